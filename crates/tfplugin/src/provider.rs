@@ -1,0 +1,208 @@
+//! The traits that a provider implements.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use async_trait::async_trait;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use crate::schema::{Block, IdentitySchema, Schema, Signature};
+use crate::{Diagnostic, Path, Severity, Value};
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// One request from the CLI: where its diagnostics gather, and whether the user has interrupted it.
+#[derive(Clone, Default)]
+pub struct Call {
+    diagnostics: Arc<Mutex<Vec<Diagnostic>>>,
+    stop: CancellationToken,
+}
+
+impl Call {
+    pub fn new(stop: CancellationToken) -> Call {
+        Call { diagnostics: Arc::default(), stop }
+    }
+
+    /// Adds a diagnostic, unless it is a repeat. An error reported here fails the call but keeps its result, which is
+    /// how an object that was made stays in state.
+    pub fn report(&self, diagnostic: Diagnostic) {
+        let mut diagnostics = self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner);
+        if !diagnostics.contains(&diagnostic) {
+            diagnostics.push(diagnostic);
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        let diagnostics = self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner);
+        diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    pub fn take_diagnostics(&self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Completes once the CLI has asked the provider to stop.
+    pub async fn stopped(&self) {
+        self.stop.cancelled().await;
+    }
+}
+
+/// Everything that a provider offers, by type name.
+pub struct Provider {
+    pub settings: Box<dyn Settings>,
+    pub resources: BTreeMap<&'static str, Box<dyn Resource>>,
+    pub data_sources: BTreeMap<&'static str, Box<dyn Reader>>,
+    pub ephemeral_resources: BTreeMap<&'static str, Box<dyn Reader>>,
+    /// Each shares its name with a resource, whose schema and identity its results have.
+    pub lists: BTreeMap<&'static str, Box<dyn Lister>>,
+    pub actions: BTreeMap<&'static str, Box<dyn Action>>,
+    pub functions: BTreeMap<&'static str, Box<dyn Function>>,
+}
+
+/// The provider block.
+pub trait Settings: Send + Sync {
+    fn schema(&self) -> Block;
+    fn validate(&self, call: &Call, config: &Value);
+    fn configure(&self, call: &Call, terraform_version: &str, config: &Value) -> Result<()>;
+}
+
+/// What Terraform stores of one resource instance.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Instance {
+    pub value: Value,
+    pub private: Vec<u8>,
+}
+
+pub struct PlanRequest {
+    /// Its value is null for a create, and for the second plan of a replacement.
+    pub prior: Instance,
+    pub config: Value,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub planned: Instance,
+    pub requires_replace: Vec<Path>,
+}
+
+pub struct Change {
+    /// Null for a create.
+    pub prior: Value,
+    /// Its value is null for a delete.
+    pub planned: Instance,
+    /// Null for a delete.
+    pub config: Value,
+}
+
+pub enum ImportTarget {
+    Id(String),
+    Identity(Value),
+}
+
+/// The stored state of another type, named in a `moved` block.
+pub struct MoveSource {
+    pub type_name: String,
+    pub schema_version: i64,
+    pub state: serde_json::Value,
+    pub private: Vec<u8>,
+}
+
+#[async_trait]
+pub trait Resource: Send + Sync {
+    fn schema(&self) -> Schema;
+
+    /// Lets a plan fill in blocks and defaults that the configuration lacks.
+    fn legacy_type_system(&self) -> bool {
+        false
+    }
+
+    fn identity_schema(&self) -> Option<IdentitySchema> {
+        None
+    }
+
+    /// The identity of the object that a state describes.
+    fn identity(&self, _state: &Value) -> Value {
+        Value::Null
+    }
+
+    fn validate(&self, call: &Call, config: &Value);
+
+    /// Rewrites stored JSON for the current schema. Members that the schema lacks are dropped afterwards.
+    fn upgrade(&self, _version: i64, state: serde_json::Value) -> Result<serde_json::Value> {
+        Ok(state)
+    }
+
+    /// `None` removes the resource from state.
+    async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>>;
+
+    async fn plan(&self, call: &Call, request: PlanRequest) -> Result<Plan>;
+
+    /// Returns the private state that `delete` will get.
+    async fn plan_destroy(&self, _call: &Call, prior: Instance) -> Result<Vec<u8>> {
+        Ok(prior.private)
+    }
+
+    /// `Err` means that nothing was made.
+    async fn create(&self, call: &Call, change: Change) -> Result<Instance>;
+
+    /// `Err` keeps the prior state, with the planned private state.
+    async fn update(&self, call: &Call, change: Change) -> Result<Instance>;
+
+    /// `Err` keeps the prior state, with the planned private state.
+    async fn delete(&self, call: &Call, change: Change) -> Result<()>;
+
+    async fn import(&self, _call: &Call, _target: ImportTarget) -> Result<Instance> {
+        Err(Diagnostic::error("This resource type cannot be imported"))
+    }
+
+    /// Called on a provider that may not be configured.
+    fn move_from(&self, _call: &Call, source: MoveSource) -> Result<Instance> {
+        Err(Diagnostic::error(format!("A {} cannot be moved to this resource type", source.type_name)))
+    }
+
+    /// The configuration that a person would write for a state. `None` leaves out only what cannot be configured.
+    fn generate_config(&self, _state: &Value) -> Option<Value> {
+        None
+    }
+}
+
+/// A data source or an ephemeral resource.
+#[async_trait]
+pub trait Reader: Send + Sync {
+    fn schema(&self) -> Schema;
+    fn validate(&self, call: &Call, config: &Value);
+    async fn read(&self, call: &Call, config: Value) -> Result<Value>;
+}
+
+pub struct Found {
+    pub display_name: String,
+    /// As an import would give it. The identity is derived from it.
+    pub state: Value,
+}
+
+/// A list resource, for `terraform query`.
+#[async_trait]
+pub trait Lister: Send + Sync {
+    fn schema(&self) -> Schema;
+    fn validate(&self, call: &Call, config: &Value);
+    /// Sends results until there are no more, or `results` closes because the CLI's limit is reached.
+    async fn list(&self, call: &Call, config: Value, results: mpsc::Sender<Found>) -> Result<()>;
+}
+
+#[async_trait]
+pub trait Action: Send + Sync {
+    fn schema(&self) -> Schema;
+    fn validate(&self, call: &Call, config: &Value);
+    async fn invoke(&self, call: &Call, config: Value, progress: mpsc::UnboundedSender<String>) -> Result<()>;
+}
+
+pub struct FunctionError {
+    pub text: String,
+    pub argument: Option<usize>,
+}
+
+pub trait Function: Send + Sync {
+    fn signature(&self) -> Signature;
+    fn call(&self, arguments: &[Value]) -> Result<Value, FunctionError>;
+}
