@@ -65,6 +65,10 @@ impl Value {
         Value::Map(members.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
     }
 
+    pub fn typed(ty: Type, value: Value) -> Value {
+        Value::Typed(Box::new((ty, value)))
+    }
+
     /// The value without its [`Value::Typed`] wrapper. All accessors look through the wrapper.
     pub fn untyped(&self) -> &Value {
         match self {
