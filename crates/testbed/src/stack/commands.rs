@@ -1,0 +1,107 @@
+//! The CLI's commands. Start-up dominates their cost, so each helper makes as few calls as it can.
+
+use tempfile::NamedTempFile;
+
+use super::{Plan, Provider, Stack, contract};
+use crate::{Run, Running, unique_name};
+
+/// What `plan -detailed-exitcode` ends with when it has found changes.
+const CHANGES_PRESENT: i32 = 2;
+
+impl Stack {
+    #[track_caller]
+    pub fn apply(&self) -> Run {
+        self.run(&["apply", "-auto-approve"]).succeeded()
+    }
+
+    #[track_caller]
+    pub fn apply_fails(&self) -> Run {
+        self.run(&["apply", "-auto-approve"]).failed()
+    }
+
+    #[track_caller]
+    pub fn apply_plan(&self, plan: &Plan) -> Run {
+        self.run(&["apply", &plan.file.to_string_lossy()]).succeeded()
+    }
+
+    #[track_caller]
+    pub fn apply_plan_fails(&self, plan: &Plan) -> Run {
+        self.run(&["apply", &plan.file.to_string_lossy()]).failed()
+    }
+
+    #[track_caller]
+    pub fn destroy(&self) -> Run {
+        self.run(&["destroy", "-auto-approve"]).succeeded()
+    }
+
+    #[track_caller]
+    pub fn destroy_fails(&self) -> Run {
+        self.run(&["destroy", "-auto-approve"]).failed()
+    }
+
+    #[track_caller]
+    pub fn import(&self, address: &str, id: &str) -> Run {
+        self.run(&["import", address, id]).succeeded()
+    }
+
+    /// Costs two calls, where [`Self::assert_plan_is_empty`] costs one.
+    #[track_caller]
+    pub fn plan(&self) -> Plan {
+        self.plan_with(&[])
+    }
+
+    #[track_caller]
+    pub fn plan_with(&self, flags: &[&str]) -> Plan {
+        let file = self.root.path().join(unique_name("plan"));
+        let path = file.to_string_lossy();
+        let planned = self.run_plan(&[&["-out", &path], flags].concat());
+        let shown = self.run(&["show", "-json", &path]).succeeded();
+        let json = serde_json::from_str(&shown.stdout).expect("`show -json` prints JSON");
+        Plan { json, is_empty: planned.success, text: planned.text, file }
+    }
+
+    #[track_caller]
+    pub fn plan_fails(&self) -> Run {
+        self.run(&["plan"]).failed()
+    }
+
+    #[track_caller]
+    pub fn assert_plan_is_empty(&self) -> Run {
+        let run = self.run_plan(&[]);
+        assert!(run.success, "the plan is not empty:\n{}", run.text);
+        run
+    }
+
+    /// Runs the CLI to its end, and leaves it to the caller to judge whether it should have succeeded.
+    #[track_caller]
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        self.spawn(arguments).wait()
+    }
+
+    #[track_caller]
+    pub fn spawn(&self, arguments: &[&str]) -> Running {
+        let cli = self.settings().cli;
+        let mut command = self.command(cli.program());
+        let log = NamedTempFile::new_in(&self.root).expect("cannot create a log file");
+        command.args(arguments).env("TF_LOG_PATH", log.path());
+
+        let settings = self.settings();
+        let defaults =
+            [("TF_CLI_ARGS", "-no-color"), ("TF_INPUT", "0"), ("TF_IN_AUTOMATION", "1"), ("TF_LOG_CORE", "warn")];
+        command.envs(defaults.into_iter().filter(|(name, _)| !settings.environment.contains_key(*name)));
+
+        let mut running = Running::start(&mut command, settings.timeout);
+        running.log = Some(log);
+        if settings.provider == Provider::Keelson {
+            running.find_violation = contract::find_violation;
+        }
+        running
+    }
+
+    /// Panics on an error. The run counts as a success only if the plan is empty.
+    #[track_caller]
+    fn run_plan(&self, flags: &[&str]) -> Run {
+        let run = self.run(&[&["plan", "-detailed-exitcode"], flags].concat());
+        if run.code == Some(CHANGES_PRESENT) { run } else { run.succeeded() }
+    }
+}

@@ -1,0 +1,31 @@
+//! What no run with Keelson may show, whatever the test is about.
+
+use crate::Run;
+
+const FORBIDDEN_OUTPUT: &[&str] = &[
+    "Provider produced inconsistent",
+    "Provider produced invalid",
+    "Provider produced null object",
+    "Provider returned invalid result object",
+    "Plugin did not respond",
+    "plugin crashed",
+    "panicked",
+];
+
+pub(super) fn find_violation(run: &Run) -> Option<String> {
+    match FORBIDDEN_OUTPUT.iter().find(|words| run.text.contains(**words)) {
+        Some(words) => Some(format!("the output holds {words:?}")),
+        None => tolerated_inconsistency(&run.log).map(|entry| format!("apply broke the plan's promise:\n{entry}")),
+    }
+}
+
+/// For resources with the legacy type system, Terraform only logs what is otherwise an error.
+fn tolerated_inconsistency(log: &str) -> Option<String> {
+    // A refresh that finds drift is logged in the same words, and is as it should be.
+    let is_innocent =
+        |line: &&str| !line.contains("produced an unexpected new value for") || line.contains("during refresh");
+    let mut lines = log.lines().skip_while(is_innocent);
+    let first = lines.next()?;
+    let details = lines.take_while(|line| line.starts_with(' '));
+    Some([first].into_iter().chain(details).collect::<Vec<_>>().join("\n"))
+}
