@@ -1,1 +1,28 @@
+//! A Kubernetes client for JSON objects: credentials, TLS, retries, discovery, reads, writes and watches.
+//!
+//! It knows nothing of Terraform, and contacts only the server that its [`Settings`] name.
 
+mod cached;
+mod client;
+mod config;
+mod create;
+mod credentials;
+mod discovery;
+mod error;
+mod exec;
+mod likeness;
+mod objects;
+mod openapi;
+mod retry;
+mod target;
+mod transport;
+mod warning;
+mod watch;
+
+pub use client::Client;
+pub use config::{AmbientProxy, Exec, InCluster, Settings, Timeouts, check_host};
+pub use error::{Cause, Error, Status};
+pub use objects::{DeleteOptions, Deletion, ListOptions, Page, PatchKind, Propagation, WriteOptions};
+pub use target::{ApiResource, Collection, ObjectRef};
+pub use transport::check_proxy_url;
+pub use watch::Watch;

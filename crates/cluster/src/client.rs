@@ -1,0 +1,259 @@
+//! The client, and the one path that every request takes: credentials, time limits, logging, warnings, retries.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant, SystemTime};
+
+use bytes::Bytes;
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, DATE, RETRY_AFTER, WARNING};
+use http::{HeaderMap, HeaderValue, Method, Response};
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use serde_json::Value;
+use tokio::time::{sleep, timeout};
+
+use crate::config::Config;
+use crate::credentials::{Credential, Credentials};
+use crate::retry::{Failure, Retries};
+use crate::target::escape;
+use crate::{Error, Settings, Status, Timeouts, discovery, transport, warning};
+
+pub(crate) const JSON: &str = "application/json";
+const REPLY_LIMIT_MIB: usize = 256;
+
+type WarningHandler = dyn Fn(&str) + Send + Sync;
+
+/// Clones share connections, credentials and caches.
+#[derive(Clone)]
+pub struct Client {
+    shared: Arc<Shared>,
+    on_warning: Option<Arc<WarningHandler>>,
+}
+
+struct Shared {
+    server: String,
+    headers: HeaderMap,
+    timeouts: Timeouts,
+    credentials: Credentials,
+    has_answered: AtomicBool,
+    discovered: discovery::Cache,
+}
+
+pub(crate) struct Request {
+    method: Method,
+    path: String,
+    query: String,
+    body: Option<(&'static str, Bytes)>,
+}
+
+impl Request {
+    pub fn new(method: Method, path: impl Into<String>) -> Request {
+        Request { method, path: path.into(), query: String::new(), body: None }
+    }
+
+    pub fn get(path: impl Into<String>) -> Request {
+        Request::new(Method::GET, path)
+    }
+
+    pub fn query(mut self, name: &str, value: Option<&str>) -> Request {
+        if let Some(value) = value.filter(|value| !value.is_empty()) {
+            let separator = if self.query.is_empty() { '?' } else { '&' };
+            self.query += &format!("{separator}{name}={}", escape(value));
+        }
+        self
+    }
+
+    pub fn body(self, content_type: &'static str, body: &Value) -> Request {
+        Request { body: Some((content_type, body.to_string().into())), ..self }
+    }
+}
+
+/// A successful reply.
+pub(crate) struct Reply<T = Value> {
+    pub body: T,
+    pub code: u16,
+    date: Option<HeaderValue>,
+}
+
+impl Reply {
+    /// The server's clock when it replied, rounded down to a second.
+    pub fn date(&self) -> Option<SystemTime> {
+        httpdate::parse_http_date(self.date.as_ref()?.to_str().ok()?).ok()
+    }
+}
+
+/// Every object, list and `Status` has a kind, which tells it from a gateway's JSON.
+pub(crate) fn kubernetes_json(body: &[u8]) -> Option<Value> {
+    serde_json::from_slice::<Value>(body).ok().filter(|body| body["kind"].is_string())
+}
+
+impl Client {
+    /// Reads the files that the settings name. Makes no request and runs no plugin.
+    pub fn new(settings: Settings) -> Result<Client, Error> {
+        let mut config = Config::resolve(settings)?;
+        let mut headers = std::mem::take(&mut config.headers);
+        headers.insert(ACCEPT, HeaderValue::from_static(JSON));
+        let shared = Shared {
+            server: config.endpoint.server.clone(),
+            headers,
+            timeouts: config.endpoint.timeouts,
+            credentials: Credentials::new(config)?,
+            has_answered: AtomicBool::new(false),
+            discovered: discovery::Cache::default(),
+        };
+        Ok(Client { shared: Arc::new(shared), on_warning: None })
+    }
+
+    /// A handle that passes the API server's warnings about its own requests to `handler`.
+    pub fn on_warning(&self, handler: impl Fn(&str) + Send + Sync + 'static) -> Client {
+        Client { shared: self.shared.clone(), on_warning: Some(Arc::new(handler)) }
+    }
+
+    pub(crate) fn without_warnings(&self) -> Client {
+        Client { shared: self.shared.clone(), on_warning: None }
+    }
+
+    /// The server's URL.
+    pub fn server(&self) -> &str {
+        &self.shared.server
+    }
+
+    pub(crate) fn discovered(&self) -> &discovery::Cache {
+        &self.shared.discovered
+    }
+
+    /// Sends a request that is safe to repeat, until it succeeds or the retries run out.
+    pub(crate) async fn send(&self, request: &Request) -> Result<Reply, Error> {
+        self.send_for(request, kubernetes_json).await
+    }
+
+    /// As [`Client::send`], for a reply that `parse` recognises.
+    pub(crate) async fn send_for<T>(
+        &self,
+        request: &Request,
+        parse: fn(&[u8]) -> Option<T>,
+    ) -> Result<Reply<T>, Error> {
+        let mut retries = Retries::default();
+        loop {
+            match self.attempt(request, parse).await {
+                Ok(reply) => return Ok(reply),
+                Err(failure) if failure.error.is_transient() => self.pause(&mut retries, failure).await?,
+                Err(failure) => return Err(failure.error),
+            }
+        }
+    }
+
+    /// Waits for the next attempt, or returns the failure if there have been enough.
+    pub(crate) async fn pause(&self, retries: &mut Retries, failure: Failure) -> Result<(), Error> {
+        let has_answered = self.shared.has_answered.load(Ordering::Relaxed);
+        sleep(retries.next_pause(&failure, has_answered).ok_or(failure.error)?).await;
+        Ok(())
+    }
+
+    pub(crate) async fn attempt<T>(
+        &self,
+        request: &Request,
+        parse: fn(&[u8]) -> Option<T>,
+    ) -> Result<Reply<T>, Failure> {
+        let (mut head, body) = self.open(request).await?.into_parts();
+        let code = head.status.as_u16();
+        let body = parse(&self.read_to_end(body).await?).ok_or_else(|| self.foreign(request, code))?;
+        Ok(Reply { body, code, date: head.headers.remove(DATE) })
+    }
+
+    /// Returns a successful response, with its body still to be read.
+    pub(crate) async fn open(&self, request: &Request) -> Result<Response<Incoming>, Failure> {
+        let credentials = &self.shared.credentials;
+        let credential = credentials.current(None).await?;
+        let mut response = self.exchange(request, &credential).await?;
+        if response.status() == 401 && credentials.is_renewable() {
+            let renewed = credentials.current(Some(&credential)).await?;
+            response = self.exchange(request, &renewed).await?;
+        }
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        let (head, body) = response.into_parts();
+        let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let error = self.refusal(request, head.status.as_u16(), &self.read_to_end(body).await?);
+        Err(Failure { error, retry_after: seconds.map(Duration::from_secs) })
+    }
+
+    async fn exchange(&self, request: &Request, credential: &Credential) -> Result<Response<Incoming>, Error> {
+        let Shared { server, timeouts, has_answered, .. } = &*self.shared;
+        let Request { method, path, query, .. } = request;
+        let started = Instant::now();
+        let result = match timeout(timeouts.reply, credential.pool.request(self.encode(request, credential)?)).await {
+            Ok(Ok(response)) => Ok(response),
+            Ok(Err(error)) => Err(transport::classify(&error, error.is_connect(), server, timeouts.connect)),
+            Err(_) => Err(Error::Timeout { server: server.clone(), after: timeouts.reply }),
+        };
+        let milliseconds = started.elapsed().as_millis();
+        let response =
+            result.inspect_err(|error| log::debug!("{method} {path}{query} failed in {milliseconds} ms: {error}"))?;
+        log::debug!("{method} {path}{query} {} in {milliseconds} ms", response.status().as_u16());
+        has_answered.store(true, Ordering::Relaxed);
+
+        if let Some(handler) = &self.on_warning {
+            for header in response.headers().get_all(WARNING) {
+                warning::texts(&String::from_utf8_lossy(header.as_bytes())).iter().for_each(|text| handler(text));
+            }
+        }
+        Ok(response)
+    }
+
+    fn encode(&self, request: &Request, credential: &Credential) -> Result<http::Request<Full<Bytes>>, Error> {
+        let (content_type, body) = request.body.clone().unzip();
+        let mut encoded = http::Request::builder()
+            .method(&request.method)
+            .uri([self.server(), &request.path, &request.query].concat())
+            .body(Full::new(body.unwrap_or_default()))
+            .map_err(|error| Error::Config(format!("The request cannot be sent: {error}.")))?;
+        let headers = encoded.headers_mut();
+        headers.clone_from(&self.shared.headers);
+        headers.extend(credential.authorization.clone().map(|value| (AUTHORIZATION, value)));
+        headers.extend(content_type.map(|value| (CONTENT_TYPE, HeaderValue::from_static(value))));
+        Ok(encoded)
+    }
+
+    async fn read_to_end(&self, mut body: Incoming) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        while self.read_more(&mut body, &mut bytes, self.shared.timeouts.reply).await? {}
+        Ok(bytes)
+    }
+
+    /// Adds the next piece of a body to `bytes`. False at its end.
+    pub(crate) async fn read_more(
+        &self,
+        body: &mut Incoming,
+        bytes: &mut Vec<u8>,
+        patience: Duration,
+    ) -> Result<bool, Error> {
+        let Shared { server, timeouts, .. } = &*self.shared;
+        let frame = timeout(patience, body.frame()).await;
+        let Some(frame) = frame.map_err(|_| Error::Timeout { server: server.clone(), after: patience })? else {
+            return Ok(false);
+        };
+        let frame = frame.map_err(|error| transport::classify(&error, false, server, timeouts.connect))?;
+        bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
+        if bytes.len() > REPLY_LIMIT_MIB << 20 {
+            return Err(Error::TooLarge { server: server.clone(), mebibytes: REPLY_LIMIT_MIB });
+        }
+        Ok(true)
+    }
+
+    fn refusal(&self, request: &Request, code: u16, body: &[u8]) -> Error {
+        let not_served = || Error::NotServed { path: request.path.clone() };
+        match (code, Status::parse(code, body)) {
+            (401, _) => Error::Unauthorized { server: self.server().into(), advice: self.shared.credentials.advice },
+            (404, Some(status)) if status.name.is_empty() => not_served(),
+            (404, None) if body.trim_ascii() == b"404 page not found" => not_served(),
+            (_, Some(status)) => Error::Api(status),
+            (_, None) => self.foreign(request, code),
+        }
+    }
+
+    pub(crate) fn foreign(&self, request: &Request, code: u16) -> Error {
+        Error::Foreign { server: self.server().into(), path: request.path.clone(), code }
+    }
+}

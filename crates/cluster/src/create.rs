@@ -1,0 +1,199 @@
+//! Creates exactly one object, and never adopts someone else's, even when a reply is lost.
+//!
+//! Objects carry no marker of ours. After a failure that leaves the outcome open we look, and keep what we find only if
+//! its manager, creation time and content fit our request.
+
+use std::time::{Instant, UNIX_EPOCH};
+
+use http::Method;
+use serde_json::Value;
+
+use crate::client::{JSON, Reply, Request, kubernetes_json};
+use crate::objects::is_terminating;
+use crate::retry::Retries;
+use crate::{Client, Collection, Error, ObjectRef, PatchKind, WriteOptions, likeness};
+
+const NAME_ATTEMPTS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verb {
+    Post,
+    Apply,
+}
+
+struct Creation<'a> {
+    client: &'a Client,
+    verb: Verb,
+    object: &'a ObjectRef,
+    body: &'a Value,
+    options: &'a WriteOptions,
+    has_random_name: bool,
+}
+
+impl Client {
+    /// Creates with POST. For a `generateName`, the suffix is chosen here, so that we know where to look.
+    pub async fn create(&self, collection: &Collection, body: &Value, options: &WriteOptions) -> Result<Value, Error> {
+        let metadata = |field: &str| body["metadata"][field].as_str().filter(|text| !text.is_empty());
+        let (None, Some(prefix)) = (metadata("name"), metadata("generateName")) else {
+            let object = &collection.object(metadata("name").unwrap_or_default());
+            return Creation { client: self, verb: Verb::Post, object, body, options, has_random_name: false }
+                .run()
+                .await;
+        };
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let object = &collection.object(&random_name(prefix));
+            let body = &with_metadata(body, "name", &object.name);
+            match (Creation { client: self, verb: Verb::Post, object, body, options, has_random_name: true })
+                .run()
+                .await
+            {
+                Err(Error::AlreadyExists { .. }) if attempts < NAME_ATTEMPTS => {}
+                result => return result,
+            }
+        }
+    }
+
+    /// Creates with server-side apply, but fails if the object exists.
+    pub async fn create_by_apply(
+        &self,
+        object: &ObjectRef,
+        body: &Value,
+        options: &WriteOptions,
+    ) -> Result<Value, Error> {
+        Creation { client: self, verb: Verb::Apply, object, body, options, has_random_name: false }.run().await
+    }
+}
+
+impl Creation<'_> {
+    async fn run(&self) -> Result<Value, Error> {
+        // Refuses a name that could not be looked up afterwards.
+        self.object.path()?;
+        let mut in_doubt_since = None;
+        self.send(&mut in_doubt_since).await.map_err(|error| match error {
+            Error::AlreadyExists { .. } => error,
+            _ if in_doubt_since.is_none() => error,
+            _ => Error::Uncertain { name: self.object.name.clone(), source: Box::new(error) },
+        })
+    }
+
+    /// `in_doubt_since` is when we sent the first attempt that may have succeeded unseen.
+    async fn send(&self, in_doubt_since: &mut Option<Instant>) -> Result<Value, Error> {
+        let request = self.request()?;
+        let mut retries = Retries::default();
+        loop {
+            let sent = Instant::now();
+            let failure = match self.client.attempt(&request, kubernetes_json).await {
+                Ok(reply) => return Ok(reply.body),
+                Err(failure) => failure,
+            };
+            let error = &failure.error;
+            if error.is_ambiguous() && !self.options.dry_run {
+                in_doubt_since.get_or_insert(sent);
+            }
+            // A 409 may also be about a quota that others are updating, or an object that has gone since.
+            let is_contended = error.status().is_some_and(|status| status.code == 409);
+            if let Some(since) = *in_doubt_since {
+                if let Some(live) = self.client.look(self.object).await? {
+                    return self.keep_if_ours(live, since).await;
+                }
+            } else if is_contended {
+                self.fail_if_taken(error).await?;
+            }
+
+            let may_retry = is_contended || error.is_transient() || error.is_ambiguous();
+            // Unless the server is still at work on a request that timed out, the look above has settled the matter.
+            let may_land_later = matches!(error, Error::Timeout { .. } | Error::Interrupted { .. })
+                || matches!(error, Error::Foreign { code: 504, .. })
+                || error.status().is_some_and(|status| status.code == 504);
+            let outcome = if may_retry { self.client.pause(&mut retries, failure).await } else { Err(failure.error) };
+            if outcome.is_err() && !may_land_later {
+                *in_doubt_since = None;
+            }
+            outcome?;
+        }
+    }
+
+    fn request(&self) -> Result<Request, Error> {
+        match self.verb {
+            Verb::Post => {
+                Ok(self.options.request(Method::POST, self.object.collection().path()?).body(JSON, self.body))
+            }
+            // No object has this version, so the apply conflicts with any that exists. A create ignores it.
+            Verb::Apply => {
+                self.options.patch(self.object, PatchKind::Apply, &with_metadata(self.body, "resourceVersion", "1"))
+            }
+        }
+    }
+
+    async fn fail_if_taken(&self, conflict: &Error) -> Result<(), Error> {
+        if let Some(status) = conflict.status().filter(|status| status.reason == "AlreadyExists") {
+            return Err(self.taken(status.message.starts_with("object is being deleted")));
+        }
+        match self.client.get(self.object).await? {
+            Some(live) => Err(self.taken(is_terminating(&live))),
+            None => Ok(()),
+        }
+    }
+
+    fn taken(&self, terminating: bool) -> Error {
+        Error::AlreadyExists { object: self.object.to_string(), name: self.object.name.clone(), terminating }
+    }
+
+    async fn keep_if_ours(&self, live: Reply, sent: Instant) -> Result<Value, Error> {
+        let is_recent = was_created_since(&live, sent).ok_or_else(|| {
+            Error::Config("It exists, but the server's reply has no date by which to tell who made it.".into())
+        })?;
+        let live = live.body;
+        // A name that we drew at random is content enough: nobody else's request had it.
+        if is_recent && self.is_manager_of(&live) && (self.has_random_name || self.content_fits(&live).await?) {
+            return Ok(live);
+        }
+        Err(self.taken(is_terminating(&live)))
+    }
+
+    fn is_manager_of(&self, live: &Value) -> bool {
+        let operation = if self.verb == Verb::Apply { "Apply" } else { "Update" };
+        let is_ours = |entry: &Value| entry["manager"] == self.options.field_manager && entry["operation"] == operation;
+        // An object that is only a name has no managers at all.
+        live["metadata"]["managedFields"].as_array().is_none_or(|entries| entries.iter().any(is_ours))
+    }
+
+    async fn content_fits(&self, live: &Value) -> Result<bool, Error> {
+        let content = likeness::content(self.body);
+        if likeness::is_within(&content, live) {
+            return Ok(true);
+        }
+        // A webhook may have rewritten a value. A dry run under a free name shows what it would have done.
+        let body = with_metadata(self.body, "name", &random_name("dry-run-"));
+        let options = WriteOptions { dry_run: true, ..self.options.clone() };
+        let request = options.request(Method::POST, self.object.collection().path()?).body(JSON, &body);
+        match self.client.without_warnings().send(&request).await {
+            Ok(rehearsal) => Ok(likeness::is_within(&likeness::as_stored(&content, &rehearsal.body), live)),
+            Err(error) if error.is_transient() => Err(error),
+            Err(_) => Ok(false),
+        }
+    }
+}
+
+/// Goes by the server's clock alone, to the second that it reports.
+fn was_created_since(live: &Reply, sent: Instant) -> Option<bool> {
+    let earliest = live.date()?.duration_since(UNIX_EPOCH).ok()?.saturating_sub(sent.elapsed());
+    let created: jiff::Timestamp = live.body["metadata"]["creationTimestamp"].as_str()?.parse().ok()?;
+    Some(u64::try_from(created.as_second()).is_ok_and(|created| created >= earliest.as_secs()))
+}
+
+fn with_metadata(body: &Value, field: &str, value: &str) -> Value {
+    let mut body = body.clone();
+    if let Some(metadata) = body.get_mut("metadata").and_then(Value::as_object_mut) {
+        metadata.insert(field.to_owned(), value.into());
+    }
+    body
+}
+
+/// As the API server does it: at most 63 characters, the last five of which cannot spell a word.
+fn random_name(prefix: &str) -> String {
+    let suffix = std::iter::repeat_with(|| fastrand::choice(*b"bcdfghjklmnpqrstvwxz2456789")).flatten().take(5);
+    prefix.chars().take(58).chain(suffix.map(char::from)).collect()
+}

@@ -1,0 +1,149 @@
+//! What the server serves. Asks about one group-version at a time, so a broken aggregated API affects only its kinds.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::cached::Cached;
+use crate::client::Request;
+use crate::target::group_version_path;
+use crate::{ApiResource, Client, Error, openapi};
+
+/// A kind may appear at any moment, but many callers that miss together should cost one request.
+const MISS_LIFETIME: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub(crate) struct Cache {
+    resources: ByGroupVersion<Arc<[ApiResource]>>,
+    schemas: ByGroupVersion<Option<Arc<Value>>>,
+    version: Cached<Value>,
+}
+
+#[derive(Default)]
+struct ByGroupVersion<T>(Mutex<HashMap<String, Arc<Cached<T>>>>);
+
+impl<T> ByGroupVersion<T> {
+    fn entry(&self, api_version: &str) -> Arc<Cached<T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(api_version.to_owned()).or_default().clone()
+    }
+
+    fn forget(&self, api_version: &str) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(api_version);
+    }
+}
+
+#[derive(Deserialize)]
+struct ResourceList {
+    #[serde(rename = "groupVersion")]
+    api_version: String,
+    resources: Option<Vec<Resource>>,
+}
+
+#[derive(Deserialize)]
+struct Resource {
+    name: String,
+    kind: String,
+    namespaced: bool,
+}
+
+#[derive(Deserialize)]
+struct GroupList {
+    groups: Vec<Group>,
+}
+
+#[derive(Deserialize)]
+struct Group {
+    name: String,
+    /// In order of preference.
+    versions: Vec<Version>,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    #[serde(rename = "groupVersion")]
+    api_version: String,
+}
+
+impl Client {
+    /// `None` if this group-version does not serve the kind at present.
+    pub async fn resolve(&self, api_version: &str, kind: &str) -> Result<Option<ApiResource>, Error> {
+        let find = |resources: &[ApiResource]| resources.iter().find(|resource| resource.kind == kind).cloned();
+        let fetch = async {
+            match self.resources(api_version).await {
+                Err(Error::NotServed { .. }) => Ok(Arc::default()),
+                result => result.map(Arc::from),
+            }
+        };
+        let cached = self.discovered().resources.entry(api_version);
+        Ok(find(&cached.get(|resources, age| age < MISS_LIFETIME || find(resources).is_some(), fetch).await?))
+    }
+
+    /// Uses no cache. `None` is proof that no version serves the kind: any doubt is an error. The core group is `""`.
+    pub async fn resolve_any_version(&self, group: &str, kind: &str) -> Result<Option<ApiResource>, Error> {
+        let mut doubt = None;
+        for api_version in self.versions_of(group).await? {
+            match self.resources(&api_version).await {
+                Ok(resources) => {
+                    if let Some(found) = resources.into_iter().find(|resource| resource.kind == kind) {
+                        return Ok(Some(found));
+                    }
+                }
+                Err(error) => doubt = Some(error),
+            }
+        }
+        doubt.map_or(Ok(None), Err)
+    }
+
+    async fn versions_of(&self, group: &str) -> Result<Vec<String>, Error> {
+        if group.is_empty() {
+            return Ok(vec!["v1".to_owned()]);
+        }
+        let parse = |body: &[u8]| serde_json::from_slice::<GroupList>(body).ok().filter(|list| !list.groups.is_empty());
+        let groups = self.send_for(&Request::get("/apis"), parse).await?.body.groups;
+        let versions = groups.into_iter().filter(|served| served.name == group).flat_map(|served| served.versions);
+        Ok(versions.map(|version| version.api_version).collect())
+    }
+
+    async fn resources(&self, api_version: &str) -> Result<Vec<ApiResource>, Error> {
+        let request = Request::get(group_version_path(api_version)?);
+        let list: ResourceList = self.send_for(&request, |body| serde_json::from_slice(body).ok()).await?.body;
+        let without_subresources = list.resources.into_iter().flatten().filter(|resource| !resource.name.contains('/'));
+        Ok(without_subresources
+            .map(|Resource { name, kind, namespaced }| ApiResource {
+                api_version: list.api_version.clone(),
+                kind,
+                plural: name,
+                namespaced,
+            })
+            .collect())
+    }
+
+    /// A group-version's `components.schemas`, without descriptions. `None` if the server will not give them.
+    ///
+    /// Either answer is kept until [`Client::forget_openapi`].
+    pub async fn openapi(&self, api_version: &str) -> Result<Option<Arc<Value>>, Error> {
+        let request = Request::get(format!("/openapi/v3{}", group_version_path(api_version)?));
+        let fetch = async {
+            match self.send_for(&request, openapi::schemas).await {
+                Ok(reply) => Ok(Some(Arc::new(reply.body))),
+                Err(Error::Api(_) | Error::NotServed { .. } | Error::Foreign { .. }) => Ok(None),
+                Err(error) => Err(error),
+            }
+        };
+        self.discovered().schemas.entry(api_version).get(|_, _| true, fetch).await
+    }
+
+    pub fn forget_openapi(&self, api_version: &str) {
+        self.discovered().schemas.forget(api_version);
+    }
+
+    /// The reply to `/version`.
+    pub async fn version(&self) -> Result<Value, Error> {
+        let parse = |body: &[u8]| serde_json::from_slice::<Value>(body).ok().filter(|it| it["gitVersion"].is_string());
+        let fetch = async { Ok(self.send_for(&Request::get("/version"), parse).await?.body) };
+        self.discovered().version.get(|_, _| true, fetch).await
+    }
+}

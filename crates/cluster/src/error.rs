@@ -1,0 +1,171 @@
+//! What can go wrong. Each error prints as a sentence for users, and never holds a credential.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::Value;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The API server refused the request.
+    #[error("{0}")]
+    Api(Status),
+
+    #[error("{object} already exists{}.", if *terminating { " and is being deleted" } else { "" })]
+    AlreadyExists { object: String, name: String, terminating: bool },
+
+    /// A 404 about the path, which says nothing of any object.
+    #[error("The API server does not serve {path}.")]
+    NotServed { path: String },
+
+    /// A create that may or may not have happened.
+    #[error("It is not known whether {name:?} was created. {source}")]
+    Uncertain { name: String, source: Box<Error> },
+
+    #[error("{server} did not accept the credentials (401 Unauthorized). {advice}")]
+    Unauthorized { server: String, advice: &'static str },
+
+    /// A reply that is not the API server's, such as a gateway's error page.
+    #[error(
+        "{server} answered {path} with HTTP {code}, but not as a Kubernetes API server would. \
+         Check the address, and any proxy or load balancer in between."
+    )]
+    Foreign { server: String, path: String, code: u16 },
+
+    /// No connection was made, so nothing was sent.
+    #[error("Could not connect to {server}: {cause}.")]
+    Unreachable { server: String, cause: String },
+
+    #[error("Could not connect to {server}: it did not answer within {after:?}.")]
+    ConnectTimeout { server: String, after: Duration },
+
+    #[error("Could not set up TLS with {server}: {cause}.")]
+    Tls { server: String, cause: String },
+
+    #[error("The connection to {server} broke: {cause}.")]
+    Interrupted { server: String, cause: String },
+
+    #[error("{server} did not answer within {after:?}.")]
+    Timeout { server: String, after: Duration },
+
+    #[error("{server} sent a reply of more than {mebibytes} MiB.")]
+    TooLarge { server: String, mebibytes: usize },
+
+    #[error("{value:?} is not a valid {what}: it must not be empty, \".\" or \"..\", nor contain \"/\" or \"%\".")]
+    BadName { what: &'static str, value: String },
+
+    #[error("No cluster is configured.")]
+    NotConfigured,
+
+    #[error("Could not read the {what} {}: {cause}.", path.display())]
+    File { what: &'static str, path: PathBuf, cause: String },
+
+    /// Settings or a kubeconfig that cannot work.
+    #[error("{0}")]
+    Config(String),
+
+    #[error("The credential plugin {command:?} {problem}")]
+    Plugin { command: String, problem: String },
+}
+
+impl Error {
+    pub fn status(&self) -> Option<&Status> {
+        match self {
+            Error::Api(status) => Some(status),
+            _ => None,
+        }
+    }
+
+    /// Whether the write carried a stale `resourceVersion`. A dispute between field managers is not that.
+    pub fn is_conflict(&self) -> bool {
+        self.status().is_some_and(|status| status.reason == "Conflict") && !self.is_field_conflict()
+    }
+
+    /// Whether a server-side apply would take fields from another manager.
+    pub fn is_field_conflict(&self) -> bool {
+        self.status().is_some_and(|status| status.causes.iter().any(|cause| cause.reason == "FieldManagerConflict"))
+    }
+
+    /// Whether the API server itself said that the object, or its namespace, does not exist.
+    pub fn is_not_found(&self) -> bool {
+        self.status().is_some_and(|status| status.code == 404 && status.reason == "NotFound")
+    }
+
+    pub fn is_forbidden(&self) -> bool {
+        self.status().is_some_and(|status| status.code == 403)
+    }
+
+    /// Whether the same request might succeed later.
+    pub fn is_transient(&self) -> bool {
+        let is_passing = |code| matches!(code, 408 | 429 | 500 | 502..=504);
+        match self {
+            // Server-side apply reports a body that does not fit the schema as a 500, with only its text to go by.
+            Error::Api(status) => is_passing(status.code) && !status.message.starts_with("failed to create typed"),
+            Error::Foreign { code, .. } => is_passing(*code),
+            Error::Unreachable { .. } | Error::ConnectTimeout { .. } => true,
+            Error::Interrupted { .. } | Error::Timeout { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// Whether the server may have carried out the request all the same.
+    pub(crate) fn is_ambiguous(&self) -> bool {
+        match self {
+            Error::Api(status) => self.is_transient() && status.code != 429,
+            Error::Foreign { code, .. } => matches!(code, 200..300 | 408 | 500..),
+            Error::Interrupted { .. } | Error::Timeout { .. } => true,
+            _ => false,
+        }
+    }
+}
+
+/// The API server's account of a failure.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Status {
+    pub code: u16,
+    pub reason: String,
+    pub message: String,
+    pub causes: Vec<Cause>,
+    /// The name of the object that it is about, or empty.
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cause {
+    pub reason: String,
+    pub message: String,
+    pub field: String,
+}
+
+impl Status {
+    pub(crate) fn parse(code: u16, body: &[u8]) -> Option<Status> {
+        let status = serde_json::from_slice::<Value>(body).ok().filter(|body| body["kind"] == "Status")?;
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let causes = status["details"]["causes"].as_array().into_iter().flatten().map(|cause| Cause {
+            reason: text(&cause["reason"]),
+            message: text(&cause["message"]),
+            field: text(&cause["field"]),
+        });
+        Some(Status {
+            code,
+            reason: text(&status["reason"]),
+            message: text(&status["message"]),
+            causes: causes.collect(),
+            name: text(&status["details"]["name"]),
+        })
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "The API server answered {}", self.code)?;
+        if !self.reason.is_empty() {
+            write!(out, " {}", self.reason)?;
+        }
+        match self.message.trim_end_matches('.') {
+            "" => write!(out, "."),
+            message => write!(out, ": {message}."),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Connections to the server: TCP, a proxy if there is one, then TLS.
+//!
+//! They speak HTTP/1.1, so a connection that breaks or stalls takes only one request with it.
+
+mod proxy;
+mod tls;
+
+use std::error::Error as StdError;
+use std::io;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::Uri;
+use http_body_util::Full;
+use hyper_rustls::{DefaultServerNameResolver, FixedServerNameResolver, HttpsConnector, MaybeHttpsStream};
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
+use hyper_util::client::proxy::matcher::Intercept;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use rustls::pki_types::ServerName;
+use tokio::net::TcpStream;
+use tokio::time::error::Elapsed;
+use tower_service::Service;
+
+pub use self::proxy::check_proxy_url;
+use self::tls::Verifier;
+use crate::Error;
+use crate::config::{Endpoint, Identity, Trust};
+
+pub(crate) type Pool = Client<Deadline, Full<Bytes>>;
+
+type BoxError = Box<dyn StdError + Send + Sync>;
+type Connecting<T> = Pin<Box<dyn Future<Output = Result<T, BoxError>> + Send>>;
+type RouteStream = MaybeHttpsStream<TokioIo<TcpStream>>;
+
+/// Below the minute after which common load balancers drop an idle connection.
+const IDLE_LIMIT: Duration = Duration::from_secs(50);
+const KEEPALIVE: Duration = Duration::from_secs(30);
+
+pub(crate) struct Dialer {
+    route: Route,
+    verifier: Arc<Verifier>,
+    server_name: Option<ServerName<'static>>,
+    time_limit: Duration,
+}
+
+impl Dialer {
+    pub fn new(endpoint: &Endpoint) -> Result<Dialer, Error> {
+        let server = endpoint.server.parse().map_err(|_| Error::Config("The server address is not a URL.".into()))?;
+        let proxy = proxy::choose(&server, endpoint.proxy_url.as_deref(), &endpoint.ambient_proxy)?;
+        let verifier = Verifier::new(if endpoint.is_encrypted() { &endpoint.trust } else { &Trust::Anyone })?;
+        let server_name = endpoint.tls_server_name.as_ref().map(|name| {
+            ServerName::try_from(name.clone())
+                .map_err(|_| Error::Config(format!("The TLS server name {name:?} is not a host name or an address.")))
+        });
+        Ok(Dialer {
+            route: Route::new(proxy, &endpoint.trust, endpoint.timeouts.connect)?,
+            verifier,
+            server_name: server_name.transpose()?,
+            time_limit: endpoint.timeouts.connect,
+        })
+    }
+
+    pub fn pool(&self, identity: Option<&Identity>) -> Result<Pool, Error> {
+        let (route, tls) = (self.route.clone(), tls::client_config(self.verifier.clone(), identity)?);
+        let connector = match self.server_name.clone() {
+            Some(name) => HttpsConnector::new(route, tls, false, Arc::new(FixedServerNameResolver::new(name))),
+            None => HttpsConnector::new(route, tls, false, Arc::new(DefaultServerNameResolver::default())),
+        };
+        Ok(Client::builder(TokioExecutor::new())
+            .pool_timer(TokioTimer::new())
+            .pool_idle_timeout(IDLE_LIMIT)
+            .build(Deadline { connector, time_limit: self.time_limit }))
+    }
+}
+
+/// Opens a stream of bytes to the server, directly or through a proxy.
+#[derive(Clone)]
+pub(crate) enum Route {
+    Direct(HttpConnector),
+    Tunnel(Uri, Tunnel<HttpsConnector<HttpConnector>>),
+    Socks(Uri, SocksV5<HttpConnector>),
+}
+
+impl Route {
+    fn new(proxy: Option<Intercept>, trust: &Trust, time_limit: Duration) -> Result<Route, Error> {
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        tcp.set_keepalive(Some(KEEPALIVE));
+        // Shared out among the host's addresses, so that one dead address does not use it all.
+        tcp.set_connect_timeout(Some(time_limit));
+
+        let Some(proxy) = proxy else { return Ok(Route::Direct(tcp)) };
+        let address = proxy.uri().clone();
+        if !matches!(address.scheme_str(), Some("http" | "https")) {
+            let with_port =
+                format!("socks5://{}:{}", address.host().unwrap_or_default(), address.port_u16().unwrap_or(1080));
+            let mut socks = SocksV5::new(with_port.parse().unwrap_or_else(|_| address.clone()), tcp);
+            if let Some((user, password)) = proxy.raw_auth() {
+                socks = socks.with_auth(user.to_owned(), password.to_owned());
+            }
+            return Ok(Route::Socks(address, socks));
+        }
+        // As in kubectl, an https proxy is held to the same CA as the server.
+        let trust = if address.scheme_str() == Some("https") { trust } else { &Trust::Anyone };
+        let tls = tls::client_config(Verifier::new(trust)?, None)?;
+        let mut tunnel = Tunnel::new(address.clone(), HttpsConnector::from((tcp, tls)));
+        if let Some(authorization) = proxy.basic_auth() {
+            tunnel = tunnel.with_auth(authorization.clone());
+        }
+        Ok(Route::Tunnel(address, tunnel))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("through the proxy {0}")]
+struct ProxyError(Uri, #[source] BoxError);
+
+impl Service<Uri> for Route {
+    type Response = RouteStream;
+    type Error = BoxError;
+    type Future = Connecting<RouteStream>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, server: Uri) -> Self::Future {
+        let route = self.clone();
+        Box::pin(async move {
+            Ok(match route {
+                Route::Direct(mut tcp) => tcp.call(server).await?.into(),
+                Route::Tunnel(proxy, mut tunnel) => {
+                    tunnel.call(server).await.map_err(|error| ProxyError(proxy, error.into()))?
+                }
+                Route::Socks(proxy, mut socks) => {
+                    socks.call(server).await.map_err(|error| ProxyError(proxy, error.into()))?.into()
+                }
+            })
+        })
+    }
+}
+
+/// Limits the time for a connection, handshakes included.
+#[derive(Clone)]
+pub(crate) struct Deadline {
+    connector: HttpsConnector<Route>,
+    time_limit: Duration,
+}
+
+impl Service<Uri> for Deadline {
+    type Response = MaybeHttpsStream<RouteStream>;
+    type Error = BoxError;
+    type Future = Connecting<Self::Response>;
+
+    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        self.connector.poll_ready(context)
+    }
+
+    fn call(&mut self, server: Uri) -> Self::Future {
+        let connecting = tokio::time::timeout(self.time_limit, self.connector.call(server));
+        Box::pin(async { connecting.await? })
+    }
+}
+
+/// Sorts a failed exchange by what may be done about it.
+pub(crate) fn classify(
+    error: &(dyn StdError + 'static),
+    while_connecting: bool,
+    server: &str,
+    connect_limit: Duration,
+) -> Error {
+    let server = server.to_owned();
+    // An `io::Error` leaves the error that it wraps out of the chain of sources.
+    let chain: Vec<_> = std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
+        Some(wrapper) => wrapper.get_ref().map(|inner| inner as _),
+        None => error.source(),
+    })
+    .collect();
+    let root = chain.last().copied().unwrap_or(error);
+    let timed_out = root.is::<Elapsed>()
+        || root.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::TimedOut);
+    let cause = match chain.iter().find_map(|error| error.downcast_ref::<ProxyError>()) {
+        Some(proxy) => format!("{proxy}: {root}"),
+        None => root.to_string(),
+    };
+    match root.downcast_ref::<rustls::Error>() {
+        // In TLS 1.3, the refusal of a client certificate arrives after the handshake.
+        Some(tls) if while_connecting || matches!(tls, rustls::Error::AlertReceived(_)) => {
+            Error::Tls { server, cause: tls::explain(tls) }
+        }
+        _ if while_connecting && timed_out => Error::ConnectTimeout { server, after: connect_limit },
+        _ if while_connecting => Error::Unreachable { server, cause },
+        _ => Error::Interrupted { server, cause },
+    }
+}
