@@ -1,5 +1,7 @@
 //! Types in the JSON notation that schemas, state and dynamic values carry them in.
 
+use std::collections::BTreeMap;
+
 use serde::ser::{Serialize, Serializer};
 use serde_json::Value as Json;
 
@@ -12,6 +14,15 @@ impl Type {
         match self {
             Type::List(element) | Type::Set(element) => Some(element),
             Type::Tuple(elements) => elements.get(index),
+            _ => None,
+        }
+    }
+
+    /// The type of an entry of a map, or of a member of an object.
+    pub(crate) fn member(&self, name: &str) -> Option<&Type> {
+        match self {
+            Type::Map(element) => Some(element),
+            Type::Object(members) => members.get(name),
             _ => None,
         }
     }
@@ -83,7 +94,7 @@ impl Serialize for Notation<'_, Vec<Type>> {
     }
 }
 
-impl Serialize for Notation<'_, std::collections::BTreeMap<String, Type>> {
+impl Serialize for Notation<'_, BTreeMap<String, Type>> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         out.collect_map(self.0.iter().map(|(name, ty)| (name, Notation(ty))))
     }

@@ -1,0 +1,181 @@
+//! The life of a managed resource: validate, read, plan, apply and import. No failure here loses a state.
+
+use std::sync::OnceLock;
+
+use super::{Served, Service, attempt, check, diagnostics};
+use crate::codec::{self, Codec};
+use crate::{Call, Change, Diagnostic, ImportTarget, Instance, PlanRequest, Resource, Result, Value, proto};
+
+pub(super) struct Managed {
+    pub served: Served<dyn Resource>,
+    identity_codec: OnceLock<Option<Codec>>,
+}
+
+/// An instance, ready to be sent.
+#[derive(Default)]
+pub(super) struct Encoded {
+    pub state: Option<proto::DynamicValue>,
+    pub private: Vec<u8>,
+    pub identity: Option<proto::IdentityData>,
+}
+
+impl Encoded {
+    fn gone() -> Encoded {
+        Encoded { state: Some(codec::null()), ..Encoded::default() }
+    }
+}
+
+impl Managed {
+    pub fn new(resource: Box<dyn Resource>) -> Managed {
+        Managed { served: Served::new(resource, <dyn Resource>::schema), identity_codec: OnceLock::new() }
+    }
+
+    pub fn inner(&self) -> &dyn Resource {
+        &*self.served.inner
+    }
+
+    pub fn codec(&self) -> &Codec {
+        self.served.codec()
+    }
+
+    pub fn identity_codec(&self) -> Option<&Codec> {
+        self.identity_codec.get_or_init(|| self.inner().identity_schema().map(Codec::from)).as_ref()
+    }
+
+    /// Guarded on its own, so that a failure here cannot cost the state.
+    pub async fn identity(&self, call: &Call, state: &Value) -> Option<proto::IdentityData> {
+        let derive = async {
+            let Some(codec) = self.identity_codec().filter(|_| !state.is_null()) else { return Ok(None) };
+            let identity = self.inner().identity(state);
+            let usable = !identity.is_null() && identity.is_wholly_known();
+            Ok(usable.then(|| proto::IdentityData { data: Some(codec.encode(call, identity)) }))
+        };
+        attempt(call, derive).await.flatten()
+    }
+
+    pub async fn encode(&self, call: &Call, Instance { value, private }: Instance) -> Encoded {
+        let identity = self.identity(call, &value).await;
+        Encoded { state: Some(self.codec().encode(call, value)), private, identity }
+    }
+
+    fn decode_identity(&self, wire: &Option<proto::DynamicValue>) -> Result<Value> {
+        let codec = self.identity_codec();
+        codec.ok_or_else(|| Diagnostic::error("This resource type can be imported only by id"))?.decode(wire)
+    }
+}
+
+impl Service {
+    pub(super) async fn validate_resource(
+        &self,
+        call: &Call,
+        request: proto::ValueRequest,
+    ) -> proto::DiagnosticsResponse {
+        check(call, || {
+            let resource = self.resources.get(&request.type_name)?;
+            resource.inner().validate(call, &resource.codec().decode(&request.value)?);
+            Ok(())
+        })
+        .await
+    }
+
+    pub(super) async fn read(&self, call: &Call, request: proto::ReadRequest) -> proto::ReadResponse {
+        let read = attempt(call, async {
+            let resource = self.resources.get(&request.type_name)?;
+            let current =
+                Instance { value: resource.codec().decode(&request.state)?, private: request.private.clone() };
+            Ok(match resource.inner().read(call, current).await? {
+                Some(instance) => resource.encode(call, instance).await,
+                None => Encoded::gone(),
+            })
+        });
+        let Encoded { state, private, identity } = match read.await {
+            Some(encoded) => encoded,
+            None => self.unchanged(call, &request.type_name, request.state, request.private).await,
+        };
+        proto::ReadResponse { state, private, identity, diagnostics: diagnostics(call) }
+    }
+
+    pub(super) async fn plan(&self, call: &Call, request: proto::ChangeRequest) -> proto::PlanResponse {
+        let response = attempt(call, async {
+            let resource = self.resources.get(&request.type_name)?;
+            let prior = Instance { value: resource.codec().decode(&request.prior)?, private: request.private };
+            let base =
+                proto::PlanResponse { legacy_type_system: resource.inner().legacy_type_system(), ..Default::default() };
+            if codec::is_null(&request.planned) {
+                let private = resource.inner().plan_destroy(call, prior).await?;
+                return Ok(proto::PlanResponse { planned: Some(codec::null()), private, ..base });
+            }
+
+            let creates = prior.value.is_null();
+            let config = resource.codec().decode(&request.config)?;
+            let plan = resource.inner().plan(call, PlanRequest { prior, config }).await?;
+            let same_object = !creates && plan.requires_replace.is_empty();
+            Ok(proto::PlanResponse {
+                identity: if same_object { resource.identity(call, &plan.planned.value).await } else { None },
+                planned: Some(resource.codec().encode(call, plan.planned.value)),
+                private: plan.planned.private,
+                requires_replace: plan.requires_replace.into_iter().map(Into::into).collect(),
+                ..base
+            })
+        });
+        let response = response.await.unwrap_or_default();
+        proto::PlanResponse { diagnostics: diagnostics(call), ..response }
+    }
+
+    pub(super) async fn apply(&self, call: &Call, request: proto::ChangeRequest) -> proto::ApplyResponse {
+        let mut legacy_type_system = false;
+        let applied = attempt(call, async {
+            let resource = self.resources.get(&request.type_name)?;
+            legacy_type_system = resource.inner().legacy_type_system();
+            let codec = resource.codec();
+            let change = Change {
+                prior: codec.decode(&request.prior)?,
+                planned: Instance { value: codec.decode(&request.planned)?, private: request.private.clone() },
+                config: codec.decode(&request.config)?,
+            };
+            let instance = if change.planned.value.is_null() {
+                return resource.inner().delete(call, change).await.map(|()| Encoded::gone());
+            } else if change.prior.is_null() {
+                resource.inner().create(call, change).await?
+            } else {
+                resource.inner().update(call, change).await?
+            };
+            Ok(resource.encode(call, instance).await)
+        });
+        let Encoded { state, private, identity } = match applied.await {
+            Some(encoded) => encoded,
+            None => self.unchanged(call, &request.type_name, request.prior, request.private).await,
+        };
+        proto::ApplyResponse { state, private, identity, legacy_type_system, diagnostics: diagnostics(call) }
+    }
+
+    pub(super) async fn import(&self, call: &Call, request: proto::ImportRequest) -> proto::ImportResponse {
+        let imported = attempt(call, async {
+            let resource = self.resources.get(&request.type_name)?;
+            let identity = request.identity.and_then(|identity| identity.data);
+            let target = match codec::is_null(&identity) {
+                true => ImportTarget::Id(request.id),
+                false => ImportTarget::Identity(resource.decode_identity(&identity)?),
+            };
+            let instance = resource.inner().import(call, target).await?;
+            let Encoded { state, private, identity } = resource.encode(call, instance).await;
+            Ok(proto::Imported { type_name: request.type_name, state, private, identity })
+        });
+        proto::ImportResponse { imported: imported.await.into_iter().collect(), diagnostics: diagnostics(call) }
+    }
+
+    /// The answer after a failure: the very bytes that the CLI sent.
+    async fn unchanged(
+        &self,
+        call: &Call,
+        type_name: &str,
+        state: Option<proto::DynamicValue>,
+        private: Vec<u8>,
+    ) -> Encoded {
+        let identity = attempt(call, async {
+            let resource = self.resources.get(type_name)?;
+            Ok(resource.identity(call, &resource.codec().decode(&state)?).await)
+        });
+        Encoded { identity: identity.await.flatten(), state, private }
+    }
+}
