@@ -24,5 +24,5 @@ pub use config::{AmbientProxy, Exec, InCluster, Settings, Timeouts, check_host};
 pub use error::{Cause, Error, Status};
 pub use objects::{DeleteOptions, Deletion, ListOptions, Page, PatchKind, Propagation, WriteOptions};
 pub use target::{ApiResource, Collection, ObjectRef};
-pub use transport::check_proxy_url;
+pub use transport::{check_certificate, check_key, check_proxy_url};
 pub use watch::Watch;

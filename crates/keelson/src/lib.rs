@@ -1,1 +1,4 @@
 
+
+pub mod context;
+pub mod settings;

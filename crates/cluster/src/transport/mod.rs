@@ -28,6 +28,7 @@ use tower_service::Service;
 
 pub use self::proxy::check_proxy_url;
 use self::tls::Verifier;
+pub use self::tls::{check_certificate, check_key};
 use crate::Error;
 use crate::config::{Endpoint, Identity, Trust};
 

@@ -8,7 +8,7 @@ use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::sign::{CertifiedKey, SigningKey, SingleCertAndKey};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, InconsistentKeys, RootCertStore, SignatureScheme};
 
 use crate::Error;
@@ -30,16 +30,29 @@ pub(super) fn client_config(verifier: Arc<Verifier>, identity: Option<&Identity>
 
 fn certified(identity: &Identity) -> Result<CertifiedKey, Error> {
     let chain = certificates("client certificate", &identity.certificate)?;
-    let key = PrivateKeyDer::from_pem_slice(&identity.key).map_err(|_| not_pem("client key"))?;
-    let key = CRYPTO.key_provider.load_private_key(key).map_err(|_| {
-        Error::Config("The client key is not an RSA (2048 bits or more), ECDSA or Ed25519 private key.".into())
-    })?;
-    let certified = CertifiedKey::new(chain, key);
+    let certified = CertifiedKey::new(chain, signing_key(&identity.key)?);
     // Any other failure is of a certificate that rustls cannot parse, such as X.509 v1. The server judges those.
     if certified.keys_match() == Err(InconsistentKeys::KeyMismatch.into()) {
         return Err(Error::Config("The client key does not belong to the client certificate.".into()));
     }
     Ok(certified)
+}
+
+/// Checks that PEM text holds a certificate. `what` names it in the error.
+pub fn check_certificate(what: &str, pem: &str) -> Result<(), Error> {
+    certificates(what, pem.as_bytes()).map(drop)
+}
+
+/// Checks that PEM text holds a private key that can be used.
+pub fn check_key(pem: &str) -> Result<(), Error> {
+    signing_key(pem.as_bytes()).map(drop)
+}
+
+fn signing_key(pem: &[u8]) -> Result<Arc<dyn SigningKey>, Error> {
+    let key = PrivateKeyDer::from_pem_slice(pem).map_err(|_| not_pem("client key"))?;
+    CRYPTO.key_provider.load_private_key(key).map_err(|_| {
+        Error::Config("The client key is not an RSA (2048 bits or more), ECDSA or Ed25519 private key.".into())
+    })
 }
 
 fn certificates(what: &str, pem: &[u8]) -> Result<Vec<CertificateDer<'static>>, Error> {

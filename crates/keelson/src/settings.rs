@@ -1,0 +1,147 @@
+//! The provider block: its arguments, their environment variables, and the cluster settings that they amount to.
+//!
+//! Configuring reads no file and makes no request, so a plan works before its cluster exists.
+
+mod schema;
+mod validate;
+
+use std::sync::Arc;
+
+use cluster::{AmbientProxy, Exec, InCluster, Timeouts};
+use tfplugin::schema::Block;
+use tfplugin::{Call, Diagnostic, Result, Value};
+
+use crate::context::{Connection, Context, Ignored};
+
+/// Each stands in for an argument that is left out. Of two for one argument, the first wins.
+const VARIABLES: &[(&str, &str)] = &[
+    ("host", "KUBE_HOST"),
+    ("token", "KUBE_TOKEN"),
+    ("username", "KUBE_USER"),
+    ("username", "KUBE_USERNAME"),
+    ("password", "KUBE_PASSWORD"),
+    ("insecure", "KUBE_INSECURE"),
+    ("tls_server_name", "KUBE_TLS_SERVER_NAME"),
+    ("client_certificate", "KUBE_CLIENT_CERT_DATA"),
+    ("client_key", "KUBE_CLIENT_KEY_DATA"),
+    ("cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA"),
+    ("config_path", "KUBE_CONFIG_PATH"),
+    ("config_paths", "KUBE_CONFIG_PATHS"),
+    ("config_context", "KUBE_CTX"),
+    ("config_context_auth_info", "KUBE_CTX_AUTH_INFO"),
+    ("config_context_cluster", "KUBE_CTX_CLUSTER"),
+    ("proxy_url", "KUBE_PROXY_URL"),
+];
+
+pub struct ProviderBlock(pub Arc<Context>);
+
+impl tfplugin::Settings for ProviderBlock {
+    fn schema(&self) -> Block {
+        schema::provider_block()
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        let errors = validate::arguments(config, |name| name);
+        errors.into_iter().chain(validate::retired_exec_version(config)).for_each(|found| call.report(found));
+    }
+
+    fn configure(&self, call: &Call, terraform_version: &str, config: &Value) -> Result<()> {
+        let (config, variables_used) = with_variables(config)?;
+        let label = |name| variables_used.iter().find(|used| used.0 == name).map_or(name, |used| used.1);
+        validate::arguments(&config, label).into_iter().for_each(|error| call.report(error));
+        if call.has_errors() {
+            return Ok(());
+        }
+        let ignored = Ignored {
+            labels: validate::patterns(&config, "ignore_labels").collect::<Result<_>>()?,
+            annotations: validate::patterns(&config, "ignore_annotations").collect::<Result<_>>()?,
+        };
+        let connection = if config.is_wholly_known() {
+            Connection::Described(Box::new(cluster_settings(&config, terraform_version)))
+        } else {
+            Connection::Unknown
+        };
+        self.0.configure(connection, ignored);
+        Ok(())
+    }
+}
+
+/// Fills in the arguments that are left out, and says which came from which variable.
+fn with_variables(config: &Value) -> Result<(Value, Vec<(&'static str, &'static str)>)> {
+    let mut config = config.clone();
+    let mut used = Vec::new();
+    for &(name, variable) in VARIABLES {
+        let Some(setting) = std::env::var(variable).ok().filter(|setting| !setting.is_empty()) else { continue };
+        let is_taken = match name {
+            "config_path" => !config.get(name).is_null() || names_files(&config),
+            "config_paths" => names_files(&config),
+            _ => !config.get(name).is_null(),
+        };
+        if is_taken {
+            continue;
+        }
+        let value = match name {
+            "insecure" => flag(variable, &setting)?.into(),
+            "config_paths" => Value::List(std::env::split_paths(&setting).map(|path| path.to_str().into()).collect()),
+            _ => Value::String(setting),
+        };
+        config.set(name, value);
+        used.push((name, variable));
+    }
+    Ok((config, used))
+}
+
+fn names_files(config: &Value) -> bool {
+    text(config, "config_path").is_some() || !config.get("config_paths").items().is_empty()
+}
+
+fn flag(variable: &str, setting: &str) -> Result<bool> {
+    match setting.to_lowercase().as_str() {
+        "1" | "t" | "true" => Ok(true),
+        "0" | "f" | "false" => Ok(false),
+        _ => Err(Diagnostic::error(format!("Invalid {variable}")).detail(format!("{setting:?} is not true or false."))),
+    }
+}
+
+fn cluster_settings(config: &Value, terraform_version: &str) -> cluster::Settings {
+    let argument = |name| text(config, name).map(str::to_owned);
+    let files = config.get("config_paths").items().iter().chain([config.get("config_path")]);
+    cluster::Settings {
+        host: argument("host"),
+        token: argument("token"),
+        username: argument("username"),
+        password: argument("password"),
+        insecure: config.get("insecure").as_bool() == Some(true),
+        tls_server_name: argument("tls_server_name"),
+        client_certificate: argument("client_certificate"),
+        client_key: argument("client_key"),
+        cluster_ca_certificate: argument("cluster_ca_certificate"),
+        config_paths: files.filter_map(Value::as_str).filter(|path| !path.is_empty()).map(Into::into).collect(),
+        config_context: argument("config_context"),
+        config_context_auth_info: argument("config_context_auth_info"),
+        config_context_cluster: argument("config_context_cluster"),
+        proxy_url: argument("proxy_url"),
+        exec: config.get("exec").items().first().map(exec),
+        in_cluster: InCluster::from_env(),
+        ambient_proxy: AmbientProxy::from_env(),
+        timeouts: Timeouts::default(),
+        user_agent: format!("Keelson/{} Terraform/{terraform_version}", env!("CARGO_PKG_VERSION")),
+    }
+}
+
+fn exec(block: &Value) -> Exec {
+    let owned = |value: &Value| value.as_str().map(str::to_owned);
+    let variables = block.get("env").as_map().into_iter().flatten();
+    Exec {
+        api_version: owned(block.get("api_version")).unwrap_or_default(),
+        command: owned(block.get("command")).unwrap_or_default(),
+        // A null keeps its place, or the flag before it would take the next argument for its value.
+        args: block.get("args").items().iter().map(|argument| owned(argument).unwrap_or_default()).collect(),
+        env: variables.filter_map(|(name, value)| Some((name.clone(), owned(value)?))).collect(),
+    }
+}
+
+/// An empty string is how modules commonly leave an argument unset.
+fn text<'a>(block: &'a Value, name: &str) -> Option<&'a str> {
+    block.get(name).as_str().filter(|text| !text.is_empty())
+}
