@@ -240,14 +240,18 @@ fn cluster_info(cluster: &Cluster, endpoint: &Endpoint) -> serde_json::Value {
     };
     let extension =
         cluster.extensions.iter().find(|entry| entry.name.as_deref() == Some("client.authentication.k8s.io/exec"));
-    json!({
+    let mut info = json!({
         "server": endpoint.server,
         "tls-server-name": endpoint.tls_server_name,
-        "insecure-skip-tls-verify": matches!(endpoint.trust, Trust::Anyone),
+        "insecure-skip-tls-verify": matches!(endpoint.trust, Trust::Anyone).then_some(true),
         "certificate-authority-data": authority,
         "proxy-url": endpoint.proxy_url,
         "config": extension.map(|entry| &entry.value),
-    })
+    });
+    if let Some(fields) = info.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    info
 }
 
 fn stored_id_token(AuthProvider { name, mut config }: AuthProvider) -> Result<String, Error> {
