@@ -16,7 +16,8 @@ fn unwrapped(output: &str) -> String {
         let line = line.strip_prefix("│ ").or(line.strip_prefix('│')).unwrap_or(line);
         let is_summary = line.starts_with("Error: ") || line.starts_with("Warning: ");
         in_diagnostics |= is_summary;
-        let is_prose = in_diagnostics && !is_summary && !line.is_empty() && !line.starts_with(' ');
+        let is_progress = line.contains("ing...") || line.contains(" complete after ");
+        let is_prose = in_diagnostics && !is_summary && !is_progress && !line.is_empty() && !line.starts_with(' ');
         let first_word_width = line.split(' ').next().unwrap_or_default().chars().count();
         if is_prose && prose_width.is_some_and(|width| width + 1 + first_word_width >= WRAP_WIDTH) {
             text.pop();

@@ -29,3 +29,22 @@ fn tolerated_inconsistency(log: &str) -> Option<String> {
     let details = lines.take_while(|line| line.starts_with(' '));
     Some([first].into_iter().chain(details).collect::<Vec<_>>().join("\n"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::tolerated_inconsistency;
+
+    const DRIFT: &str =
+        "[WARN]  Provider \"p\" produced an unexpected new value for a.b during refresh.\n      - .data\n";
+    const BROKEN_PROMISE: &str =
+        "[WARN]  Provider \"p\" produced an unexpected new value for a.b, but we are tolerating it\n      - .name";
+
+    #[test]
+    fn an_apply_is_held_to_its_plan_but_a_refresh_is_not() {
+        assert_eq!(tolerated_inconsistency(DRIFT), None);
+        assert_eq!(
+            tolerated_inconsistency(&format!("{DRIFT}{BROKEN_PROMISE}\n{DRIFT}")).as_deref(),
+            Some(BROKEN_PROMISE)
+        );
+    }
+}

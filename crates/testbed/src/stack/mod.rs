@@ -18,7 +18,7 @@ use serde_json::{Map, Value};
 use tempfile::TempDir;
 
 pub use plan::{Action, Plan};
-pub use programs::{Cli, Provider};
+pub use programs::{Cli, Provider, dev_overrides};
 
 use crate::process::read_lossily;
 use crate::{Cluster, files, janitor};
@@ -155,8 +155,7 @@ impl Stack {
         );
         let provider = settings.provider.program();
         let directory = provider.parent().expect("a program is in a directory");
-        let overrides = format!("dev_overrides {{\n    \"hashicorp/kubernetes\" = {directory:?}\n  }}");
-        files::write(self.cli_configuration(), format!("provider_installation {{\n  {overrides}\n}}\n"));
+        files::write(self.cli_configuration(), dev_overrides(directory));
 
         let mut command = Command::new(program);
         command.current_dir(self.directory()).env_clear().envs(&settings.environment);

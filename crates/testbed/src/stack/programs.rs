@@ -2,7 +2,7 @@
 
 use std::env;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use tempfile::TempDir;
@@ -48,6 +48,11 @@ impl Provider {
             Self::Incumbent2_25 => tools::INCUMBENT_2_25.program(),
         }
     }
+}
+
+/// A CLI configuration that loads the provider in `directory` as `hashicorp/kubernetes`, with no `init`.
+pub fn dev_overrides(directory: &Path) -> String {
+    format!("provider_installation {{\n  dev_overrides {{\n    \"hashicorp/kubernetes\" = {directory:?}\n  }}\n}}\n")
 }
 
 /// Keeps the binary as it is now, so that a rebuild cannot change it under a running test.

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use testbed::{Action, Cli, HOLD, Provider, Stack};
+use testbed::{Action, Cli, Provider, Stack};
 
 const TIDES: &str = r#"
 variable "name" { default = "tides" }
@@ -79,22 +79,14 @@ fn a_long_message_reads_as_it_was_written() {
 
 #[test]
 fn a_run_can_be_interrupted() {
-    let stack = incumbent(&format!(
+    let stack = incumbent(
         r#"
-        resource "kubernetes_service_v1" "gate" {{
-          metadata {{
-            name        = "gate"
-            namespace   = var.namespace
-            annotations = {{ "{HOLD}" = "true" }}
-          }}
-          spec {{
-            type = "LoadBalancer"
-            port {{ port = 80 }}
-          }}
-        }}"#
-    ));
+        resource "terraform_data" "slow" {
+          provisioner "local-exec" { command = "echo asleep; exec sleep 600" }
+        }"#,
+    );
     let mut running = stack.spawn(&["apply", "-auto-approve"]);
-    running.wait_until_it_says("Creating...");
+    running.wait_until_it_says("(local-exec): asleep");
     running.interrupt();
     running.wait().failed().assert_says("Interrupt received");
 }

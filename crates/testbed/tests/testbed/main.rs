@@ -2,4 +2,7 @@
 
 mod control_plane;
 mod driver;
+mod leftovers;
 mod node;
+mod proxy;
+mod webhook;
