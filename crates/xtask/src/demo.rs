@@ -1,0 +1,92 @@
+//! `cargo xtask demo`. Everything that it shows is the real CLI's output.
+
+use std::{env, fs};
+
+use testbed::{Cluster, Kubernetes, Provider, Run, Stack};
+
+use crate::{Result, cargo, cluster};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Before cleaning up, open a shell in which terraform and kubectl work against the cluster
+    #[arg(long)]
+    keep: bool,
+    /// Run hashicorp/kubernetes in Keelson's place, to compare the two
+    #[arg(long)]
+    incumbent: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result {
+    if !arguments.incumbent && env::var_os("KEELSON_PROVIDER").is_none() {
+        heading("Building the provider");
+        cargo::run(&["build", "--package", "keelson"])?;
+    }
+
+    heading("Starting a throw-away cluster: a real control plane with a simulated node");
+    let cluster = Cluster::start(Kubernetes::Current);
+    println!("Kubernetes is ready at {}.", cluster.url());
+    let stack = Stack::on(&cluster, fs::read_to_string(cargo::workspace_root().join("examples/demo/main.tf"))?);
+    if arguments.incumbent {
+        stack.provider(Provider::Incumbent);
+    }
+
+    heading("Applying examples/demo/main.tf");
+    show("terraform apply", || stack.apply(), "Plan:");
+    kubectl(&stack, "get deployments,pods,services,cronjobs,networkpolicies");
+
+    heading("The next plan is empty, although the server has filled in defaults and respelled quantities");
+    show("terraform plan", || stack.assert_plan_is_empty(), "No changes.");
+
+    heading("A one-field edit plans that one field");
+    stack.set("replicas", 3);
+    show("terraform apply   # with replicas = 3", || stack.apply(), "Terraform will perform");
+
+    heading("A hand edit is found and undone");
+    kubectl(&stack, "set image deployment/storefront storefront=storefront:hotfix");
+    show("terraform apply", || stack.apply(), "Terraform will perform");
+    kubectl(&stack, "get deployment/storefront --output=wide");
+    show("terraform plan", || stack.assert_plan_is_empty(), "No changes.");
+
+    if arguments.keep {
+        open_shell(&stack)?;
+    } else {
+        heading("Cleaning up");
+        show("terraform destroy", || stack.destroy(), "Plan:");
+    }
+    drop((stack, cluster));
+    println!("The cluster is stopped and its files are removed.");
+    Ok(())
+}
+
+fn heading(text: &str) {
+    println!("\n==> {text}\n");
+}
+
+/// Prints the command, runs it, and prints its output from `start` on.
+fn show(command_line: &str, command: impl FnOnce() -> Run, start: &str) {
+    println!("$ {command_line}");
+    let text = command().text;
+    println!("{}\n", text[text.find(start).unwrap_or(0)..].trim_end());
+}
+
+fn kubectl(stack: &Stack, arguments: &str) {
+    let arguments = format!("-n shop {arguments}");
+    show(&format!("kubectl {arguments}"), || stack.kubectl(&arguments.split(' ').collect::<Vec<_>>()), "");
+}
+
+fn open_shell(stack: &Stack) -> Result {
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths(cluster::tool_directories().into_iter().chain(env::split_paths(&inherited)))?;
+    stack.env("PATH", path).env("KUBECONFIG", stack.cluster().kubeconfig());
+    for name in ["TERM", "LANG", "EDITOR"] {
+        if let Some(value) = env::var_os(name) {
+            stack.env(name, value);
+        }
+    }
+
+    heading("Over to you");
+    println!("This shell is in a copy of the stack. Edit main.tf, run `terraform plan` or `kubectl -n shop get all`.");
+    println!("Leave it with `exit`, which removes the cluster and the copy.\n");
+    stack.command(env::var_os("SHELL").unwrap_or("/bin/sh".into())).status()?;
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! `cargo xtask test`.
+
+use testbed::tools;
+
+use crate::{Result, cargo};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Passed on to `cargo test`, such as a part of a test's name
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    cargo_arguments: Vec<String>,
+}
+
+pub fn run(arguments: Arguments) -> Result {
+    // Tests would fetch these themselves, but then a download would count against their deadlines.
+    for package in tools::ALL {
+        package.directory();
+    }
+    let mut command = vec!["test", "--workspace"];
+    command.extend(arguments.cargo_arguments.iter().map(String::as_str));
+    cargo::run(&command)
+}
