@@ -3,7 +3,7 @@
 //! Objects carry no marker of ours. After a failure that leaves the outcome open we look, and keep what we find only if
 //! its manager, creation time and content fit our request.
 
-use std::time::{Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use http::Method;
 use serde_json::Value;
@@ -64,6 +64,30 @@ impl Client {
     ) -> Result<Value, Error> {
         Creation { client: self, verb: Verb::Apply, object, body, options, has_random_name: false }.run().await
     }
+
+    /// Settles an [`Error::Uncertain`] from [`Client::create`] later on: the object, if the request that was first sent
+    /// at `sent` made it.
+    pub async fn find_created(
+        &self,
+        object: &ObjectRef,
+        body: &Value,
+        options: &WriteOptions,
+        sent: SystemTime,
+    ) -> Result<Option<Value>, Error> {
+        let has_random_name = body["metadata"]["generateName"].is_string();
+        Creation { client: self, verb: Verb::Post, object, body, options, has_random_name }.find(sent).await
+    }
+
+    /// As [`Client::find_created`], for [`Client::create_by_apply`].
+    pub async fn find_created_by_apply(
+        &self,
+        object: &ObjectRef,
+        body: &Value,
+        options: &WriteOptions,
+        sent: SystemTime,
+    ) -> Result<Option<Value>, Error> {
+        Creation { client: self, verb: Verb::Apply, object, body, options, has_random_name: false }.find(sent).await
+    }
 }
 
 impl Creation<'_> {
@@ -96,7 +120,7 @@ impl Creation<'_> {
             let is_contended = error.status().is_some_and(|status| status.code == 409);
             if let Some(since) = *in_doubt_since {
                 if let Some(live) = self.client.look(self.object).await? {
-                    return self.keep_if_ours(live, since).await;
+                    return self.keep_if_ours(live, since.elapsed()).await;
                 }
             } else if is_contended {
                 self.fail_if_taken(error).await?;
@@ -141,8 +165,17 @@ impl Creation<'_> {
         Error::AlreadyExists { object: self.object.to_string(), name: self.object.name.clone(), terminating }
     }
 
-    async fn keep_if_ours(&self, live: Reply, sent: Instant) -> Result<Value, Error> {
-        let is_recent = was_created_since(&live, sent).ok_or_else(|| {
+    async fn find(&self, sent: SystemTime) -> Result<Option<Value>, Error> {
+        let Some(live) = self.client.look(self.object).await? else { return Ok(None) };
+        match self.keep_if_ours(live, sent.elapsed().unwrap_or_default()).await {
+            Err(Error::AlreadyExists { .. }) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// `age` is how long ago the request was sent.
+    async fn keep_if_ours(&self, live: Reply, age: Duration) -> Result<Value, Error> {
+        let is_recent = was_created_within(&live, age).ok_or_else(|| {
             Error::Config("It exists, but the server's reply has no date by which to tell who made it.".into())
         })?;
         let live = live.body;
@@ -178,8 +211,8 @@ impl Creation<'_> {
 }
 
 /// Goes by the server's clock alone, to the second that it reports.
-fn was_created_since(live: &Reply, sent: Instant) -> Option<bool> {
-    let earliest = live.date()?.duration_since(UNIX_EPOCH).ok()?.saturating_sub(sent.elapsed());
+fn was_created_within(live: &Reply, age: Duration) -> Option<bool> {
+    let earliest = live.date()?.duration_since(UNIX_EPOCH).ok()?.saturating_sub(age);
     let created: jiff::Timestamp = live.body["metadata"]["creationTimestamp"].as_str()?.parse().ok()?;
     Some(u64::try_from(created.as_second()).is_ok_and(|created| created >= earliest.as_secs()))
 }

@@ -1,4 +1,23 @@
+//! Keelson, a Terraform and OpenTofu provider for Kubernetes. `docs/architecture.md` has the map and the rules.
+//!
+//! Modules are public for the tests and the project's chores. The interface that users rely on is the provider's.
 
-
+pub mod catalog;
 pub mod context;
+pub mod drift;
+pub mod functions;
+pub mod identity;
+mod provider;
+pub mod quantity;
+pub mod readiness;
+pub mod secrets;
+pub mod session;
 pub mod settings;
+pub mod timeouts;
+pub mod typed;
+pub mod wait;
+pub mod yaml;
+
+pub use provider::provider;
+
+pub type Json = serde_json::Value;

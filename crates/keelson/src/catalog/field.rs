@@ -1,0 +1,436 @@
+//! The words that tables are written in. A field is stated once, and the engine derives the rest.
+
+use tfplugin::Value;
+use tfplugin::schema::Nesting;
+
+/// How one value is written in HCL and in JSON.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scalar {
+    String,
+    Bool,
+    Int,
+    /// A string in HCL and an integer in JSON.
+    IntInString,
+    /// A file mode: octal digits in HCL and an integer in JSON.
+    Octal,
+    /// A string in HCL; in JSON, an integer if it reads as one.
+    IntOrString,
+    Quantity,
+    /// Plain text in HCL and base64 in JSON.
+    Encoded,
+    /// Base64 in both.
+    Base64,
+    /// JSON text in HCL, as `jsonencode` gives it, for a free-form member.
+    Embedded,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    One(Scalar),
+    List(Scalar),
+    Set(Scalar),
+    Map(Scalar),
+    Block(Block),
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub fields: Vec<Field>,
+    /// Whether JSON has a list of objects here, and not one.
+    pub repeated: bool,
+    pub nesting: Nesting,
+    /// Written `name = { … }` and not `name { … }`.
+    pub as_attribute: bool,
+    pub min_items: usize,
+    /// Zero is no limit.
+    pub max_items: usize,
+    /// Its members sit directly in the parent's JSON object.
+    pub inline: bool,
+    pub empty_is_absent: bool,
+    pub reshape: Option<fn(&[Value]) -> Vec<Value>>,
+}
+
+/// Who chooses a field's value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    Required,
+    Optional,
+    /// The configuration or else the server: unknown until created, then kept as the server has it.
+    Computed,
+    /// The configuration or else anyone: null when created, and never drift unless it is configured.
+    Shared,
+    /// Only the server.
+    ReadOnly,
+}
+
+/// Where a field's value goes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Destination {
+    Object,
+    /// It stays in Terraform.
+    State,
+    /// The incumbent offers it, but Kubernetes has no such field. It stays in state, with a warning.
+    Nowhere,
+    /// To the object but never to state, whenever the named attribute changes.
+    WriteOnly {
+        revision: &'static str,
+    },
+}
+
+/// What a change to a field takes.
+#[derive(Clone, Copy, Debug)]
+pub enum Update {
+    /// As for the block around it; in place at the top.
+    Inherited,
+    InPlace,
+    Replace,
+    ReplaceIf(fn(&Edit<'_>) -> bool),
+}
+
+/// A planned change, for rules that depend on values. Any part of `after` and `planned` may be unknown.
+pub struct Edit<'a> {
+    /// The field itself.
+    pub before: &'a Value,
+    pub after: &'a Value,
+    /// The whole resource.
+    pub prior: &'a Value,
+    pub planned: &'a Value,
+}
+
+impl Edit<'_> {
+    /// Whether the value at a [`lookup`] path changes, or may.
+    pub fn changes(&self, path: &str) -> bool {
+        lookup(self.prior, path) != lookup(self.planned, path)
+    }
+}
+
+/// The value at a dotted path such as `spec.type`, going through the first item of each block.
+pub fn lookup<'a>(value: &'a Value, path: &str) -> &'a Value {
+    path.split('.').fold(value, |value, name| if let Value::List(_) = value { value.at(0) } else { value }.get(name))
+}
+
+/// A rule for a known, non-empty value. An error completes the sentence "It must …".
+#[derive(Clone, Copy, Debug)]
+pub enum Check {
+    OneOf(&'static [&'static str]),
+    Between(i64, i64),
+    Text(fn(&str) -> Result<(), String>),
+    /// For a map's keys.
+    Keys(fn(&str) -> Result<(), String>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: &'static str,
+    pub json: String,
+    pub shape: Shape,
+    pub source: Source,
+    pub destination: Destination,
+    pub update: Update,
+    /// Null if it has none.
+    pub default: Value,
+    pub absent_is_distinct: bool,
+    /// Another value that means the same as none.
+    pub blank: Option<&'static str>,
+    pub kept: bool,
+    pub only_when: Option<(&'static str, &'static str)>,
+    pub chosen_again_if: Option<fn(&Edit<'_>) -> bool>,
+    /// The keys of this map follow rule 2 for labels or annotations.
+    pub tags: Option<Tags>,
+    pub checks: Vec<Check>,
+    pub sensitive: bool,
+    pub deprecated: bool,
+    pub description: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tags {
+    Labels,
+    Annotations,
+}
+
+/// An optional field that changes in place, and whose JSON name is its own in camel case.
+pub fn field(name: &'static str, shape: Shape) -> Field {
+    Field {
+        name,
+        json: camel_case(name),
+        shape,
+        source: Source::Optional,
+        destination: Destination::Object,
+        update: Update::Inherited,
+        default: Value::Null,
+        absent_is_distinct: false,
+        blank: None,
+        kept: false,
+        only_when: None,
+        chosen_again_if: None,
+        tags: None,
+        checks: Vec::new(),
+        sensitive: false,
+        deprecated: false,
+        description: "",
+    }
+}
+
+fn camel_case(name: &str) -> String {
+    let mut camel = String::with_capacity(name.len());
+    for (position, word) in name.split('_').enumerate() {
+        let mut letters = word.chars();
+        camel.extend(letters.next().map(|first| if position == 0 { first } else { first.to_ascii_uppercase() }));
+        camel.extend(letters);
+    }
+    camel
+}
+
+pub fn scalar(name: &'static str, scalar: Scalar) -> Field {
+    field(name, Shape::One(scalar))
+}
+
+pub fn string(name: &'static str) -> Field {
+    scalar(name, Scalar::String)
+}
+
+pub fn one_of(name: &'static str, values: &'static [&'static str]) -> Field {
+    string(name).check(Check::OneOf(values))
+}
+
+pub fn boolean(name: &'static str) -> Field {
+    scalar(name, Scalar::Bool)
+}
+
+pub fn int(name: &'static str) -> Field {
+    scalar(name, Scalar::Int)
+}
+
+pub fn strings(name: &'static str) -> Field {
+    field(name, Shape::List(Scalar::String))
+}
+
+pub fn string_set(name: &'static str) -> Field {
+    field(name, Shape::Set(Scalar::String))
+}
+
+pub fn string_map(name: &'static str) -> Field {
+    field(name, Shape::Map(Scalar::String))
+}
+
+pub fn quantity_map(name: &'static str) -> Field {
+    field(name, Shape::Map(Scalar::Quantity))
+}
+
+/// At most one block, for one JSON object.
+pub fn block(name: &'static str, fields: Vec<Field>) -> Field {
+    let block = Block {
+        fields,
+        repeated: false,
+        nesting: Nesting::List,
+        as_attribute: false,
+        min_items: 0,
+        max_items: 1,
+        inline: false,
+        empty_is_absent: false,
+        reshape: None,
+    };
+    field(name, Shape::Block(block))
+}
+
+/// Any number of blocks, for the JSON list of objects named `json`.
+pub fn blocks(name: &'static str, json: &str, fields: Vec<Field>) -> Field {
+    block(name, fields).json(json).change_block(|block| (block.repeated, block.max_items) = (true, 0))
+}
+
+impl Field {
+    /// For a JSON name that is not the field's own in camel case.
+    pub fn json(self, json: &str) -> Field {
+        Field { json: json.to_owned(), ..self }
+    }
+
+    pub fn required(self) -> Field {
+        Field { source: Source::Required, ..self }.change_block(|block| block.min_items = 1)
+    }
+
+    /// See [`Source::Computed`].
+    pub fn computed(self) -> Field {
+        Field { source: Source::Computed, ..self }
+    }
+
+    /// See [`Source::Shared`]. Every field that the incumbent lacks is shared, or sits in a block that is, so that an
+    /// object which already has it keeps it.
+    pub fn shared(self) -> Field {
+        Field { source: Source::Shared, ..self }
+    }
+
+    pub fn read_only(self) -> Field {
+        Field { source: Source::ReadOnly, ..self }
+    }
+
+    /// A computed or shared field that keeps its value when it leaves the configuration (rule 7).
+    pub fn kept(self) -> Field {
+        Field { kept: true, ..self }
+    }
+
+    /// Planned and sent when its block is created without it. Absence is taken to mean the same, unless the field is
+    /// [`Field::distinct`].
+    pub fn default(self, value: impl Into<Value>) -> Field {
+        Field { default: value.into(), ..self }
+    }
+
+    /// The API tells an absent value from `false`, `0` and the default, so those are sent and compared.
+    pub fn distinct(self) -> Field {
+        Field { absent_is_distinct: true, ..self }
+    }
+
+    /// What the server writes for a field that was left out, where that is not a zero value.
+    pub fn blank(self, text: &'static str) -> Field {
+        Field { blank: Some(text), ..self }
+    }
+
+    /// A change to it, or to anything in it, replaces the object.
+    pub fn immutable(self) -> Field {
+        Field { update: Update::Replace, ..self }
+    }
+
+    /// The exception inside an immutable block.
+    pub fn in_place(self) -> Field {
+        Field { update: Update::InPlace, ..self }
+    }
+
+    pub fn replace_if(self, rule: fn(&Edit<'_>) -> bool) -> Field {
+        Field { update: Update::ReplaceIf(rule), ..self }
+    }
+
+    /// The server takes it only while a sibling has this value. Otherwise it is neither sent nor compared.
+    pub fn only_when(self, sibling: &'static str, value: &'static str) -> Field {
+        Field { only_when: Some((sibling, value)), ..self }
+    }
+
+    /// For a value of the server's that another change makes stale: it is planned as unknown, and left to the server.
+    pub fn chosen_again_if(self, rule: fn(&Edit<'_>) -> bool) -> Field {
+        Field { chosen_again_if: Some(rule), ..self }
+    }
+
+    /// A setting that exists only in Terraform.
+    pub fn local(self, description: &'static str) -> Field {
+        Field { destination: Destination::State, description, ..self }
+    }
+
+    /// See [`Destination::Nowhere`].
+    pub fn without_effect(self) -> Field {
+        Field { destination: Destination::Nowhere, ..self }
+    }
+
+    /// For a top-level map. See [`Destination::WriteOnly`].
+    pub fn write_only(self, revision: &'static str) -> Field {
+        Field { destination: Destination::WriteOnly { revision }, ..self }
+    }
+
+    pub fn tags(self, tags: Tags) -> Field {
+        Field { tags: Some(tags), ..self }
+    }
+
+    pub fn check(mut self, check: Check) -> Field {
+        self.checks.push(check);
+        self
+    }
+
+    pub fn must(self, rule: fn(&str) -> Result<(), String>) -> Field {
+        self.check(Check::Text(rule))
+    }
+
+    pub fn between(self, least: i64, most: i64) -> Field {
+        self.check(Check::Between(least, most))
+    }
+
+    pub fn at_least(self, least: i64) -> Field {
+        self.between(least, i64::MAX)
+    }
+
+    pub fn sensitive(self) -> Field {
+        Field { sensitive: true, ..self }
+    }
+
+    pub fn deprecated(self) -> Field {
+        Field { deprecated: true, ..self }
+    }
+
+    pub fn describe(self, description: &'static str) -> Field {
+        Field { description, ..self }
+    }
+
+    /// Zero is no limit. Where JSON has room for one object, only the first block is used.
+    pub fn at_most(self, max_items: usize) -> Field {
+        self.change_block(|block| block.max_items = max_items)
+    }
+
+    /// A set of blocks.
+    pub fn unordered(self) -> Field {
+        self.change_block(|block| block.nesting = Nesting::Set)
+    }
+
+    /// Written `name = { … }`, or `name = [{ … }]` for a list. So is every block inside it.
+    pub fn attribute_syntax(self) -> Field {
+        self.change_block(|block| {
+            block.as_attribute = true;
+            block.nesting = if block.repeated { Nesting::List } else { Nesting::Single };
+            block.fields = std::mem::take(&mut block.fields).into_iter().map(Field::attribute_syntax).collect();
+        })
+    }
+
+    /// See [`Block::inline`].
+    pub fn inline(self) -> Field {
+        self.change_block(|block| block.inline = true)
+    }
+
+    /// A block with nothing set means the same as no block.
+    pub fn empty_is_absent(self) -> Field {
+        self.change_block(|block| block.empty_is_absent = true)
+    }
+
+    /// Rewrites the configured blocks into the form that a read gives, before they are planned.
+    pub fn reshape(self, reshape: fn(&[Value]) -> Vec<Value>) -> Field {
+        self.change_block(|block| block.reshape = Some(reshape))
+    }
+
+    /// Changes one field inside a shared block, for this place only (rule 1). `path` is dotted.
+    ///
+    /// # Panics
+    /// If there is no such field. Tables are fixed, so every test that builds this one finds that.
+    pub fn with(self, path: &str, change: impl FnOnce(Field) -> Field) -> Field {
+        let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
+        let position = self.fields().iter().position(|field| field.name == name);
+        let position = position.unwrap_or_else(|| panic!("the block {} has no field {name}", self.name));
+        self.change_block(|block| {
+            let inner = block.fields.remove(position);
+            block.fields.insert(position, if let Some(rest) = rest { inner.with(rest, change) } else { change(inner) });
+        })
+    }
+
+    /// Adds a field to a shared block, for this place only.
+    pub fn and(self, field: Field) -> Field {
+        self.change_block(|block| block.fields.push(field))
+    }
+
+    /// Takes a field out of a shared block, for this place only.
+    pub fn without(self, name: &str) -> Field {
+        self.change_block(|block| block.fields.retain(|field| field.name != name))
+    }
+
+    fn change_block(mut self, change: impl FnOnce(&mut Block)) -> Field {
+        if let Shape::Block(block) = &mut self.shape {
+            change(block);
+        }
+        self
+    }
+
+    pub fn as_block(&self) -> Option<&Block> {
+        match &self.shape {
+            Shape::Block(block) => Some(block),
+            _ => None,
+        }
+    }
+
+    /// The fields inside it; none for an attribute.
+    pub fn fields(&self) -> &[Field] {
+        self.as_block().map_or(&[], |block| &block.fields)
+    }
+}

@@ -1,0 +1,93 @@
+//! The tables: each field of each kind, stated once, as data. A file holds an API group or a shared block.
+//!
+//! `field` has the words that they are written in, and `docs/architecture.md` says how to add a field or a kind.
+
+pub mod checks;
+pub mod common;
+mod field;
+mod kind;
+
+mod apps;
+mod batch;
+pub mod container;
+pub mod core;
+mod persistent_volumes;
+pub mod pod;
+mod secret;
+mod service;
+mod volume;
+mod volume_sources;
+
+use std::sync::{LazyLock, OnceLock};
+
+pub use field::*;
+pub use kind::*;
+use tfplugin::schema::Nesting;
+
+const GROUPS: &[&[&Kind]] = &[
+    apps::KINDS,
+    batch::KINDS,
+    self::core::KINDS,
+    persistent_volumes::KINDS,
+    pod::KINDS,
+    secret::KINDS,
+    service::KINDS,
+];
+
+/// A kind with its fields. The CLI starts the provider several times a command, so they are built on first use.
+pub struct Table {
+    pub kind: &'static Kind,
+    fields: OnceLock<Vec<Field>>,
+}
+
+impl Table {
+    pub const fn new(kind: &'static Kind) -> Table {
+        Table { kind, fields: OnceLock::new() }
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        self.fields.get_or_init(|| {
+            let mut fields = (self.kind.fields)();
+            fields.extend([string("id").computed().local("The id that an import takes."), timeouts()]);
+            fields
+        })
+    }
+}
+
+fn timeouts() -> Field {
+    let duration = |text: &str| {
+        crate::timeouts::parse(text).map(drop).map_err(|_| "be a duration such as \"90s\" or \"1h30m\"".to_owned())
+    };
+    let limits = ["create", "update", "delete"].map(|operation| string(operation).local("").must(duration));
+    // Two of the incumbent's types take `read`. Each request has its own limit, so it bounds nothing.
+    let fields = limits.into_iter().chain([string("read").local("").must(duration)]).collect();
+    let mut timeouts =
+        block("timeouts", fields).at_most(0).empty_is_absent().local("How long each operation may wait.");
+    if let Shape::Block(block) = &mut timeouts.shape {
+        block.nesting = Nesting::Single;
+    }
+    timeouts
+}
+
+impl Kind {
+    /// The type to use instead of this name, if it is deprecated.
+    pub fn successor_of(&self, name: &str) -> Option<&'static str> {
+        self.successor.or(self.names.first().copied().filter(|first| *first != name))
+    }
+}
+
+pub fn tables() -> &'static [Table] {
+    static TABLES: LazyLock<Vec<Table>> = LazyLock::new(|| GROUPS.concat().into_iter().map(Table::new).collect());
+    &TABLES
+}
+
+/// The table of a resource type.
+pub fn named(type_name: &str) -> Option<&'static Table> {
+    tables().iter().find(|table| table.kind.names.contains(&type_name))
+}
+
+/// The table for objects of a kind.
+pub fn find(api_version: &str, kind: &str) -> Option<&'static Table> {
+    let fits = |table: &&Table| table.kind.api_version == api_version && table.kind.kind == kind;
+    tables().iter().filter(fits).find(|table| !table.kind.made_by_cluster && table.kind.successor.is_none())
+}

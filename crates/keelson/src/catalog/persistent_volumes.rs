@@ -1,0 +1,164 @@
+//! PersistentVolumes and their claims.
+
+use tfplugin::{Call, Diagnostic, Path, Value};
+
+use super::common::*;
+use super::volume_sources::{secret_ref, sources};
+use super::*;
+use crate::quantity::Quantity;
+use crate::readiness;
+use crate::timeouts::minutes;
+
+pub const KINDS: &[&Kind] = &[&VOLUME, &CLAIM];
+
+const VOLUME: Kind = Kind {
+    names: &["kubernetes_persistent_volume_v1", "kubernetes_persistent_volume"],
+    kind: "PersistentVolume",
+    plural: "persistentvolumes",
+    scope: Scope::Cluster,
+    fields: || vec![cluster_metadata(), volume_spec()],
+    data_source: DataSource { accepts: &["spec"], must_exist: true, ..DataSource::BASE },
+    wait: Wait::after_create(None, Until::Ready(readiness::volume)),
+    write_timeout: minutes(5),
+    deletable: Some(readiness::volume_unclaimed),
+    loses: Some(|prior| {
+        let text = |path| lookup(prior, path).as_str().unwrap_or_default();
+        let fate = match text("spec.persistent_volume_reclaim_policy") {
+            "Retain" => "Its reclaim policy is Retain, so the storage behind it stays.",
+            _ => "Its reclaim policy is not Retain, so the storage behind it may be erased.",
+        };
+        match (text("spec.claim_ref.namespace"), text("spec.claim_ref.name")) {
+            (_, "") => fate.to_owned(),
+            (namespace, name) => format!(
+                "The claim {namespace}/{name} holds this volume, and the delete will wait until that claim has gone. {fate}"
+            ),
+        }
+    }),
+    validate: azure_disk_fits_its_kind,
+    ..Kind::BASE
+};
+
+fn access_modes() -> Field {
+    string_set("access_modes").required().check(Check::OneOf(&[
+        "ReadWriteOnce",
+        "ReadOnlyMany",
+        "ReadWriteMany",
+        "ReadWriteOncePod",
+    ]))
+}
+
+fn volume_mode() -> Field {
+    one_of("volume_mode", &["Filesystem", "Block"])
+}
+
+fn volume_spec() -> Field {
+    let term = blocks("node_selector_term", "nodeSelectorTerms", node_selector_term())
+        .required()
+        .with("match_expressions.key", Field::required)
+        .with("match_expressions.operator", Field::required);
+    let fields = vec![
+        quantity_map("capacity").required(),
+        access_modes(),
+        one_of("persistent_volume_reclaim_policy", &["Retain", "Delete", "Recycle"]).default("Retain"),
+        string("storage_class_name"),
+        string("volume_attributes_class_name").shared().kept(),
+        string_set("mount_options"),
+        volume_mode().default("Filesystem").immutable(),
+        block("claim_ref", vec![string("name").required(), string("namespace").default("default")]).computed().kept(),
+        // It can be set once, and then never changed.
+        block("node_affinity", vec![block("required", vec![term])]).replace_if(|edit| !edit.before.items().is_empty()),
+        source(),
+    ];
+    block("spec", fields).required().at_most(0)
+}
+
+fn source() -> Field {
+    let csi = vec![
+        string("driver").required(),
+        string("volume_handle").required(),
+        string_map("volume_attributes"),
+        string("fs_type"),
+        boolean("read_only"),
+        secret_ref("controller_publish_secret_ref"),
+        // The one part of a source that can be added later.
+        secret_ref("controller_expand_secret_ref").replace_if(|edit| !edit.before.items().is_empty()),
+        secret_ref("node_stage_secret_ref"),
+        secret_ref("node_publish_secret_ref"),
+        secret_ref("node_expand_secret_ref").shared(),
+    ];
+    block("persistent_volume_source", sources())
+        .and(block("csi", csi))
+        .with("glusterfs", |glusterfs| glusterfs.and(string("endpoints_namespace").shared()))
+        .required()
+        .inline()
+        .immutable()
+}
+
+fn azure_disk_fits_its_kind(call: &Call, config: &Value) {
+    let disk = lookup(config, "spec.persistent_volume_source.azure_disk").at(0);
+    let is_managed_disk =
+        disk.get("data_disk_uri").as_str().is_some_and(|uri| uri.to_lowercase().starts_with("/subscriptions/"));
+    if is_managed_disk && !disk.get("kind").is_unknown() && disk.get("kind").as_str() != Some("Managed") {
+        let path =
+            Path::attribute("spec").index(0).field("persistent_volume_source").index(0).field("azure_disk").index(0);
+        call.report(
+            Diagnostic::error("Invalid value for kind")
+                .detail("data_disk_uri names a managed disk, so kind must be \"Managed\".")
+                .at(path),
+        );
+    }
+}
+
+const CLAIM: Kind = Kind {
+    names: &["kubernetes_persistent_volume_claim_v1", "kubernetes_persistent_volume_claim"],
+    kind: "PersistentVolumeClaim",
+    plural: "persistentvolumeclaims",
+    fields: || {
+        let spec = claim_spec()
+            .immutable()
+            .with("resources.requests", |requests| requests.replace_if(shrinks))
+            .with("volume_attributes_class_name", Field::in_place)
+            .with("storage_class_name", |class| class.kept().replace_if(was_set))
+            .with("volume_name", |volume| volume.kept().replace_if(was_set));
+        vec![
+            metadata(),
+            spec,
+            boolean("wait_until_bound").default(true).local("Whether create waits until the claim is Bound."),
+        ]
+    },
+    data_source: DataSource { accepts: &["spec"], ..DataSource::ALIASED },
+    wait: Wait::after_create(Some("wait_until_bound"), Until::Ready(readiness::claim)),
+    write_timeout: minutes(5),
+    loses: Some(|_| {
+        "Deleting the claim releases its volume, whose data is erased unless its reclaim policy is Retain.".into()
+    }),
+    ..Kind::BASE
+};
+
+fn was_set(edit: &Edit<'_>) -> bool {
+    edit.before.as_str().is_some_and(|before| !before.is_empty())
+}
+
+/// A size that is not known yet is taken to grow: a wrong guess then costs a failed apply, and not the data.
+fn shrinks(edit: &Edit<'_>) -> bool {
+    let size = |requests: &Value| Quantity::parse(requests.get("storage").as_str()?);
+    size(edit.before).zip(size(edit.after)).is_some_and(|(before, after)| after < before)
+}
+
+/// As a template has it. A claim itself cannot change much of it.
+pub fn claim_spec() -> Field {
+    let reference = |name| block(name, vec![string("api_group"), string("kind").required(), string("name").required()]);
+    let fields = vec![
+        access_modes(),
+        block("resources", vec![quantity_map("requests"), quantity_map("limits")]).required(),
+        string("storage_class_name").computed(),
+        string("volume_attributes_class_name").shared(),
+        volume_mode().computed(),
+        string("volume_name").computed(),
+        label_selector("selector"),
+        // Each matters only when the volume is made, and the server copies either into the other.
+        reference("data_source").shared().kept(),
+        reference("data_source_ref").shared().kept(),
+    ];
+    block("spec", fields).required()
+}

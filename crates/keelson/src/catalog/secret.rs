@@ -1,0 +1,80 @@
+//! Secrets.
+//!
+//! The API has one `data` map. The table has two, like a ConfigMap: `data` for text and `binaryData` for base64.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::Map;
+use tfplugin::Value;
+
+use super::common::*;
+use super::core::{immutable_flag, is_sealed};
+use super::*;
+use crate::timeouts::minutes;
+use crate::{Json, readiness};
+
+pub const KINDS: &[&Kind] = &[&SECRET];
+
+const REVISIONS: [&str; 2] = ["data_wo_revision", "binary_data_wo_revision"];
+
+const SECRET: Kind = Kind {
+    names: &["kubernetes_secret_v1", "kubernetes_secret"],
+    kind: "Secret",
+    plural: "secrets",
+    fields: || {
+        let entries = |name, scalar| field(name, Shape::Map(scalar)).replace_if(is_sealed);
+        let revision =
+            |name| int(name).at_least(1).replace_if(is_sealed).local("Change it to send the write-only values again.");
+        vec![
+            metadata(),
+            string("type").default("Opaque").immutable(),
+            immutable_flag(),
+            // Values that state held must not be read again once write-only ones have taken their place.
+            entries("data", Scalar::Encoded).computed().sensitive().chosen_again_if(|edit| {
+                edit.changes(REVISIONS[0]) && edit.before.as_map().is_some_and(|entries| !entries.is_empty())
+            }),
+            entries("binary_data", Scalar::Base64).shared().sensitive(),
+            entries("data_wo", Scalar::Encoded).json("data").write_only(REVISIONS[0]),
+            entries("binary_data_wo", Scalar::Base64).json("binaryData").write_only(REVISIONS[1]),
+            revision(REVISIONS[0]),
+            revision(REVISIONS[1]),
+            boolean("wait_for_service_account_token")
+                .default(true)
+                .local("Whether create waits for a service account's token."),
+        ]
+    },
+    identity_version: 1,
+    data_source: DataSource { accepts: &["binary_data"], ..DataSource::ALIASED },
+    wait: Wait::after_create(Some("wait_for_service_account_token"), Until::Ready(readiness::secret)),
+    write_timeout: minutes(1),
+    to_api: join_data,
+    from_api: split_data,
+    ..Kind::BASE
+};
+
+fn join_data(secret: &mut Json) {
+    if let Some(Json::Object(binary)) = secret.as_object_mut().and_then(|members| members.remove("binaryData")) {
+        binary.into_iter().for_each(|(key, entry)| secret["data"][key] = entry);
+    }
+}
+
+fn split_data(secret: &mut Json, state: &Value) {
+    let Some(Json::Object(entries)) = secret.get_mut("data").map(Json::take) else { return };
+    let holds =
+        |attribute: &str, key: &str| state.get(attribute).as_map().is_some_and(|entries| entries.contains_key(key));
+    let is_text = |entry: &Json| {
+        entry
+            .as_str()
+            .and_then(|text| BASE64_STANDARD.decode(text).ok())
+            .is_some_and(|bytes| str::from_utf8(&bytes).is_ok())
+    };
+    // Beside write-only values, any key that state lacks may be one of them.
+    let has_write_only =
+        REVISIONS.iter().any(|revision| state.get(revision).as_int().is_some_and(|revision| revision > 0));
+    let (binary, text): (Map<_, _>, Map<_, _>) = entries
+        .into_iter()
+        .filter(|(key, _)| !has_write_only || holds("data", key) || holds("binary_data", key))
+        .partition(|(key, entry)| holds("binary_data", key) || !is_text(entry));
+    secret["data"] = text.into();
+    secret["binaryData"] = binary.into();
+}

@@ -1,0 +1,141 @@
+//! Services.
+
+use super::common::*;
+use super::*;
+use crate::readiness;
+use crate::timeouts::minutes;
+
+pub const KINDS: &[&Kind] = &[&SERVICE];
+
+const SERVICE: Kind = Kind {
+    names: &["kubernetes_service_v1", "kubernetes_service"],
+    kind: "Service",
+    plural: "services",
+    fields: || {
+        vec![
+            metadata(),
+            spec(),
+            load_balancer_status(["hostname", "ip", "ip_mode"].map(string).into()).chosen_again_if(changes_type),
+            boolean("wait_for_load_balancer")
+                .default(true)
+                .local("Whether a new load balancer is awaited until it has an address."),
+        ]
+    },
+    schema_version: 1,
+    identity_version: 1,
+    data_source: DataSource::ALIASED,
+    wait: Some(Wait {
+        flag: Some("wait_for_load_balancer"),
+        on_update: changes_type,
+        until: Until::Ready(readiness::service),
+    }),
+    write_timeout: minutes(10),
+    ..Kind::BASE
+};
+
+fn changes_type(edit: &Edit<'_>) -> bool {
+    edit.changes("spec.type")
+}
+
+/// Whether the type changes from or to one of these, or may.
+fn crosses(edit: &Edit<'_>, types: &[&str]) -> bool {
+    let [before, after] =
+        [edit.prior, edit.planned].map(|state| lookup(state, "spec.type").as_str().map(|name| types.contains(&name)));
+    changes_type(edit) && before != after
+}
+
+fn gains_or_loses_address(edit: &Edit<'_>) -> bool {
+    crosses(edit, &["ExternalName"])
+}
+
+fn gains_or_loses_node_ports(edit: &Edit<'_>) -> bool {
+    crosses(edit, &["NodePort", "LoadBalancer"])
+}
+
+fn changes_families(edit: &Edit<'_>) -> bool {
+    gains_or_loses_address(edit)
+        || ["spec.ip_family_policy", "spec.ip_families", "spec.cluster_ips"].iter().any(|path| edit.changes(path))
+}
+
+/// A second address or family can come and go, but the first is fixed.
+fn changes_primary(edit: &Edit<'_>) -> bool {
+    !gains_or_loses_address(edit) && !edit.before.items().is_empty() && edit.before.at(0) != edit.after.at(0)
+}
+
+fn stays_a_load_balancer(edit: &Edit<'_>) -> bool {
+    [edit.prior, edit.planned].iter().all(|state| lookup(state, "spec.type").as_str() == Some("LoadBalancer"))
+}
+
+fn spec() -> Field {
+    let affinity = block("client_ip", vec![int("timeout_seconds").computed()]).json("clientIP").computed();
+    let fields = vec![
+        one_of("type", &["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]).default("ClusterIP"),
+        string_map("selector"),
+        ports(),
+        string("external_name"),
+        string_set("external_ips").json("externalIPs").must(checks::ip),
+        boolean("publish_not_ready_addresses").default(false),
+        string("traffic_distribution").shared(),
+        one_of("session_affinity", &["ClientIP", "None"]).default("None"),
+        block("session_affinity_config", vec![affinity]).computed().only_when("session_affinity", "ClientIP"),
+        one_of("internal_traffic_policy", &["Cluster", "Local"]).computed().chosen_again_if(gains_or_loses_address),
+        one_of("external_traffic_policy", &["Cluster", "Local"]).computed().chosen_again_if(|edit| {
+            let has_external_ips = |state| !lookup(state, "spec.external_ips").items().is_empty();
+            gains_or_loses_node_ports(edit)
+                || has_external_ips(edit.prior) != has_external_ips(edit.planned)
+                || lookup(edit.planned, "spec.external_ips").is_unknown()
+        }),
+        // Addresses
+        string("cluster_ip")
+            .json("clusterIP")
+            .must(checks::ip_or_none)
+            .computed()
+            .kept()
+            .chosen_again_if(gains_or_loses_address)
+            .replace_if(|edit| !gains_or_loses_address(edit)),
+        strings("cluster_ips")
+            .json("clusterIPs")
+            .must(checks::ip_or_none)
+            .computed()
+            .kept()
+            .chosen_again_if(changes_families)
+            .replace_if(changes_primary),
+        strings("ip_families")
+            .check(Check::OneOf(&["IPv4", "IPv6"]))
+            .computed()
+            .kept()
+            .chosen_again_if(changes_families)
+            .replace_if(changes_primary),
+        one_of("ip_family_policy", &["SingleStack", "PreferDualStack", "RequireDualStack"])
+            .computed()
+            .kept()
+            .chosen_again_if(gains_or_loses_address),
+        // Load balancers
+        boolean("allocate_load_balancer_node_ports").default(true).only_when("type", "LoadBalancer"),
+        string("load_balancer_class").replace_if(stays_a_load_balancer),
+        string("load_balancer_ip").json("loadBalancerIP").must(checks::ip),
+        string_set("load_balancer_source_ranges").must(checks::cidr),
+        port_number("health_check_node_port")
+            .computed()
+            .kept()
+            .chosen_again_if(|edit| crosses(edit, &["LoadBalancer"]) || edit.changes("spec.external_traffic_policy"))
+            .replace_if(|edit| stays_a_load_balancer(edit) && edit.before.as_int().is_some_and(|port| port != 0)),
+    ];
+    block("spec", fields).required()
+}
+
+fn ports() -> Field {
+    let node_port = port_number("node_port").computed().kept().chosen_again_if(|edit| {
+        let may_get_one = changes_type(edit) || edit.changes("spec.allocate_load_balancer_node_ports");
+        gains_or_loses_node_ports(edit) || may_get_one && edit.before.as_int().unwrap_or(0) == 0
+    });
+    let fields = vec![
+        string("name"),
+        port_number("port").required(),
+        port_number_or_name("target_port").computed(),
+        node_port,
+        protocol(),
+        string("app_protocol"),
+    ];
+    blocks("port", "ports", fields)
+}

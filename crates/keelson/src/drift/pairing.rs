@@ -1,0 +1,131 @@
+//! Finds which item of one list is which item of another.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::without_nulls;
+use crate::Json;
+
+/// For each item of one list, its index in the other.
+pub type Pairs = Vec<Option<usize>>;
+
+/// The members that identify an item of the list with this JSON name. These are the API's merge keys, kept here so
+/// that a refresh needs no schema; `name` is the convention everywhere else, in custom kinds too.
+pub fn merge_key(list: &str) -> &'static [&'static str] {
+    match list {
+        "ports" => &["containerPort", "port", "protocol"],
+        "volumeMounts" => &["mountPath"],
+        "volumeDevices" => &["devicePath"],
+        "hostAliases" => &["ip"],
+        "topologySpreadConstraints" => &["topologyKey", "whenUnsatisfiable"],
+        _ => &["name"],
+    }
+}
+
+/// An item's merge key as text, if it has one. Keys are stored in private state, so their spelling is fixed.
+pub fn key(list: &str, item: &Json) -> Option<String> {
+    let parts: Vec<String> = merge_key(list)
+        .iter()
+        .filter_map(|&member| match &item[member] {
+            Json::Null => None,
+            // The server's default, so it tells nothing apart.
+            Json::String(text) if member == "protocol" && text == "TCP" => None,
+            Json::String(text) => Some(text.clone()),
+            other => Some(other.to_string()),
+        })
+        .collect();
+    (!parts.is_empty()).then(|| parts.join("/"))
+}
+
+/// Pairs equal keys, in order among repeats.
+pub fn by_key(ours: &[Option<String>], theirs: &[Option<String>]) -> Pairs {
+    let mut waiting: HashMap<&str, VecDeque<usize>> = HashMap::new();
+    for (index, key) in theirs.iter().enumerate() {
+        if let Some(key) = key {
+            waiting.entry(key).or_default().push_back(index);
+        }
+    }
+    ours.iter().map(|key| waiting.get_mut(key.as_deref()?)?.pop_front()).collect()
+}
+
+/// The indexes below `count` that no item is paired with.
+pub fn unpaired(pairs: &Pairs, count: usize) -> Vec<usize> {
+    let mut free = vec![true; count];
+    pairs.iter().flatten().for_each(|&index| free[index] = false);
+    (0..count).filter(|&index| free[index]).collect()
+}
+
+/// Pairs what is left on both sides, in order. In an edit, those are the items whose key was changed.
+pub fn pair_leftovers(pairs: &mut Pairs, count: usize) {
+    let leftovers = unpaired(pairs, count);
+    for (pair, index) in pairs.iter_mut().filter(|pair| pair.is_none()).zip(leftovers) {
+        *pair = Some(index);
+    }
+}
+
+/// Pairs by merge key. Items that have none are paired with an equal item, else with the most alike.
+pub fn pair(list: &str, ours: &[Json], theirs: &[Json]) -> Pairs {
+    let identities = |items: &[Json]| -> Vec<Option<String>> {
+        items.iter().map(|item| key(list, item).or_else(|| Some(without_nulls(item).to_string()))).collect()
+    };
+    let mut pairs = by_key(&identities(ours), &identities(theirs));
+
+    let free: Vec<usize> =
+        unpaired(&pairs, theirs.len()).into_iter().filter(|&index| key(list, &theirs[index]).is_none()).collect();
+    let mut candidates: Vec<(usize, usize, usize)> = (0..ours.len())
+        .filter(|&our| pairs[our].is_none() && key(list, &ours[our]).is_none())
+        .flat_map(|our| free.iter().map(move |&their| (likeness(&ours[our], &theirs[their]), our, their)))
+        .filter(|(likeness, ..)| *likeness > 0)
+        .collect();
+    candidates.sort_by_key(|&(likeness, our, their)| (std::cmp::Reverse(likeness), our, their));
+    let mut taken = vec![false; theirs.len()];
+    for (_, our, their) in candidates {
+        if pairs[our].is_none() && !std::mem::replace(&mut taken[their], true) {
+            pairs[our] = Some(their);
+        }
+    }
+    pairs
+}
+
+/// How many leaves two values share. An empty object is a little like any object.
+fn likeness(a: &Json, b: &Json) -> usize {
+    match (a, b) {
+        (Json::Object(members), Json::Object(_)) if members.is_empty() => 1,
+        (Json::Object(members), _) => members.iter().map(|(name, member)| likeness(member, &b[name])).sum(),
+        (Json::Array(a), Json::Array(b)) => a.iter().zip(b).map(|(a, b)| likeness(a, b)).sum(),
+        _ => usize::from(!a.is_null() && a == b),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn items_find_their_partners() {
+        for (list, ours, theirs, expected) in [
+            ("env", json!([{"name": "A"}, {"name": "B"}]), json!([{"name": "X"}, {"name": "B"}]), vec![None, Some(1)]),
+            (
+                "env",
+                json!([{"name": "A", "value": "1"}, {"name": "A", "value": "2"}]),
+                json!([{"name": "X"}, {"name": "A", "value": "2"}, {"name": "A"}]),
+                vec![Some(1), Some(2)],
+            ),
+            (
+                "ports",
+                json!([{"port": 53}, {"port": 53, "protocol": "UDP"}]),
+                json!([{"port": 53, "protocol": "UDP"}, {"port": 53, "protocol": "TCP"}]),
+                vec![Some(1), Some(0)],
+            ),
+            (
+                "tolerations",
+                json!([{"key": "a", "effect": "NoExecute"}, {"key": "b"}]),
+                json!([{"key": "w", "effect": "NoExecute"}, {"key": "a", "effect": "NoExecute", "operator": "Equal"}]),
+                vec![Some(1), None],
+            ),
+        ] {
+            assert_eq!(pair(list, ours.as_array().unwrap(), theirs.as_array().unwrap()), expected, "{ours}");
+        }
+    }
+}

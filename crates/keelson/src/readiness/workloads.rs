@@ -1,0 +1,78 @@
+//! Rollouts and jobs.
+
+use super::{Verdict, condition, reason_and_message};
+use crate::Json;
+
+fn status(object: &Json, field: &str) -> i64 {
+    object["status"][field].as_i64().unwrap_or(0)
+}
+
+fn wanted(object: &Json) -> i64 {
+    object["spec"]["replicas"].as_i64().unwrap_or(1)
+}
+
+/// Every rule asks this first, because a stale status describes the previous rollout.
+fn unobserved(object: &Json) -> Option<Verdict> {
+    (status(object, "observedGeneration") < object["metadata"]["generation"].as_i64().unwrap_or(0))
+        .then(|| Verdict::Waiting("the controller has not seen this change yet".into()))
+}
+
+fn short_of(count: i64, wanted: i64, what: &str) -> Option<Verdict> {
+    (count < wanted).then(|| Verdict::Waiting(format!("{count} of {wanted} pods {what}")))
+}
+
+pub fn deployment(object: &Json) -> Verdict {
+    let updated = status(object, "updatedReplicas");
+    let old = status(object, "replicas") - updated;
+    let stalled = condition(object, "Progressing").filter(|progress| progress["reason"] == "ProgressDeadlineExceeded");
+    unobserved(object)
+        // A paused rollout is where its owner wants it, and would never finish.
+        .or_else(|| (object["spec"]["paused"] == true).then_some(Verdict::Ready))
+        .or_else(|| stalled.map(|progress| Verdict::Failed(reason_and_message(progress))))
+        .or_else(|| short_of(updated, wanted(object), "run the new template"))
+        .or_else(|| (old > 0).then(|| Verdict::Waiting(format!("old pods still running: {old}"))))
+        .or_else(|| short_of(status(object, "availableReplicas"), updated, "are available"))
+        .unwrap_or(Verdict::Ready)
+}
+
+fn updates_on_delete(object: &Json) -> bool {
+    object["spec"]["updateStrategy"]["type"] == "OnDelete"
+}
+
+pub fn daemon_set(object: &Json) -> Verdict {
+    let wanted = status(object, "desiredNumberScheduled");
+    let to_update = if updates_on_delete(object) { 0 } else { wanted };
+    unobserved(object)
+        .or_else(|| short_of(status(object, "updatedNumberScheduled"), to_update, "run the new template"))
+        .or_else(|| short_of(status(object, "numberAvailable"), wanted, "are available"))
+        .unwrap_or(Verdict::Ready)
+}
+
+pub fn stateful_set(object: &Json) -> Verdict {
+    let held_back = object["spec"]["updateStrategy"]["rollingUpdate"]["partition"].as_i64().unwrap_or(0);
+    let to_update = if updates_on_delete(object) { 0 } else { wanted(object) - held_back };
+    let surplus = status(object, "replicas") - wanted(object);
+    unobserved(object)
+        .or_else(|| short_of(status(object, "updatedReplicas"), to_update, "run the new template"))
+        .or_else(|| short_of(status(object, "readyReplicas"), wanted(object), "are ready"))
+        .or_else(|| (surplus > 0).then(|| Verdict::Waiting(format!("pods still to stop: {surplus}"))))
+        .unwrap_or(Verdict::Ready)
+}
+
+pub fn replication_controller(object: &Json) -> Verdict {
+    let (labelled, wanted) = (status(object, "fullyLabeledReplicas"), wanted(object));
+    unobserved(object)
+        .unwrap_or_else(|| Verdict::ready_if(labelled == wanted, format!("{labelled} of {wanted} pods exist")))
+}
+
+pub fn job(object: &Json) -> Verdict {
+    let holds = |name| condition(object, name).filter(|condition| condition["status"] == "True");
+    if let Some(failure) = holds("Failed") {
+        return Verdict::Failed(reason_and_message(failure));
+    }
+    let [active, succeeded, failed] = ["active", "succeeded", "failed"].map(|field| status(object, field));
+    Verdict::ready_if(
+        holds("Complete").is_some() || object["spec"]["suspend"] == true,
+        format!("pods running: {active}, succeeded: {succeeded}, failed: {failed}"),
+    )
+}

@@ -1,0 +1,163 @@
+//! Reads manifests as kubectl does, and writes them as the incumbent's `manifest_encode` does.
+//!
+//! Manifests hold secrets, so an error gives a line and never quotes the text.
+
+mod compose;
+mod key_order;
+mod limits;
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::fmt;
+
+use serde_json::Value as Json;
+
+use self::limits::Budget;
+pub use self::write::to_string;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Document {
+    /// Always a JSON object, and never an empty one.
+    pub object: Json,
+    /// From 1, not counting empty documents. The items of a list share its number and line.
+    pub number: usize,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Error {
+    pub line: usize,
+    pub problem: String,
+}
+
+impl Error {
+    fn new(line: usize, problem: impl Into<String>) -> Error {
+        Error { line, problem: problem.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "line {}: {}", self.line, self.problem)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The objects in YAML or JSON text. Empty documents are skipped, and a `kind: List` stands for its items.
+/// Whether each has an `apiVersion`, a `kind` and a name is for the caller to check.
+pub fn documents(text: &str) -> Result<Vec<Document>, Error> {
+    let mut objects = Vec::new();
+    for document in documents_as_written(text)? {
+        expand(document, &mut objects)?;
+    }
+    Ok(objects)
+}
+
+/// As [`documents`], but a `kind: List` stays one document.
+pub fn documents_as_written(text: &str) -> Result<Vec<Document>, Error> {
+    limits::check_text(text)?;
+    let mut budget = Budget::default();
+    let mut documents = Vec::new();
+    for (first_line, section) in sections(text) {
+        let roots = match json_roots(section, first_line, &mut budget) {
+            Some(roots) => roots,
+            None => compose::roots(section, first_line, &mut budget)?,
+        };
+        for (line, root) in roots {
+            match &root {
+                Json::Null => {}
+                Json::Object(members) if members.is_empty() => {}
+                Json::Object(_) => documents.push(Document { object: root, number: documents.len() + 1, line }),
+                _ => return Err(Error::new(line, "a manifest must be a mapping with apiVersion, kind and metadata")),
+            }
+        }
+    }
+    Ok(documents)
+}
+
+/// Whether an object only wraps others. A custom kind may end in "List" too, but its objects have names.
+pub fn is_list(object: &Json) -> bool {
+    let kind = object["kind"].as_str().unwrap_or_default();
+    object.get("items").is_some() && (kind == "List" || kind.ends_with("List") && object["metadata"]["name"].is_null())
+}
+
+fn expand(mut document: Document, objects: &mut Vec<Document>) -> Result<(), Error> {
+    if !is_list(&document.object) {
+        objects.push(document);
+        return Ok(());
+    }
+    let malformed = Error::new(document.line, "the items of a list must be a sequence of manifests");
+    let items = match document.object["items"].take() {
+        Json::Array(items) => items,
+        Json::Null => Vec::new(),
+        _ => return Err(malformed),
+    };
+    let item_kind = document.object["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).unwrap_or_default();
+    for item in items {
+        let Json::Object(mut item) = item else { return Err(malformed) };
+        // The API server leaves both out of the items of a typed list, such as a PodList.
+        if !item_kind.is_empty() && !item.contains_key("kind") && !item.contains_key("apiVersion") {
+            item.insert("kind".to_owned(), item_kind.into());
+            item.insert("apiVersion".to_owned(), document.object["apiVersion"].clone());
+        }
+        expand(Document { object: item.into(), number: document.number, line: document.line }, objects)?;
+    }
+    Ok(())
+}
+
+/// Cuts the text at its separators, giving each part with its first line. kubectl cuts before it parses, so it takes
+/// `---#` for a separator, and each part may be JSON or start with a byte order mark.
+fn sections(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut lines = text.split_inclusive('\n').zip(1..);
+    let (mut offset, mut next) = (0, Some((1, 0)));
+    std::iter::from_fn(move || {
+        let (first_line, start) = next.take()?;
+        for (line, number) in lines.by_ref() {
+            let line_start = offset;
+            offset += line.len();
+            if let Some(rest) = after_separator(line) {
+                next = Some(if rest.is_empty() { (number + 1, offset) } else { (number, offset - rest.len()) });
+                return Some((first_line, &text[start..line_start]));
+            }
+        }
+        Some((first_line, &text[start..]))
+    })
+    .map(|(first_line, section)| (first_line, section.trim_start_matches('\u{feff}')))
+}
+
+/// If the line is a separator, the part of the next document that is on it.
+fn after_separator(line: &str) -> Option<&str> {
+    let line = line.trim_start_matches('\u{feff}');
+    if line.starts_with("%YAML ") {
+        return Some("");
+    }
+    let rest = line.strip_prefix("---")?;
+    match rest.trim_start().chars().next() {
+        None | Some('#') => Some(""),
+        Some(_) => rest.starts_with([' ', '\t']).then_some(rest),
+    }
+}
+
+/// Reads a run of JSON values, which YAML cannot. `None` leaves the section, and any error in it, to the YAML reader.
+fn json_roots(section: &str, first_line: usize, budget: &mut Budget) -> Option<Vec<(usize, Json)>> {
+    if !section.trim_start().starts_with('{') {
+        return None;
+    }
+    let remaining = budget.after_json(section)?;
+    let newlines = |text: &str| text.matches('\n').count();
+    let mut values = serde_json::Deserializer::from_str(section).into_iter::<Json>();
+    let (mut roots, mut offset, mut line) = (Vec::new(), 0, first_line);
+    while let Some(value) = values.next() {
+        let mut root = value.ok()?;
+        scalar::respell_floats(&mut root);
+        let source = section.get(offset..values.byte_offset())?;
+        roots.push((line + newlines(source) - newlines(source.trim_start()), root));
+        line += newlines(source);
+        offset = values.byte_offset();
+    }
+    *budget = remaining;
+    Some(roots)
+}
