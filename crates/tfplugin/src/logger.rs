@@ -33,6 +33,7 @@ impl Log for Logger {
                 "@level": record.level().as_str().to_ascii_lowercase(),
                 "@message": record.args().to_string(),
                 "@module": record.target(),
+                "@timestamp": format!("{:.6}", jiff::Timestamp::now()),
             });
             // One write keeps lines whole. If stderr is closed, there is nobody left to tell.
             _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
