@@ -80,6 +80,17 @@ async fn users_mean_what_they_mean_to_kubectl() {
 }
 
 #[tokio::test]
+async fn only_an_oidc_auth_provider_lends_its_stored_token() {
+    let directory = temp_dir("kubeconfig");
+    let with_provider = |name| {
+        let user = json!({"auth-provider": {"name": name, "config": {"id-token": Cluster::shared().token()}}});
+        from_files(&[write(&directory, "config", kubeconfig(user).to_string())])
+    };
+    assert_eq!(username(with_provider("oidc")).await.unwrap(), "admin");
+    assert_says(username(with_provider("gcp")).await, &["\"gcp\"", "exec plugin"]);
+}
+
+#[tokio::test]
 async fn files_merge_with_the_first_winning_and_paths_relative_to_each() {
     let cluster = Cluster::shared();
     let directory = temp_dir("kubeconfig");

@@ -58,6 +58,17 @@ async fn a_proxy_that_refuses_is_named_without_its_password() {
 }
 
 #[tokio::test]
+async fn a_refused_connection_is_a_create_that_did_not_happen() {
+    let not_listening = tokio::net::TcpSocket::new_v4().unwrap();
+    not_listening.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let url = format!("https://{}", not_listening.local_addr().unwrap());
+    let client = Client::new(admin_at(&url)).unwrap();
+    let created = client.create(&tides().collection(), &config_map("tides", "low"), &as_manager("us")).await;
+    assert!(matches!(created, Err(Error::Unreachable { .. })), "{created:?}");
+    assert_says(created, &[&url, "refused"]);
+}
+
+#[tokio::test]
 async fn silence_ends_in_a_timeout_that_names_the_server() {
     let short = Duration::from_millis(200);
     for (scheme, timeouts) in [
