@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::Stack;
@@ -34,6 +35,13 @@ impl Stack {
     #[track_caller]
     pub fn attributes(&self, address: &str) -> Value {
         self.instance(address)["attributes"].take()
+    }
+
+    /// A resource's private state, as text.
+    #[track_caller]
+    pub fn private(&self, address: &str) -> String {
+        let bytes = BASE64_STANDARD.decode(text(&self.instance(address)["private"])).expect("private state is base64");
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
     #[track_caller]
