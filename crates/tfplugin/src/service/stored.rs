@@ -27,7 +27,9 @@ impl Service {
         let upgraded = attempt(call, async {
             let Some(codec) = self.resources.get(&request.type_name)?.identity_codec() else { return Ok(None) };
             refuse_newer("identity", &request, codec)?;
-            let identity = codec.decode_stored(&parse(&request.stored)?)?;
+            // The CLI asks even where the state was written before its type had an identity.
+            let is_stored = request.stored.as_ref().is_some_and(|stored| !stored.json.is_empty());
+            let identity = if is_stored { codec.decode_stored(&parse(&request.stored)?)? } else { Value::Null };
             Ok(Some(proto::IdentityData { data: Some(codec.encode(call, identity)) }))
         });
         proto::UpgradeIdentityResponse { identity: upgraded.await.flatten(), diagnostics: diagnostics(call) }
