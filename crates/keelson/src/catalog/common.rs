@@ -25,6 +25,11 @@ pub fn template_metadata() -> Field {
     block("metadata", fields).required()
 }
 
+/// The metadata of a template whose objects the server names.
+pub fn tags_only_metadata() -> Field {
+    block("metadata", vec![labels(), annotations()]).empty_is_absent()
+}
+
 /// The metadata of a cluster-scoped object.
 pub fn cluster_metadata() -> Field {
     template_metadata().without("namespace").with("name", Field::immutable).with("generate_name", |prefix| {
@@ -53,7 +58,21 @@ pub fn requirements(name: &'static str, json: &str) -> Field {
 }
 
 pub fn label_selector(name: &'static str) -> Field {
-    block(name, vec![string_map("match_labels"), requirements("match_expressions", "matchExpressions")])
+    block(name, label_selector_fields())
+}
+
+pub fn label_selector_fields() -> Vec<Field> {
+    vec![string_map("match_labels"), requirements("match_expressions", "matchExpressions")]
+}
+
+/// A service that the API server calls.
+pub fn service_reference() -> Field {
+    block("service", vec![string("name").required(), string("namespace").required(), port_number("port").default(443)])
+}
+
+/// Tools such as cert-manager write it into the object.
+pub fn injected_ca_bundle() -> Field {
+    scalar("ca_bundle", Scalar::Encoded).shared()
 }
 
 pub fn node_selector_term() -> Vec<Field> {

@@ -1,10 +1,16 @@
 //! The smaller kinds of the core group.
 
+use std::time::Duration;
+
+use cluster::Propagation;
+
 use super::common::*;
 use super::*;
+use crate::readiness;
 use crate::timeouts::minutes;
 
-pub const KINDS: &[&Kind] = &[&NAMESPACE, &CONFIG_MAP, &SERVICE_ACCOUNT];
+pub const KINDS: &[&Kind] =
+    &[&NAMESPACE, &CONFIG_MAP, &SERVICE_ACCOUNT, &DEFAULT_SERVICE_ACCOUNT, &REPLICATION_CONTROLLER];
 
 const NAMESPACE: Kind = Kind {
     names: &["kubernetes_namespace_v1", "kubernetes_namespace"],
@@ -56,6 +62,18 @@ pub const SERVICE_ACCOUNT: Kind = Kind {
     ..Kind::BASE
 };
 
+const DEFAULT_SERVICE_ACCOUNT: Kind = Kind {
+    names: &["kubernetes_default_service_account_v1", "kubernetes_default_service_account"],
+    fields: || {
+        let name = one_of("name", &["default"]).default("default").immutable();
+        service_account(metadata().without("generate_name").with("name", |_| name))
+    },
+    data_source: DataSource::NONE,
+    made_by_cluster: true,
+    write_timeout: Duration::from_secs(30),
+    ..SERVICE_ACCOUNT
+};
+
 fn service_account(metadata: Field) -> Vec<Field> {
     vec![
         metadata,
@@ -67,4 +85,44 @@ fn service_account(metadata: Field) -> Vec<Field> {
             .deprecated()
             .local("Empty: Kubernetes no longer makes a token secret for each account."),
     ]
+}
+
+const REPLICATION_CONTROLLER: Kind = Kind {
+    names: &["kubernetes_replication_controller_v1", "kubernetes_replication_controller"],
+    kind: "ReplicationController",
+    plural: "replicationcontrollers",
+    fields: || {
+        let spec = vec![
+            int("replicas").default(1).at_least(0),
+            string_map("selector").required(),
+            pod::template().with("spec", |_| replicated_pod_spec()),
+            int("min_ready_seconds").default(0).at_least(0),
+        ];
+        // The server copies the template's labels to a controller that has none.
+        vec![metadata().with("labels", Field::computed), block("spec", spec).required()]
+    },
+    schema_version: 1,
+    wait: Wait::after_writes(None, Until::Ready(readiness::replication_controller)),
+    write_timeout: minutes(10),
+    delete_timeout: minutes(10),
+    propagation: Some(Propagation::Foreground),
+    ..Kind::BASE
+};
+
+/// Here alone, the incumbent leaves these to the server. It sends a grace period of 0 unasked, which must stay.
+fn replicated_pod_spec() -> Field {
+    let computed = [
+        "active_deadline_seconds",
+        "dns_policy",
+        "host_ipc",
+        "host_network",
+        "host_pid",
+        "node_selector",
+        "priority_class_name",
+        "restart_policy",
+        "runtime_class_name",
+        "subdomain",
+    ];
+    let spec = pod::spec().required().with("termination_grace_period_seconds", |period| period.computed().distinct());
+    computed.into_iter().fold(spec, |spec, name| spec.with(name, Field::computed))
 }

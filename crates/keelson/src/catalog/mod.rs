@@ -7,14 +7,24 @@ pub mod common;
 mod field;
 mod kind;
 
+mod admission;
+mod api_server;
 mod apps;
+mod autoscaling;
 mod batch;
 pub mod container;
 pub mod core;
+mod devices;
+mod endpoints;
+mod networking;
 mod persistent_volumes;
 pub mod pod;
+mod policy;
+mod rbac;
+mod scheduling;
 mod secret;
 mod service;
+mod storage;
 mod volume;
 mod volume_sources;
 
@@ -25,13 +35,23 @@ pub use kind::*;
 use tfplugin::schema::Nesting;
 
 const GROUPS: &[&[&Kind]] = &[
+    admission::KINDS,
+    api_server::KINDS,
     apps::KINDS,
+    autoscaling::KINDS,
     batch::KINDS,
     self::core::KINDS,
+    devices::KINDS,
+    endpoints::KINDS,
+    networking::KINDS,
     persistent_volumes::KINDS,
     pod::KINDS,
+    policy::KINDS,
+    rbac::KINDS,
+    scheduling::KINDS,
     secret::KINDS,
     service::KINDS,
+    storage::KINDS,
 ];
 
 /// A kind with its fields. The CLI starts the provider several times a command, so they are built on first use.

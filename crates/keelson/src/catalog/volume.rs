@@ -81,8 +81,7 @@ fn one_projection_each(sources: &[Value]) -> Vec<Value> {
 }
 
 fn ephemeral() -> Field {
-    let metadata = block("metadata", vec![labels(), annotations()]).empty_is_absent();
-    block("ephemeral", vec![block("volume_claim_template", vec![metadata, claim_spec()]).required()])
+    block("ephemeral", vec![block("volume_claim_template", vec![tags_only_metadata(), claim_spec()]).required()])
 }
 
 fn csi() -> Field {
