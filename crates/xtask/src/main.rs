@@ -1,5 +1,6 @@
 //! The project's chores, one to a file. Run them as `cargo xtask <command>`.
 
+mod bench;
 mod cargo;
 mod cluster;
 mod demo;
@@ -21,6 +22,11 @@ enum Command {
     Test(test::Arguments),
     /// Run a throw-away cluster until Ctrl-C, and print the environment in which to use it
     Cluster(cluster::Arguments),
+    /// Measure Keelson and hashicorp/kubernetes in turn on one cluster
+    Bench(bench::Arguments),
+    /// Run a program and note what it used, for the benchmark
+    #[command(hide = true)]
+    Meter(bench::meter::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -28,6 +34,8 @@ fn main() -> ExitCode {
         Command::Demo(arguments) => demo::run(arguments),
         Command::Test(arguments) => test::run(arguments),
         Command::Cluster(arguments) => cluster::run(arguments),
+        Command::Bench(arguments) => bench::run(arguments),
+        Command::Meter(arguments) => bench::meter::run(arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

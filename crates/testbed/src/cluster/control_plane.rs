@@ -9,11 +9,18 @@ use tempfile::TempDir;
 
 use super::authority::{self, Authority};
 use super::{Api, Kubernetes, kubeconfig};
-use crate::process::Process;
+use crate::process::{Process, read_lossily};
 use crate::wait::{self, PATIENCE};
 use crate::{files, janitor, tools};
 
 const START_ATTEMPTS: usize = 3;
+
+/// A line for each request of `user`. Unlike a proxy, this counts requests without slowing them.
+const AUDIT_POLICY: &str = "
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [ResponseStarted, ResponseComplete]
+rules: [{level: Metadata, users: [user]}]";
 
 pub(super) struct Credentials {
     pub authority: Authority,
@@ -72,6 +79,11 @@ impl ControlPlane {
         write("accounts.pub", &account_key.public_key_pem());
         write("tokens.csv", &format!("{admin_token},admin,admin,system:masters\n{user_token},user,user\n"));
         write("kubeconfig", &kubeconfig(&self.url, &authority.identity.certificate, admin_token, "default"));
+        write("audit.yaml", AUDIT_POLICY);
+    }
+
+    pub fn audited_requests(&self) -> usize {
+        read_lossily(&self.directory.path().join("audit.log")).lines().count()
     }
 
     fn spawn(&mut self, name: &'static str, program: &Path, flags: &str) {
@@ -117,6 +129,7 @@ fn api_server_flags(etcd_port: u16, port: u16) -> String {
          --service-account-issuer=https://kubernetes.default.svc
          --service-account-key-file=accounts.pub --service-account-signing-key-file=accounts.key
          --service-cluster-ip-range=10.96.0.0/16 --allow-privileged=true
+         --audit-policy-file=audit.yaml --audit-log-path=audit.log
          --disable-admission-plugins=TaintNodesByCondition
          --enable-priority-and-fairness=false --profiling=false"
     )

@@ -82,6 +82,11 @@ impl Cluster {
         cluster
     }
 
+    /// How many requests `user` has made so far.
+    pub fn requests_by_user(&self) -> usize {
+        self.0.control_plane.audited_requests()
+    }
+
     pub fn url(&self) -> &str {
         &self.0.control_plane.url
     }

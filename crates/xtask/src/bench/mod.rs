@@ -1,0 +1,169 @@
+//! `cargo xtask bench`. `docs/performance.md` has the method and the figures.
+
+mod bundle;
+pub mod meter;
+mod rig;
+
+use std::env;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use testbed::{Cluster, Kubernetes, Provider, Running, tools};
+
+use self::rig::{Figures, Rig};
+use crate::{Result, cargo};
+
+const CREATE: &[&str] = &["apply", "-auto-approve"];
+/// The exit code fails the benchmark if the plan has a change.
+const PLAN: &[&str] = &["plan", "-detailed-exitcode"];
+const DESTROY: &[&str] = &["destroy", "-auto-approve"];
+/// Above this the incumbent takes hours.
+const INCUMBENT_LIMIT: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Workload {
+    Typed,
+    Manifest,
+    Bundle,
+    Query,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The workloads to run
+    #[arg(default_values = ["typed", "manifest", "bundle", "query"])]
+    workloads: Vec<Workload>,
+    /// The numbers of objects, each a multiple of 4
+    #[arg(long, value_delimiter = ',', default_values = ["200", "2000"])]
+    objects: Vec<usize>,
+    /// How many times each plan runs; the median is reported
+    #[arg(long, default_value = "3")]
+    plans: usize,
+    /// Leave the incumbent out
+    #[arg(long)]
+    keelson_only: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result {
+    if arguments.objects.iter().any(|count| *count == 0 || count % 4 != 0) {
+        return Err("each number of objects must be a positive multiple of 4".into());
+    }
+    cargo::run(&["build", "--release", "--package", "keelson"])?;
+    let keelson = env::current_exe()?.with_file_name("../release/terraform-provider-kubernetes");
+    let cluster = Cluster::start(Kubernetes::Current);
+    cluster.kubectl(&["create", "clusterrolebinding", "bench", "--clusterrole=cluster-admin", "--user=user"]);
+
+    println!(
+        "| Workload | Objects | Step | Provider | Wall, s | Provider CPU, s | Peak, MiB | Requests | CLI CPU, s |"
+    );
+    println!("|---|--:|---|---|--:|--:|--:|--:|--:|");
+    for &objects in &arguments.objects {
+        let bench = Bench { cluster: &cluster, keelson: &keelson, objects, arguments: &arguments };
+        for workload in &arguments.workloads {
+            match workload {
+                Workload::Typed => bench.life_cycle("typed", include_str!("typed.tf"))?,
+                Workload::Manifest => bench.life_cycle("manifest", include_str!("manifest.tf"))?,
+                Workload::Query => bench.query()?,
+                Workload::Bundle => {}
+            }
+        }
+    }
+    // Last, because definitions slow the incumbent and the API server down.
+    if arguments.workloads.contains(&Workload::Bundle) {
+        Bench { cluster: &cluster, keelson: &keelson, objects: 100, arguments: &arguments }.bundle()?;
+    }
+    Ok(())
+}
+
+struct Bench<'a> {
+    cluster: &'a Cluster,
+    keelson: &'a Path,
+    objects: usize,
+    arguments: &'a Arguments,
+}
+
+impl Bench<'_> {
+    fn report(&self, workload: &str, step: &str, provider: &str, figures: Figures) {
+        println!("| {workload} | {} | {step} | {provider} | {figures} |", self.objects);
+    }
+
+    fn life_cycle(&self, workload: &str, hcl: &str) -> Result {
+        let has_incumbent = self.objects <= INCUMBENT_LIMIT && !self.arguments.keelson_only;
+        let incumbent = has_incumbent.then(|| ("incumbent", Provider::Incumbent.program()));
+        for (provider, program) in incumbent.into_iter().chain([("Keelson", self.keelson.to_owned())]) {
+            let rig = Rig::new(self.cluster, &program, hcl)?;
+            rig.stack.set("objects", self.objects);
+            self.report(workload, "create", provider, rig.measure(CREATE)?);
+            self.settle(&rig, |deployments, pods| deployments == pods);
+            self.report(workload, "plan", provider, rig.median(self.arguments.plans, PLAN)?);
+            self.report(workload, "destroy", provider, rig.measure(DESTROY)?);
+            self.settle(&rig, |_, pods| pods == 0);
+        }
+        Ok(())
+    }
+
+    /// Lets the controllers finish, so that their work is not counted against the next step.
+    fn settle(&self, rig: &Rig, is_done: impl Fn(usize, usize) -> bool) {
+        let list = |group: &str, plural: &str| {
+            self.cluster.api().list(&format!("{group}/namespaces/{}/{plural}", rig.stack.namespace()))
+        };
+        loop {
+            let running = list("/api/v1", "pods").iter().filter(|pod| pod["status"]["phase"] == "Running").count();
+            if is_done(list("/apis/apps/v1", "deployments").len(), running) {
+                return;
+            }
+            std::thread::sleep(Duration::from_secs(1));
+        }
+    }
+
+    fn query(&self) -> Result {
+        let rig = Rig::new(self.cluster, self.keelson, "provider \"kubernetes\" {}")?;
+        let namespace = self.cluster.fresh_namespace();
+        for index in 0..self.objects {
+            let config_map =
+                json!({"metadata": {"name": format!("found-{index}")}, "data": {"text": "x".repeat(4096)}});
+            self.cluster.api().create(&format!("/api/v1/namespaces/{namespace}/configmaps"), &config_map);
+        }
+        let settings = format!("provider = kubernetes\nlimit = {}\ninclude_resource = true", self.objects);
+        let list = format!(
+            "list \"kubernetes_config_map_v1\" \"all\" {{\n{settings}\nconfig {{ namespace = {namespace:?} }}\n}}"
+        );
+        rig.stack.file("all.tfquery.hcl", list);
+        self.report("query", "list", "Keelson", rig.median(self.arguments.plans, &["query"])?);
+        Ok(())
+    }
+
+    fn bundle(&self) -> Result {
+        let (rig, yaml) = (Rig::new(self.cluster, self.keelson, bundle::HCL)?, bundle::yaml()?);
+        let workload = format!("bundle, {:.1} MiB", yaml.len() as f64 / f64::from(1 << 20));
+        rig.stack.file("install.yaml", yaml);
+        self.report(&workload, "create", "Keelson", rig.measure(CREATE)?);
+
+        // The first apply adds a field manager to each object. Those after it change nothing.
+        let kubectl = || {
+            let mut command = rig.stack.command(tools::KUBECTL.program());
+            command.env("KUBECONFIG", self.cluster.kubeconfig()).args(["--namespace", rig.stack.namespace()]);
+            let start = Instant::now();
+            Running::start(
+                command.args(["apply", "--server-side", "--filename=install.yaml"]),
+                Duration::from_secs(600),
+            )
+            .wait()
+            .succeeded();
+            start.elapsed().as_secs_f64()
+        };
+        kubectl();
+        let mut walls: Vec<f64> = (0..self.arguments.plans.max(1)).map(|_| kubectl()).collect();
+        walls.sort_by(f64::total_cmp);
+        println!(
+            "| {workload} | {} | apply --server-side | kubectl | {:.2} | | | | |",
+            self.objects,
+            walls[walls.len() / 2]
+        );
+
+        self.report(&workload, "plan", "Keelson", rig.median(self.arguments.plans, PLAN)?);
+        self.report(&workload, "destroy", "Keelson", rig.measure(DESTROY)?);
+        Ok(())
+    }
+}
