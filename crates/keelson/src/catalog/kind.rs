@@ -45,6 +45,8 @@ pub struct Kind {
     /// What a replacement destroys, given the prior state, for the plan's warning (rule 5).
     pub loses: Option<fn(&Value) -> String>,
 
+    /// JSON pointers to references that are written whole when they change, because the server completes them with a uid.
+    pub references: &'static [&'static str],
     /// Checks that involve more than one field.
     pub validate: fn(&Call, &Value),
     /// Where the table's JSON is not quite the API's: rewrites ours into the API's.
@@ -73,6 +75,7 @@ impl Kind {
         deletable: None,
         propagation: None,
         loses: None,
+        references: &[],
         validate: |_, _| {},
         to_api: |_| {},
         from_api: |_, _| {},

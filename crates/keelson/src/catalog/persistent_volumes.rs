@@ -34,6 +34,7 @@ const VOLUME: Kind = Kind {
             ),
         }
     }),
+    references: &["/spec/claimRef"],
     validate: azure_disk_fits_its_kind,
     ..Kind::BASE
 };
@@ -153,12 +154,16 @@ pub fn claim_spec() -> Field {
         block("resources", vec![quantity_map("requests"), quantity_map("limits")]).required(),
         string("storage_class_name").computed(),
         string("volume_attributes_class_name").shared(),
-        volume_mode().computed(),
-        string("volume_name").computed(),
+        volume_mode().computed().usually("Filesystem"),
+        // A provisioner names the volume after its claim.
+        string("volume_name").computed().picked_if(|seen| {
+            seen.value.as_str().and_then(|name| name.strip_prefix("pvc-"))
+                == lookup(seen.resource, "metadata.uid").as_str()
+        }),
         label_selector("selector"),
         // Each matters only when the volume is made, and the server copies either into the other.
         reference("data_source").shared().kept(),
-        reference("data_source_ref").shared().kept(),
+        reference("data_source_ref").shared().kept().picked_if(|seen| seen.value == seen.block.get("data_source")),
     ];
     block("spec", fields).required()
 }

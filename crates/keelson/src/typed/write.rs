@@ -53,6 +53,15 @@ impl<'a> Write<'a> {
         }
         (table.kind.to_api)(&mut before);
         (table.kind.to_api)(&mut after);
+        for pointer in table.kind.references {
+            // What an edit adds is written whole.
+            if let Some((parent, name)) = pointer.rsplit_once('/')
+                && after.pointer(pointer).is_some_and(|new| Some(new) != before.pointer(pointer))
+                && let Some(Json::Object(parent)) = before.pointer_mut(parent)
+            {
+                parent.remove(name);
+            }
+        }
         Write { table, prior, planned, config, private, before, after }
     }
 
@@ -93,7 +102,8 @@ impl<'a> Write<'a> {
 
     /// The private state for a create that got no reply.
     pub fn unanswered(self, sent: u64) -> Private {
-        Private { unconfirmed_since: Some(sent), ..self.private }
+        let configured = configured::in_config(self.table.fields(), self.config);
+        Private { unconfirmed_since: Some(sent), configured, ..self.private }
     }
 }
 

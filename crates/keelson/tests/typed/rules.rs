@@ -279,3 +279,21 @@ fn state_of_schema_version_0_is_upgraded() {
 
     assert!(stack.provider(Provider::Keelson).plan_with(&["-refresh=false"]).is_empty());
 }
+
+#[test]
+fn a_volume_reserved_for_another_claim_forgets_the_old_claims_uid() {
+    let name = unique_name("reserved");
+    let volume = |claim: &str| {
+        let reservation = format!("claim_ref {{\n name = \"{claim}\"\n }}\n persistent_volume_source {{");
+        include_str!("../cases/founding/bound-volume.tf")
+            .replace("name = \"media\"", &format!("name = \"{name}\""))
+            .replace("persistent_volume_source {", &reservation)
+    };
+    let (stack, object) = (Stack::new(volume("old")), format!("persistentvolume/{name}"));
+    stack.apply();
+    stack.cluster().api().patch(&stack.path(&object), &json!({"spec": {"claimRef": {"uid": "of-a-deleted-claim"}}}));
+
+    update(stack.write(volume("new")), "kubernetes_persistent_volume.media", &["spec.0.claim_ref.0.name"]);
+
+    assert_eq!(stack.live(&object)["spec"]["claimRef"], json!({"name": "new", "namespace": "default"}));
+}
