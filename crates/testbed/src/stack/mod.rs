@@ -3,6 +3,7 @@
 mod commands;
 mod contract;
 mod inspect;
+mod installing;
 mod plan;
 mod programs;
 

@@ -1,0 +1,185 @@
+//! Finds the version constraints that a stack and its modules put on `hashicorp/kubernetes`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use hcl_edit::expr::{Expression, ObjectKey};
+use hcl_edit::structure::{Body, Structure};
+use serde_json::json;
+
+use super::versions::Constraint;
+use super::{INCUMBENT_ADDRESSES, Result, files};
+use crate::Json;
+
+#[derive(Default)]
+pub struct Needs {
+    pub requirements: Vec<Requirement>,
+    /// A sentence for each file that could not be understood.
+    pub unreadable: Vec<String>,
+    lacks_modules: bool,
+}
+
+pub struct Requirement {
+    pub constraint: Constraint,
+    pub file: PathBuf,
+}
+
+impl Needs {
+    /// Whether there can be no constraints but those found.
+    pub fn is_complete(&self) -> bool {
+        self.unreadable.is_empty() && !self.lacks_modules
+    }
+}
+
+/// `None` if the directory holds no configuration.
+pub fn read(root: &Path) -> Option<Needs> {
+    let mut search = Search { needs: Needs::default(), downloaded: downloaded_modules(root), seen: BTreeSet::new() };
+    search.module(root, "").then_some(search.needs)
+}
+
+/// Where `init` keeps modules and providers.
+pub fn data_directory() -> PathBuf {
+    files::from_variable("TF_DATA_DIR").unwrap_or(".terraform".into())
+}
+
+/// Directories by the dotted path of the module call.
+fn downloaded_modules(root: &Path) -> BTreeMap<String, PathBuf> {
+    let manifest = fs::read(root.join(data_directory()).join("modules/modules.json")).unwrap_or_default();
+    let manifest: Json = serde_json::from_slice(&manifest).unwrap_or_default();
+    let modules = manifest["Modules"].as_array().into_iter().flatten();
+    modules.filter_map(|module| Some((module["Key"].as_str()?.into(), root.join(module["Dir"].as_str()?)))).collect()
+}
+
+struct Search {
+    needs: Needs,
+    downloaded: BTreeMap<String, PathBuf>,
+    seen: BTreeSet<PathBuf>,
+}
+
+impl Search {
+    /// Says whether the directory holds any configuration.
+    fn module(&mut self, directory: &Path, key_prefix: &str) -> bool {
+        let mut paths = files::list(directory);
+        paths.retain(|path| stem(path).is_some() && path.is_file());
+        // Override files come last, and replace what others have said under the same name.
+        paths.sort_by_key(|path| stem(path).is_some_and(|stem| stem == "override" || stem.ends_with("_override")));
+        if paths.is_empty() || !self.seen.insert(fs::canonicalize(directory).unwrap_or_default()) {
+            return !paths.is_empty();
+        }
+
+        let mut parsed = Vec::new();
+        for path in &paths {
+            match parse(path) {
+                Ok(json) => parsed.push((path, json)),
+                Err(problem) => self.needs.unreadable.push(problem),
+            }
+        }
+        let (mut required, mut in_provider_blocks, mut calls) = (BTreeMap::new(), Vec::new(), BTreeMap::new());
+        for (path, json) in &parsed {
+            for (name, entry) in inside(json, &["terraform", "required_providers"]) {
+                required.insert(name, (*path, entry));
+            }
+            for (name, block) in inside(json, &["provider"]) {
+                in_provider_blocks.extend(texts(block, "version").map(|version| (name, *path, version)));
+            }
+            for (name, block) in inside(json, &["module"]) {
+                calls.extend(members(block).into_iter().filter(|(key, _)| *key == "source").map(|(_, it)| (name, it)));
+            }
+        }
+
+        let declared = required
+            .iter()
+            .filter_map(|(name, (path, entry))| Some((*name, *path, entry.as_str().or(entry["version"].as_str())?)));
+        for (name, path, version) in declared.chain(in_provider_blocks) {
+            let source = required.get(name).and_then(|(_, entry)| entry["source"].as_str());
+            if is_incumbent(source.unwrap_or(name)) {
+                self.require(path, version);
+            }
+        }
+        for (name, source) in calls {
+            let key = format!("{key_prefix}{name}");
+            let called = match source.as_str().filter(|source| source.starts_with("./") || source.starts_with("../")) {
+                Some(local) => Some(directory.join(local.trim_start_matches("./"))),
+                None => self.downloaded.get(&key).cloned(),
+            };
+            if !called.is_some_and(|called| self.module(&called, &format!("{key}."))) {
+                self.needs.lacks_modules = true;
+            }
+        }
+        true
+    }
+
+    fn require(&mut self, file: &Path, text: &str) {
+        match Constraint::parse(text) {
+            Some(constraint) => self.needs.requirements.push(Requirement { constraint, file: file.to_owned() }),
+            None => self.needs.unreadable.push(format!("{text:?} in {} is not a version constraint.", file.display())),
+        }
+    }
+}
+
+fn is_incumbent(source: &str) -> bool {
+    let source = source.to_lowercase();
+    ["kubernetes", "hashicorp/kubernetes"].iter().chain(&INCUMBENT_ADDRESSES).any(|address| *address == source)
+}
+
+/// The name of a configuration file, without its ending. The CLIs skip hidden files.
+fn stem(path: &Path) -> Option<&str> {
+    let name = path.file_name()?.to_str().filter(|name| !name.starts_with('.'))?;
+    [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().find_map(|ending| name.strip_suffix(ending))
+}
+
+/// A file in either syntax, as the JSON syntax would have it.
+fn parse(path: &Path) -> Result<Json> {
+    let text = files::read_text(path)?.unwrap_or_default();
+    if path.extension().is_some_and(|extension| extension == "json") {
+        serde_json::from_str(text.trim_start_matches(files::BYTE_ORDER_MARK))
+            .map_err(|error| format!("cannot read {}: {error}.", path.display()))
+    } else {
+        files::parse_hcl(path, &text).map(|body| body_as_json(&body))
+    }
+}
+
+fn body_as_json(body: &Body) -> Json {
+    let member = |structure: &Structure| match structure {
+        Structure::Attribute(attribute) => json!({attribute.key.as_str(): expression_as_json(&attribute.value)}),
+        Structure::Block(block) => {
+            let labels = block.labels.iter().rev();
+            let labelled = labels.fold(body_as_json(&block.body), |inner, label| json!({label.as_str(): inner}));
+            json!({block.ident.as_str(): labelled})
+        }
+    };
+    body.iter().map(member).collect()
+}
+
+/// Only strings and objects of them matter here.
+fn expression_as_json(expression: &Expression) -> Json {
+    let Some(object) = expression.as_object() else { return expression.as_str().into() };
+    let members = object.iter().filter_map(|(key, value)| {
+        let name = match key {
+            ObjectKey::Ident(name) => name.as_str(),
+            ObjectKey::Expression(name) => name.as_str()?,
+        };
+        Some((name, expression_as_json(value.expr())))
+    });
+    members.collect()
+}
+
+/// The JSON syntax lets a list of objects stand for one, at every level of a block.
+fn members(json: &Json) -> Vec<(&str, &Json)> {
+    match json {
+        Json::Array(items) => items.iter().flat_map(members).collect(),
+        Json::Object(object) => object.iter().map(|(name, member)| (name.as_str(), member)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn inside<'a>(json: &'a Json, blocks: &[&str]) -> Vec<(&'a str, &'a Json)> {
+    blocks.iter().fold(members(json), |outer, block| {
+        outer.into_iter().filter(|(name, _)| name == block).flat_map(|(_, inner)| members(inner)).collect()
+    })
+}
+
+fn texts<'a>(block: &'a Json, attribute: &'a str) -> impl Iterator<Item = &'a str> {
+    members(block).into_iter().filter(move |(name, _)| *name == attribute).filter_map(|(_, value)| value.as_str())
+}

@@ -1,0 +1,194 @@
+//! Our files: one copy of the binary, and a link to it for each address and version that it answers to.
+//!
+//! ```text
+//! ROOT/keelson/record.json
+//! ROOT/keelson/package/terraform-provider-kubernetes
+//! ROOT/plugins/HOST/NAMESPACE/kubernetes/VERSION/PLATFORM -> ../../../../../keelson/package
+//! ```
+
+use std::collections::BTreeSet;
+use std::env::{self, consts};
+use std::fs;
+#[cfg(unix)]
+use std::os::unix::fs::symlink as link_directory;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_dir as link_directory;
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use sha2::{Digest, Sha256};
+
+use super::files::{self, cannot};
+use super::record::Record;
+use super::versions::Version;
+use super::{Reach, Result, Say, VERSION};
+
+pub const PROGRAM: &str = "terraform-provider-kubernetes";
+
+/// As Go names it, such as `linux_amd64`.
+pub fn platform() -> String {
+    let system = if consts::OS == "macos" { "darwin" } else { consts::OS };
+    let processor = match consts::ARCH {
+        "x86_64" => "amd64",
+        "aarch64" => "arm64",
+        "x86" => "386",
+        other => other,
+    };
+    format!("{system}_{processor}")
+}
+
+fn file_name() -> String {
+    format!("{PROGRAM}{}", consts::EXE_SUFFIX)
+}
+
+/// The `h1:` checksum that the CLIs compute for a package of this one file.
+pub fn package_hash(binary: &[u8]) -> String {
+    let digest: String = Sha256::digest(binary).iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("h1:{}", BASE64_STANDARD.encode(Sha256::digest(format!("{digest}  {}\n", file_name()))))
+}
+
+/// Relative, so that a stack can move.
+fn link_target() -> PathBuf {
+    ["..", "..", "..", "..", "..", "keelson", "package"].iter().collect()
+}
+
+fn is_ours(link: &Path) -> bool {
+    fs::read_link(link).is_ok_and(|target| target == link_target())
+}
+
+pub struct Mirror {
+    root: PathBuf,
+}
+
+impl Mirror {
+    pub fn of(reach: Reach) -> Result<Mirror> {
+        let root = match reach {
+            Reach::Stack => Some("terraform.d".into()),
+            Reach::User if cfg!(windows) => files::from_variable("APPDATA").map(|data| data.join("terraform.d")),
+            Reach::User if cfg!(target_os = "macos") => env::home_dir().map(|home| home.join(".terraform.d")),
+            // Not ~/.terraform.d: once that exists, OpenTofu stops looking for credentials in $XDG_CONFIG_HOME.
+            Reach::User => files::from_variable("XDG_DATA_HOME")
+                .filter(|data| data.is_absolute())
+                .or_else(|| Some(env::home_dir()?.join(".local/share")))
+                .map(|data| data.join("terraform")),
+        };
+        Ok(Mirror { root: root.ok_or("cannot find your home directory. Set HOME.")? })
+    }
+
+    pub fn plugins(&self) -> PathBuf {
+        self.root.join("plugins")
+    }
+
+    pub fn record_file(&self) -> PathBuf {
+        self.root.join("keelson").join("record.json")
+    }
+
+    fn package(&self) -> PathBuf {
+        self.root.join("keelson").join("package")
+    }
+
+    fn link(&self, address: &str, version: &Version) -> PathBuf {
+        link_in(&self.plugins(), address, version)
+    }
+
+    /// Those under which we are linked.
+    pub fn versions(&self, address: &str) -> BTreeSet<Version> {
+        let directories = files::list(&self.plugins().join(address));
+        let versions = directories.iter().filter_map(|directory| Version::parse(directory.file_name()?.to_str()?));
+        versions.filter(|version| is_ours(&self.link(address, version))).collect()
+    }
+
+    pub fn check_is_free(&self, address: &str, version: &Version) -> Result {
+        let link = self.link(address, version);
+        if link.symlink_metadata().is_err() || is_ours(&link) {
+            return Ok(());
+        }
+        Err(format!(
+            "this stack needs version {version}, but {} is already there, and install did not make it. \
+             Move it away and run install again.",
+            link.display()
+        ))
+    }
+
+    pub fn place(&self, binary: &[u8], record: &mut Record, say: Say<'_>) -> Result {
+        let path = self.package().join(file_name());
+        let earlier = fs::read(&path).ok();
+        if earlier.as_deref() == Some(binary) {
+            say(&format!("{} is already this build.", path.display()));
+            return Ok(());
+        }
+        make_directory(&self.package(), record)?;
+        files::replace(&path, binary, &env::current_exe().map_err(cannot("find", Path::new(PROGRAM)))?)?;
+        let replacing = if earlier.is_some() { ", replacing an earlier build" } else { "" };
+        say(&format!("Copied Keelson {VERSION} to {}{replacing}.", path.display()));
+        Ok(())
+    }
+
+    /// A place that is taken stays as it is.
+    pub fn offer(&self, address: &str, versions: &BTreeSet<Version>, record: &mut Record, say: Say<'_>) -> Result {
+        let mut linked = Vec::new();
+        for version in versions {
+            let link = self.link(address, version);
+            if link.symlink_metadata().is_err() {
+                link.parent().map_or(Ok(()), |directory| make_directory(directory, record))?;
+                link_directory(link_target(), &link).map_err(cannot("make the link", &link))?;
+                linked.push(version.to_string());
+            } else if !is_ours(&link) {
+                say(&format!("Left {} alone. A stack that pins {version} gets that, not Keelson.", link.display()));
+            }
+        }
+        let numbers = match linked.as_slice() {
+            [] => return Ok(()),
+            [first, _, _, .., last] => format!("{} versions from {first} to {last}", linked.len()),
+            few => few.join(", "),
+        };
+        say(&format!("Linked it into {} as {numbers}.", self.plugins().join(address).display()));
+        Ok(())
+    }
+
+    /// Also removes the links that `init` made to these in `provider_directories`, which would lead nowhere.
+    pub fn withdraw(
+        &self,
+        address: &str,
+        versions: &BTreeSet<Version>,
+        provider_directories: &[PathBuf],
+        record: &mut Record,
+    ) -> Result {
+        let package = fs::canonicalize(self.package()).ok();
+        for version in versions {
+            let mut followers: Vec<_> =
+                provider_directories.iter().map(|base| link_in(base, address, version)).collect();
+            followers.retain(|link| link.is_symlink() && fs::canonicalize(link).ok() == package);
+            followers.iter().chain([&self.link(address, version)]).try_for_each(|link| files::remove(link))?;
+        }
+        remove_empty_directories(record);
+        Ok(())
+    }
+
+    pub fn remove(&self, record: &mut Record, say: Say<'_>) -> Result {
+        let binary = self.package().join(file_name());
+        files::remove(&binary)?;
+        files::remove(&self.record_file())?;
+        remove_empty_directories(record);
+        say(&format!("Removed {}.", binary.display()));
+        Ok(())
+    }
+}
+
+/// Mirrors, plugin caches and `.terraform/providers` share this layout.
+fn link_in(base: &Path, address: &str, version: &Version) -> PathBuf {
+    base.join(address).join(version.to_string()).join(platform())
+}
+
+fn make_directory(path: &Path, record: &mut Record) -> Result {
+    let missing = path.ancestors().take_while(|ancestor| !ancestor.as_os_str().is_empty() && !ancestor.exists());
+    record.directories.extend(missing.map(Path::to_owned));
+    fs::create_dir_all(path).map_err(cannot("make the directory", path))
+}
+
+/// Of those that we made. One that holds anything refuses to go.
+fn remove_empty_directories(record: &mut Record) {
+    let deepest_first = std::mem::take(&mut record.directories).into_iter().rev();
+    record.directories = deepest_first.filter(|directory| fs::remove_dir(directory).is_err()).collect();
+}

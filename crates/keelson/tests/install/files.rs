@@ -1,0 +1,82 @@
+//! What the binary says and writes, with no CLI involved.
+
+use std::fs;
+
+use crate::support::*;
+
+#[test]
+fn run_by_hand_it_explains_itself() {
+    let stack = stack("");
+    for arguments in [&[][..], &["--help"]] {
+        keelson(&stack, arguments).succeeded().assert_says("This program is a plugin").assert_says("uninstall");
+    }
+    keelson(&stack, &["install", "--help"]).succeeded().assert_says(keelson::install::OWN_ADDRESS);
+    assert_eq!(keelson(&stack, &["--version"]).stdout, format!("Keelson {}\n", env!("CARGO_PKG_VERSION")));
+    keelson(&stack, &["instal"]).failed().assert_says("unrecognized subcommand");
+    keelson(&stack, &["uninstall"]).succeeded().assert_says("is not installed");
+}
+
+#[test]
+fn constraints_are_found_in_files_as_people_save_them() {
+    let stack = stack(requires(">= 1") + "module \"inner\" {\n  source = \"./inner\"\n}\n");
+    let in_json =
+        r#"{"terraform": [{"required_providers": {"k8s": {"source": "HashiCorp/kubernetes", "version": "2.2.7"}}}]}"#;
+    for (name, text, expected) in [
+        ("inner/a.tf", format!("\u{feff}{}", requires("~> 1.13.2").replace('\n', "\r\n")), "v1.13.99"),
+        ("inner/a.tf.json", in_json.to_owned(), "v2.2.7"),
+        ("inner/a.tofu", "provider \"kubernetes\" {\n  version = \"< 2\"\n}".to_owned(), "v1.99.0"),
+        ("inner/a.tf", "terraform {\n required_providers {\n kubernetes = \"2.0.3\"\n }\n}".to_owned(), "v2.0.3"),
+        ("inner/a.tf", requires("2.0.3").replace("hashicorp/", "other/"), "v3.99.0"),
+        ("override.tf", requires("< 1"), "v0.99.0"),
+        ("inner/a.tf", requires("< 1"), "\">= 1\" in main.tf \"< 1\" in inner/a.tf"),
+        ("inner/a.tf", requires("latest"), "\"latest\" in inner/a.tf is not a version constraint"),
+        ("inner/a.tf", "\nresource {{".to_owned(), "Warning: cannot read inner/a.tf, line 2"),
+    ] {
+        keelson(stack.file(name, text), &["install"]).succeeded().assert_says(expected);
+        fs::remove_file(stack.directory().join(name)).unwrap();
+    }
+}
+
+#[test]
+fn a_refused_install_changes_nothing() {
+    let stack = stack(requires("2.38.0"));
+    let refused = |words: &str| {
+        let before = tree(&stack.directory());
+        keelson(&stack, &["install"]).failed().assert_says(words);
+        assert_eq!(tree(&stack.directory()), before);
+    };
+    stack.file(LOCK, "<<<<<<< HEAD\n");
+    refused("cannot read .terraform.lock.hcl, line 1");
+
+    fs::write(stack.directory().join(LOCK), b"\xff\xfe#\0").unwrap();
+    refused(".terraform.lock.hcl is not UTF-8");
+
+    stack.file(LOCK, "");
+    stack.file(&format!("terraform.d/plugins/{}/hashicorp/kubernetes/2.38.0/linux_amd64/theirs", HOSTS[1]), "");
+    refused("install did not make it");
+
+    fs::remove_dir_all(stack.directory()).and_then(|()| fs::create_dir(stack.directory())).unwrap();
+    refused("has no Terraform or OpenTofu configuration");
+}
+
+#[test]
+fn uninstall_removes_only_what_install_made() {
+    let stack = stack("module \"later\" {\n  source = \"example/later/kubernetes\"\n}\n");
+    let plugins = format!("terraform.d/plugins/{}", HOSTS[0]);
+    stack.file(&format!("{plugins}/hashicorp/kubernetes/2.38.0/linux_amd64/theirs"), "");
+    fs::create_dir(stack.directory().join("terraform.d/plugins").join(HOSTS[1])).unwrap();
+    let original = registry_lock(HOSTS[0], "2.38.0");
+    stack.file(LOCK, &original);
+    let before = tree(&stack.directory());
+
+    keelson(&stack, &["install"]).succeeded().assert_says("2.38.0/linux_amd64 alone");
+    keelson(&stack, &["install", "--own-address"]).succeeded();
+    keelson(&stack, &["uninstall"]).succeeded();
+    assert_eq!(tree(&stack.directory()), before);
+
+    // A provider that was added in between keeps its entry.
+    keelson(&stack, &["install"]).succeeded();
+    let added = "\nprovider \"registry.terraform.io/hashicorp/random\" {\n  version = \"3.6.0\"\n}\n";
+    keelson(stack.file(LOCK, lock(&stack) + added), &["uninstall"]).succeeded();
+    assert_eq!(lock(&stack), original + added);
+}

@@ -1,0 +1,5 @@
+//! The binary run by hand: `install`, `uninstall` and the help. The release archive's test is with `cargo xtask dist`.
+
+mod files;
+mod stacks;
+mod support;

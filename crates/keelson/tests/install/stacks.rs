@@ -1,0 +1,185 @@
+//! What the real CLIs make of an install.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use testbed::{Cli, Provider, Stack};
+
+use crate::support::*;
+
+/// Runs `init` as if a registry served the incumbent 2.38.0.
+fn init_with_incumbent(stack: &Stack) {
+    let mirror = stack.directory().with_file_name("registry");
+    for host in HOSTS {
+        let version = mirror.join(host).join("hashicorp/kubernetes/2.38.0");
+        if !version.exists() {
+            fs::create_dir_all(&version).unwrap();
+            symlink(Provider::Incumbent2_38.program().parent().unwrap(), version.join("linux_amd64")).unwrap();
+        }
+    }
+    stack.file("../registry.tfrc", format!("provider_installation {{\n filesystem_mirror {{ path = {mirror:?} }}\n}}"));
+    init(stack.env("TF_CLI_CONFIG_FILE", mirror.with_extension("tfrc")));
+    stack.with_nothing_installed();
+}
+
+#[test]
+fn keelson_takes_over_a_locked_stack_and_hands_it_back() {
+    // The exact pin gives both providers one version number, which `init -upgrade` cannot get past.
+    for (cli, constraint, version) in [(Cli::Terraform, "2.38.0", "2.38.0"), (Cli::OpenTofu, "~> 2.23", "2.99.0")] {
+        let stack = stack(requires(">= 2.10"));
+        let module = third_party_module(&stack, "theirs", &requires(constraint));
+        stack.cli(cli).write(requires(">= 2.10") + &module + NEEDS_KEELSON);
+        init_with_incumbent(&stack);
+        let original = format!("# Reviewed.\n{}", lock(&stack)).replace('\n', "\r\n");
+        stack.file(LOCK, &original);
+
+        keelson(&stack, &["install"]).succeeded().assert_says("hashicorp/kubernetes 2.38.0 out of .terraform.lock.hcl");
+        init(&stack).assert_says(&format!("Installed hashicorp/kubernetes v{version}"));
+        stack.run(&["plan"]).succeeded().assert_says("1 to add");
+
+        let installed = (tree(&stack.directory()), lock(&stack));
+        keelson(&stack, &["install"]).succeeded().assert_says("is already this build");
+        assert_eq!((tree(&stack.directory()), lock(&stack)), installed);
+
+        keelson(&stack, &["uninstall"]).succeeded().assert_says("Put the earlier entry");
+        assert_eq!(lock(&stack), original);
+        assert!(!stack.directory().join("terraform.d").exists());
+        assert!(tree(&stack.directory()).keys().all(|path| path.exists()), "a link leads nowhere");
+        init_with_incumbent(&stack);
+        stack.run(&["validate"]).failed().assert_says("\"host_users\" is not expected here");
+    }
+}
+
+#[test]
+fn modules_that_are_not_downloaded_yet_get_the_version_that_they_pin() {
+    for (cli, constraint, version) in [
+        (Cli::Terraform, ">= 3.0", "3.99.0"),
+        (Cli::Terraform, "~> 2.25.0", "2.25.99"),
+        (Cli::OldestTerraform, "~> 2.23", "2.99.0"),
+        (Cli::OpenTofu, "= 2.25.2", "2.25.2"),
+    ] {
+        let stack = stack("");
+        stack.cli(cli).write(third_party_module(&stack, "theirs", &requires(constraint)));
+        keelson(&stack, &["install"]).succeeded();
+        init(&stack).assert_says(&format!("Installed hashicorp/kubernetes v{version}"));
+
+        // Now that the module can be read, only the numbers that may be needed stay.
+        let locked = lock(&stack);
+        keelson(&stack, &["install"]).succeeded();
+        let versions = stack.directory().join("terraform.d/plugins").join(HOSTS[0]).join("hashicorp/kubernetes");
+        assert!(versions.join(version).join("linux_amd64").is_dir());
+        assert!(fs::read_dir(versions).unwrap().count() <= 3);
+        assert_eq!(lock(&stack), locked);
+    }
+}
+
+/// The same program with another checksum.
+fn another_build(stack: &Stack) -> String {
+    let script = r#"cp "$0" ../newer && echo >> ../newer"#;
+    stack.run_program("sh", &["-c", script, &Provider::Keelson.program().to_string_lossy()]).succeeded();
+    stack.directory().with_file_name("newer").to_string_lossy().into()
+}
+
+#[test]
+fn a_new_build_works_at_once_and_a_colleagues_build_shares_the_lock_file() {
+    let stack = stack(NEEDS_KEELSON);
+    let newer = another_build(&stack);
+    keelson(&stack, &["install"]).succeeded();
+    init(&stack);
+    let committed = lock(&stack);
+
+    stack.run_program(&newer, &["install"]).succeeded().assert_says("Replaced the earlier build's checksum");
+    stack.run(&["validate"]).succeeded();
+    keelson(&stack, &["uninstall"]).succeeded();
+    assert!(!stack.directory().join(LOCK).exists(), "there was none before");
+
+    stack
+        .file(LOCK, &committed)
+        .run_program(&newer, &["install"])
+        .succeeded()
+        .assert_says("Added this build's checksum");
+    stack.run(&["init", "-lockfile=readonly"]).succeeded();
+    assert_eq!(lock(&stack).matches("h1:").count(), 2);
+    keelson(&stack, &["uninstall"]).succeeded();
+    assert_eq!(lock(&stack), committed);
+}
+
+#[test]
+fn a_users_install_serves_both_clis_and_leaves_nothing_behind() {
+    for (cli, host, data_home) in [(Cli::Terraform, HOSTS[0], None), (Cli::OpenTofu, HOSTS[1], Some("data"))] {
+        let stack = stack(requires("~> 2.25.0") + NEEDS_KEELSON);
+        let original = registry_lock(host, "2.25.2");
+        stack.cli(cli).file(LOCK, &original);
+        if let Some(data_home) = data_home {
+            stack.env("XDG_DATA_HOME", stack.home().join(data_home));
+        }
+
+        keelson(&stack, &["install", "--user"]).succeeded();
+        assert!(!stack.directory().join("terraform.d").exists());
+        init(&stack).assert_says("v2.25.99");
+        stack.run(&["validate"]).succeeded();
+
+        let from_elsewhere = r#"cd && "$0" uninstall --user"#;
+        stack.run_program("sh", &["-c", from_elsewhere, &Provider::Keelson.program().to_string_lossy()]).succeeded();
+        assert_eq!(lock(&stack), original);
+        // The CLIs make this directory themselves.
+        let left: Vec<_> = tree(&stack.home()).into_keys().filter(|path| !path.ends_with(".terraform.d")).collect();
+        assert!(left.is_empty(), "{left:?}");
+    }
+}
+
+#[test]
+fn the_own_address_works_and_leaves_the_incumbent_alone() {
+    let source = keelson::install::OWN_ADDRESS;
+    let stack = stack(requires(env!("CARGO_PKG_VERSION")).replace("hashicorp/kubernetes", source) + NEEDS_KEELSON);
+    let original = registry_lock(HOSTS[0], "3.1.0");
+    keelson(stack.file(LOCK, &original), &["install", "--own-address"]).succeeded().assert_says(source);
+    assert_eq!(lock(&stack), original);
+    assert!(!stack.directory().join("terraform.d/plugins").join(HOSTS[0]).exists());
+
+    for cli in [Cli::Terraform, Cli::OpenTofu] {
+        init(stack.cli(cli));
+        stack.run(&["validate"]).succeeded();
+    }
+}
+
+#[test]
+fn what_it_says_to_add_to_a_provider_installation_block_works() {
+    let stack = stack(NEEDS_KEELSON);
+    let configuration = |mirror: &str, exclude: &str| {
+        format!(
+            "provider_installation {{\n dev_overrides {{\n  \"a/b\" = \"/\"\n }}\n{mirror}\n direct {{\n{exclude}\n }}\n}}\n"
+        )
+    };
+    stack.file("../home/.terraformrc", configuration("", ""));
+
+    let said = keelson(&stack, &["install"])
+        .succeeded()
+        .assert_says(".terraformrc has a provider_installation")
+        .stdout
+        .clone();
+    assert_eq!(fs::read_to_string(stack.home().join(".terraformrc")).unwrap(), configuration("", ""));
+
+    let quoted = |start| said.split("\n\n").find(|paragraph| paragraph.trim_start().starts_with(start)).unwrap();
+    stack.file("../home/.terraformrc", configuration(quoted("filesystem_mirror"), quoted("exclude")));
+    for cli in [Cli::Terraform, Cli::OpenTofu] {
+        init(stack.cli(cli)).assert_says("v3.99.0");
+    }
+    keelson(&stack, &["install"]).succeeded().assert_does_not_say("provider_installation");
+    keelson(&stack, &["uninstall"]).succeeded().assert_says("Take Keelson's filesystem_mirror");
+}
+
+#[test]
+fn an_exact_pin_warns_of_the_plugin_cache_and_uninstall_cleans_it() {
+    let stack = stack(requires("2.38.0"));
+    let cache = stack.home().join("cache");
+    fs::create_dir(&cache).unwrap();
+    stack.file("../home/.terraformrc", "# provider_installation {}\nplugin_cache_dir = \"$HOME/cache\"\n");
+
+    keelson(&stack, &["install"]).succeeded().assert_says("plugin cache").assert_does_not_say("provider_installation");
+    init(&stack);
+    assert!(tree(&cache).keys().any(|path| path.is_symlink()));
+
+    keelson(&stack, &["uninstall"]).succeeded();
+    assert!(!tree(&cache).keys().any(|path| path.is_symlink()));
+}
