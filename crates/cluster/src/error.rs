@@ -129,6 +129,8 @@ pub struct Status {
     pub causes: Vec<Cause>,
     /// The name of the object that it is about, or empty.
     pub name: String,
+    /// For a list whose own token has expired, one that goes on from the same place.
+    pub continue_token: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -153,6 +155,7 @@ impl Status {
             message: text(&status["message"]),
             causes: causes.collect(),
             name: text(&status["details"]["name"]),
+            continue_token: Some(text(&status["metadata"]["continue"])).filter(|token| !token.is_empty()),
         })
     }
 }

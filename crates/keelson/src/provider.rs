@@ -7,6 +7,7 @@ use tfplugin::Provider;
 
 use crate::catalog;
 use crate::context::Context;
+use crate::list::TypedList;
 use crate::settings::ProviderBlock;
 use crate::typed::{TypedDataSource, TypedResource};
 
@@ -24,10 +25,12 @@ pub fn provider() -> Provider {
     for table in catalog::tables() {
         for &name in table.kind.names {
             provider.resources.insert(name, Box::new(TypedResource { name, table, context: context.clone() }));
+            provider.lists.insert(name, Box::new(TypedList { name, table, context: context.clone() }));
         }
         for &name in table.kind.names.iter().take(table.kind.data_source.names) {
             provider.data_sources.insert(name, Box::new(TypedDataSource { name, table, context: context.clone() }));
         }
     }
+    crate::special::register(&mut provider, &context);
     provider
 }

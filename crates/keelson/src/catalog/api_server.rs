@@ -36,7 +36,7 @@ const FLOW_SCHEMA: Kind = Kind {
     fields: || {
         let spec = vec![
             block("priority_level_configuration", vec![string("name").required()]).required(),
-            int("matching_precedence").computed().between(1, 10000),
+            int("matching_precedence").computed().usually(1000).between(1, 10000),
             block("distinguisher_method", vec![one_of("type", &["ByUser", "ByNamespace"]).required()]),
             flow_rules(),
         ];
@@ -80,7 +80,8 @@ const PRIORITY_LEVEL: Kind = Kind {
                 int("lendable_percent").between(0, 100),
             ]
         };
-        let queuing = ["queues", "hand_size", "queue_length_limit"].map(|name| int(name).computed().at_least(1));
+        let queuing = [("queues", 64), ("hand_size", 8), ("queue_length_limit", 50)]
+            .map(|(name, usual)| int(name).computed().usually(usual).at_least(1));
         let response = vec![one_of("type", &["Queue", "Reject"]).required(), block("queuing", queuing.into())];
         let limited = block("limited", shares())
             .and(int("borrowing_limit_percent").distinct().at_least(0))

@@ -96,11 +96,14 @@ const STATEFUL_SET: Kind = Kind {
             pod::template(),
             blocks("volume_claim_template", "volumeClaimTemplates", vec![template_metadata(), claim_spec()])
                 .immutable(),
-            one_of("pod_management_policy", &["OrderedReady", "Parallel"]).computed().immutable(),
+            one_of("pod_management_policy", &["OrderedReady", "Parallel"])
+                .computed()
+                .usually("OrderedReady")
+                .immutable(),
             block("update_strategy", update_strategy).at_most(0).shared(),
             block("persistent_volume_claim_retention_policy", retention.into()).at_most(0).computed(),
             block("ordinals", vec![int("start").at_least(0)]).shared(),
-            int("revision_history_limit").computed().distinct(),
+            int("revision_history_limit").computed().distinct().usually(10),
         ])
     },
     wait: Wait::after_writes(Some("wait_for_rollout"), Until::Ready(readiness::stateful_set)),

@@ -43,7 +43,9 @@ const UNVERSIONED: Kind = Kind {
         let spec = spec_with_metrics()
             .with(CPU_TARGET, |target| target.chosen_again_if(|edit| edit.changes("spec.metric")))
             .with("metric", |metrics| {
-                metrics.chosen_again_if(|edit| edit.changes("spec.target_cpu_utilization_percentage"))
+                metrics
+                    .chosen_again_if(|edit| edit.changes("spec.target_cpu_utilization_percentage"))
+                    .picked_if(|seen| seen.block.get(CPU_TARGET).as_int().is_some_and(|target| target > 0))
             });
         vec![metadata(), spec]
     },
@@ -110,7 +112,15 @@ fn spec() -> Field {
 fn spec_with_metrics() -> Field {
     // With no window, scaling down waits five minutes and scaling up does not wait.
     let scale_down = scaling_rules("scale_down").with("stabilization_window_seconds", Field::distinct);
-    spec().and(metrics()).and(block("behavior", vec![scaling_rules("scale_up"), scale_down]).computed())
+    let scale_down = scale_down.with("policy", |policies| policies.usually(vec![policy("Percent", 100)]));
+    let scale_up = scaling_rules("scale_up")
+        .with("policy", |policies| policies.usually(vec![policy("Pods", 4), policy("Percent", 100)]));
+    spec().and(metrics()).and(block("behavior", vec![scale_up, scale_down]).computed())
+}
+
+/// One of the server's own scaling policies.
+fn policy(unit: &str, value: i64) -> Value {
+    Value::object([("type", unit.into()), ("value", value.into()), ("period_seconds", 15.into())])
 }
 
 fn scaling_rules(name: &'static str) -> Field {

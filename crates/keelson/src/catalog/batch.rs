@@ -36,8 +36,7 @@ const JOB: Kind = Kind {
             },
         );
         vec![
-            // The server copies the template's labels to a job that has none.
-            metadata().with("labels", Field::computed),
+            metadata_with_template_labels(),
             spec.with("manual_selector", Field::immutable),
             boolean("wait_for_completion")
                 .default(true)
@@ -80,7 +79,7 @@ fn job_spec() -> Field {
         boolean("manual_selector"),
         int("parallelism").default(1).at_least(0),
         int("completions").default(1).distinct().at_least(0),
-        one_of("completion_mode", &["NonIndexed", "Indexed"]).computed(),
+        one_of("completion_mode", &["NonIndexed", "Indexed"]).computed().usually("NonIndexed"),
         boolean("suspend").shared(),
         int("active_deadline_seconds").at_least(1),
         int("backoff_limit").default(6).at_least(0),
@@ -89,7 +88,10 @@ fn job_spec() -> Field {
         scalar("ttl_seconds_after_finished", Scalar::IntInString).at_least(0),
         pod_failure_policy(),
         block("success_policy", vec![blocks("rule", "rules", success_rule).required()]).shared(),
-        one_of("pod_replacement_policy", &["TerminatingOrFailed", "Failed"]).shared(),
+        one_of("pod_replacement_policy", &["TerminatingOrFailed", "Failed"]).shared().picked_if(|seen| {
+            seen.value.as_str() == Some("TerminatingOrFailed")
+                || !seen.block.get("pod_failure_policy").items().is_empty()
+        }),
         string("managed_by").shared(),
     ];
     block("spec", fields).required()

@@ -34,7 +34,7 @@ pub fn tags_only_metadata() -> Field {
 pub fn cluster_metadata() -> Field {
     template_metadata().without("namespace").with("name", Field::immutable).with("generate_name", |prefix| {
         // The server would take a new prefix, but whoever changes it wants a new name.
-        prefix.replace_if(|edit| {
+        prefix.picked_if(|_| true).replace_if(|edit| {
             let name = lookup(edit.prior, "metadata.name").as_str().unwrap_or_default();
             let had_one = edit.before.as_str().is_some_and(|prefix| !prefix.is_empty());
             had_one || !edit.after.as_str().is_some_and(|prefix| name.starts_with(prefix))
@@ -45,6 +45,13 @@ pub fn cluster_metadata() -> Field {
 /// The metadata of a namespaced object.
 pub fn metadata() -> Field {
     cluster_metadata().and(string("namespace").default("default").immutable().must(checks::dns_label))
+}
+
+/// The server copies the template's labels to a job or a replication controller that has none.
+pub fn metadata_with_template_labels() -> Field {
+    metadata().with("labels", |labels| {
+        labels.computed().picked_if(|seen| seen.value == lookup(seen.resource, "spec.template.metadata.labels"))
+    })
 }
 
 /// For kinds such as roles, whose names need only fit in a URL.

@@ -7,7 +7,7 @@ pub fn container() -> Vec<Field> {
     vec![
         string("name").required(),
         string("image"),
-        one_of("image_pull_policy", &["Always", "IfNotPresent", "Never"]).computed(),
+        one_of("image_pull_policy", &["Always", "IfNotPresent", "Never"]).computed().picked_if(is_usual_pull_policy),
         strings("command"),
         strings("args"),
         string("working_dir"),
@@ -28,8 +28,17 @@ pub fn container() -> Vec<Field> {
         boolean("stdin_once").default(false),
         boolean("tty").default(false),
         string("termination_message_path").default("/dev/termination-log"),
-        one_of("termination_message_policy", &["File", "FallbackToLogsOnError"]).computed(),
+        one_of("termination_message_policy", &["File", "FallbackToLogsOnError"]).computed().usually("File"),
     ]
+}
+
+fn is_usual_pull_policy(seen: &Seen<'_>) -> bool {
+    let image = seen.block.get("image").as_str().unwrap_or_default();
+    let (name, has_digest) = image.split_once('@').map_or((image, false), |(name, _)| (name, true));
+    // A colon before the last slash is a registry's port.
+    let tag = name.rsplit_once(':').map(|(_, tag)| tag).filter(|tag| !tag.contains('/'));
+    let is_latest = tag.map_or(!has_digest, |tag| tag == "latest");
+    seen.value.as_str() == Some(if is_latest { "Always" } else { "IfNotPresent" })
 }
 
 pub fn env() -> Field {
@@ -147,7 +156,7 @@ fn security_context() -> Field {
         boolean("allow_privilege_escalation").default(true),
         boolean("privileged").default(false),
         boolean("read_only_root_filesystem").default(false),
-        one_of("proc_mount", &["Default", "Unmasked"]).shared(),
+        one_of("proc_mount", &["Default", "Unmasked"]).shared().usually("Default"),
         block("capabilities", vec![strings("add"), strings("drop")]),
     ];
     block("security_context", common_security().into_iter().chain(own).collect()).with("windows_options", |options| {

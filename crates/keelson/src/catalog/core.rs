@@ -58,7 +58,8 @@ pub const SERVICE_ACCOUNT: Kind = Kind {
     plural: "serviceaccounts",
     fields: || service_account(metadata()),
     identity_version: 1,
-    data_source: DataSource::ALIASED,
+    // The incumbent's data source has lists where its resource has sets.
+    data_source: DataSource { extra: || secret_lists().into(), ..DataSource::ALIASED },
     ..Kind::BASE
 };
 
@@ -74,12 +75,18 @@ const DEFAULT_SERVICE_ACCOUNT: Kind = Kind {
     ..SERVICE_ACCOUNT
 };
 
+fn secret_lists() -> [Field; 2] {
+    [("secret", "secrets"), ("image_pull_secret", "imagePullSecrets")]
+        .map(|(name, json)| blocks(name, json, vec![string("name")]))
+}
+
 fn service_account(metadata: Field) -> Vec<Field> {
+    let [secrets, image_pull_secrets] = secret_lists().map(Field::unordered);
     vec![
         metadata,
         boolean("automount_service_account_token").default(true).distinct(),
-        blocks("secret", "secrets", vec![string("name")]).unordered(),
-        blocks("image_pull_secret", "imagePullSecrets", vec![string("name")]).unordered(),
+        secrets,
+        image_pull_secrets,
         string("default_secret_name")
             .read_only()
             .deprecated()
@@ -98,8 +105,7 @@ const REPLICATION_CONTROLLER: Kind = Kind {
             pod::template().with("spec", |_| replicated_pod_spec()),
             int("min_ready_seconds").default(0).at_least(0),
         ];
-        // The server copies the template's labels to a controller that has none.
-        vec![metadata().with("labels", Field::computed), block("spec", spec).required()]
+        vec![metadata_with_template_labels(), block("spec", spec).required()]
     },
     schema_version: 1,
     wait: Wait::after_writes(None, Until::Ready(readiness::replication_controller)),

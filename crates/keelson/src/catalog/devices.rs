@@ -47,7 +47,7 @@ fn claim_spec() -> Field {
             string("device_class_name").required(),
             selectors(),
             one_of("allocation_mode", &["ExactCount", "All"]).blank("ExactCount"),
-            int("count").computed().at_least(1),
+            int("count").computed().usually(1).at_least(1),
         ]
     };
     let request = vec![

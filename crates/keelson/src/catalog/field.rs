@@ -104,6 +104,20 @@ impl Edit<'_> {
     }
 }
 
+/// What the cluster chooses for a field that is left out. Generated configuration leaves such a value out too.
+#[derive(Clone, Debug)]
+pub enum Pick {
+    Value(Value),
+    If(fn(&Seen<'_>) -> bool),
+}
+
+/// A field's value in a state, with the block that holds it and the whole resource.
+pub struct Seen<'a> {
+    pub value: &'a Value,
+    pub block: &'a Value,
+    pub resource: &'a Value,
+}
+
 /// The value at a dotted path such as `spec.type`, going through the first item of each block.
 pub fn lookup<'a>(value: &'a Value, path: &str) -> &'a Value {
     path.split('.').fold(value, |value, name| if let Value::List(_) = value { value.at(0) } else { value }.get(name))
@@ -135,6 +149,7 @@ pub struct Field {
     pub kept: bool,
     pub only_when: Option<(&'static str, &'static str)>,
     pub chosen_again_if: Option<fn(&Edit<'_>) -> bool>,
+    pub pick: Option<Pick>,
     /// The keys of this map follow rule 2 for labels or annotations.
     pub tags: Option<Tags>,
     pub checks: Vec<Check>,
@@ -164,6 +179,7 @@ pub fn field(name: &'static str, shape: Shape) -> Field {
         kept: false,
         only_when: None,
         chosen_again_if: None,
+        pick: None,
         tags: None,
         checks: Vec::new(),
         sensitive: false,
@@ -307,6 +323,16 @@ impl Field {
     /// For a value of the server's that another change makes stale: it is planned as unknown, and left to the server.
     pub fn chosen_again_if(self, rule: fn(&Edit<'_>) -> bool) -> Field {
         Field { chosen_again_if: Some(rule), ..self }
+    }
+
+    /// For a computed or shared field. See [`Pick`].
+    pub fn usually(self, value: impl Into<Value>) -> Field {
+        Field { pick: Some(Pick::Value(value.into())), ..self }
+    }
+
+    /// As [`Field::usually`], where the cluster's choice depends on other values or is arbitrary.
+    pub fn picked_if(self, rule: fn(&Seen<'_>) -> bool) -> Field {
+        Field { pick: Some(Pick::If(rule)), ..self }
     }
 
     /// A setting that exists only in Terraform.

@@ -73,7 +73,7 @@ const INGRESS_CLASS: Kind = Kind {
             string("api_group"),
             string("kind").required(),
             string("name").required(),
-            one_of("scope", &["Cluster", "Namespace"]).computed(),
+            one_of("scope", &["Cluster", "Namespace"]).computed().usually("Cluster"),
             string("namespace"),
         ];
         let spec = vec![string("controller").immutable(), block("parameters", parameters).at_most(0)];

@@ -47,6 +47,9 @@ fn running_spec() -> Field {
         .with("container.image", Field::in_place)
         .with("init_container.image", Field::in_place)
         .with("priority_class_name", Field::shared)
+        .with("node_name", |node| node.picked_if(|_| true))
+        .with("preemption_policy", |policy| policy.picked_if(|_| true))
+        .with("service_account_name", |account| account.usually("default"))
         .with("active_deadline_seconds", |deadline| {
             deadline.replace_if(|edit| match (edit.before.as_int().unwrap_or(0), edit.after.as_int().unwrap_or(0)) {
                 (0, _) => false,
@@ -142,7 +145,7 @@ pub fn spec() -> Field {
         tolerations(),
         topology_spread_constraints(),
         blocks("scheduling_gate", "schedulingGates", named()).shared(),
-        string("scheduler_name").computed(),
+        string("scheduler_name").computed().usually("default-scheduler"),
         string("priority_class_name"),
         one_of("preemption_policy", &["Never", "PreemptLowerPriority"]).shared(),
         string("runtime_class_name"),

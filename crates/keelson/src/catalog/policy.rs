@@ -19,8 +19,8 @@ const LIMIT_RANGE: Kind = Kind {
             quantity_map("min"),
             quantity_map("max"),
             quantity_map("max_limit_request_ratio"),
-            derived("default"),
-            derived("default_request"),
+            derived("default").picked_if(|seen| seen.value == seen.block.get("max")),
+            derived("default_request").picked_if(|seen| seen.value == seen.block.get("default")),
         ];
         vec![metadata(), block("spec", vec![blocks("limit", "limits", limit)]).empty_is_absent()]
     },

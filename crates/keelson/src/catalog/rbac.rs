@@ -42,6 +42,7 @@ const CLUSTER_ROLE: Kind = Kind {
         let rules = blocks("rule", "rules", rule).computed().chosen_again_if(|edit| {
             edit.changes("aggregation_rule") && edit.planned.get("aggregation_rule").items().is_empty()
         });
+        let rules = rules.picked_if(|seen| !seen.block.get("aggregation_rule").items().is_empty());
         let selectors = blocks("cluster_role_selectors", "clusterRoleSelectors", label_selector_fields());
         vec![with_any_name(cluster_metadata()), rules, block("aggregation_rule", vec![selectors])]
     },
@@ -75,7 +76,7 @@ fn binding(metadata: Field) -> Vec<Field> {
         string("kind").required(),
         string("name").required(),
         string("namespace").default("default").distinct(),
-        string("api_group").computed().chosen_again_if(is_left_from_another_kind),
+        string("api_group").computed().picked_if(|_| true).chosen_again_if(is_left_from_another_kind),
     ];
     vec![
         with_any_name(metadata),

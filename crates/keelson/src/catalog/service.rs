@@ -66,8 +66,14 @@ fn stays_a_load_balancer(edit: &Edit<'_>) -> bool {
     [edit.prior, edit.planned].iter().all(|state| lookup(state, "spec.type").as_str() == Some("LoadBalancer"))
 }
 
+fn is_usual_family_policy(seen: &Seen<'_>) -> bool {
+    let is_bare = seen.block.get("cluster_ip").as_str() == Some("None") && seen.block.get("selector").is_null();
+    seen.value.as_str() == Some(if is_bare { "RequireDualStack" } else { "SingleStack" })
+}
+
 fn spec() -> Field {
-    let affinity = block("client_ip", vec![int("timeout_seconds").computed()]).json("clientIP").computed();
+    let affinity =
+        block("client_ip", vec![int("timeout_seconds").computed().usually(10800)]).json("clientIP").computed();
     let fields = vec![
         one_of("type", &["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]).default("ClusterIP"),
         string_map("selector"),
@@ -78,23 +84,30 @@ fn spec() -> Field {
         string("traffic_distribution").shared(),
         one_of("session_affinity", &["ClientIP", "None"]).default("None"),
         block("session_affinity_config", vec![affinity]).computed().only_when("session_affinity", "ClientIP"),
-        one_of("internal_traffic_policy", &["Cluster", "Local"]).computed().chosen_again_if(gains_or_loses_address),
-        one_of("external_traffic_policy", &["Cluster", "Local"]).computed().chosen_again_if(|edit| {
-            let has_external_ips = |state| !lookup(state, "spec.external_ips").items().is_empty();
-            gains_or_loses_node_ports(edit)
-                || has_external_ips(edit.prior) != has_external_ips(edit.planned)
-                || lookup(edit.planned, "spec.external_ips").is_unknown()
-        }),
+        one_of("internal_traffic_policy", &["Cluster", "Local"])
+            .computed()
+            .usually("Cluster")
+            .chosen_again_if(gains_or_loses_address),
+        one_of("external_traffic_policy", &["Cluster", "Local"]).computed().usually("Cluster").chosen_again_if(
+            |edit| {
+                let has_external_ips = |state| !lookup(state, "spec.external_ips").items().is_empty();
+                gains_or_loses_node_ports(edit)
+                    || has_external_ips(edit.prior) != has_external_ips(edit.planned)
+                    || lookup(edit.planned, "spec.external_ips").is_unknown()
+            },
+        ),
         // Addresses
         string("cluster_ip")
             .json("clusterIP")
             .must(checks::ip_or_none)
             .computed()
             .kept()
+            .picked_if(|seen| seen.value.as_str() != Some("None"))
             .chosen_again_if(gains_or_loses_address)
             .replace_if(|edit| !gains_or_loses_address(edit)),
         strings("cluster_ips")
             .json("clusterIPs")
+            .picked_if(|_| true)
             .must(checks::ip_or_none)
             .computed()
             .kept()
@@ -102,11 +115,13 @@ fn spec() -> Field {
             .replace_if(changes_primary),
         strings("ip_families")
             .check(Check::OneOf(&["IPv4", "IPv6"]))
+            .picked_if(|seen| seen.value.at(0).as_str() == Some("IPv4"))
             .computed()
             .kept()
             .chosen_again_if(changes_families)
             .replace_if(changes_primary),
         one_of("ip_family_policy", &["SingleStack", "PreferDualStack", "RequireDualStack"])
+            .picked_if(is_usual_family_policy)
             .computed()
             .kept()
             .chosen_again_if(gains_or_loses_address),
@@ -116,6 +131,7 @@ fn spec() -> Field {
         string("load_balancer_ip").json("loadBalancerIP").must(checks::ip),
         string_set("load_balancer_source_ranges").must(checks::cidr),
         port_number("health_check_node_port")
+            .picked_if(|_| true)
             .computed()
             .kept()
             .chosen_again_if(|edit| crosses(edit, &["LoadBalancer"]) || edit.changes("spec.external_traffic_policy"))
@@ -132,8 +148,11 @@ fn ports() -> Field {
     let fields = vec![
         string("name"),
         port_number("port").required(),
-        port_number_or_name("target_port").computed(),
-        node_port,
+        port_number_or_name("target_port").computed().picked_if(|seen| {
+            seen.value.as_str().and_then(|port| port.parse().ok()) == seen.block.get("port").as_int()
+        }),
+        // Clients rely on a NodePort service's number, whoever chose it.
+        node_port.picked_if(|seen| lookup(seen.resource, "spec.type").as_str() != Some("NodePort")),
         protocol(),
         string("app_protocol"),
     ];

@@ -48,7 +48,7 @@ const CSI_DRIVER: Kind = Kind {
         let modes = strings("volume_lifecycle_modes").check(Check::OneOf(&["Persistent", "Ephemeral"]));
         let spec = vec![
             boolean("attach_required").required().distinct().immutable(),
-            modes.computed().immutable(),
+            modes.computed().usually(vec!["Persistent".into()]).immutable(),
             boolean("pod_info_on_mount"),
             one_of("fs_group_policy", &["ReadWriteOnceWithFSType", "File", "None"])
                 .shared()

@@ -39,6 +39,31 @@ pub fn is_internal(key: &str) -> bool {
         || key.contains("deprecated.daemonset.template.generation")
 }
 
+/// Whether an internal label or annotation is a setting that someone wrote, such as an ingress controller's, and not a
+/// record that Kubernetes or kubectl keeps. `owners` are the key's own.
+pub fn is_setting(key: &str, owners: &Owners<'_>) -> bool {
+    const DEPLOY_TOOLS: &[&str] =
+        &[TYPED_MANAGER, "Terraform", "helm", "argocd-controller", "helm-controller", "kustomize-controller"];
+    // The server credits some of these to whoever made the object, and exported YAML carries the others.
+    const RECORDS: &[&str] = &[
+        "kubectl.kubernetes.io/last-applied-configuration",
+        "kubectl.kubernetes.io/restartedAt",
+        "kubernetes.io/change-cause",
+        "kubernetes.io/limit-ranger",
+        "kubernetes.io/metadata.name",
+        "kubernetes.io/service-account.uid",
+        "deprecated.daemonset.template.generation",
+        "deployment.kubernetes.io/",
+        "batch.kubernetes.io/",
+        "autoscaling.alpha.kubernetes.io/",
+        "pv.kubernetes.io/",
+        "volume.kubernetes.io/",
+        "volume.beta.kubernetes.io/storage-provisioner",
+    ];
+    (owners.by_hand() || owners.managers().any(|manager| DEPLOY_TOOLS.contains(&manager)))
+        && !RECORDS.iter().any(|record| key.starts_with(record))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,8 +8,10 @@ use std::collections::BTreeSet;
 
 use tfplugin::Value;
 
+use super::generate::jsonencode_respelling;
 use super::meaning::{is_empty, is_zero, items};
 use crate::catalog::{Destination, Field, Source};
+use crate::drift::ownership::is_internal;
 
 pub type Configured = BTreeSet<String>;
 
@@ -27,6 +29,12 @@ impl Field {
     /// Whether this is a zero that the API tells from absence, and that the incumbent may have sent unasked.
     pub fn is_bare_zero(&self, value: &Value) -> bool {
         self.absent_is_distinct && self.default.is_null() && is_zero(value)
+    }
+
+    /// The labels or annotations in a value whose keys are Kubernetes' own.
+    pub fn internal_tags<'a>(&self, value: &'a Value) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+        let entries = value.as_map().filter(|_| self.tags.is_some()).into_iter().flatten();
+        entries.filter(|(key, entry)| is_internal(key) && !entry.is_null())
     }
 
     /// The configured blocks, in the form that state has them.
@@ -75,9 +83,10 @@ fn collect(
         if field.is_silent(value) {
             continue;
         }
-        if counts(field, value) {
+        if counts(field, value) || jsonencode_respelling(value).is_some() {
             found.insert(format!("{prefix}{}", field.name));
         }
+        found.extend(field.internal_tags(value).map(|(key, _)| format!("{prefix}{}[{key}]", field.name)));
         for (index, item) in field.wanted_items(value).iter().enumerate().filter(|_| field.as_block().is_some()) {
             collect(
                 field.fields(),

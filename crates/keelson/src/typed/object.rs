@@ -79,7 +79,7 @@ impl Table {
     /// The state that an import gives.
     pub fn import(&self, live: &Json, ignored: &Ignored) -> Value {
         let read = self.read(live, &Value::Null);
-        self.with_id(Refresh { ignored, takeover: false }.state(self.fields(), None, &read, &Owners::default()))
+        self.with_id(Refresh { ignored, takeover: false }.state(self.fields(), None, &read, &Owners::of(live)))
     }
 
     pub fn with_id(&self, mut state: Value) -> Value {

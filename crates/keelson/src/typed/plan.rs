@@ -3,9 +3,12 @@
 //!
 //! Wherever the configuration means what the prior state has, the plan repeats the prior state's spelling.
 
+use std::borrow::Cow;
+
 use tfplugin::{Path, Step, Value};
 
 use super::configured::Configured;
+use super::generate::jsonencode_respelling;
 use super::meaning::{Key, is_empty, items};
 use crate::catalog::{Block, Destination, Edit, Field, Shape, Source, Update};
 use crate::drift::pairing::{Pairs, pair_leftovers, unpaired};
@@ -111,8 +114,29 @@ impl<'a> Planner<'a> {
             {
                 had.clone()
             }
-            Some(had) => field.respell(or_default, had),
+            // Generated configuration has imported JSON text in this spelling, which is no reason to restart pods.
+            Some(had)
+                if wanted != had
+                    && jsonencode_respelling(had).as_ref() == Some(wanted)
+                    && !self.was_configured(field) =>
+            {
+                had.clone()
+            }
+            Some(had) => field.respell(&self.with_imported_tags(field, or_default, had), had),
         }
+    }
+
+    /// An internal label or annotation that an import took stays, unless the configuration has held it (rule 2).
+    fn with_imported_tags<'v>(&self, field: &Field, wanted: &'v Value, had: &Value) -> Cow<'v, Value> {
+        let mut wanted = Cow::Borrowed(wanted);
+        for (key, entry) in field.internal_tags(had) {
+            if wanted.get(key).is_null() && !self.holds(&format!("{}[{key}]", field.name)) {
+                let mut entries = wanted.as_map().cloned().unwrap_or_default();
+                entries.insert(key.clone(), entry.clone());
+                wanted = Cow::Owned(Value::Map(entries));
+            }
+        }
+        wanted
     }
 
     /// Also says whether adding, removing or moving blocks forces a replacement.
@@ -170,6 +194,11 @@ impl<'a> Planner<'a> {
     }
 
     fn was_configured(&self, field: &Field) -> bool {
+        self.holds(field.name)
+    }
+
+    /// Whether the configuration held this member of the block at hand at the last write.
+    fn holds(&self, member: &str) -> bool {
         let address = |crumb: &Crumb<'_>| {
             let (index, item) = crumb.had?;
             Some(format!("{}{}", crumb.field.name, crumb.field.item_address(item, index)))
@@ -180,7 +209,7 @@ impl<'a> Planner<'a> {
                 .iter()
                 .map(address)
                 .collect::<Option<String>>()
-                .is_some_and(|prefix| self.configured.contains(&(prefix + field.name)))
+                .is_some_and(|prefix| self.configured.contains(&(prefix + member)))
     }
 
     fn path(&self, field: &Field) -> Path {

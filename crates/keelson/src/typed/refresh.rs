@@ -7,7 +7,7 @@ use super::meaning::{is_empty, items};
 use crate::Json;
 use crate::catalog::{Destination, Field, Shape, Source, Tags};
 use crate::context::Ignored;
-use crate::drift::ownership::{Owners, TYPED_MANAGER, is_internal};
+use crate::drift::ownership::{Owners, TYPED_MANAGER, is_internal, is_setting};
 
 pub struct Refresh<'a> {
     pub ignored: &'a Ignored,
@@ -88,7 +88,7 @@ impl Refresh<'_> {
                     !(self.takeover && depth > 1 && is_exempt && is_theirs)
                 }
                 Some(_) => !is_exempt && owners.by_hand(),
-                None => !is_exempt,
+                None => !is_ignored && (!is_internal(key) || is_setting(key, &owners)),
             }
         };
         Value::Map(
@@ -111,6 +111,12 @@ fn attribute(field: &Field, had: Option<&Value>, has: &Value) -> Value {
             }
             value
         }
+        // Configuration that is generated from this state must not give a required attribute null.
+        None if has.is_null() && field.source == Source::Required => match field.shape {
+            Shape::One(scalar) => scalar.zero(),
+            Shape::Map(_) => Value::object([]),
+            _ => Value::List(Vec::new()),
+        },
         None if is_empty(has) && !is_computed && field.source != Source::Required => Value::Null,
         None => has.clone(),
     }

@@ -11,7 +11,7 @@ use tfplugin::{
 
 use super::apply::Apply;
 use super::private::Private;
-use super::{failure, plan, schema, stored, validate};
+use super::{failure, generate, plan, schema, stored, validate};
 use crate::catalog::{Kind, Scope, Table, checks, lookup};
 use crate::context::Context;
 use crate::session::Session;
@@ -128,6 +128,10 @@ impl Resource for TypedResource {
 
     fn move_from(&self, _call: &Call, source: MoveSource) -> Result<Instance> {
         stored::moved(self.table, source)
+    }
+
+    fn generate_config(&self, state: &Value) -> Option<Value> {
+        Some(generate::config(self.table.fields(), state))
     }
 }
 

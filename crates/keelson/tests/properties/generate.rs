@@ -12,7 +12,8 @@ pub fn config(rng: &mut Rng, fields: &[Field]) -> Value {
 fn setting(rng: &mut Rng, field: &Field) -> Value {
     // About five settings a block keeps a pod spec small, and over many seeds reaches every leaf.
     let is_settable = field.destination == Destination::Object && field.source != Source::ReadOnly;
-    let is_set = is_settable && (field.source == Source::Required || rng.u8(..5) < 2);
+    let is_required = field.source == Source::Required || field.as_block().is_some_and(|block| block.min_items > 0);
+    let is_set = is_settable && (is_required || rng.u8(..5) < 2);
     let count = if is_set { rng.usize(1..=3) } else { 0 };
     match &field.shape {
         Shape::Block(block) => {

@@ -137,6 +137,16 @@ fn the_plan_during_apply_keeps_the_promises_of_the_first() {
 }
 
 #[test]
+fn the_configuration_generated_for_an_import_plans_no_change() {
+    for_every_table(|table, rng, case| {
+        let state = table.import(&create(table, rng).live, &Ignored::default());
+        let config = keelson::typed::generate::config(table.fields(), &state);
+        let planned = plan(table.fields(), &config, &state, &Configured::new());
+        assert_eq!((conflict(&state, &planned.value), planned.replace), (None, Vec::new()), "{case}");
+    });
+}
+
+#[test]
 fn no_import_id_panics_or_leaves_its_collection() {
     let mut rng = Rng::with_seed(1);
     let mut accepted = 0;

@@ -1,0 +1,7 @@
+//! List resources, for `terraform query`: one for each typed resource, and one for the manifest.
+
+mod origin;
+mod query;
+mod typed;
+
+pub use typed::TypedList;

@@ -1,0 +1,117 @@
+//! The arguments that every list takes, and the walk through a collection, one page in memory at a time.
+
+use cluster::{Collection, Error, ListOptions};
+use tfplugin::schema::Attribute;
+use tfplugin::{Call, Diagnostic, Found, Path, Result, Type, Value};
+use tokio::sync::mpsc;
+
+use crate::catalog::checks;
+use crate::session::{Session, failed};
+use crate::{Json, identity};
+
+/// Terraform's default `limit`. An object can hold a mebibyte, so a larger page would cost memory for little speed.
+const PAGE_SIZE: u32 = 100;
+
+pub fn arguments(namespaced: bool) -> impl Iterator<Item = Attribute> {
+    let text = |name, description| Attribute::optional(name, Type::String).describe(description);
+    let namespace = namespaced.then(|| text("namespace", "The namespace to search, or all if unset."));
+    namespace.into_iter().chain([
+        text("label_selector", "A label selector, such as `app=web`."),
+        text("field_selector", "A field selector, such as `metadata.name=web`."),
+        Attribute::optional("include_owned", Type::Bool).describe("Also list what a controller or the cluster made."),
+    ])
+}
+
+/// An argument, unless it is unset or empty.
+pub fn argument<'a>(config: &'a Value, name: &str) -> Option<&'a str> {
+    config.get(name).as_str().filter(|text| !text.is_empty())
+}
+
+pub fn validate(call: &Call, config: &Value) {
+    if let Some(Err(must)) = argument(config, "namespace").map(checks::dns_label) {
+        call.report(
+            Diagnostic::error("Invalid value for namespace")
+                .detail(format!("It must {must}. Leave it out to search all namespaces."))
+                .at(Path::attribute("namespace")),
+        );
+    }
+}
+
+pub fn includes_owned(config: &Value) -> bool {
+    config.get("include_owned").as_bool() == Some(true)
+}
+
+/// Sends the state of each object that `state_of` gives one for, until the CLI has had enough.
+pub async fn stream(
+    session: &Session<'_>,
+    collection: &Collection,
+    config: &Value,
+    results: &mpsc::Sender<Found>,
+    state_of: impl Fn(&Json) -> Option<Value>,
+) -> Result<()> {
+    let mut options = ListOptions {
+        label_selector: argument(config, "label_selector").map(str::to_owned),
+        field_selector: argument(config, "field_selector").map(str::to_owned),
+        limit: Some(PAGE_SIZE),
+        continue_token: None,
+    };
+    let mut is_resumed = false;
+    loop {
+        let reply = tokio::select! {
+            biased;
+            () = results.closed() => return Ok(()),
+            reply = session.unless_stopped(session.client.list(collection, &options)) => reply?,
+        };
+        let page = match reply {
+            Ok(page) => page,
+            // The snapshot that the pages came from is gone. The server's new token goes on from the same place.
+            Err(Error::Api(status)) if status.code == 410 && status.continue_token.is_some() && !is_resumed => {
+                (options.continue_token, is_resumed) = (status.continue_token, true);
+                continue;
+            }
+            Err(error) => return Err(explain(collection, &options, &error)),
+        };
+        // An object that is being deleted would be gone before its import.
+        for live in page.items.into_iter().filter(|live| live["metadata"]["deletionTimestamp"].is_null()) {
+            let Some(state) = state_of(&live) else { continue };
+            let [namespace, name] = ["namespace", "name"].map(|member| live["metadata"][member].as_str());
+            let object = cluster::ObjectRef::new(collection.resource.clone(), namespace, name.unwrap_or_default());
+            if results.send(Found { display_name: identity::id(&object), state }).await.is_err() {
+                return Ok(());
+            }
+        }
+        if page.continue_token.is_none() {
+            return Ok(());
+        }
+        (options.continue_token, is_resumed) = (page.continue_token, false);
+    }
+}
+
+fn explain(collection: &Collection, options: &ListOptions, error: &Error) -> Diagnostic {
+    let Collection { resource, namespace } = collection;
+    let place = match namespace {
+        Some(namespace) => format!(" in the namespace {namespace:?}"),
+        None if resource.namespaced => " in all namespaces".to_owned(),
+        None => String::new(),
+    };
+    let mut failure = failed("list", &format!("{}{place}", resource.plural), error);
+    let (advice, attribute) =
+        match (error.status().map(|status| status.code), &options.label_selector, &options.field_selector) {
+            (Some(400), Some(_), None) => ("Check label_selector.", Some("label_selector")),
+            (Some(400), None, Some(_)) => ("Check field_selector. Few fields can be selected.", Some("field_selector")),
+            (Some(400), Some(_), Some(_)) => ("Check label_selector and field_selector.", None),
+            (Some(403), ..) if resource.namespaced && namespace.is_none() => {
+                ("Or set namespace, to search just one.", None)
+            }
+            (Some(410), ..) => {
+                ("The list expired between two pages, so the results are incomplete. Query again.", None)
+            }
+            _ => return failure,
+        };
+    failure.detail = format!("{}\n\n{advice}", failure.detail);
+    failure.at(attribute.map_or_else(Path::default, Path::attribute))
+}
+
+pub fn not_served(api_version: &str, kind: &str, advice: &str) -> Diagnostic {
+    Diagnostic::error(format!("This cluster does not serve {api_version} {kind}")).detail(advice)
+}
