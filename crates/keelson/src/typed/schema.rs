@@ -14,7 +14,7 @@ pub fn block(fields: &[Field]) -> Block {
                 nesting: inner.nesting,
                 min_items: inner.min_items,
                 max_items: inner.max_items,
-                block: block(&inner.fields),
+                block: block(&inner.fields).describe(field.description),
             }),
             None => schema.attributes.push(attribute(field)),
         }

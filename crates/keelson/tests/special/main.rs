@@ -1,0 +1,7 @@
+//! The types that are not plain objects, through the real CLI.
+
+mod credentials;
+mod differential;
+mod patchers;
+mod restart;
+mod support;

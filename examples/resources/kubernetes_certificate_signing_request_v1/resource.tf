@@ -1,0 +1,15 @@
+variable "request_pem" {
+  type = string
+}
+
+resource "kubernetes_certificate_signing_request_v1" "auditor" {
+  metadata {
+    name = "auditor"
+  }
+  spec {
+    request            = var.request_pem
+    signer_name        = "kubernetes.io/kube-apiserver-client"
+    usages             = ["client auth"]
+    expiration_seconds = 86400
+  }
+}
