@@ -4,6 +4,8 @@ mod bench;
 mod cargo;
 mod cluster;
 mod demo;
+mod dist;
+mod docs;
 mod test;
 
 use std::process::ExitCode;
@@ -24,6 +26,10 @@ enum Command {
     Cluster(cluster::Arguments),
     /// Measure Keelson and hashicorp/kubernetes in turn on one cluster
     Bench(bench::Arguments),
+    /// Write the reference pages in docs/
+    Docs(docs::Arguments),
+    /// Build the release archive and its checksums
+    Dist(dist::Arguments),
     /// Run a program and note what it used, for the benchmark
     #[command(hide = true)]
     Meter(bench::meter::Arguments),
@@ -35,6 +41,8 @@ fn main() -> ExitCode {
         Command::Test(arguments) => test::run(arguments),
         Command::Cluster(arguments) => cluster::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
+        Command::Docs(arguments) => docs::run(arguments),
+        Command::Dist(arguments) => dist::run(arguments),
         Command::Meter(arguments) => bench::meter::run(arguments),
     };
     match outcome {

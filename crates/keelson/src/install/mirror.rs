@@ -44,8 +44,12 @@ fn file_name() -> String {
 
 /// The `h1:` checksum that the CLIs compute for a package of this one file.
 pub fn package_hash(binary: &[u8]) -> String {
-    let digest: String = Sha256::digest(binary).iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("h1:{}", BASE64_STANDARD.encode(Sha256::digest(format!("{digest}  {}\n", file_name()))))
+    format!("h1:{}", BASE64_STANDARD.encode(Sha256::digest(format!("{}  {}\n", sha256(binary), file_name()))))
+}
+
+/// In hexadecimal.
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Relative, so that a stack can move.

@@ -19,7 +19,7 @@ use self::cli_config::CliConfig;
 use self::configuration::Needs;
 use self::lock::{Entry, LockFile};
 use self::mirror::Mirror;
-pub use self::mirror::{PROGRAM, platform};
+pub use self::mirror::{PROGRAM, platform, sha256};
 use self::record::Record;
 use self::versions::Version;
 

@@ -1,0 +1,132 @@
+use std::fs;
+use std::sync::LazyLock;
+
+use testbed::Stack;
+
+use super::*;
+
+static PAGES: LazyLock<Pages> =
+    LazyLock::new(|| pages::all(&keelson::provider(), &OpenApi::fetch(&Cluster::shared())).unwrap());
+
+#[test]
+fn the_pages_in_the_repository_are_current() {
+    check(&cargo::workspace_root().join("docs"), &PAGES).unwrap();
+}
+
+#[test]
+fn a_missing_changed_or_left_over_page_is_stale() {
+    let docs = testbed::temp_dir("docs");
+    fs::create_dir(docs.path().join("actions")).unwrap();
+    for name in ["same", "changed", "old"] {
+        fs::write(docs.path().join(format!("actions/{name}.md")), "same").unwrap();
+    }
+    let pages = ["same", "changed", "new"].map(|name| (format!("actions/{name}.md"), name.to_owned()));
+    assert_eq!(stale(docs.path(), &pages.into()), ["actions/changed.md", "actions/new.md", "actions/old.md"]);
+}
+
+#[test]
+fn each_place_has_its_own_defaults_and_replacements() {
+    for (page, expected) in [
+        ("resources/pod_v1.md", "(../guides/shared-blocks.md#podspec) block | required | **always** | `spec` |"),
+        ("resources/pod_v1.md", "- `spec.container.image`: Replaces: no."),
+        ("resources/pod_v1.md", "- `spec.active_deadline_seconds`: Replaces: **depends**."),
+        ("resources/deployment_v1.md", "#podtemplatespec) block | required | no | `template` |"),
+        (
+            "resources/deployment_v1.md",
+            "| `revision_history_limit` | number | `10` | no | `revisionHistoryLimit` | The number",
+        ),
+        ("resources/job_v1.md", "- `spec.template`: Replaces: **always**."),
+        (shared::PAGE, "template.spec.restart_policy`: Default: `\"Never\"`."),
+        ("resources/namespace_v1.md", "- `metadata.namespace`: Not available."),
+        ("resources/namespace_v1.md", "#objectmeta) block | required | by field |"),
+        ("resources/namespace_v1.md", "id = \"NAME\""),
+        ("resources/cron_job.md", "- `spec.timezone`: Not available."),
+        ("resources/labels.md", "cannot be imported"),
+        (shared::PAGE, "| `host_ipc` | bool | `false` | as parent | `hostIPC` |"),
+    ] {
+        assert!(PAGES[page].contains(expected), "{page} lacks {expected:?}:\n{}", PAGES[page]);
+    }
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    for (name, text) in PAGES.iter() {
+        let targets = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for target in
+            targets.filter(|target| target.starts_with('#') || target.contains(".md") && !target.contains("://"))
+        {
+            let (file, anchor) = target.split_once('#').unwrap_or((target, ""));
+            let file = if file.is_empty() { name } else { file.trim_start_matches("../") };
+            let is_there = match PAGES.get(file) {
+                Some(page) if file != "index.md" && !anchor.is_empty() => {
+                    page.contains(&format!("<a id=\"{anchor}\">"))
+                }
+                Some(_) => true,
+                None => cargo::workspace_root().join("docs").join(file).is_file(),
+            };
+            assert!(is_there, "{name} links to {target}");
+        }
+    }
+}
+
+#[test]
+fn a_description_is_one_sentence_of_markdown() {
+    for (text, expected) in [
+        ("Optional: The name (e.g. foo). Must be short.", "The name (e.g. foo)."),
+        ("The path More info: https://example.com", "The path."),
+        ("Matches * or `<a>*` in <b>:\n\n- one", "Matches \\* or `<a>*` in &lt;b>."),
+        ("", ""),
+    ] {
+        assert_eq!(openapi::first_sentence(text), expected);
+    }
+}
+
+#[test]
+fn every_type_has_an_example() {
+    let provider = keelson::provider();
+    let mut lacking = Vec::new();
+    for section in Section::ALL {
+        for name in section.names(&provider) {
+            let successor = pages::successor(&provider, section, name);
+            let directory = format!("{}/{name}", section.directory());
+            let names_it = |example: &String| example.contains(name);
+            if examples::generated(section, name, successor.as_deref()).is_none()
+                && !examples::real(&directory).unwrap().iter().any(names_it)
+            {
+                lacking.push(directory);
+            }
+        }
+    }
+    assert!(lacking.is_empty(), "add an example to each of these, in examples/: {lacking:#?}");
+}
+
+/// Each example is a module of one root. Query files count only in a root, so they are all copied there.
+#[test]
+fn every_example_is_valid() {
+    let stack = Stack::new("");
+    let mut directories = vec!["provider".to_owned()];
+    for section in Section::ALL.map(Section::directory) {
+        let entries = fs::read_dir(examples::directory(section)).unwrap().flatten();
+        directories.extend(entries.map(|entry| format!("{section}/{}", entry.file_name().display())));
+    }
+    let mut root = String::from("provider \"kubernetes\" {}\n");
+    for (number, directory) in directories.iter().enumerate() {
+        for path in examples::files(directory) {
+            let (name, text) = (path.file_name().unwrap().display().to_string(), fs::read_to_string(&path).unwrap());
+            let is_query = name.ends_with(".tfquery.hcl");
+            stack.file(&if is_query { format!("{number}-{name}") } else { format!("{directory}/{name}") }, text);
+        }
+        if stack.directory().join(directory).exists() {
+            root += &format!("module \"example_{number}\" {{\n  source = \"./{directory}\"\n{}}}\n", inputs(directory));
+        }
+    }
+    stack.write(root).run(&["get"]).succeeded();
+    stack.run(&["validate", "-query"]).succeeded().assert_does_not_say("Warning:");
+}
+
+/// A value of any type, unknown to `validate`, for each variable of an example.
+fn inputs(directory: &str) -> String {
+    let text = examples::real(directory).unwrap().concat();
+    let names = text.lines().filter_map(|line| line.strip_prefix("variable \"")?.split('"').next());
+    names.map(|name| format!("  {name} = jsondecode(timestamp())\n")).collect()
+}

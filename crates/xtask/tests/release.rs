@@ -1,0 +1,99 @@
+//! The two ways in which a user gets Keelson, each followed to a real apply from an empty home directory.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use keelson::install::{OWN_ADDRESS, PROGRAM};
+use testbed::{Cli, Provider, Run, Running, Stack};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const CONFIG_MAP: &str = r#"
+resource "kubernetes_config_map_v1" "tides" {
+  metadata {
+    name      = "tides"
+    namespace = var.namespace
+  }
+  data = { tide = "low" }
+}
+"#;
+
+fn run(command: &mut Command) -> Run {
+    Running::start(command, Duration::from_secs(1200)).wait()
+}
+
+fn init_and_apply(stack: &Stack) {
+    assert_eq!(stack.run(&["init"]).succeeded().text.matches("- Installed").count(), 1);
+    stack.apply();
+    assert_eq!(stack.live("configmap/tides")["data"]["tide"], "low");
+}
+
+fn install_and_apply_with_both_clis(program: &Path) {
+    for cli in [Cli::Terraform, Cli::OpenTofu] {
+        let stack = Stack::new(CONFIG_MAP);
+        stack.cli(cli).with_nothing_installed().run_program(program, &["install"]).succeeded();
+        init_and_apply(&stack);
+    }
+}
+
+#[test]
+fn the_archive_installs_and_serves_as_a_mirror() {
+    let scratch = testbed::temp_dir("release");
+    let dist = scratch.path().join("mirror").join(OWN_ADDRESS);
+    let mut package = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    run(package.args(["dist", "--binary"]).arg(Provider::Keelson.program()).arg("--output").arg(&dist)).succeeded();
+
+    let prefix = format!("{PROGRAM}_{VERSION}");
+    run(Command::new("sha256sum").args(["--check", &format!("{prefix}_SHA256SUMS")]).current_dir(&dist))
+        .succeeded()
+        .assert_says(&format!("{prefix}_linux_amd64.zip: OK {prefix}_manifest.json: OK"));
+
+    let stack = Stack::new(format!(
+        "terraform {{\n required_providers {{\n kubernetes = {{ source = \"{OWN_ADDRESS}\" }}\n }}\n}}\n{CONFIG_MAP}"
+    ));
+    let mirror = format!("-plugin-dir={}", scratch.path().join("mirror").display());
+    stack.with_nothing_installed().run(&["init", &mirror]).succeeded().assert_says(&format!("v{VERSION}"));
+
+    // Terraform has unpacked the archive, modes and all, as `unzip` would.
+    let unpacked = stack.directory().join(".terraform/providers").join(OWN_ADDRESS).join(VERSION).join("linux_amd64");
+    assert!(fs::read_to_string(unpacked.join("LICENSE")).unwrap().contains("Apache License"));
+    install_and_apply_with_both_clis(&unpacked.join(format!("{PROGRAM}_v{VERSION}")));
+}
+
+/// This builds the last commit, not the working tree.
+#[test]
+fn cargo_installs_it_from_a_git_url() {
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
+    let target = Path::new(env!("CARGO_BIN_EXE_xtask")).ancestors().nth(2).unwrap();
+    let scratch = testbed::temp_dir("release");
+    let cargo_install = |arguments: &[&str]| {
+        let mut cargo = Command::new(env!("CARGO"));
+        // Build scripts watch these, which describe the package under test.
+        let is_ours = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_ours)) {
+            cargo.env_remove(name);
+        }
+        // The build directory is ours, so that dependencies are reused; the variables of .cargo/config.toml, which they
+        // were built with, are inherited. The target directory is not, or the result would replace the tested binary.
+        cargo.current_dir(scratch.path()).env("CARGO_BUILD_BUILD_DIR", target).env("CARGO_TARGET_DIR", "target");
+        cargo.args([
+            "install",
+            "--git",
+            &format!("file://{}", workspace.display()),
+            "--debug",
+            "--locked",
+            "--root",
+            ".",
+        ]);
+        run(cargo.args(arguments))
+    };
+
+    // Offline, Cargo will not clone even a local repository. Online, it would ask the registry about yanked crates,
+    // unless it stops before that.
+    cargo_install(&["only-clone"]).failed().assert_says("could not find `only-clone`");
+    let built = cargo_install(&["--offline", "keelson"]).succeeded();
+    println!("{}", built.text);
+
+    install_and_apply_with_both_clis(&scratch.path().join("bin").join(PROGRAM));
+}
