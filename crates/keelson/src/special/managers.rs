@@ -98,6 +98,11 @@ pub fn holds(live: &Json, place: &Place) -> Vec<Hold> {
 }
 
 impl Hold {
+    /// Whether it is on the place itself, and not on a value around it.
+    pub fn is_exactly(&self, place: &Place) -> bool {
+        self.path.len() == place.0.iter().map(|step| if let Step::Item { .. } = step { 2 } else { 1 }).sum::<usize>()
+    }
+
     /// Whether it covers a member of `live` that `value` lacks.
     pub fn goes_beyond(&self, value: &Json, live: &Json) -> bool {
         fn beyond(fields: &Json, value: &Json, live: &Json) -> bool {

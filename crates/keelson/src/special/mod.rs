@@ -12,6 +12,7 @@ mod labels;
 mod managers;
 mod node_taint;
 mod nodes;
+mod patch;
 mod patcher;
 mod place;
 mod rollout_restart;
@@ -37,6 +38,7 @@ pub fn register(provider: &mut Provider, context: &Arc<Context>) {
     {
         resources.insert(patcher.name, Box::new(PatcherResource::new(patcher, context())));
     }
+    resources.insert("kubernetes_patch", Box::new(patch::Patch(context())));
     resources.insert(token_request::NAME, Box::new(token_request::TokenRequest(context())));
     for name in [signing::NAME, signing::UNVERSIONED] {
         resources.insert(name, Box::new(SigningRequest { name, context: context() }));

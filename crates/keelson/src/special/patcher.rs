@@ -215,8 +215,7 @@ async fn read_as_applied(target: &mut Target<'_>, manager: &str) -> Result<Json,
 
 /// An apply would make up the container that an entry belongs in.
 fn require_parents(object: &ObjectRef, place: &Place, live: &Json) -> Result<()> {
-    let mut parents = std::iter::successors(place.parent(), Place::parent);
-    match parents.find(|parent| parent.key().is_some() && parent.get(live).is_none()) {
+    match place.missing_item(live) {
         Some(missing) => Err(Diagnostic::error(format!("{object} has no such container"))
             .detail(format!("There is nothing at {missing}. Check the name in container or init_container."))),
         None => Ok(()),

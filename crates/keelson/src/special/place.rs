@@ -112,6 +112,17 @@ impl Place {
         self.0.iter().fold(object, |parent, step| step.entry(parent))
     }
 
+    /// Null removes.
+    pub fn set(&self, object: &mut Json, value: Json) {
+        if value.is_null() { self.remove(object) } else { *self.entry(object) = value }
+    }
+
+    /// A list item on the way here that the object lacks.
+    pub fn missing_item(&self, object: &Json) -> Option<Place> {
+        let mut parents = std::iter::successors(self.parent(), Place::parent);
+        parents.find(|parent| parent.key().is_some() && parent.get(object).is_none())
+    }
+
     pub fn remove(&self, object: &mut Json) {
         if let (Some(_), Some(parent), Some(last)) = (self.get(object), self.parent(), self.0.last()) {
             last.remove(parent.entry(object));

@@ -228,3 +228,28 @@ fn the_unversioned_request_says_that_its_api_is_gone_and_moves() {
     stack.apply().assert_says("0 destroyed");
     assert_eq!(stack.attributes("kubernetes_certificate_signing_request_v1.it")["certificate"], "ISSUED");
 }
+
+#[test]
+fn a_signed_request_is_imported_and_a_name_can_be_generated() {
+    let stack = Stack::new(SIGNING);
+    stack.file("robot.csr", CERTIFICATE_REQUEST).set("approve", true).set("limit", Value::Null);
+    let (name, request) = (stack.namespace(), format!("certificatesigningrequest/{}", stack.namespace()));
+    let spec = json!({
+        "request": BASE64_STANDARD.encode(CERTIFICATE_REQUEST),
+        "signerName": "kubernetes.io/kube-apiserver-client",
+        "usages": ["client auth"],
+    });
+    create(&stack, &request, json!({"spec": spec}));
+    stack.apply_fails().assert_says("already exists");
+    stack.kubectl(&["certificate", "approve", name]);
+    eventually("it is signed", || stack.live(&request)["status"]["certificate"].is_string());
+    stack.import("kubernetes_certificate_signing_request_v1.it", name);
+    stack.assert_plan_is_empty();
+
+    stack.write(SIGNING.replace("name = var.namespace", "generate_name = \"robot-\"")).apply();
+    let state = stack.attributes("kubernetes_certificate_signing_request_v1.it");
+    assert!(
+        state["id"].as_str().unwrap().starts_with("robot-") && state["id"] == state["metadata"][0]["name"],
+        "{state}"
+    );
+}

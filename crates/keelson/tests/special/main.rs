@@ -2,6 +2,7 @@
 
 mod credentials;
 mod differential;
+mod patch;
 mod patchers;
 mod restart;
 mod support;

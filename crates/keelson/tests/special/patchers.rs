@@ -308,3 +308,50 @@ fn mistakes_are_named_before_anything_is_sent() {
         run.assert_says(words);
     }
 }
+
+#[test]
+fn what_the_same_manager_applied_in_another_version_stays() {
+    let stack = Stack::new(
+        r#"
+        resource "terraform_data" "later" { input = "1" }
+        resource "kubernetes_labels" "it" {
+          api_version = "autoscaling/v1"
+          kind        = "HorizontalPodAutoscaler"
+          metadata {
+            name      = "web"
+            namespace = var.namespace
+          }
+          labels = { ours = terraform_data.later.output }
+        }
+        resource "kubernetes_patch" "it" {
+          api_version = "autoscaling/v2"
+          kind        = "HorizontalPodAutoscaler"
+          metadata {
+            name      = "web"
+            namespace = var.namespace
+          }
+          patch = { metadata = { annotations = tomap({ ours = terraform_data.later.output }) } }
+        }
+        "#,
+    );
+    let memory = json!({"name": "memory", "target": {"type": "Utilization", "averageUtilization": 70}});
+    let spec = json!({
+        "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"},
+        "minReplicas": 2, "maxReplicas": 3, "metrics": [{"type": "Resource", "resource": memory}],
+    });
+    let body = json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "web"}, "spec": spec});
+    let (api, path) = (
+        stack.cluster().api(),
+        format!("/apis/autoscaling/v2/namespaces/{}/horizontalpodautoscalers/web", stack.namespace()),
+    );
+    api.send("PATCH", &format!("{path}?fieldManager=Terraform"), "application/apply-patch+yaml", &body.to_string())
+        .unwrap();
+
+    stack.apply();
+    let live = api.get(&path);
+    assert_eq!(live["spec"], spec);
+    assert_eq!([&live["metadata"]["labels"], &live["metadata"]["annotations"]], [&json!({"ours": "1"}); 2]);
+    stack.assert_plan_is_empty();
+    stack.destroy();
+    assert_eq!(api.get(&path)["spec"], spec);
+}

@@ -1,0 +1,244 @@
+//! What a patch has overwritten, and the edits that follow from it. Pure.
+//!
+//! [`Memory`] is the resource's private state: its JSON form is a promise.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::{Deserialize, Serialize};
+use tfplugin::{Diagnostic, Result};
+
+use super::MANAGER;
+use super::fields::{self, Field, as_stored, project};
+use crate::drift::memory::Changes;
+use crate::drift::without_nulls;
+use crate::special::managers::{self, Hold, holds};
+use crate::special::place::{Place, Step};
+use crate::{Json, secrets};
+
+const FORMAT: u64 = 1;
+
+/// Stands in a plan for a Secret's live value.
+pub const HIDDEN: &str = "(changed outside Terraform)";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    /// The object that was patched. One that has taken its name never had the earlier values.
+    uid: Json,
+    /// As configured at the last write. State's copy shows drift.
+    patch: Json,
+    /// What the server changed in that write.
+    #[serde(skip_serializing_if = "Changes::is_empty")]
+    changes: Changes,
+    /// Parents come before what is in them.
+    earlier: Vec<Earlier>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Earlier {
+    pub place: Place,
+    /// Null if there was nothing.
+    pub value: Json,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub holds: Vec<Hold>,
+    /// For a map or an item that the patch made: the members that the server added to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    made: Option<Vec<String>>,
+}
+
+impl Earlier {
+    fn is_for(&self, field: &Field<'_>) -> bool {
+        self.place == field.place && self.made.is_some() == field.value.is_none()
+    }
+}
+
+/// One try at a write, on one version of the object.
+pub struct Attempt {
+    pub desired: Json,
+    /// A line for each field that only `force` may take.
+    pub conflicts: Vec<String>,
+    /// What was put back.
+    pub restored: Vec<Earlier>,
+    /// The memory from before the write, with all that the write is about to overwrite.
+    pub memory: Memory,
+}
+
+fn is_secret(live: &Json) -> bool {
+    !secrets::members(live).is_empty()
+}
+
+fn differs(place: &Place, a: &Json, b: &Json) -> bool {
+    place.get(a).map(without_nulls) != place.get(b).map(without_nulls)
+}
+
+fn is_applied(live: &Json, place: &Place) -> bool {
+    holds(live, place).iter().any(|hold| hold.by.applies())
+}
+
+impl Memory {
+    pub fn open(bytes: &[u8]) -> Result<Memory> {
+        let stored: Json = serde_json::from_slice(bytes).unwrap_or_default();
+        match &stored["keelson"] {
+            Json::Null => Ok(Memory::default()),
+            ours => Memory::deserialize(ours).ok().filter(|_| ours["format"] == FORMAT).ok_or_else(|| {
+                Diagnostic::error("This state was written by a newer Keelson").detail(
+                    "Its private data is in a format that this release does not know. Use the release that wrote it.",
+                )
+            }),
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut stored = serde_json::json!({"keelson": self});
+        stored["keelson"]["format"] = FORMAT.into();
+        stored.to_string().into_bytes()
+    }
+
+    pub fn earlier_values(&self) -> impl Iterator<Item = &Json> {
+        self.earlier.iter().map(|earlier| &earlier.value)
+    }
+
+    /// What we last asked for, and what `live` has for it without the server's changes (rule 2).
+    fn compare(&self, live: &Json) -> (Json, Json) {
+        let asked = as_stored(&self.patch, is_secret(live));
+        let mut found = project(&asked, live);
+        self.changes.undo(&mut found, &asked);
+        (asked, found)
+    }
+
+    /// The patch with the live value of each field that has drifted. `None` if nothing is remembered.
+    pub fn refresh(&self, live: &Json) -> Option<Json> {
+        let (asked, found) = self.compare(live);
+        let mut shown = Some(self.patch.clone()).filter(Json::is_object)?;
+        let is_hidden =
+            |step: &Step| secrets::members(live).contains(&step.name()) || step.name() == secrets::LAST_APPLIED;
+        // From the end, so that an item that has gone takes its fields with it.
+        for Field { place, value } in fields::of(&self.patch).into_iter().rev() {
+            let mut stored = place.clone();
+            if let [Step::Member(top), _] = stored.0.as_mut_slice()
+                && is_secret(live)
+                && top == "stringData"
+            {
+                "data".clone_into(top);
+            }
+            match (value, stored.get(&found)) {
+                (None, None) if stored.get(&asked).is_some() => place.remove(&mut shown),
+                (Some(_), now) if differs(&stored, &asked, &found) => {
+                    *place.entry(&mut shown) = match now {
+                        Some(_) if is_secret(live) && place.0.iter().any(is_hidden) => HIDDEN.into(),
+                        now => now.cloned().unwrap_or_default(),
+                    }
+                }
+                _ => {}
+            }
+        }
+        Some(shown)
+    }
+
+    /// Puts back what `patch` no longer names, then sets what it does. A destroy passes null.
+    pub fn attempt(&self, patch: &Json, live: &Json) -> Attempt {
+        let uid = &live["metadata"]["uid"];
+        let mut memory = if self.uid == *uid { self.clone() } else { Memory { uid: uid.clone(), ..Memory::default() } };
+        let (asked, found) = memory.compare(live);
+        // Whoever applies a field has the newest word on what it should be without us.
+        let is_reclaimed = |place: &Place| differs(place, &asked, &found) && is_applied(live, place);
+        let patch = as_stored(patch, is_secret(live));
+        let wanted = fields::of(&patch);
+
+        let mut desired = live.clone();
+        let mut restored = Vec::new();
+        for earlier in memory.earlier.iter().rev().filter(|earlier| !wanted.iter().any(|field| earlier.is_for(field))) {
+            let stays = match (&earlier.made, earlier.place.get(&desired)) {
+                (None, _) => is_reclaimed(&earlier.place) || earlier.place.missing_item(&desired).is_some(),
+                (Some(_), Some(_)) if is_applied(live, &earlier.place) => true,
+                // Others have put entries in the map that we made.
+                (Some(added), Some(Json::Object(members))) if earlier.place.key().is_none() => {
+                    members.keys().any(|name| !added.contains(name))
+                }
+                (Some(_), now) => now.is_none(),
+            };
+            if !stays {
+                earlier.place.set(&mut desired, earlier.value.clone());
+                restored.push(earlier.clone());
+            }
+        }
+
+        let written = fields::of(&asked);
+        let is_as_written = |place: &Place| {
+            written.iter().any(|field| field.place == *place && field.value.is_some())
+                && !differs(place, &asked, &patch)
+                && !differs(place, &asked, &found)
+        };
+        let mut conflicts = Vec::new();
+        let known = memory.earlier.len();
+        for field in &wanted {
+            let Field { place, value } = field;
+            let now = place.get(&desired).cloned().unwrap_or_default();
+            let record = memory.earlier.iter().position(|earlier| earlier.is_for(field));
+            let made = value.is_none().then(Vec::new);
+            let earlier = Earlier { place: place.clone(), value: now.clone(), holds: holds(live, place), made };
+            let value = match value {
+                None if now.is_object() => continue,
+                None => place.key().cloned().unwrap_or_else(|| serde_json::Map::new().into()),
+                Some(_) if is_as_written(place) => continue,
+                // `ignore_changes` plans what state has.
+                Some(value) if is_secret(live) && (*value == HIDDEN || **value == BASE64_STANDARD.encode(HIDDEN)) => {
+                    continue;
+                }
+                Some(value) => without_nulls(value),
+            };
+            if value != now {
+                conflicts.extend(conflict(&earlier, &memory.earlier[..known]));
+            }
+            place.set(&mut desired, value);
+            // Where we found our own value, we have overwritten nothing until now.
+            let was_idle = |index: usize| {
+                differs(place, &asked, &found) && place.get(&asked) == Some(&memory.earlier[index].value)
+            };
+            match record {
+                None => memory.earlier.push(earlier),
+                Some(index) if earlier.made.is_none() && (is_reclaimed(place) || was_idle(index)) => {
+                    memory.earlier[index] = earlier
+                }
+                Some(_) => {}
+            }
+        }
+        Attempt { desired, conflicts, restored, memory }
+    }
+
+    /// After the server has accepted `patch`. Also gives a line for each value that it newly overrode.
+    pub fn settle(mut self, patch: &Json, reply: &Json) -> (Memory, Vec<String>) {
+        let asked = as_stored(patch, is_secret(reply));
+        let wanted = fields::of(&asked);
+        self.earlier.retain(|earlier| wanted.iter().any(|field| earlier.is_for(field)));
+        self.earlier.sort_by_key(|earlier| earlier.place.0.len());
+        let before = as_stored(&self.patch, is_secret(reply));
+        for Earlier { place, made, .. } in
+            self.earlier.iter_mut().filter(|earlier| earlier.place.get(&before).is_none())
+        {
+            if let (Some(added), Some(Json::Object(members))) = (made, place.get(reply)) {
+                *added = members.keys().filter(|name| place.member(name).get(&asked).is_none()).cloned().collect();
+            }
+        }
+        let changes = Changes::between(&asked, &project(&asked, reply), secrets::members(reply));
+        let known = self.changes.overridden();
+        let news = changes.overridden().into_iter().filter(|line| !known.contains(line)).collect();
+        (Memory { patch: patch.clone(), changes, ..self }, news)
+    }
+}
+
+/// Those who create or edit an object, as kubectl and Helm 3 do, expect others to edit it too. Those who apply it do not.
+fn conflict(field: &Earlier, ours: &[Earlier]) -> Option<String> {
+    let Earlier { place, holds, .. } = field;
+    let is_ours = ours.iter().any(|ours| {
+        let is_whole = ours.made.is_none() || ours.place.key().is_some();
+        ours.place.0.starts_with(&place.0) || is_whole && place.0.starts_with(&ours.place.0)
+    });
+    let appliers: Vec<&Hold> = holds.iter().filter(|hold| hold.by.applies()).collect();
+    if !appliers.is_empty() {
+        return Some(format!("{place}: conflict with {}", managers::names(appliers)));
+    }
+    (!is_ours && holds.iter().any(|hold| hold.by.name == MANAGER && hold.is_exactly(place)))
+        .then(|| format!("{place}: conflict with another kubernetes_patch"))
+}
