@@ -19,6 +19,7 @@ const MISS_LIFETIME: Duration = Duration::from_millis(250);
 pub(crate) struct Cache {
     resources: ByGroupVersion<Arc<[ApiResource]>>,
     schemas: ByGroupVersion<Option<Arc<Value>>>,
+    first_schemas: ByGroupVersion<Option<Arc<Value>>>,
     version: Cached<Value>,
 }
 
@@ -134,6 +135,11 @@ impl Client {
             }
         };
         self.discovered().schemas.entry(api_version).get(|_, _| true, fetch).await
+    }
+
+    /// As [`Client::openapi`], but the first answer to this call is never forgotten.
+    pub async fn openapi_as_first_seen(&self, api_version: &str) -> Result<Option<Arc<Value>>, Error> {
+        self.discovered().first_schemas.entry(api_version).get(|_, _| true, self.openapi(api_version)).await
     }
 
     pub fn forget_openapi(&self, api_version: &str) {

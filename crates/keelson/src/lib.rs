@@ -9,6 +9,7 @@ pub mod functions;
 pub mod identity;
 pub mod install;
 pub mod list;
+pub mod manifest;
 mod provider;
 pub mod quantity;
 pub mod readiness;

@@ -8,6 +8,7 @@ use tfplugin::Provider;
 use crate::catalog;
 use crate::context::Context;
 use crate::list::TypedList;
+use crate::manifest::terraform::{ManifestResource, ManyObjects, OneObject};
 use crate::settings::ProviderBlock;
 use crate::typed::{TypedDataSource, TypedResource};
 
@@ -31,6 +32,9 @@ pub fn provider() -> Provider {
             provider.data_sources.insert(name, Box::new(TypedDataSource { name, table, context: context.clone() }));
         }
     }
+    provider.resources.insert("kubernetes_manifest", Box::new(ManifestResource::new(context.clone())));
+    provider.data_sources.insert("kubernetes_resource", Box::new(OneObject(context.clone())));
+    provider.data_sources.insert("kubernetes_resources", Box::new(ManyObjects(context.clone())));
     crate::special::register(&mut provider, &context);
     provider
 }

@@ -213,7 +213,7 @@ fn id(list: &str, item: &Json) -> String {
     pairing::key(list, item).unwrap_or_else(|| digest(item))
 }
 
-fn digest(json: &Json) -> String {
+pub fn digest(json: &Json) -> String {
     BASE64_STANDARD_NO_PAD.encode(&Sha256::digest(without_nulls(json).to_string())[..18])
 }
 

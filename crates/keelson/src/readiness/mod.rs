@@ -4,9 +4,11 @@
 //! a unit test. Watching, deadlines and looking up failing pods belong to `wait`.
 
 mod core;
+mod generic;
 mod workloads;
 
 pub use self::core::*;
+pub use generic::*;
 pub use workloads::*;
 
 use crate::Json;

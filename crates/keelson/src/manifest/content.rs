@@ -1,0 +1,154 @@
+//! A manifest's *content* is what it asks the server to store, in the form in which the server stores it: no name, no
+//! status, no nulls, and a Secret's `stringData` folded into `data`. All comparing is done on content.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use cluster::ObjectRef;
+
+use super::managers::Claims;
+use super::{Memory, members, put, remove};
+use crate::context::Ignored;
+use crate::drift::merge::lay_over;
+use crate::drift::ownership::is_internal;
+use crate::drift::without_nulls;
+use crate::{Json, secrets};
+
+/// Stands for a Secret's value that differs from the configured one.
+pub const PLACEHOLDER: &str = "(changed outside Terraform)";
+
+/// Metadata that only the server sets, and that changes over an object's life.
+const VOLATILE: [&str; 6] =
+    ["resourceVersion", "generation", "managedFields", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"];
+/// Metadata that only the server sets, once.
+pub const ASSIGNED: [&str; 2] = ["uid", "creationTimestamp"];
+
+pub fn is_secret(object: &Json) -> bool {
+    !secrets::members(object).is_empty()
+}
+
+pub fn of(manifest: &Json) -> Json {
+    let mut content = without_nulls(manifest);
+    remove_bookkeeping(&mut content);
+    remove_metadata(&mut content, &ASSIGNED);
+    remove_metadata(&mut content, &["name", "namespace"]);
+    if is_secret(manifest) {
+        fold_string_data(&mut content);
+    }
+    content
+}
+
+pub fn fold_string_data(secret: &mut Json) {
+    // Tools wrap base64 into lines, and the server accepts that.
+    for value in secret.get_mut("data").and_then(Json::as_object_mut).into_iter().flat_map(|data| data.values_mut()) {
+        if let Json::String(text) = value {
+            text.retain(|letter| !matches!(letter, '\r' | '\n'));
+        }
+    }
+    if !secret["stringData"].is_object() {
+        return;
+    }
+    for (key, value) in members(&remove(secret, "stringData")) {
+        let encoded = match value {
+            Json::String(text) => BASE64_STANDARD.encode(text).into(),
+            Json::Number(_) | Json::Bool(_) => BASE64_STANDARD.encode(value.to_string()).into(),
+            // The server refuses it, and says why.
+            other => other.clone(),
+        };
+        put(secret, &["data", key], encoded);
+    }
+}
+
+/// The whole object to send.
+pub fn body(mut content: Json, object: &ObjectRef) -> Json {
+    for (name, text) in [("name", Some(&object.name)), ("namespace", object.namespace.as_ref())] {
+        if let Some(text) = text.filter(|text| !text.is_empty()) {
+            put(&mut content, &["metadata", name], text.as_str().into());
+        }
+    }
+    content
+}
+
+/// The part of an object or a manifest that may be printed and that holds still.
+pub fn lean(mut object: Json) -> Json {
+    remove_bookkeeping(&mut object);
+    for member in secrets::members(&object) {
+        remove(&mut object, member);
+    }
+    object
+}
+
+fn remove_bookkeeping(object: &mut Json) {
+    remove(object, "status");
+    remove_metadata(object, &VOLATILE);
+    remove_last_applied(object);
+}
+
+pub fn remove_last_applied(object: &mut Json) {
+    if let Some(annotations) = object.pointer_mut("/metadata/annotations") {
+        remove(annotations, secrets::LAST_APPLIED);
+    }
+}
+
+pub fn remove_metadata(object: &mut Json, names: &[&str]) {
+    if let Some(Json::Object(metadata)) = object.get_mut("metadata") {
+        metadata.retain(|name, _| !names.contains(&name.as_str()));
+    }
+}
+
+/// `manifest`, edited to have the content `shown`. A Secret's changed value becomes the placeholder.
+pub fn with_drift(manifest: &Json, mut shown: Json) -> Json {
+    let mut asked = of(manifest);
+    let mut manifest = manifest.clone();
+    if is_secret(&manifest) {
+        let (asked, shown) = (remove(&mut asked, "data"), remove(&mut shown, "data"));
+        for (key, _) in members(&asked).filter(|(key, value)| shown[key] != **value) {
+            let member = if manifest["stringData"][key].is_null() { "data" } else { "stringData" };
+            match manifest.get_mut(member) {
+                Some(values) if shown[key].is_null() => drop(remove(values, key)),
+                Some(values) => put(values, &[key], PLACEHOLDER.into()),
+                None => {}
+            }
+        }
+    }
+    lay_over(&asked, &shown, &manifest)
+}
+
+/// The manifest that a person would have written for a live object, and the memory that goes with it.
+pub fn import(live: &Json, ignored: &Ignored) -> (Json, Memory) {
+    let mut manifest = lean(without_nulls(live));
+    remove_metadata(&mut manifest, &ASSIGNED);
+    remove_metadata(&mut manifest, &["finalizers", "ownerReferences"]);
+    remove_others_tags(&mut manifest, &Claims::of(live), ignored);
+    let mut memory = Memory { cluster_scoped: live["metadata"]["namespace"].is_null(), ..Memory::imported() };
+    if is_secret(live) {
+        memory.withhold(&live["data"]);
+    }
+    (manifest, memory)
+}
+
+/// Takes out the labels and annotations that are ignored or that Kubernetes itself maintains, in templates too.
+fn remove_others_tags(json: &mut Json, claims: &Claims<'_>, ignored: &Ignored) {
+    for (name, member) in json.as_object_mut().into_iter().flatten() {
+        let claims = claims.member(name);
+        let ("metadata", Some(metadata)) = (name.as_str(), member.as_object_mut()) else {
+            remove_others_tags(member, &claims, ignored);
+            continue;
+        };
+        metadata.retain(|sort, tags| {
+            let is_ignored = match sort.as_str() {
+                "labels" => Ignored::label,
+                "annotations" => Ignored::annotation,
+                _ => return true,
+            };
+            let is_maintained = |key: &str| {
+                key.starts_with("kubectl.kubernetes.io/")
+                    || key == "kubernetes.io/metadata.name"
+                    || is_internal(key) && claims.member(sort).member(key).managers().all(|it| it.starts_with("kube-"))
+            };
+            tags.as_object_mut().is_some_and(|tags| {
+                tags.retain(|key, _| !is_ignored(ignored, key) && !is_maintained(key));
+                !tags.is_empty()
+            })
+        });
+    }
+}

@@ -1,0 +1,207 @@
+//! What an update does to a live object: it removes the fields that the manifest has dropped, then sets the rest.
+//!
+//! Server-side apply does the same wherever it can. This is how we know that it will, and what we send when it cannot.
+
+use tfplugin::Path;
+
+use super::known::{self, Known};
+use super::managers::Claims;
+use super::openapi::Schema;
+use super::view::{Projection, View, is_same_scalar};
+use super::{Manager, Memory, content, field_path, is_list_of_objects, items, members, put, remove};
+use crate::Json;
+use crate::drift::memory::same_meaning;
+use crate::drift::merge::lay_over;
+use crate::drift::pairing::{pair, unpaired};
+
+/// Maps in which each key stands for itself, so that other writers' keys outlive ours.
+const SHARED_MAPS: [&str; 5] = ["metadata", "labels", "annotations", "data", "binaryData"];
+
+pub(super) struct Edit {
+    /// The live object without the dropped fields.
+    pub staying: Json,
+    /// The live object as it should become.
+    pub target: Json,
+    /// An apply would leave a dropped field in place, or reset a computed one.
+    pub needs_patch: bool,
+}
+
+/// A field that a write would take from a rival.
+#[derive(Debug, PartialEq)]
+pub struct Conflict {
+    pub manager: String,
+    pub field: String,
+}
+
+impl Edit {
+    /// `before` and `after` are content.
+    pub fn new(view: View<'_>, before: &Json, after: &Json, live: &Json, schema: Option<Schema<'_>>) -> Edit {
+        let (staying, lingers) = without_dropped(view, before, after, live);
+
+        let is_unchanged = |path: &&Path| field_path::get(before, &path.0) == field_path::get(after, &path.0);
+        let computed: Vec<Path> = view.computed.iter().filter(is_unchanged).cloned().collect();
+        let project = |computed| {
+            Projection { view: View { computed, ..view }, by_meaning: false, lists_are_shared: false }
+                .of(after, &staying)
+        };
+        let mut now = project(&computed);
+        let spares_computed = !computed.is_empty() && now != project(&[]);
+        view.memory.changes.undo(&mut now, before);
+
+        let typed = |json: Json| schema.map(|schema| schema.fit(&json).0).unwrap_or(json);
+        let mut target = lay_over(&typed(now), &typed(after.clone()), &staying);
+        // They are a set, which `lay_over` takes for one value.
+        if let Some(Json::Array(finalizers)) = target.pointer_mut("/metadata/finalizers") {
+            let others = items(&staying["metadata"]["finalizers"]).iter().filter(|name| !finalizers.contains(name));
+            finalizers.extend(others.cloned().collect::<Vec<_>>());
+        }
+        Edit { staying, target, needs_patch: lingers || spares_computed }
+    }
+
+    pub fn conflicts(&self, view: View<'_>) -> Vec<Conflict> {
+        let mut changed = Vec::new();
+        find_changes(("", &Path::default()), &self.staying, &self.target, &Claims::of(&self.staying), &mut changed);
+        changed.retain(|conflict| view.manager.is_rival(&conflict.manager, &view.memory.predecessors));
+        changed
+    }
+
+    /// Removes a field that the manifest does not set and that the server forbids beside one that we change, such as
+    /// the defaulted `rollingUpdate` beside `type: Recreate`. Says whether it did.
+    pub fn remove_leftover(&mut self, field: &str, after: &Json) -> bool {
+        let Ok(Path(steps)) = field_path::parse(field) else { return false };
+        let Some((last, parent)) = steps.split_last() else { return false };
+        let is_leftover = steps.iter().all(|step| field_path::name(step).is_some())
+            && field_path::get(after, &steps).is_null()
+            && field_path::get(&self.staying, parent)["type"] != field_path::get(&self.target, parent)["type"];
+        let parent = field_path::get_mut(&mut self.target, parent).filter(|_| is_leftover);
+        parent.zip(field_path::name(last)).is_some_and(|(parent, name)| !remove(parent, name).is_null())
+    }
+}
+
+/// Also says whether an apply would fail to remove any of them.
+fn without_dropped(view: View<'_>, before: &Json, after: &Json, live: &Json) -> (Json, bool) {
+    let mut staying = live.clone();
+    let mut removal = Removal { view, lingers: false };
+    if !view.memory.imported {
+        removal.members(before, after, &mut staying, &Claims::of(live), Known::of(after).unwrap_or_default());
+    }
+    (staying, removal.lingers)
+}
+
+struct Removal<'a> {
+    view: View<'a>,
+    lingers: bool,
+}
+
+impl Removal<'_> {
+    fn members(&mut self, before: &Json, after: &Json, live: &mut Json, claims: &Claims<'_>, known: Known) {
+        for (name, old) in members(before).filter(|(name, old)| after[name] != **old) {
+            let (new, claims) = (&after[name], claims.member(name));
+            let Some(current) = live.get_mut(name).filter(|_| !(new.is_null() && known.keeps(name))) else { continue };
+            let is_shared = match old {
+                Json::Object(_) => SHARED_MAPS.contains(&name.as_str()) || self.has_rival(&claims),
+                Json::Array(_) => claims.is_by_parts().unwrap_or(is_list_of_objects(old)),
+                _ => false,
+            };
+            if new.is_null() && !is_shared {
+                if self.may_remove(&claims) {
+                    remove(live, name);
+                }
+                continue;
+            }
+            match current {
+                Json::Array(list) if is_shared || is_list_of_objects(old) => {
+                    self.items(name, (items(old), items(new)), list, &claims, known.member(name));
+                }
+                _ => self.members(old, new, current, &claims, known.member(name)),
+            }
+            if new.is_null() && members(current).next().is_none() && items(current).is_empty() && is_shared {
+                remove(live, name);
+            }
+        }
+    }
+
+    fn items(&mut self, list: &str, edit: (&[Json], &[Json]), live: &mut Vec<Json>, claims: &Claims<'_>, known: Known) {
+        let (before, after) = edit;
+        let successors = pair(list, before, after);
+        let mut origins = pair(list, live, before).into_iter();
+        live.retain_mut(|item| {
+            let Some(origin) = origins.next().flatten() else { return true };
+            let claims = claims.item(item);
+            let Some(successor) = successors[origin] else { return !self.may_remove(&claims) };
+            self.members(&before[origin], &after[successor], item, &claims, known);
+            true
+        });
+    }
+
+    fn has_rival(&self, claims: &Claims<'_>) -> bool {
+        claims.managers().any(|other| self.view.manager.is_rival(other, &self.view.memory.predecessors))
+    }
+
+    /// A field that a rival also claims passes to that rival (rule 7).
+    fn may_remove(&mut self, claims: &Claims<'_>) -> bool {
+        let may = !self.has_rival(claims);
+        self.lingers |= may && !claims.is_applied_only_by(&self.view.manager.name);
+        may
+    }
+}
+
+fn find_changes(place: (&str, &Path), live: &Json, target: &Json, claims: &Claims<'_>, found: &mut Vec<Conflict>) {
+    let (name, path) = place;
+    if is_same_scalar(target, live) || same_meaning(target, live) {
+        return;
+    }
+    if live.is_object() && target.is_object() {
+        for (name, member) in members(target) {
+            find_changes((name, &field_path::member(path, name)), &live[name], member, &claims.member(name), found);
+        }
+    } else if live.is_array() && claims.is_by_parts() == Some(true) {
+        for (index, partner) in pair(name, items(target), items(live)).into_iter().enumerate() {
+            if let Some(item) = partner.map(|partner| &live[partner]) {
+                find_changes((name, &path.index(index)), item, &target[index], &claims.item(item), found);
+            }
+        }
+    } else {
+        found.extend(claims.managers().map(|manager| Conflict { manager: manager.into(), field: path.to_string() }));
+    }
+}
+
+/// The paths at which going from the manifest `before` to `after` changes what the catalog knows to be immutable.
+/// `object` is the object as last seen, with the configured values as `before` spells them.
+pub fn immutable_changes(before: &Json, after: &Json, object: &Json, memory: &Memory) -> Vec<Path> {
+    let Some(table) = known::table(after).filter(|_| object["apiVersion"] == after["apiVersion"]) else {
+        return Vec::new();
+    };
+    let after = content::of(after);
+    let before = memory.recall(content::of(before), &after);
+    let mut object = object.clone();
+    if content::is_secret(&after) {
+        put(&mut object, &["data"], before["data"].clone());
+    }
+    let view = View { manager: &Manager::default(), computed: &[], memory };
+    let (staying, _) = without_dropped(view, &before, &after, &object);
+    let now = Projection { view, by_meaning: false, lists_are_shared: true }.of(&after, &staying);
+    let target = lay_over(&now, &after, &staying);
+    table.immutable_changes(&object, &target).iter().map(|path| field_path::parse(path).unwrap_or_default()).collect()
+}
+
+/// The paths of what the content `before` has and `after` lacks.
+pub fn left_out(before: &Json, after: &Json) -> Vec<Path> {
+    fn search(list: &str, path: &Path, before: &Json, after: &Json) -> Vec<Path> {
+        if after.is_null() {
+            return vec![path.clone()];
+        }
+        let mut found: Vec<Path> = members(before)
+            .flat_map(|(name, member)| search(name, &field_path::member(path, name), member, &after[name]))
+            .collect();
+        if is_list_of_objects(before) {
+            let origins = pair(list, items(after), items(before));
+            for (item, origin) in items(after).iter().zip(&origins) {
+                found.extend(origin.iter().flat_map(|&index| search(list, &path.index(index), &before[index], item)));
+            }
+            found.extend(unpaired(&origins, items(before).len()).into_iter().map(|index| path.index(index)));
+        }
+        found
+    }
+    search("", &Path::default(), before, after)
+}

@@ -1,0 +1,64 @@
+//! What is stored about one object beside its manifest. It goes into private state, so its JSON form is a promise.
+
+use std::collections::BTreeMap;
+use std::ops::Not;
+
+use serde::{Deserialize, Serialize};
+
+use super::{members, put};
+use crate::Json;
+use crate::drift::memory::{Changes, digest};
+use crate::manifest::content::PLACEHOLDER;
+
+/// The default is that of an object which another provider wrote.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    /// We have written the object, so `changes` is complete. Until then, values are compared by meaning.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub written: bool,
+    /// What the server changed in our last write, among the configured fields.
+    #[serde(skip_serializing_if = "Changes::is_empty")]
+    pub changes: Changes,
+    /// The manifest was derived from the object, so a configuration that lacks one of its fields has not dropped it.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub imported: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub cluster_scoped: bool,
+    /// Digests of the Secret's values that an import or a move left out of the manifest.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub withheld: BTreeMap<String, String>,
+    /// Where write-only values went. See [`super::write_only`].
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub write_only: Json,
+    /// Field managers under whose names this object was managed earlier.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub predecessors: Vec<String>,
+    /// When we sent a create whose outcome we never learned, in seconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unconfirmed_since: Option<u64>,
+}
+
+impl Memory {
+    /// For an object that is imported or adopted: its first update removes nothing.
+    pub fn imported() -> Memory {
+        Memory { imported: true, ..Memory::default() }
+    }
+
+    /// Notes a Secret's `data` as left out of the manifest.
+    pub fn withhold(&mut self, data: &Json) {
+        self.withheld = members(data).map(|(key, value)| (key.clone(), digest(value))).collect();
+    }
+
+    /// Puts the withheld values back into the content `before`, as far as the content `after` reveals them.
+    pub fn recall(&self, mut before: Json, after: &Json) -> Json {
+        for (key, withheld) in &self.withheld {
+            match &after["data"][key] {
+                Json::Null if self.imported => {}
+                value if digest(value) == *withheld => put(&mut before, &["data", key], value.clone()),
+                _ => put(&mut before, &["data", key], PLACEHOLDER.into()),
+            }
+        }
+        before
+    }
+}

@@ -1,0 +1,130 @@
+//! What the configured fields of an object are now (rule 2). It needs no schema, so a refresh costs one request.
+
+use tfplugin::Path;
+
+use super::field_path::Paths;
+use super::managers::Claims;
+use super::{Manager, Memory, content, is_list_of_objects, items, write_only};
+use crate::drift::memory::{Changes, same_meaning};
+use crate::drift::pairing::{key, pair, unpaired};
+use crate::drift::without_nulls;
+use crate::{Json, secrets};
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub manager: &'a Manager,
+    /// Paths whose live values are never drift.
+    pub computed: &'a [Path],
+    pub memory: &'a Memory,
+}
+
+impl View<'_> {
+    /// `manifest` with the drift in `live` written into it, or `None` if there is none.
+    pub fn drift(&self, manifest: &Json, live: &Json) -> Option<Json> {
+        let asked = content::of(manifest);
+        let shown = self.shown(&asked, live);
+        (shown != asked).then(|| content::with_drift(manifest, shown))
+    }
+
+    /// The content `asked` as `live` has it, without what the server changed in our write. It holds a Secret's values.
+    pub fn shown(&self, asked: &Json, live: &Json) -> Json {
+        let mut shown = self.configured(asked, live, !self.memory.written);
+        self.memory.changes.undo(&mut shown, asked);
+        shown
+    }
+
+    /// What the server changed, given its reply to a write of the content `asked`.
+    pub(super) fn changes(&self, asked: &Json, reply: &Json) -> Changes {
+        Changes::between(asked, &self.configured(asked, reply, false), secrets::members(asked))
+    }
+
+    fn configured(&self, asked: &Json, live: &Json, by_meaning: bool) -> Json {
+        let places = &self.memory.write_only;
+        let projection = Projection { view: *self, by_meaning, lists_are_shared: false };
+        if places.is_null() {
+            return projection.of(asked, live);
+        }
+        let mut live = write_only::without(places, live);
+        write_only::merge(&mut live, &write_only::values_at(places, asked));
+        projection.of(asked, &live)
+    }
+}
+
+/// Cuts a live object down to the fields that a manifest speaks of.
+pub(super) struct Projection<'a> {
+    pub view: View<'a>,
+    /// Equal quantities are equal, and a zero equals nothing.
+    pub by_meaning: bool,
+    /// Where `managedFields` is silent, items without a merge key may be someone else's too.
+    pub lists_are_shared: bool,
+}
+
+impl Projection<'_> {
+    pub fn of(&self, asked: &Json, live: &Json) -> Json {
+        self.value("", asked, live, &Claims::of(live), &Paths::new(self.view.computed))
+    }
+
+    fn value(&self, name: &str, asked: &Json, live: &Json, claims: &Claims<'_>, computed: &Paths<'_>) -> Json {
+        match (asked, live) {
+            _ if computed.end_here() || self.is_same(asked, live) || self.yields(asked, claims) => asked.clone(),
+            (Json::Object(members), Json::Object(_)) => {
+                let shown = members.iter().map(|(name, asked)| {
+                    (name.clone(), self.value(name, asked, &live[name], &claims.member(name), &computed.member(name)))
+                });
+                Json::Object(shown.filter(|(_, shown)| !shown.is_null()).collect())
+            }
+            (Json::Array(ours), Json::Array(theirs)) if is_list_of_objects(asked) && is_list_of_objects(live) => {
+                self.objects(name, ours, theirs, claims, computed)
+            }
+            (Json::Array(ours), Json::Array(theirs)) if claims.is_by_parts() == Some(true) => {
+                ours.iter().filter(|ours| theirs.iter().any(|theirs| is_same_scalar(ours, theirs))).cloned().collect()
+            }
+            (Json::Array(ours), Json::Array(theirs)) if ours.len() == theirs.len() => {
+                let item = |index| self.value(name, &ours[index], &items(live)[index], claims, &computed.item(index));
+                (0..theirs.len()).map(item).collect()
+            }
+            _ => without_nulls(live),
+        }
+    }
+
+    fn objects(&self, list: &str, ours: &[Json], live: &[Json], claims: &Claims<'_>, computed: &Paths<'_>) -> Json {
+        let is_keyed = || ours.iter().all(|item| key(list, item).is_some());
+        let is_shared = claims.is_by_parts().unwrap_or_else(|| self.lists_are_shared || is_keyed());
+        let mut origins = pair(list, live, ours);
+        // An item whose key was edited, such as a port's number, is still ours if it has kept its name.
+        for lost in unpaired(&origins, ours.len()).into_iter().filter(|&lost| ours[lost]["name"].is_string()) {
+            let is_it = |index: &usize| origins[*index].is_none() && live[*index]["name"] == ours[lost]["name"];
+            if let Some(index) = (0..live.len()).find(is_it) {
+                origins[index] = Some(lost);
+            }
+        }
+        let shown = live.iter().zip(origins).filter_map(|(item, origin)| match origin {
+            Some(index) => Some(self.value(list, &ours[index], item, &claims.item(item), &computed.item(index))),
+            None => (!is_shared).then(|| without_nulls(item)),
+        });
+        shown.collect()
+    }
+
+    fn is_same(&self, asked: &Json, live: &Json) -> bool {
+        // The server writes no quantity with a decimal point, so "1.1" for "1.10" is someone's edit.
+        let may_be_respelled = || !live.as_str().is_some_and(|text| text.contains('.'));
+        is_same_scalar(asked, live) || self.by_meaning && may_be_respelled() && same_meaning(asked, live)
+    }
+
+    /// Install files leave room for a controller with `rules: []` or `caBundle: ""`.
+    fn yields(&self, asked: &Json, claims: &Claims<'_>) -> bool {
+        let View { manager, memory, .. } = self.view;
+        (asked == "" || asked.as_array().is_some_and(Vec::is_empty))
+            && claims.managers().any(|other| manager.is_rival(other, &memory.predecessors))
+    }
+}
+
+/// Whether two values are equal, or scalars that differ only in type, as `"2"` and `2` do.
+pub fn is_same_scalar(a: &Json, b: &Json) -> bool {
+    match (a, b) {
+        (Json::String(text), other @ (Json::Number(_) | Json::Bool(_)))
+        | (other @ (Json::Number(_) | Json::Bool(_)), Json::String(text)) => *text == format!("{other}"),
+        (Json::Number(a), Json::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        _ => a == b,
+    }
+}

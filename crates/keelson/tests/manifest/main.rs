@@ -1,0 +1,4 @@
+//! `kubernetes_manifest` and its data sources.
+
+mod cases;
+mod support;
