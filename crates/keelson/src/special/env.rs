@@ -9,6 +9,7 @@ use super::tables::{self, described, text};
 use super::target;
 use crate::Json;
 use crate::catalog::{Field, container, string};
+use crate::manifest::Address;
 
 pub const ENV: Patcher = Patcher {
     name: "kubernetes_env",
@@ -90,12 +91,10 @@ fn validate(call: &Call, config: &Value) {
 
 /// The id names only the object. The next apply takes on the configured variables.
 fn import(id: &str) -> Result<Value> {
-    let part = |key: &str| id.split(',').find_map(|part| part.trim().strip_prefix(key)?.strip_prefix('='));
-    let [Some(api_version), Some(kind), Some(name)] = ["apiVersion", "kind", "name"].map(part) else {
-        return Err(Diagnostic::error("Invalid import id").detail(format!(
-            "The id is like \"apiVersion=apps/v1,kind=Deployment,name=web,namespace=shop\", not {id:?}."
-        )));
-    };
-    let metadata = Value::object([("name", name.into()), ("namespace", part("namespace").into())]);
+    let Address { api_version, kind, name, namespace } = Address::from_import_id(id).map_err(|problem| {
+        let example = "apiVersion=apps/v1,kind=Deployment,name=web,namespace=shop";
+        Diagnostic::error("Invalid import id").detail(format!("{problem} An id is like {example:?}."))
+    })?;
+    let metadata = Value::object([("name", name.into()), ("namespace", namespace.into())]);
     Ok(Value::object([("api_version", api_version.into()), ("kind", kind.into()), ("metadata", vec![metadata].into())]))
 }

@@ -56,7 +56,7 @@ fn patches_share_an_object_show_drift_and_put_back_what_was_there() {
     let original = json!({"mode": "old", "level": "1", "gone": "x", "theirs": "1"});
     let b = json!({"data": {"gone": null}, "metadata": {"labels": {"b": "1"}}});
     let stack =
-        with_config_map(original.clone(), json!({"a": {"data": {"mode": "new", "level": "2", "extra": "1"}}, "b": b}));
+        with_config_map(original.clone(), json!({"a": {"data": {"mode": "new", "level": 2, "extra": "1"}}, "b": b}));
     let owners = managers(&stack, "configmap/addon");
     cluster_known_later(&stack);
     stack.apply();
@@ -69,8 +69,8 @@ fn patches_share_an_object_show_drift_and_put_back_what_was_there() {
     assert_eq!(plan.changed_paths("kubernetes_patch.it[\"b\"]"), ["patch.data.gone"]);
     stack.apply_plan(&plan);
 
-    stack.set("run", 2).set("patches", json!({"a": {"data": {"mode": "newer"}}, "b": b})).apply();
-    assert_eq!(data(&stack), json!({"mode": "newer", "level": "1", "theirs": "1"}));
+    stack.set("run", 2).set("patches", json!({"a": {"data": {"mode": "newer", "extra": true}}, "b": b})).apply();
+    assert_eq!(data(&stack), json!({"mode": "newer", "extra": "true", "level": "1", "theirs": "1"}));
 
     // Neither way to replace a patch may take its own value for the earlier one.
     stack.run(&["taint", A]).succeeded();

@@ -1,8 +1,6 @@
 //! The fields that a patch names, and what an object has for them.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use serde_json::Map;
+use std::collections::HashSet;
 
 use crate::Json;
 use crate::drift::memory::same_meaning;
@@ -53,7 +51,7 @@ fn collect<'a>(parent: &Place, object: &'a Json, fields: &mut Vec<Field<'a>>) {
 /// The items of a list in which each has a merge key of its own. Any other list is one value.
 fn keyed_items<'a>(list: &str, items: &'a Json) -> Option<Vec<(Step, &'a Json)>> {
     let items = items.as_array().filter(|items| !items.is_empty())?;
-    let keys: std::collections::HashSet<String> = items.iter().filter_map(|item| pairing::key(list, item)).collect();
+    let keys: HashSet<String> = items.iter().filter_map(|item| pairing::key(list, item)).collect();
     let step = |item: &Json| {
         let names = pairing::merge_key(list).iter().filter(|name| !item[name].is_null());
         Step::Item { list: list.to_owned(), key: names.map(|name| (*name, item[name].clone())).collect() }
@@ -74,20 +72,4 @@ pub fn project(patch: &Json, live: &Json) -> Json {
         Some((name.clone(), found))
     };
     Json::Object(patch.as_object().into_iter().flatten().filter_map(member).collect())
-}
-
-/// A Secret takes `stringData` but stores only `data`.
-pub fn as_stored(patch: &Json, is_secret: bool) -> Json {
-    let mut patch = patch.clone();
-    if is_secret && patch["stringData"].is_object() {
-        let texts = patch.as_object_mut().and_then(|members| members.remove("stringData")).unwrap_or_default();
-        for (key, text) in texts.as_object().unwrap_or(&Map::new()) {
-            *Place::at("data").member(key).entry(&mut patch) = match text {
-                Json::Null => Json::Null,
-                Json::String(text) => BASE64_STANDARD.encode(text).into(),
-                other => BASE64_STANDARD.encode(other.to_string()).into(),
-            };
-        }
-    }
-    patch
 }

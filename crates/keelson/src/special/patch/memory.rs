@@ -8,17 +8,15 @@ use serde::{Deserialize, Serialize};
 use tfplugin::{Diagnostic, Result};
 
 use super::MANAGER;
-use super::fields::{self, Field, as_stored, project};
+use super::fields::{self, Field, project};
 use crate::drift::memory::Changes;
 use crate::drift::without_nulls;
+use crate::manifest::content::{PLACEHOLDER, is_secret};
 use crate::special::managers::{self, Hold, holds};
 use crate::special::place::{Place, Step};
 use crate::{Json, secrets};
 
 const FORMAT: u64 = 1;
-
-/// Stands in a plan for a Secret's live value.
-pub const HIDDEN: &str = "(changed outside Terraform)";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -27,6 +25,8 @@ pub struct Memory {
     uid: Json,
     /// As configured at the last write. State's copy shows drift.
     patch: Json,
+    /// The same, as it was sent.
+    asked: Json,
     /// What the server changed in that write.
     #[serde(skip_serializing_if = "Changes::is_empty")]
     changes: Changes,
@@ -64,10 +64,6 @@ pub struct Attempt {
     pub memory: Memory,
 }
 
-fn is_secret(live: &Json) -> bool {
-    !secrets::members(live).is_empty()
-}
-
 fn differs(place: &Place, a: &Json, b: &Json) -> bool {
     place.get(a).map(without_nulls) != place.get(b).map(without_nulls)
 }
@@ -101,7 +97,7 @@ impl Memory {
 
     /// What we last asked for, and what `live` has for it without the server's changes (rule 2).
     fn compare(&self, live: &Json) -> (Json, Json) {
-        let asked = as_stored(&self.patch, is_secret(live));
+        let asked = self.asked.clone();
         let mut found = project(&asked, live);
         self.changes.undo(&mut found, &asked);
         (asked, found)
@@ -126,7 +122,7 @@ impl Memory {
                 (None, None) if stored.get(&asked).is_some() => place.remove(&mut shown),
                 (Some(_), now) if differs(&stored, &asked, &found) => {
                     *place.entry(&mut shown) = match now {
-                        Some(_) if is_secret(live) && place.0.iter().any(is_hidden) => HIDDEN.into(),
+                        Some(_) if is_secret(live) && place.0.iter().any(is_hidden) => PLACEHOLDER.into(),
                         now => now.cloned().unwrap_or_default(),
                     }
                 }
@@ -143,8 +139,7 @@ impl Memory {
         let (asked, found) = memory.compare(live);
         // Whoever applies a field has the newest word on what it should be without us.
         let is_reclaimed = |place: &Place| differs(place, &asked, &found) && is_applied(live, place);
-        let patch = as_stored(patch, is_secret(live));
-        let wanted = fields::of(&patch);
+        let wanted = fields::of(patch);
 
         let mut desired = live.clone();
         let mut restored = Vec::new();
@@ -167,7 +162,7 @@ impl Memory {
         let written = fields::of(&asked);
         let is_as_written = |place: &Place| {
             written.iter().any(|field| field.place == *place && field.value.is_some())
-                && !differs(place, &asked, &patch)
+                && !differs(place, &asked, patch)
                 && !differs(place, &asked, &found)
         };
         let mut conflicts = Vec::new();
@@ -183,7 +178,9 @@ impl Memory {
                 None => place.key().cloned().unwrap_or_else(|| serde_json::Map::new().into()),
                 Some(_) if is_as_written(place) => continue,
                 // `ignore_changes` plans what state has.
-                Some(value) if is_secret(live) && (*value == HIDDEN || **value == BASE64_STANDARD.encode(HIDDEN)) => {
+                Some(value)
+                    if is_secret(live) && (*value == PLACEHOLDER || **value == BASE64_STANDARD.encode(PLACEHOLDER)) =>
+                {
                     continue;
                 }
                 Some(value) => without_nulls(value),
@@ -207,13 +204,12 @@ impl Memory {
         Attempt { desired, conflicts, restored, memory }
     }
 
-    /// After the server has accepted `patch`. Also gives a line for each value that it newly overrode.
-    pub fn settle(mut self, patch: &Json, reply: &Json) -> (Memory, Vec<String>) {
-        let asked = as_stored(patch, is_secret(reply));
+    /// After the server has accepted `patch`, sent as `asked`. Also gives a line for each value that it newly overrode.
+    pub fn settle(mut self, patch: Json, asked: Json, reply: &Json) -> (Memory, Vec<String>) {
         let wanted = fields::of(&asked);
         self.earlier.retain(|earlier| wanted.iter().any(|field| earlier.is_for(field)));
         self.earlier.sort_by_key(|earlier| earlier.place.0.len());
-        let before = as_stored(&self.patch, is_secret(reply));
+        let before = std::mem::take(&mut self.asked);
         for Earlier { place, made, .. } in
             self.earlier.iter_mut().filter(|earlier| earlier.place.get(&before).is_none())
         {
@@ -224,7 +220,7 @@ impl Memory {
         let changes = Changes::between(&asked, &project(&asked, reply), secrets::members(reply));
         let known = self.changes.overridden();
         let news = changes.overridden().into_iter().filter(|line| !known.contains(line)).collect();
-        (Memory { patch: patch.clone(), changes, ..self }, news)
+        (Memory { patch, asked, changes, ..self }, news)
     }
 }
 

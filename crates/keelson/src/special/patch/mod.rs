@@ -13,6 +13,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use cluster::ApiResource;
 use tfplugin::schema::{Attribute, Schema};
 use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Resource, Result, Severity, Type, Value};
 
@@ -21,7 +22,8 @@ use super::tables;
 use super::target::{self, Failure, Target, Write, conflict};
 use crate::catalog::{Field, boolean, lookup, string};
 use crate::context::Context;
-use crate::session::{Session, overridden};
+use crate::manifest::{content, openapi};
+use crate::session::{Session, failed, overridden};
 use crate::typed::validate::validate;
 use crate::{Json, secrets};
 
@@ -70,6 +72,21 @@ fn recall(state: &Value, private: &[u8]) -> Result<Memory> {
     }
 }
 
+/// The patch with its scalars in the API's types, and a Secret's `stringData` as the `data` that is stored.
+async fn as_sent(target: &Target<'_>, patch: &Json) -> Result<Json> {
+    let Target { session, object } = target;
+    let ApiResource { api_version, kind, .. } = &object.resource;
+    let schemas = session.unless_stopped(session.client.openapi(api_version)).await?;
+    let schemas = schemas.map_err(|error| failed("read the schema of", kind, &error))?;
+    // What does not fit is left for the server to refuse, since its schema may be newer than this one.
+    let schema = schemas.as_deref().and_then(|schemas| openapi::Schema::find(schemas, api_version, kind));
+    let mut asked = schema.map_or_else(|| patch.clone(), |schema| schema.fit(patch).0);
+    if api_version == "v1" && kind == "Secret" {
+        content::fold_string_data(&mut asked);
+    }
+    Ok(asked)
+}
+
 /// A write that was sent, whatever became of it.
 struct Sent {
     onto: Json,
@@ -93,11 +110,10 @@ async fn send(
             });
         }
         // A write whose reply was lost is sent again and meets a conflict. What it overwrote is gone from the object.
-        if let Some(Sent { onto, attempt }) = sent.take() {
-            let stored = fields::as_stored(patch, !secrets::members(live).is_empty());
-            if fields::of(&stored).iter().any(|field| field.is_met_by(live) && !field.is_met_by(&onto)) {
-                memory = attempt.memory;
-            }
+        if let Some(Sent { onto, attempt }) = sent.take()
+            && fields::of(patch).iter().any(|field| field.is_met_by(live) && !field.is_met_by(&onto))
+        {
+            memory = attempt.memory;
         }
         let attempt = memory.attempt(patch, live);
         if !force && !attempt.conflicts.is_empty() {
@@ -130,8 +146,9 @@ async fn write(session: &Session<'_>, change: Change) -> Result<Instance> {
     }
     let (memory, patch) = (recall(&change.prior, &private)?, planned.get("patch").to_json().unwrap_or_default());
     let target = Target::named(session, &planned).await?;
+    let asked = as_sent(&target, &patch).await?;
     let mut sent = None;
-    let outcome = send(&target, &memory, &patch, planned.get("force").as_bool() == Some(true), &mut sent).await;
+    let outcome = send(&target, &memory, &asked, planned.get("force").as_bool() == Some(true), &mut sent).await;
     let is_in_doubt = |failure: &Failure| match failure {
         Failure::Absent => false,
         Failure::Request(error) => error.is_transient(),
@@ -142,7 +159,7 @@ async fn write(session: &Session<'_>, change: Change) -> Result<Instance> {
             let (memory, restored) =
                 sent.map_or((memory, Vec::new()), |sent| (sent.attempt.memory, sent.attempt.restored));
             hand_back(&target, &reply, &restored).await;
-            let (memory, news) = memory.settle(&patch, &reply);
+            let (memory, news) = memory.settle(patch, asked, &reply);
             if !news.is_empty() {
                 session.call.report(overridden(&target.object, &news));
             }

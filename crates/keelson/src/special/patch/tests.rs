@@ -1,13 +1,15 @@
-
 use serde_json::json;
 
-use super::memory::{Attempt, HIDDEN, Memory};
+use super::memory::{Attempt, Memory};
 use crate::Json;
+use crate::manifest::content::{PLACEHOLDER, fold_string_data};
 
 /// Writes to a server that changes nothing, and passes the memory through private state.
 fn write(memory: &Memory, patch: &Json, live: &Json) -> (Memory, Json) {
-    let Attempt { desired, memory, .. } = memory.attempt(patch, live);
-    (Memory::open(&memory.settle(patch, &desired).0.to_bytes()).unwrap(), desired)
+    let mut asked = patch.clone();
+    fold_string_data(&mut asked);
+    let Attempt { desired, memory, .. } = memory.attempt(&asked, live);
+    (Memory::open(&memory.settle(patch.clone(), asked, &desired).0.to_bytes()).unwrap(), desired)
 }
 
 #[test]
@@ -39,7 +41,7 @@ fn the_stand_in_for_a_secret_value_is_never_written() {
     for patch in [json!({"data": {"k": "Yg=="}}), json!({"stringData": {"k": "b"}})] {
         let (memory, _) = write(&Memory::default(), &patch, &secret("YQ=="));
         let shown = memory.refresh(&secret("Yw==")).unwrap();
-        assert!(shown.to_string().contains(HIDDEN));
+        assert!(shown.to_string().contains(PLACEHOLDER));
         assert_eq!(write(&memory, &shown, &secret("Yw==")).1, secret("Yw=="));
     }
 }
