@@ -1,6 +1,7 @@
 //! The two ways in which a user gets Keelson, each followed to a real apply from an empty home directory.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -67,6 +68,15 @@ fn cargo_installs_it_from_a_git_url() {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
     let target = Path::new(env!("CARGO_BIN_EXE_xtask")).ancestors().nth(2).unwrap();
     let scratch = testbed::temp_dir("release");
+
+    // Cargo would take the clone's crates for those of the working tree, or of another commit, and use one's build for
+    // the other. It keeps apart what is built through different wrappers, so each commit gets one that does nothing.
+    let commit = run(Command::new("git").args(["rev-parse", "HEAD"]).current_dir(workspace)).succeeded().stdout;
+    let wrapper = Path::new(env!("CARGO_TARGET_TMPDIR")).join(commit.trim()).join("env");
+    if !wrapper.exists() {
+        fs::create_dir_all(wrapper.with_file_name("")).and_then(|()| symlink("/usr/bin/env", &wrapper)).unwrap();
+    }
+
     let cargo_install = |arguments: &[&str]| {
         let mut cargo = Command::new(env!("CARGO"));
         // Build scripts watch these, which describe the package under test.
@@ -77,6 +87,7 @@ fn cargo_installs_it_from_a_git_url() {
         // The build directory is ours, so that dependencies are reused; the variables of .cargo/config.toml, which they
         // were built with, are inherited. The target directory is not, or the result would replace the tested binary.
         cargo.current_dir(scratch.path()).env("CARGO_BUILD_BUILD_DIR", target).env("CARGO_TARGET_DIR", "target");
+        cargo.env("RUSTC_WORKSPACE_WRAPPER", &wrapper).env("CARGO_INCREMENTAL", "0");
         cargo.args([
             "install",
             "--git",
