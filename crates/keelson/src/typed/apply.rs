@@ -170,7 +170,13 @@ impl Apply<'_> {
         };
         session.hide(|secrets| secrets.add_object(&table.body(&table.to_api(prior))));
 
-        let private = Private::open(&change.planned.private, table.fields(), prior)?;
+        // The uid spares an object that someone else has made under the same name since.
+        let uid = lookup(prior, "metadata.uid").as_str().filter(|uid| !uid.is_empty()).map(str::to_owned);
+        let mut private = Private::open(&change.planned.private, table.fields(), prior)?;
+        // Terraform withholds private state when it replaces a tainted resource, as an unconfirmed create is.
+        if uid.is_none() && change.planned.private.is_empty() {
+            private.unconfirmed_since = Some(0);
+        }
         if private.unconfirmed_since.is_some() && self.find(prior, &private).await?.is_none() {
             return Ok(());
         }
@@ -178,8 +184,6 @@ impl Apply<'_> {
             let failure = "is in use, so it was not deleted";
             wait.until(&mut None, failure, |live| live.map_or(Verdict::Ready, rule)).await?;
         }
-        // The uid spares an object that someone else has made under the same name since.
-        let uid = lookup(prior, "metadata.uid").as_str().filter(|uid| !uid.is_empty()).map(str::to_owned);
         wait.delete(&DeleteOptions { propagation: kind.propagation, uid }).await
     }
 

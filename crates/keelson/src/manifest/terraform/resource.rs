@@ -194,11 +194,15 @@ impl Resource for ManifestResource {
         let objects = Objects { session, manager: &state::manager(&prior), computed: &[] };
         let (address, manifest) = (state::address(&prior), to_json(prior.get("manifest")));
         let mut memory = Private::open(&planned.private)?.memory;
+        let uid = prior.get("object").get("metadata").get("uid").as_str().filter(|uid| !uid.is_empty());
+        // Terraform withholds private state when it replaces a tainted resource, as an unconfirmed create is.
+        if uid.is_none() && planned.private.is_empty() {
+            memory.unconfirmed_since = Some(0);
+        }
         let work = async {
             if memory.unconfirmed_since.is_some() && objects.read(&address, &manifest, &mut memory).await?.is_none() {
                 return Ok(());
             }
-            let uid = prior.get("object").get("metadata").get("uid").as_str().filter(|uid| !uid.is_empty());
             objects.delete(&address, uid, Deadline::start(prior.get("timeouts").at(0), "delete", TIMEOUT)).await
         };
         session.close(work.await)
