@@ -4,7 +4,7 @@ use std::fmt;
 
 use cluster::{ApiResource, ObjectRef};
 
-use crate::Json;
+use crate::{Json, catalog};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Address {
@@ -55,6 +55,13 @@ impl Address {
 
     pub fn namespace_or_default(&self) -> &str {
         self.namespace.as_deref().unwrap_or("default")
+    }
+
+    /// Whether a definition could add this kind. Its group must have a dot, and not be one of Kubernetes' own.
+    pub fn may_be_custom(&self) -> bool {
+        let is_in_group =
+            |api_version: &str| api_version.split_once('/').is_some_and(|(group, _)| group == self.group());
+        self.group().contains('.') && !catalog::tables().iter().any(|table| is_in_group(table.kind.api_version))
     }
 
     pub fn is_definition(&self) -> bool {

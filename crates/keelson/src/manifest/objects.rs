@@ -44,8 +44,7 @@ pub async fn resolve(session: &Session<'_>, address: &Address, patience: Option<
         let found = session.unless_stopped(session.client.resolve(api_version, kind)).await?;
         match found.map_err(|error| failed("look up the kind", kind, &error))? {
             Some(resource) => return Ok(resource),
-            // A definition's group has a dot, so no other kind will ever appear.
-            None if address.group().contains('.') && patience.is_some_and(|patience| Instant::now() < patience.at) => {
+            None if address.may_be_custom() && patience.is_some_and(|patience| Instant::now() < patience.at) => {
                 session.unless_stopped(sleep(POLL_INTERVAL)).await?;
             }
             None => return Err(not_served(session, address, patience).await),
@@ -57,7 +56,7 @@ pub(super) async fn not_served(session: &Session<'_>, address: &Address, waited:
     let Address { api_version, kind, .. } = address;
     let advice = match session.client.resolve_any_version(address.group(), kind).await {
         Ok(Some(other)) if other.api_version != *api_version => format!("It serves {kind} as {}.", other.api_version),
-        _ if !address.group().contains('.') => "Check the spelling of both, capitals included.".to_owned(),
+        _ if !address.may_be_custom() => "Check the spelling of both, capitals included.".to_owned(),
         _ => format!(
             "Check the spelling of both. If another resource installs its CustomResourceDefinition, add depends_on for \
              that resource. {}",

@@ -1,4 +1,14 @@
 //! `kubernetes_manifest` and its data sources.
 
 mod cases;
+mod data_sources;
+mod edits;
+mod kinds;
+mod moves;
+mod others;
+mod parsers;
+mod plans;
 mod support;
+mod takeover;
+mod waits;
+mod write_only;

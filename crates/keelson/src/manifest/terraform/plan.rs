@@ -60,6 +60,10 @@ impl Planner<'_> {
             let object = promise::for_update(&before, &after, &object, &state::computed(self.config), !memory.imported);
             self.planned(like(&object, prior.get("object")))
         };
+        // An import has copied whatever is live, and may have copied values that are now write-only.
+        if memory.imported && !self.config.get("manifest_wo").is_null() {
+            planned = self.planned(Value::Unknown);
+        }
         if is_withheld {
             planned.set("manifest", prior.get("manifest").clone());
         }
@@ -101,8 +105,7 @@ impl Planner<'_> {
             return Ok(None);
         };
         let Some(schema) = schemas.as_deref().and_then(|schemas| Schema::find(schemas, api_version, kind)) else {
-            // A definition's group has a dot, so nothing in this apply can add the kind.
-            if !address.group().contains('.') && matches!(session.client.resolve(api_version, kind).await, Ok(None)) {
+            if !address.may_be_custom() && matches!(session.client.resolve(api_version, kind).await, Ok(None)) {
                 return Err(not_served(&session, &address, None).await.at(Path::attribute("manifest")));
             }
             return Ok(None);

@@ -13,7 +13,7 @@ use crate::drift::pairing::{key, merge_key, pair};
 use crate::manifest::field_path::Paths;
 use crate::manifest::known::Known;
 use crate::manifest::openapi::Schema;
-use crate::manifest::{content, is_list_of_objects, items, members, put};
+use crate::manifest::{content, is_list_of_objects, items, members, put, remove};
 use crate::{Json, secrets};
 
 /// What tells which members the server fills in.
@@ -83,7 +83,7 @@ pub fn for_create(manifest: &Json, computed: &[Path], schema: Option<Schema<'_>>
         }
     }
     for member in secrets::members(manifest) {
-        crate::manifest::remove(&mut object, member);
+        remove(&mut object, member);
     }
     object
 }
@@ -140,11 +140,8 @@ impl Update {
     fn members<'a>(&self, before: &Json, after: &'a Json, prior: &Json, place: &Place<'a>) -> Json {
         let chosen = place.chosen();
         // In built-in kinds, `type` decides which other fields the server fills in.
-        if !place.name.is_empty()
-            && chosen.contains(&"type")
-            && !after["type"].is_null()
-            && after["type"] != prior["type"]
-        {
+        let is_retyped = !after["type"].is_null() && after["type"] != before["type"] && after["type"] != prior["type"];
+        if is_retyped && !place.name.is_empty() && chosen.contains(&"type") {
             return if is_unknown(&after["type"]) { unknown() } else { fresh(after, place) };
         }
         let mut object: Map<_, _> = prior.as_object().cloned().unwrap_or_default();
