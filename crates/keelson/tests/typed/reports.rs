@@ -1,5 +1,8 @@
 //! Cases from public bug reports.
 
+use std::io::ErrorKind;
+use std::net::TcpListener;
+
 use serde_json::{Value, json};
 use testbed::{Action, Stack, Webhook};
 
@@ -177,4 +180,27 @@ fn a_restart_is_not_drift_and_scaling_restarts_nothing() {
     stack.kubectl(&["set", "image", "deployment/ferry", "ferry=ferry:2"]);
     update(&stack, ferry, &["spec.0.template.0.spec.0.container.0.image"]);
     assert_eq!(stack.live("deployment/ferry")["spec"]["template"], template);
+}
+
+#[test]
+fn with_no_cluster_configured_a_secret_is_sent_nowhere() {
+    // Port 80 takes root and either may be in use, so the log is the other witness.
+    let listeners: Vec<_> =
+        [80, 8080].into_iter().filter_map(|port| TcpListener::bind(("127.0.0.1", port)).ok()).collect();
+    let stack = Stack::new(include_str!("../cases/reports/unconfigured.tf"));
+    stack.env("TF_LOG_PROVIDER", "debug");
+
+    let unset = stack.unset_env("KUBE_CONFIG_PATH").apply_fails();
+    unset
+        .assert_says("No cluster is configured")
+        .assert_says("set config_path to a kubeconfig")
+        .assert_says("set host");
+    let missing = stack.env("KUBE_CONFIG_PATH", "no-such-file").apply_fails();
+    missing.assert_says("Could not read the kubeconfig no-such-file");
+
+    assert!(!(unset.log + &missing.log).contains("/api/v1/"));
+    for listener in listeners {
+        listener.set_nonblocking(true).unwrap();
+        assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+    }
 }
