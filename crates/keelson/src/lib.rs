@@ -2,6 +2,7 @@
 //!
 //! Modules are public for the tests and the project's chores. The interface that users rely on is the provider's.
 
+mod bundle;
 pub mod catalog;
 pub mod context;
 pub mod drift;

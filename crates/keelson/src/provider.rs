@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tfplugin::Provider;
 
+use crate::bundle::BundleResource;
 use crate::catalog;
 use crate::context::Context;
 use crate::list::TypedList;
@@ -35,6 +36,7 @@ pub fn provider() -> Provider {
     provider.resources.insert("kubernetes_manifest", Box::new(ManifestResource::new(context.clone())));
     provider.data_sources.insert("kubernetes_resource", Box::new(OneObject(context.clone())));
     provider.data_sources.insert("kubernetes_resources", Box::new(ManyObjects(context.clone())));
+    provider.resources.insert("kubernetes_bundle", Box::new(BundleResource::new(context.clone())));
     crate::special::register(&mut provider, &context);
     provider
 }

@@ -14,5 +14,5 @@ pub mod waits;
 
 pub use data_sources::{ManyObjects, OneObject};
 pub use resource::ManifestResource;
-pub use schema::field_manager_block;
+pub use schema::{field_manager_block, timeouts_block};
 pub use state::{imported, manager};

@@ -1,0 +1,40 @@
+//! `kubernetes_bundle`: all the objects of an install file as one resource, each handled by [`crate::manifest`].
+//!
+//! | | |
+//! |---|---|
+//! | `documents`, `key`, `kinds` | The objects in the YAML, their names in state, and their order. No cluster is asked |
+//! | `fields` | An object as the plan shows it |
+//! | `inventory` | The objects that a bundle holds, to and from state |
+//! | `plan`, `refresh`, `apply`, `remove` | The life cycle |
+//! | `custody` | How objects pass from one bundle to another without being deleted |
+//!
+//! No diagnostic points at `yaml`: the CLI would print its expression, and that may be a heredoc with a Secret in it.
+
+mod apply;
+mod custody;
+mod documents;
+mod fields;
+mod inventory;
+mod key;
+mod kinds;
+mod plan;
+mod refresh;
+mod remove;
+mod resource;
+
+use futures_util::{StreamExt, stream};
+pub use resource::BundleResource;
+
+const CONCURRENCY: usize = 16;
+
+/// The results come in any order.
+async fn concurrently<F: Future>(work: Vec<F>) -> Vec<F::Output> {
+    stream::iter(work).buffer_unordered(CONCURRENCY).collect().await
+}
+
+/// One indented line for each, to stand in a message.
+fn listed(lines: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let mut lines: Vec<String> = lines.into_iter().map(|line| format!("  {line}")).collect();
+    lines.sort();
+    lines.join("\n")
+}
