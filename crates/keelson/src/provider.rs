@@ -8,7 +8,7 @@ use tfplugin::Provider;
 use crate::bundle::BundleResource;
 use crate::catalog;
 use crate::context::Context;
-use crate::list::TypedList;
+use crate::list::{ManifestList, TypedList};
 use crate::manifest::terraform::{ManifestResource, ManyObjects, OneObject};
 use crate::settings::ProviderBlock;
 use crate::typed::{TypedDataSource, TypedResource};
@@ -34,6 +34,7 @@ pub fn provider() -> Provider {
         }
     }
     provider.resources.insert("kubernetes_manifest", Box::new(ManifestResource::new(context.clone())));
+    provider.lists.insert("kubernetes_manifest", Box::new(ManifestList(context.clone())));
     provider.data_sources.insert("kubernetes_resource", Box::new(OneObject(context.clone())));
     provider.data_sources.insert("kubernetes_resources", Box::new(ManyObjects(context.clone())));
     provider.resources.insert("kubernetes_bundle", Box::new(BundleResource::new(context.clone())));

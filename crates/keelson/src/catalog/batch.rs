@@ -71,7 +71,7 @@ fn hide_generated_labels(job: &mut Json, _state: &Value) {
 fn job_spec() -> Field {
     let template = pod::template()
         .with("metadata", |metadata| metadata.without("namespace"))
-        .with("spec.restart_policy", |policy| policy.default("Never").distinct());
+        .with("spec.restart_policy", |policy| policy.default("Never").spelled_out().distinct());
     let success_rule = vec![string("succeeded_indexes"), int("succeeded_count")];
     let fields = vec![
         template,

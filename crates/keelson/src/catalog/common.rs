@@ -44,7 +44,7 @@ pub fn cluster_metadata() -> Field {
 
 /// The metadata of a namespaced object.
 pub fn metadata() -> Field {
-    cluster_metadata().and(string("namespace").default("default").immutable().must(checks::dns_label))
+    cluster_metadata().and(string("namespace").default("default").spelled_out().immutable().must(checks::dns_label))
 }
 
 /// The server copies the template's labels to a job or a replication controller that has none.

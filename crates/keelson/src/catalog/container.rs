@@ -145,7 +145,7 @@ pub fn common_security() -> Vec<Field> {
         scalar("run_as_group", Scalar::IntInString),
         boolean("run_as_non_root").distinct(),
         block("se_linux_options", ["level", "role", "type", "user"].map(string).into()),
-        profile("seccomp_profile", profile_type().default("Unconfined")),
+        profile("seccomp_profile", profile_type().default("Unconfined").spelled_out()),
         profile("app_armor_profile", profile_type().required()).shared(),
         block("windows_options", windows),
     ]

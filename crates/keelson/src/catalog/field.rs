@@ -109,6 +109,8 @@ impl Edit<'_> {
 pub enum Pick {
     Value(Value),
     If(fn(&Seen<'_>) -> bool),
+    /// Nothing, although the field has a default here.
+    Never,
 }
 
 /// A field's value in a state, with the block that holds it and the whole resource.
@@ -333,6 +335,11 @@ impl Field {
     /// As [`Field::usually`], where the cluster's choice depends on other values or is arbitrary.
     pub fn picked_if(self, rule: fn(&Seen<'_>) -> bool) -> Field {
         Field { pick: Some(Pick::If(rule)), ..self }
+    }
+
+    /// Its default is ours alone: the API needs a value, so generated configuration always has one.
+    pub fn spelled_out(self) -> Field {
+        Field { pick: Some(Pick::Never), ..self }
     }
 
     /// A setting that exists only in Terraform.

@@ -13,8 +13,9 @@ const INGRESS: Kind = Kind {
     kind: "Ingress",
     plural: "ingresses",
     fields: || {
-        let path_type =
-            one_of("path_type", &["Exact", "Prefix", "ImplementationSpecific"]).default("ImplementationSpecific");
+        let path_type = one_of("path_type", &["Exact", "Prefix", "ImplementationSpecific"])
+            .default("ImplementationSpecific")
+            .spelled_out();
         let spec = ingress_spec(backend("default_backend"), backend("backend"))
             .with("ingress_class_name", Field::computed)
             .with("rule.http.path", |path| path.and(path_type));

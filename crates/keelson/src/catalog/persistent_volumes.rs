@@ -65,7 +65,9 @@ fn volume_spec() -> Field {
         string("volume_attributes_class_name").shared().kept(),
         string_set("mount_options"),
         volume_mode().default("Filesystem").immutable(),
-        block("claim_ref", vec![string("name").required(), string("namespace").default("default")]).computed().kept(),
+        block("claim_ref", vec![string("name").required(), string("namespace").default("default").spelled_out()])
+            .computed()
+            .kept(),
         // It can be set once, and then never changed.
         block("node_affinity", vec![block("required", vec![term])]).replace_if(|edit| !edit.before.items().is_empty()),
         source(),

@@ -189,9 +189,9 @@ pub fn tolerations() -> Field {
 fn topology_spread_constraints() -> Field {
     let fields = vec![
         string("topology_key"),
-        int("max_skew").default(1).at_least(1),
+        int("max_skew").default(1).spelled_out().at_least(1),
         int("min_domains").at_least(1),
-        one_of("when_unsatisfiable", &["DoNotSchedule", "ScheduleAnyway"]).default("DoNotSchedule"),
+        one_of("when_unsatisfiable", &["DoNotSchedule", "ScheduleAnyway"]).default("DoNotSchedule").spelled_out(),
         label_selector("label_selector").at_most(0),
         string_set("match_label_keys"),
         one_of("node_affinity_policy", &["Honor", "Ignore"]),

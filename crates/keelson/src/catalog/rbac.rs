@@ -75,7 +75,7 @@ fn binding(metadata: Field) -> Vec<Field> {
     let subject = vec![
         string("kind").required(),
         string("name").required(),
-        string("namespace").default("default").distinct(),
+        string("namespace").default("default").spelled_out().distinct(),
         string("api_group").computed().picked_if(|_| true).chosen_again_if(is_left_from_another_kind),
     ];
     vec![

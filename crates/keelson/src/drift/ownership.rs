@@ -44,7 +44,12 @@ pub fn is_internal(key: &str) -> bool {
 pub fn is_setting(key: &str, owners: &Owners<'_>) -> bool {
     const DEPLOY_TOOLS: &[&str] =
         &[TYPED_MANAGER, "Terraform", "helm", "argocd-controller", "helm-controller", "kustomize-controller"];
-    // The server credits some of these to whoever made the object, and exported YAML carries the others.
+    (owners.by_hand() || owners.managers().any(|manager| DEPLOY_TOOLS.contains(&manager))) && !is_record(key)
+}
+
+/// Whether Kubernetes or kubectl keeps this label or annotation. Its manager does not tell: the server credits some to
+/// whoever made the object, and exported YAML carries the others.
+pub fn is_record(key: &str) -> bool {
     const RECORDS: &[&str] = &[
         "kubectl.kubernetes.io/last-applied-configuration",
         "kubectl.kubernetes.io/restartedAt",
@@ -60,8 +65,7 @@ pub fn is_setting(key: &str, owners: &Owners<'_>) -> bool {
         "volume.kubernetes.io/",
         "volume.beta.kubernetes.io/storage-provisioner",
     ];
-    (owners.by_hand() || owners.managers().any(|manager| DEPLOY_TOOLS.contains(&manager)))
-        && !RECORDS.iter().any(|record| key.starts_with(record))
+    RECORDS.iter().any(|record| key.starts_with(record))
 }
 
 #[cfg(test)]

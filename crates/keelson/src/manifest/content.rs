@@ -6,10 +6,11 @@ use base64::prelude::BASE64_STANDARD;
 use cluster::ObjectRef;
 
 use super::managers::Claims;
-use super::{Memory, members, put, remove};
+use super::view::View;
+use super::{Manager, Memory, chosen, members, put, remove};
 use crate::context::Ignored;
 use crate::drift::merge::lay_over;
-use crate::drift::ownership::is_internal;
+use crate::drift::ownership::{is_internal, is_record};
 use crate::drift::without_nulls;
 use crate::{Json, secrets};
 
@@ -123,7 +124,10 @@ pub fn import(live: &Json, ignored: &Ignored) -> (Json, Memory) {
     if is_secret(live) {
         memory.withhold(&live["data"]);
     }
-    (manifest, memory)
+    let manifest = chosen::only(manifest, live);
+    // A list that is owned whole, such as a pod's tolerations, cannot lose just the cluster's items.
+    let restored = View { manager: &Manager::default(), computed: &[], memory: &memory }.drift(&manifest, live);
+    (restored.unwrap_or(manifest), memory)
 }
 
 /// Takes out the labels and annotations that are ignored or that Kubernetes itself maintains, in templates too.
@@ -141,8 +145,7 @@ fn remove_others_tags(json: &mut Json, claims: &Claims<'_>, ignored: &Ignored) {
                 _ => return true,
             };
             let is_maintained = |key: &str| {
-                key.starts_with("kubectl.kubernetes.io/")
-                    || key == "kubernetes.io/metadata.name"
+                is_record(key)
                     || is_internal(key) && claims.member(sort).member(key).managers().all(|it| it.starts_with("kube-"))
             };
             tags.as_object_mut().is_some_and(|tags| {

@@ -6,11 +6,13 @@
 //! | Pure | |
 //! |---|---|
 //! | `content` | The part of a manifest that is stored, and the manifest that an import gives |
+//! | `chosen` | What an import leaves out because the cluster would fill it in again |
 //! | `view` | What the configured fields are now (rule 2) |
 //! | `edit` | What an update removes and sets, whom that offends, and whether it takes a replacement |
 //! | `managers`, `known`, `openapi` | What `managedFields`, the catalog and the kind's schema say of a place |
 
 pub mod address;
+mod chosen;
 pub mod content;
 pub mod edit;
 pub mod field_path;

@@ -19,7 +19,7 @@ fn object(fields: &[Field], block: &Value, resource: &Value) -> Value {
         let setting = match field.as_block() {
             _ if is_left_out => Value::Null,
             Some(inner) => blocks(field, inner, value, resource),
-            None if field.source == Source::Required => value.clone(),
+            None if field.is_always_written() => value.clone(),
             None if field.is_unset(value) || *value == field.default => Value::Null,
             None => value.clone(),
         };
@@ -45,10 +45,14 @@ fn is_blank(fields: &[Field], item: &Value) -> bool {
 }
 
 impl Field {
+    pub fn is_always_written(&self) -> bool {
+        self.source == Source::Required || matches!(self.pick, Some(Pick::Never))
+    }
+
     /// Whether the cluster would choose this value again, or one as good.
     pub fn is_picked(&self, seen: &Seen<'_>) -> bool {
         match &self.pick {
-            None => false,
+            None | Some(Pick::Never) => false,
             Some(Pick::Value(usual)) => seen.value == usual,
             Some(Pick::If(rule)) => rule(seen),
         }

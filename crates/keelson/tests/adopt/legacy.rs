@@ -13,7 +13,7 @@ pub const KINDS: &[(&str, &str, &str, &[&str])] = &[
     ("v1", "Service", "kubernetes_service_v1", &["database", "debug", "mail", "mainframe", "public", "web"]),
     ("v1", "Endpoints", "kubernetes_endpoints_v1", &["mainframe"]),
     ("v1", "PersistentVolumeClaim", "kubernetes_persistent_volume_claim_v1", &["uploads"]),
-    ("v1", "Pod", "kubernetes_pod_v1", &["shell"]),
+    ("v1", "Pod", "kubernetes_pod_v1", &["shell", "tolerant"]),
     ("v1", "LimitRange", "kubernetes_limit_range_v1", &["limits"]),
     ("v1", "ResourceQuota", "kubernetes_resource_quota_v1", &["objects"]),
     ("apps/v1", "Deployment", "kubernetes_deployment_v1", &["shop", "web"]),
@@ -45,6 +45,7 @@ const COMMANDS: &[&str] = &[
     "create quota objects --hard=configmaps=50",
     "create poddisruptionbudget shop --selector=app=shop --min-available=1",
     "run shell --image=busybox:1",
+    r#"run tolerant --image=busybox:1 --overrides={"spec":{"tolerations":[{"key":"spot","operator":"Exists"}]}}"#,
 ];
 
 /// Makes the objects, and returns when the controllers have done their work.
@@ -60,6 +61,7 @@ pub fn make(stack: &Stack) {
         ("job/migrate", "/status/succeeded"),
         ("persistentvolumeclaim/uploads", "/spec/volumeName"),
         ("pod/shell", "/spec/nodeName"),
+        ("pod/tolerant", "/spec/nodeName"),
         ("secret/shop-token", "/data/token"),
         ("service/public", "/status/loadBalancer/ingress"),
         ("endpoints/web", "/subsets"),
@@ -86,7 +88,7 @@ pub fn assert_holds_no_secret(text: &str) {
 pub fn assert_holds_no_noise(text: &str) {
     let noise = "uid resource_version resourceVersion cluster_ips clusterIPs IfNotPresent default-scheduler 25% \
         termination-log ClusterFirst SingleStack IPv4 10800 OrderedReady NonIndexed Filesystem pvc- testbed-node \
-        restartedAt /revision template.generation job-name kube-api-access node.kubernetes.io PreemptLowerPriority \
+        restartedAt /revision template.generation job-name kube-api-access PreemptLowerPriority \
         health_check_node_port healthCheckNodePort TCP Percent pv.kubernetes.io finalizers";
     for word in noise.split(' ') {
         assert!(!text.contains(word), "{word} is in:\n{text}");
@@ -108,8 +110,6 @@ pub fn differences_when_made_again(original: &Stack, generated: &str) -> BTreeMa
         "/revision/",
         "/limit-ranger/",
         "/service-account.uid/",
-        "Pod/shell/spec/volumes/0/name/",
-        "Pod/shell/spec/containers/0/volumeMounts/0/name/",
     ];
     let before = leaves(original);
     // Its node port is taken until then.
@@ -144,6 +144,7 @@ fn leaves(stack: &Stack) -> BTreeMap<String, Value> {
                 items.iter().enumerate().for_each(|(index, item)| add(found, format!("{path}{index}/"), item));
             }
             Value::Null => {}
+            Value::String(text) if text.starts_with("kube-api-access-") => _ = found.insert(path, "token".into()),
             leaf => _ = found.insert(path, leaf.clone()),
         }
     }

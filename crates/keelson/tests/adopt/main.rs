@@ -2,6 +2,7 @@
 
 mod legacy;
 mod listing;
+mod manifests;
 mod typed;
 
 use serde_json::Value;

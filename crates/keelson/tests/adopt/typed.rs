@@ -25,6 +25,7 @@ fn a_query_of_a_namespace_generates_configuration_that_only_imports() {
     legacy::assert_holds_no_secret(&generated);
     let tidied = without_nulls(&generated);
     legacy::assert_holds_no_noise(&tidied);
+    assert!(!tidied.contains("node.kubernetes.io"), "{tidied}");
 
     stack.run(&["validate"]).succeeded();
     assert_imports_only(stack.run(&["plan"]), legacy::objects().count());
