@@ -11,6 +11,7 @@ pub mod identity;
 pub mod install;
 pub mod list;
 pub mod manifest;
+pub mod messages;
 mod provider;
 pub mod quantity;
 pub mod readiness;

@@ -1,12 +1,14 @@
-//! One call's dealings with the cluster, and the words for what goes wrong in them.
+//! One call's dealings with the cluster.
 
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
-use cluster::{Client, Error, ObjectRef};
+use cluster::{Client, ObjectRef};
 use tfplugin::{Call, Diagnostic, Result};
 
 use crate::Json;
 use crate::context::Context;
+use crate::messages::failed;
 use crate::secrets::Secrets;
 
 pub struct Session<'a> {
@@ -46,36 +48,19 @@ impl<'a> Session<'a> {
     }
 }
 
-/// The usual error for a request that failed. `verb` is what we tried: "read", "create", "update", "delete", "list".
-pub fn failed(verb: &str, object: &dyn std::fmt::Display, error: &Error) -> Diagnostic {
-    let advice = match error {
-        Error::Api(status)
-            if status.code == 403 && status.message.contains("cannot") && status.message.contains("User") =>
-        {
-            "\n\nGrant that user the right, or use other credentials."
-        }
-        _ => "",
-    };
-    Diagnostic::error(format!("Could not {verb} {object}")).detail(format!("{error}{advice}"))
-}
+/// Paces a write that is redone because another writer came first.
+#[derive(Default)]
+pub struct Conflicts(u64);
 
-pub fn name_taken(object: &ObjectRef, import_id: &str, terminating: bool) -> Diagnostic {
-    let detail = match terminating {
-        true => "It is being deleted. Apply again once it has gone.".to_owned(),
-        false => format!(
-            "Keelson left it untouched: it is not in this resource's state, so someone else may own it.\n\n\
-             To manage it here, add an import block with id = {import_id:?}. \
-             To create a separate object, choose another name."
-        ),
-    };
-    Diagnostic::error(format!("{object} already exists")).detail(detail)
-}
+impl Conflicts {
+    const MOST: u64 = 30;
 
-/// Rule 3's warning. `lines` come from [`crate::drift::memory::Changes::overridden`].
-pub fn overridden(object: &ObjectRef, lines: &[String]) -> Diagnostic {
-    Diagnostic::warning(format!("The cluster changed values of {object}")).detail(format!(
-        "The API server or an admission webhook did not store these as configured:\n\n  {}\n\n\
-         State keeps the configured values, and later plans will not try to undo this.",
-        lines.join("\n  ")
-    ))
+    pub fn may_retry(&self) -> bool {
+        self.0 < Conflicts::MOST
+    }
+
+    pub async fn pause(&mut self) {
+        self.0 += 1;
+        tokio::time::sleep(Duration::from_millis(fastrand::u64(..10 * self.0))).await;
+    }
 }

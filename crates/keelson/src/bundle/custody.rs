@@ -14,7 +14,7 @@ use super::documents::Documents;
 use super::inventory::{Held, Inventory};
 use crate::Json;
 use crate::manifest::{Found, Objects};
-use crate::session::failed;
+use crate::messages::failed;
 
 const MARK: &str = "keelson/bundle";
 pub const VACANT: &str = "vacant";

@@ -17,6 +17,7 @@ use super::key::Key;
 use super::kinds;
 use crate::Json;
 use crate::manifest::{Memory, content};
+use crate::messages::newer_format;
 
 const FORMAT: u64 = 1;
 
@@ -56,11 +57,7 @@ impl Private {
         if bytes.is_empty() {
             return Ok(Private::default());
         }
-        serde_json::from_slice(bytes).ok().filter(|private: &Private| private.format == FORMAT).ok_or_else(|| {
-            Diagnostic::error("This state was written by a newer Keelson").detail(
-                "Its private data is in a format that this release does not know. Use the release that wrote it.",
-            )
-        })
+        serde_json::from_slice(bytes).ok().filter(|private: &Private| private.format == FORMAT).ok_or_else(newer_format)
     }
 
     pub fn with_successor(self, successor: Option<Successor>) -> Vec<u8> {

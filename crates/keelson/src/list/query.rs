@@ -6,7 +6,8 @@ use tfplugin::{Call, Diagnostic, Found, Path, Result, Type, Value};
 use tokio::sync::mpsc;
 
 use crate::catalog::checks;
-use crate::session::{Session, failed};
+use crate::messages::failed;
+use crate::session::Session;
 use crate::{Json, identity};
 
 /// Terraform's default `limit`. An object can hold a mebibyte, so a larger page would cost memory for little speed.

@@ -90,7 +90,7 @@ impl<'a> Claims<'a> {
 }
 
 /// Whether a step such as `k:{"port":80}` or `v:"a"` stands for this item.
-fn selects(step: &str, item: &Json) -> bool {
+pub fn selects(step: &str, item: &Json) -> bool {
     let parse = |text| serde_json::from_str::<Json>(text).ok();
     match step.split_once(':') {
         Some(("k", key)) => parse(key).is_some_and(|key| members(&key).all(|(name, value)| item[name] == *value)),

@@ -1,6 +1,6 @@
 //! Creates and updates one object: by server-side apply, and by a plain create or a patch where that cannot do it.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use cluster::{Error, ObjectRef, PatchKind, WriteOptions};
 use serde_json::json;
@@ -12,13 +12,11 @@ use super::objects::{POLL_INTERVAL, defined_versions, not_served, schema, typed}
 use super::view::View;
 use super::{Address, Memory, Objects, address, content, managers, put, resolve, write_only};
 use crate::drift::merge::patch;
-use crate::session::{failed, name_taken, overridden};
+use crate::messages::{failed, name_taken, overridden, unconfirmed, vanished};
+use crate::session::Conflicts;
 use crate::timeouts::Deadline;
 use crate::wait::Wait;
 use crate::{Json, readiness};
-
-/// How often an update reads again after another writer came first.
-const CONFLICT_RETRIES: u64 = 30;
 
 #[derive(Clone, Copy)]
 pub struct Desired<'a> {
@@ -77,10 +75,7 @@ impl Objects<'_> {
                 }
                 Err(ref error @ Error::Uncertain { ref name, .. }) => {
                     object.name.clone_from(name);
-                    let mut failure = failed("create", &object, error);
-                    failure.detail +=
-                        "\n\nIt is in state for now. The next plan finds out whether this request made it.";
-                    session.call.report(failure);
+                    session.call.report(unconfirmed(&object, error));
                     let unconfirmed_since = Some(sent.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs());
                     let live = content::body(body, &object);
                     return Ok(Written { object, live, memory: Memory { unconfirmed_since, ..memory } });
@@ -122,12 +117,9 @@ impl Objects<'_> {
         let object = address.object(resolve(session, address, Some(desired.patience)).await?);
         let schemas = self.schemas(&object.resource, &asked).await?;
         let view = self.view(memory);
-        let mut conflicts = 0;
+        let mut conflicts = Conflicts::default();
         loop {
-            let live = session.get(&object).await?.ok_or_else(|| {
-                Diagnostic::error(format!("{object} no longer exists"))
-                    .detail("It was deleted after it was last read. Plan again, with a refresh, to create it.")
-            })?;
+            let live = session.get(&object).await?.ok_or_else(|| vanished(&object))?;
             self.hide(&live, memory);
             let kept = write_only::values_at(&memory.write_only, &live);
             let (before, after) = (merged(&before, &kept), merged(&asked, values.as_ref().unwrap_or(&kept)));
@@ -142,11 +134,10 @@ impl Objects<'_> {
             let body = content::body(typed(&schemas, &object.resource, after), &object);
             match (Update { objects: self, view, object: &object, live, body, edit }).send().await {
                 Ok(reply) => return Ok(self.learn(&object, &asked, reply, next)),
-                Err(Refusal::Server(error)) if error.is_conflict() && conflicts < CONFLICT_RETRIES => conflicts += 1,
+                Err(Refusal::Server(error)) if error.is_conflict() && conflicts.may_retry() => conflicts.pause().await,
                 Err(Refusal::Server(error)) => return Err(failed("update", &object, &error)),
                 Err(Refusal::Rivals(fields)) => return Err(contested(&object, &fields)),
             }
-            sleep(Duration::from_millis(fastrand::u64(..10 * conflicts))).await;
         }
     }
 

@@ -12,7 +12,8 @@ use super::tables::{self, api_resource};
 use crate::Json;
 use crate::catalog::strings;
 use crate::context::Context;
-use crate::session::{Session, failed};
+use crate::messages::failed;
+use crate::session::Session;
 
 pub struct AllNamespaces(pub Arc<Context>);
 

@@ -20,8 +20,9 @@ use crate::catalog::{Field, Scalar, block, boolean, checks, common, int, lookup,
 use crate::context::Context;
 use crate::drift::ownership::TYPED_MANAGER;
 use crate::drift::without_nulls;
+use crate::messages::failed;
 use crate::readiness::{Verdict, condition, reason_and_message};
-use crate::session::{Session, failed};
+use crate::session::Session;
 use crate::timeouts::{Deadline, minutes};
 use crate::typed::convert::{Form, Zeros, from_json, to_json};
 use crate::typed::failure::{NOT_SERVED, deprecated_resource};

@@ -5,6 +5,7 @@ use serde_json::Map;
 
 use super::place::{Place, Step};
 use crate::Json;
+use crate::manifest::managers::selects;
 
 /// One entry of `managedFields`. The server tells entries apart by all of these.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -53,14 +54,7 @@ fn has_parts(fields: &Json) -> bool {
 
 /// The name under which `fields` lists an item.
 fn item_name<'a>(fields: &'a Json, item: &Json) -> Option<&'a String> {
-    fields.as_object()?.keys().find(|name| {
-        let Some((form, text)) = name.split_once(':') else { return false };
-        match (form, serde_json::from_str::<Json>(text)) {
-            ("k", Ok(Json::Object(key))) => key.iter().all(|(member, value)| item[member] == *value),
-            ("v", Ok(value)) => *item == value,
-            _ => false,
-        }
-    })
+    fields.as_object()?.keys().find(|name| selects(name, item))
 }
 
 /// Every manager that holds the place, or anything in it.

@@ -9,7 +9,8 @@ use tfplugin::{Call, Reader, Result, Value};
 use super::tables;
 use crate::catalog::{Field, string};
 use crate::context::Context;
-use crate::session::{Session, failed};
+use crate::messages::failed;
+use crate::session::Session;
 use crate::typed::convert::{Zeros, from_json};
 
 pub struct ServerVersion(pub Arc<Context>);

@@ -1,7 +1,5 @@
 //! Someone else's object, of which a resource edits a part: how it is named, found and written.
 
-use std::time::Duration;
-
 use cluster::{Error, ObjectRef, PatchKind, WriteOptions};
 use tfplugin::{Diagnostic, Path, Result, Value};
 
@@ -9,10 +7,8 @@ use super::tables::{namespace, text};
 use crate::Json;
 use crate::catalog::{Edit, Field, block, checks, string};
 use crate::drift::merge::patch;
-use crate::session::{Session, failed};
-
-/// How often a write reads again after another writer came first.
-const CONFLICT_RETRIES: u64 = 30;
+use crate::messages::failed;
+use crate::session::{Conflicts, Session};
 
 pub const ID: &str = "`apiVersion=V,kind=K,name=N`, and then `,namespace=NS` if a namespace is configured.";
 
@@ -131,7 +127,7 @@ impl<'a> Target<'a> {
         manager: &str,
         mut decide: impl FnMut(&Json) -> Result<Write> + Send,
     ) -> Result<Json, Failure> {
-        let mut conflicts = 0;
+        let mut conflicts = Conflicts::default();
         loop {
             let live = match known.take() {
                 Some(live) => live,
@@ -149,12 +145,11 @@ impl<'a> Target<'a> {
             let options = WriteOptions { field_manager: manager.into(), force, strict: true, dry_run: false };
             match self.session.client.patch(&self.object, kind, &body, &options).await {
                 Ok(reply) => return Ok(reply),
-                Err(error) if (error.is_conflict() || error.is_not_found()) && conflicts < CONFLICT_RETRIES => {
-                    conflicts += 1
+                Err(error) if (error.is_conflict() || error.is_not_found()) && conflicts.may_retry() => {
+                    conflicts.pause().await
                 }
                 Err(error) => return Err(Failure::Request(error)),
             }
-            tokio::time::sleep(Duration::from_millis(fastrand::u64(..10 * conflicts))).await;
         }
     }
 

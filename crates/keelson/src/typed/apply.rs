@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use cluster::{DeleteOptions, Error, ObjectRef, PatchKind, WriteOptions};
-use tfplugin::{Change, Diagnostic, Instance, Result, Value};
+use tfplugin::{Change, Instance, Result, Value};
 
 use super::failure::explain;
 use super::private::Private;
@@ -12,13 +12,11 @@ use super::write::Write;
 use crate::Json;
 use crate::catalog::{Edit, Table, Until, lookup};
 use crate::drift::ownership::TYPED_MANAGER;
+use crate::messages::{overridden, unconfirmed, vanished};
 use crate::readiness::Verdict;
-use crate::session::{Session, overridden};
+use crate::session::{Conflicts, Session};
 use crate::timeouts::Deadline;
 use crate::wait::Wait;
-
-/// How often an update reads again after another writer came first.
-const CONFLICT_RETRIES: u64 = 30;
 
 pub struct Apply<'a> {
     pub table: &'a Table,
@@ -47,10 +45,7 @@ impl Apply<'_> {
             match session.client.create(&object.collection(), &body, &write_options()).await {
                 Ok(reply) => reply,
                 Err(ref error @ Error::Uncertain { ref name, .. }) => {
-                    let mut failure = explain(session, table, "create", &object, error).await;
-                    failure.detail +=
-                        "\n\nIt is in state for now. The next plan finds out whether this request made it.";
-                    session.call.report(failure);
+                    session.call.report(unconfirmed(&object, error));
                     body["metadata"]["name"] = name.as_str().into();
                     let private = write.unanswered(sent.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs());
                     return Ok(self.outcome(planned, &body, &private));
@@ -76,22 +71,18 @@ impl Apply<'_> {
     async fn edit(&self, object: &ObjectRef, write: &Write<'_>) -> Result<(Json, Json)> {
         let Apply { table, session } = *self;
         let mut earlier: Option<Json> = None;
-        let mut conflicts = 0;
+        let mut conflicts = Conflicts::default();
         loop {
-            let live = self.get(object, "update").await?.ok_or_else(|| {
-                Diagnostic::error(format!("{object} no longer exists"))
-                    .detail("It was deleted after it was last read. Plan again, with a refresh, to create it.")
-            })?;
+            let live = self.get(object, "update").await?.ok_or_else(|| vanished(object))?;
             session.hide(|secrets| secrets.add_object(&live));
             // Nothing left to do after a conflict means that our own write got through and its reply was lost.
             let Some(patch) = write.patch(&live) else { return Ok((earlier.unwrap_or_else(|| live.clone()), live)) };
             match session.client.patch(object, PatchKind::Merge, &patch, &write_options()).await {
                 Ok(reply) => return Ok((live, reply)),
-                Err(error) if error.is_conflict() && conflicts < CONFLICT_RETRIES => conflicts += 1,
+                Err(error) if error.is_conflict() && conflicts.may_retry() => conflicts.pause().await,
                 Err(error) => return Err(explain(session, table, "update", object, &error).await),
             }
             earlier = Some(live);
-            tokio::time::sleep(Duration::from_millis(fastrand::u64(..10 * conflicts))).await;
         }
     }
 

@@ -5,7 +5,8 @@ use tfplugin::{Diagnostic, Path, Value};
 
 use crate::catalog::Table;
 use crate::identity;
-use crate::session::{Session, failed, name_taken};
+use crate::messages::{failed, name_taken, replacement_loses};
+use crate::session::Session;
 
 pub const NOT_SERVED: &str = "This cluster does not serve";
 
@@ -66,16 +67,8 @@ pub fn deprecated_resource(old: &str, new: &str) -> Diagnostic {
     ))
 }
 
-/// Rule 5's warning.
-pub fn replacement_loses(table: &Table, prior: &Value, replace: &[Path]) -> Option<Diagnostic> {
+pub fn warning_of_loss(table: &Table, prior: &Value, replace: &[Path]) -> Option<Diagnostic> {
     let loss = (table.kind.loses?)(prior);
     let causes: Vec<String> = replace.iter().map(Path::to_string).collect();
-    Some(
-        Diagnostic::warning(format!("Replacing {} can lose data", table.kind.object(prior)))
-            .detail(format!(
-                "{loss}\n\nKubernetes cannot change {} in place. To keep the object, take that change back.",
-                causes.join(", ")
-            ))
-            .at(replace.first()?.clone()),
-    )
+    Some(replacement_loses(&table.kind.object(prior), &loss, &causes.join(", ")).at(replace.first()?.clone()))
 }

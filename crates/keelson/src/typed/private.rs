@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use tfplugin::{Diagnostic, Result, Value};
+use tfplugin::{Result, Value};
 
 use super::configured::{self, Configured};
 use crate::Json;
 use crate::catalog::Field;
 use crate::drift::memory::Changes;
+use crate::messages::newer_format;
 
 const FORMAT: u64 = 1;
 
@@ -42,11 +43,7 @@ impl Private {
                 ..Private::default()
             });
         }
-        Private::deserialize(ours).ok().filter(|_| ours["format"] == FORMAT).ok_or_else(|| {
-            Diagnostic::error("This state was written by a newer Keelson").detail(
-                "Its private data is in a format that this release does not know. Use the release that wrote it.",
-            )
-        })
+        Private::deserialize(ours).ok().filter(|_| ours["format"] == FORMAT).ok_or_else(newer_format)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

@@ -14,6 +14,7 @@ use super::private::Private;
 use super::{failure, generate, plan, schema, stored, validate};
 use crate::catalog::{Kind, Scope, Table, checks, lookup};
 use crate::context::Context;
+use crate::messages::nothing_to_import;
 use crate::session::Session;
 use crate::{Json, identity};
 
@@ -88,7 +89,7 @@ impl Resource for TypedResource {
         if prior.value.is_null() {
             require_a_name(self.table, &planned.value, &config)?;
         }
-        if let Some(warning) = failure::replacement_loses(self.table, &prior.value, &planned.replace) {
+        if let Some(warning) = failure::warning_of_loss(self.table, &prior.value, &planned.replace) {
             call.report(warning);
         }
         // Private state changes only with an accepted write, so a refused update is planned again as it was.
@@ -116,10 +117,10 @@ impl Resource for TypedResource {
     async fn import(&self, call: &Call, target: ImportTarget) -> Result<Instance> {
         let object = import_target(self.table.kind, &target)?;
         let session = &Session::open(&self.context, call)?;
-        let live = Apply { table: self.table, session }.get(&object, "import").await?.ok_or_else(|| {
-            Diagnostic::error(format!("{object} does not exist"))
-                .detail("There is nothing to import. Check the id, and which cluster the provider is configured for.")
-        })?;
+        let live = Apply { table: self.table, session }
+            .get(&object, "import")
+            .await?
+            .ok_or_else(|| nothing_to_import(&object))?;
         Ok(Instance {
             value: self.table.import(&live, &self.context.ignored()),
             private: Private::default().to_bytes(),

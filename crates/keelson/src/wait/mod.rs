@@ -7,7 +7,8 @@ use tfplugin::{Diagnostic, Result};
 
 use crate::Json;
 use crate::readiness::Verdict;
-use crate::session::{Session, failed};
+use crate::messages::{failed};
+use crate::session::{Session};
 use crate::timeouts::Deadline;
 
 pub struct Wait<'a> {

@@ -12,8 +12,9 @@ use super::{schema, validate};
 use crate::Json;
 use crate::context::Context;
 use crate::manifest::{Address, KIND_PATIENCE, content, put, resolve};
+use crate::messages::failed;
 use crate::readiness::Verdict;
-use crate::session::{Session, failed};
+use crate::session::Session;
 use crate::timeouts::{Deadline, minutes};
 use crate::wait::Wait;
 

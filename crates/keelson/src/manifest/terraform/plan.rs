@@ -11,6 +11,7 @@ use crate::context::Context;
 use crate::manifest::objects::not_served;
 use crate::manifest::openapi::{Problem, Schema};
 use crate::manifest::{Address, Memory, content, edit, field_path, known, remove};
+use crate::messages::replacement_loses;
 use crate::session::Session;
 use crate::{Json, secrets};
 
@@ -148,12 +149,8 @@ impl Planner<'_> {
     /// Rule 5's warning.
     fn warn_of_loss(&self, prior: &Value, replace: &[Path]) {
         if let Some(loss) = loss(&to_json(prior.get("object"))) {
-            let warning = Diagnostic::warning(format!("Replacing {} can lose data", state::address(prior)));
-            let detail = format!(
-                "{loss}\n\nKubernetes cannot change {} in place. To keep the object, take that change back.",
-                list(replace)
-            );
-            self.call.report(warning.detail(detail).at(Path::attribute("manifest")));
+            let warning = replacement_loses(&state::address(prior), &loss, &list(replace));
+            self.call.report(warning.at(Path::attribute("manifest")));
         }
     }
 }

@@ -17,6 +17,7 @@ use super::waits::Goal;
 use super::{moved, object, schema, validate};
 use crate::context::Context;
 use crate::manifest::{Address, Desired, Found, KIND_PATIENCE, Memory, Objects, Written, content, resolve};
+use crate::messages::nothing_to_import;
 use crate::session::Session;
 use crate::timeouts::{Deadline, minutes};
 use crate::wait::Wait;
@@ -223,10 +224,7 @@ impl Resource for ManifestResource {
         };
         let session = &Session::open(&self.context, call)?;
         let object = address.object(resolve(session, &address, None).await?);
-        let live = session.get(&object).await?.ok_or_else(|| {
-            Diagnostic::error(format!("{object} does not exist"))
-                .detail("There is nothing to import. Check the id, and which cluster the provider is configured for.")
-        })?;
+        let live = session.get(&object).await?.ok_or_else(|| nothing_to_import(&object))?;
         Ok(state::imported(&live, &self.context.ignored()))
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
-use tfplugin::{Diagnostic, Instance, Path, Result, Value};
+use tfplugin::{Instance, Path, Result, Value};
 
 use super::object;
 use super::values::to_json;
@@ -12,6 +12,7 @@ use crate::context::Ignored;
 use crate::manifest::managers::DEFAULT_MANAGER;
 use crate::manifest::view::View;
 use crate::manifest::{Address, Manager, Memory, content, field_path};
+use crate::messages::newer_format;
 
 /// The incumbent's private state is the MessagePack map `{"IsImported": …}`, and it ignores what follows.
 const NOT_IMPORTED: &[u8] = b"\x81\xaaIsImported\xc2";
@@ -39,11 +40,7 @@ impl Private {
         // Our own record of a deeply nested object, which Terraform's limits have bounded already.
         parser.disable_recursion_limit();
         let stored = Json::deserialize(&mut parser).unwrap_or_default();
-        Private::deserialize(&stored).ok().filter(|_| stored["format"] == FORMAT).ok_or_else(|| {
-            Diagnostic::error("This state was written by a newer Keelson").detail(
-                "Its private data is in a format that this release does not know. Use the release that wrote it.",
-            )
-        })
+        Private::deserialize(&stored).ok().filter(|_| stored["format"] == FORMAT).ok_or_else(newer_format)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

@@ -5,13 +5,14 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
-use tfplugin::{Diagnostic, Result};
+use tfplugin::Result;
 
 use super::MANAGER;
 use super::fields::{self, Field, project};
 use crate::drift::memory::Changes;
 use crate::drift::without_nulls;
 use crate::manifest::content::{PLACEHOLDER, is_secret};
+use crate::messages::newer_format;
 use crate::special::managers::{self, Hold, holds};
 use crate::special::place::{Place, Step};
 use crate::{Json, secrets};
@@ -77,11 +78,7 @@ impl Memory {
         let stored: Json = serde_json::from_slice(bytes).unwrap_or_default();
         match &stored["keelson"] {
             Json::Null => Ok(Memory::default()),
-            ours => Memory::deserialize(ours).ok().filter(|_| ours["format"] == FORMAT).ok_or_else(|| {
-                Diagnostic::error("This state was written by a newer Keelson").detail(
-                    "Its private data is in a format that this release does not know. Use the release that wrote it.",
-                )
-            }),
+            ours => Memory::deserialize(ours).ok().filter(|_| ours["format"] == FORMAT).ok_or_else(newer_format),
         }
     }
 

@@ -23,7 +23,8 @@ use super::target::{self, Failure, Target, Write, conflict};
 use crate::catalog::{Field, boolean, lookup, string};
 use crate::context::Context;
 use crate::manifest::{content, openapi};
-use crate::session::{Session, failed, overridden};
+use crate::messages::{failed, overridden};
+use crate::session::{Session};
 use crate::typed::validate::validate;
 use crate::{Json, secrets};
 
