@@ -16,6 +16,7 @@ const WORKLOAD: Kind = Kind {
     identity_version: 1,
     write_timeout: minutes(10),
     delete_timeout: minutes(10),
+    to_api: pod::spell_out,
     ..Kind::BASE
 };
 
@@ -91,7 +92,7 @@ const STATEFUL_SET: Kind = Kind {
             ["when_deleted", "when_scaled"].map(|event| one_of(event, &["Retain", "Delete"]).default("Retain"));
         workload(vec![
             replicas(),
-            string("service_name").required().immutable(),
+            string("service_name").immutable(),
             label_selector("selector").required().immutable(),
             pod::template(),
             blocks("volume_claim_template", "volumeClaimTemplates", vec![template_metadata(), claim_spec()])

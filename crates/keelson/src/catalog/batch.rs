@@ -49,6 +49,7 @@ const JOB: Kind = Kind {
     write_timeout: minutes(1),
     delete_timeout: minutes(1),
     propagation: Some(Propagation::Foreground),
+    to_api: pod::spell_out,
     from_api: hide_generated_labels,
     ..Kind::BASE
 };
@@ -116,6 +117,7 @@ const CRON_JOB: Kind = Kind {
     fields: || vec![metadata(), cron_job_spec().and(string("timezone").json("timeZone"))],
     identity_version: 1,
     delete_timeout: minutes(1),
+    to_api: pod::spell_out,
     ..Kind::BASE
 };
 

@@ -20,7 +20,7 @@ pub fn container() -> Vec<Field> {
         volume_mounts(),
         blocks("volume_device", "volumeDevices", vec![string("name").required(), string("device_path").required()]),
         probe("liveness_probe"),
-        probe("readiness_probe"),
+        probe("readiness_probe").without("termination_grace_period_seconds"),
         probe("startup_probe"),
         block("lifecycle", vec![handler("post_start"), handler("pre_stop")]),
         security_context(),

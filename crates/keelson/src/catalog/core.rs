@@ -112,6 +112,7 @@ const REPLICATION_CONTROLLER: Kind = Kind {
     write_timeout: minutes(10),
     delete_timeout: minutes(10),
     propagation: Some(Propagation::Foreground),
+    to_api: pod::spell_out,
     ..Kind::BASE
 };
 
@@ -129,6 +130,9 @@ fn replicated_pod_spec() -> Field {
         "runtime_class_name",
         "subdomain",
     ];
-    let spec = pod::spec().required().with("termination_grace_period_seconds", |period| period.computed().distinct());
+    let spec = pod::spec()
+        .required()
+        .with("restart_policy", |policy| policy.check(Check::OneOf(&["Always"])))
+        .with("termination_grace_period_seconds", |period| period.computed().distinct());
     computed.into_iter().fold(spec, |spec, name| spec.with(name, Field::computed))
 }

@@ -47,8 +47,11 @@ pub struct Block {
     /// Its members sit directly in the parent's JSON object.
     pub inline: bool,
     pub empty_is_absent: bool,
-    pub reshape: Option<fn(&[Value]) -> Vec<Value>>,
+    pub reshape: Option<Reshape>,
 }
+
+/// See [`Field::reshape`].
+pub type Reshape = fn(&[Value]) -> Vec<Value>;
 
 /// Who chooses a field's value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -152,6 +155,7 @@ pub struct Field {
     pub only_when: Option<(&'static str, &'static str)>,
     pub chosen_again_if: Option<fn(&Edit<'_>) -> bool>,
     pub pick: Option<Pick>,
+    pub filled_from: Option<&'static str>,
     /// The keys of this map follow rule 2 for labels or annotations.
     pub tags: Option<Tags>,
     pub checks: Vec<Check>,
@@ -182,6 +186,7 @@ pub fn field(name: &'static str, shape: Shape) -> Field {
         only_when: None,
         chosen_again_if: None,
         pick: None,
+        filled_from: None,
         tags: None,
         checks: Vec::new(),
         sensitive: false,
@@ -278,8 +283,10 @@ impl Field {
         Field { source: Source::Shared, ..self }
     }
 
+    /// So is everything inside it.
     pub fn read_only(self) -> Field {
         Field { source: Source::ReadOnly, ..self }
+            .change_block(|block| block.fields = block.fields.drain(..).map(Field::read_only).collect())
     }
 
     /// A computed or shared field that keeps its value when it leaves the configuration (rule 7).
@@ -335,6 +342,11 @@ impl Field {
     /// As [`Field::usually`], where the cluster's choice depends on other values or is arbitrary.
     pub fn picked_if(self, rule: fn(&Seen<'_>) -> bool) -> Field {
         Field { pick: Some(Pick::If(rule)), ..self }
+    }
+
+    /// The server copies the entries that this map lacks from a sibling map. Such a copy in state is no change.
+    pub fn filled_from(self, sibling: &'static str) -> Field {
+        Field { filled_from: Some(sibling), ..self }
     }
 
     /// Its default is ours alone: the API needs a value, so generated configuration always has one.
@@ -420,7 +432,7 @@ impl Field {
     }
 
     /// Rewrites the configured blocks into the form that a read gives, before they are planned.
-    pub fn reshape(self, reshape: fn(&[Value]) -> Vec<Value>) -> Field {
+    pub fn reshape(self, reshape: Reshape) -> Field {
         self.change_block(|block| block.reshape = Some(reshape))
     }
 

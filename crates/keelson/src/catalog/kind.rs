@@ -92,10 +92,12 @@ pub struct DataSource {
     pub extra: fn() -> Vec<Field>,
     /// Otherwise a missing object gives null results.
     pub must_exist: bool,
+    /// In place of [`Kind::from_api`], where the data source shows more than the resource.
+    pub from_api: Option<fn(&mut Json, &Value)>,
 }
 
 impl DataSource {
-    pub const BASE: DataSource = DataSource { names: 1, accepts: &[], extra: Vec::new, must_exist: false };
+    pub const BASE: DataSource = DataSource { names: 1, accepts: &[], extra: Vec::new, must_exist: false, from_api: None };
     pub const NONE: DataSource = DataSource { names: 0, ..DataSource::BASE };
     /// Under the deprecated alias too.
     pub const ALIASED: DataSource = DataSource { names: 2, ..DataSource::BASE };

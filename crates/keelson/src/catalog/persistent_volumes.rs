@@ -3,11 +3,11 @@
 use tfplugin::{Call, Diagnostic, Path, Value};
 
 use super::common::*;
-use super::volume_sources::{secret_ref, sources};
+use super::volume_sources::{secret_ref, sources, spell_out_azure_disk};
 use super::*;
 use crate::quantity::Quantity;
-use crate::readiness;
 use crate::timeouts::minutes;
+use crate::readiness;
 
 pub const KINDS: &[&Kind] = &[&VOLUME, &CLAIM];
 
@@ -36,6 +36,7 @@ const VOLUME: Kind = Kind {
     }),
     references: &["/spec/claimRef"],
     validate: azure_disk_fits_its_kind,
+    to_api: |volume| volume.get_mut("spec").into_iter().for_each(spell_out_azure_disk),
     ..Kind::BASE
 };
 
@@ -89,12 +90,7 @@ fn source() -> Field {
         secret_ref("node_publish_secret_ref"),
         secret_ref("node_expand_secret_ref").shared(),
     ];
-    block("persistent_volume_source", sources())
-        .and(block("csi", csi))
-        .with("glusterfs", |glusterfs| glusterfs.and(string("endpoints_namespace").shared()))
-        .required()
-        .inline()
-        .immutable()
+    block("persistent_volume_source", sources()).and(block("csi", csi)).required().inline().immutable()
 }
 
 fn azure_disk_fits_its_kind(call: &Call, config: &Value) {
@@ -120,7 +116,8 @@ const CLAIM: Kind = Kind {
         let spec = claim_spec()
             .immutable()
             .with("resources.requests", |requests| requests.replace_if(shrinks))
-            .with("volume_attributes_class_name", Field::in_place)
+            // Once a class is in force, the server lets it change but not go.
+            .with("volume_attributes_class_name", |class| class.in_place().kept())
             .with("storage_class_name", |class| class.kept().replace_if(was_set))
             .with("volume_name", |volume| volume.kept().replace_if(was_set));
         vec![

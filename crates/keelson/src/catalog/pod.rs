@@ -22,7 +22,14 @@ const POD: Kind = Kind {
     },
     schema_version: 1,
     identity_version: 1,
-    data_source: DataSource { extra: || vec![string("status").json("phase").read_only()], ..DataSource::ALIASED },
+    data_source: DataSource {
+        extra: || vec![string("status").json("phase").read_only()],
+        from_api: Some(|pod, _| {
+            hide_token_volume(pod, &Value::Null);
+            pod["phase"] = pod["status"]["phase"].clone();
+        }),
+        ..DataSource::ALIASED
+    },
     wait: Wait::after_create(
         None,
         Until::AsConfigured(|pod, planned| {
@@ -32,12 +39,45 @@ const POD: Kind = Kind {
     ),
     write_timeout: minutes(5),
     delete_timeout: minutes(5),
+    to_api: spell_out,
     from_api: |pod, state| {
-        hide_admissions(pod, lookup(state, "spec").at(0));
-        pod["phase"] = pod["status"]["phase"].clone();
+        hide_token_volume(pod, lookup(state, "spec").at(0));
+        hide_node_tolerations(pod, lookup(state, "spec").at(0));
     },
     ..Kind::BASE
 };
+
+/// The `to_api` of every kind that has a pod spec.
+pub fn spell_out(object: &mut Json) {
+    for pointer in ["/spec", "/spec/template/spec", "/spec/jobTemplate/spec/template/spec"] {
+        let Some(spec) = object.pointer_mut(pointer).filter(|spec| spec.is_object()) else { continue };
+        // The server restores a removed account from the field's old name, unless that goes too.
+        if let Some(account) = spec.get("serviceAccountName").cloned() {
+            spec["serviceAccount"] = account;
+        }
+        let volumes = spec.get_mut("volumes").and_then(Json::as_array_mut);
+        volumes.into_iter().flatten().for_each(super::volume_sources::spell_out_azure_disk);
+        if spec["os"]["name"] == "windows" {
+            drop_linux_defaults(spec);
+        }
+    }
+}
+
+/// The server refuses these on Windows, even with the values that change nothing.
+fn drop_linux_defaults(spec: &mut Json) {
+    fn drop_if(object: Option<&mut Json>, defaults: &[(&str, bool)]) {
+        if let Some(Json::Object(members)) = object {
+            members.retain(|name, value| !defaults.iter().any(|(linux, default)| name == linux && value == default));
+        }
+    }
+    let defaults = [("allowPrivilegeEscalation", true), ("privileged", false), ("readOnlyRootFilesystem", false)];
+    for list in ["containers", "initContainers"] {
+        for container in spec.get_mut(list).and_then(Json::as_array_mut).into_iter().flatten() {
+            drop_if(container.get_mut("securityContext"), &defaults);
+        }
+    }
+    drop_if(Some(spec), &[("shareProcessNamespace", false)]);
+}
 
 /// The spec of a Pod, as opposed to a template's. Little of it can change.
 fn running_spec() -> Field {
@@ -46,6 +86,8 @@ fn running_spec() -> Field {
         .immutable()
         .with("container.image", Field::in_place)
         .with("init_container.image", Field::in_place)
+        .with("container.resources.requests", |requests| requests.filled_from("limits"))
+        .with("init_container.resources.requests", |requests| requests.filled_from("limits"))
         .with("priority_class_name", Field::shared)
         .with("node_name", |node| node.picked_if(|_| true))
         .with("preemption_policy", |policy| policy.picked_if(|_| true))
@@ -72,30 +114,35 @@ fn running_spec() -> Field {
         })
 }
 
-/// Admission gives every Pod a token volume and tolerations for node trouble. They are hidden unless `ours` has them.
-fn hide_admissions(pod: &mut Json, ours: &Value) {
-    fn hide(list: Option<&mut Json>, is_hidden: impl Fn(&Json) -> bool) {
-        if let Some(Json::Array(items)) = list {
-            items.retain(|item| !is_hidden(item));
-        }
+fn hide(list: Option<&mut Json>, is_hidden: impl Fn(&Json) -> bool) {
+    if let Some(Json::Array(items)) = list {
+        items.retain(|item| !is_hidden(item));
     }
-    let has = |block: &str, member: &str, text: &str| {
-        ours.get(block).items().iter().any(|item| item.get(member).as_str() == Some(text))
-    };
-    let is_token = |item: &Json| {
-        item["name"].as_str().is_some_and(|name| name.starts_with("kube-api-access") && !has("volume", "name", name))
-    };
+}
 
+fn has(blocks: &Value, member: &str, text: &str) -> bool {
+    blocks.items().iter().any(|item| item.get(member).as_str() == Some(text))
+}
+
+/// Admission gives every Pod one. It is hidden unless `ours` has it.
+fn hide_token_volume(pod: &mut Json, ours: &Value) {
+    let is_token = |item: &Json| {
+        let name = item["name"].as_str().unwrap_or_default();
+        name.starts_with("kube-api-access") && !has(ours.get("volume"), "name", name)
+    };
     hide(pod.pointer_mut("/spec/volumes"), is_token);
     for list in ["/spec/containers", "/spec/initContainers"] {
         for container in pod.pointer_mut(list).and_then(Json::as_array_mut).into_iter().flatten() {
             hide(container.get_mut("volumeMounts"), is_token);
         }
     }
+}
+
+/// Admission gives every Pod tolerations for node trouble. They are hidden unless `ours` has them.
+fn hide_node_tolerations(pod: &mut Json, ours: &Value) {
     hide(pod.pointer_mut("/spec/tolerations"), |toleration| {
-        toleration["key"]
-            .as_str()
-            .is_some_and(|key| key.starts_with("node.kubernetes.io/") && !has("toleration", "key", key))
+        let key = toleration["key"].as_str().unwrap_or_default();
+        key.starts_with("node.kubernetes.io/") && !has(ours.get("toleration"), "key", key)
     });
 }
 

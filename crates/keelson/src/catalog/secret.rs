@@ -44,7 +44,7 @@ const SECRET: Kind = Kind {
         ]
     },
     identity_version: 1,
-    data_source: DataSource { accepts: &["binary_data"], ..DataSource::ALIASED },
+    data_source: DataSource { accepts: &["binary_data"], from_api: Some(split_named_data), ..DataSource::ALIASED },
     wait: Wait::after_create(Some("wait_for_service_account_token"), Until::Ready(readiness::secret)),
     write_timeout: minutes(1),
     to_api: join_data,
@@ -56,6 +56,15 @@ fn join_data(secret: &mut Json) {
     if let Some(Json::Object(binary)) = secret.as_object_mut().and_then(|members| members.remove("binaryData")) {
         binary.into_iter().for_each(|(key, entry)| secret["data"][key] = entry);
     }
+}
+
+/// A data source has every key in `data`, text or not, but for those that its `binary_data` names.
+fn split_named_data(secret: &mut Json, config: &Value) {
+    let Some(Json::Object(entries)) = secret.get_mut("data").map(Json::take) else { return };
+    let is_named = |key: &str| config.get("binary_data").as_map().is_some_and(|named| named.contains_key(key));
+    let (binary, text): (Map<_, _>, Map<_, _>) = entries.into_iter().partition(|(key, _)| is_named(key));
+    secret["data"] = text.into();
+    secret["binaryData"] = binary.into();
 }
 
 fn split_data(secret: &mut Json, state: &Value) {

@@ -148,7 +148,7 @@ fn ports() -> Field {
     let fields = vec![
         string("name"),
         port_number("port").required(),
-        port_number_or_name("target_port").computed().picked_if(|seen| {
+        port_number_or_name("target_port").computed().blank("0").picked_if(|seen| {
             seen.value.as_str().and_then(|port| port.parse().ok()) == seen.block.get("port").as_int()
         }),
         // Clients rely on a NodePort service's number, whoever chose it.

@@ -1,6 +1,7 @@
 //! The storage systems that both a pod's volume and a PersistentVolume can name.
 
 use super::*;
+use crate::Json;
 
 fn fs_type() -> Field {
     string("fs_type")
@@ -77,6 +78,13 @@ fn azure_disk() -> Field {
     block("azure_disk", fields)
 }
 
+/// Left out, `fsType` becomes "ext4". For whoever goes back, the incumbent would then replace the volume.
+pub fn spell_out_azure_disk(volume: &mut Json) {
+    if let Some(Json::Object(disk)) = volume.get_mut("azureDisk") {
+        disk.entry("fsType").or_insert("".into());
+    }
+}
+
 fn ceph_fs() -> Field {
     let fields = vec![
         string_set("monitors").required(),
@@ -117,14 +125,8 @@ fn iscsi() -> Field {
 }
 
 fn quobyte() -> Field {
-    let fields = vec![
-        string("registry").required(),
-        string("volume").required(),
-        string("user"),
-        string("group"),
-        string("tenant").shared(),
-        read_only(),
-    ];
+    let fields =
+        vec![string("registry").required(), string("volume").required(), string("user"), string("group"), read_only()];
     block("quobyte", fields)
 }
 
