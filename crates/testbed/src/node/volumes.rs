@@ -31,6 +31,7 @@ pub(super) fn provision(api: &Api, claim: &Value) {
             "capacity": {"storage": spec["resources"]["requests"]["storage"]},
             "storageClassName": spec["storageClassName"],
             "volumeMode": spec["volumeMode"],
+            "volumeAttributesClassName": spec["volumeAttributesClassName"],
             "persistentVolumeReclaimPolicy": "Delete",
             "csi": {"driver": "testbed.example.com", "volumeHandle": name},
             "claimRef": {

@@ -1,0 +1,12 @@
+//! Checks the catalog's tables against the incumbent's schema, the server's OpenAPI and the server itself.
+
+mod incumbent;
+mod leaves;
+mod openapi;
+mod pattern;
+mod samples;
+mod trial;
+
+fn api_root(api_version: &str) -> String {
+    format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
+}

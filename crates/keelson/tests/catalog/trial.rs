@@ -1,0 +1,98 @@
+//! Makes an object as the engine would, then asks the engine and the server about edits to it.
+
+use keelson::catalog::{Scope, Table, Until};
+use keelson::readiness::Verdict;
+use keelson::typed::plan::plan;
+use keelson::typed::private::Private;
+use keelson::typed::refresh::fill;
+use keelson::typed::write::Write;
+use serde_json::Value as Json;
+use testbed::{Cluster, Response, eventually, unique_name};
+use tfplugin::Value;
+
+use crate::samples::Config;
+
+const DRY_RUN: &str = "?fieldValidation=Strict&dryRun=All";
+
+/// An object on the server, with its state.
+pub struct Made {
+    table: &'static Table,
+    name: String,
+    url: String,
+    state: Value,
+    private: Vec<u8>,
+    pub live: Json,
+}
+
+/// What came of an edit.
+pub struct Outcome {
+    pub replaces: bool,
+    /// The planned state, in the API's JSON.
+    pub planned: Json,
+    /// The object as it would be, or the server's reason to refuse.
+    pub reply: Result<Json, String>,
+}
+
+fn accepted(response: Response) -> Result<Json, String> {
+    if response.is_success() { Ok(response.body) } else { Err(response.body["message"].to_string()) }
+}
+
+fn collection(table: &Table, state: &Value) -> String {
+    let kind = table.kind;
+    let within = match kind.scope {
+        Scope::Namespace => format!("/namespaces/{}", kind.object(state).namespace.unwrap()),
+        Scope::Cluster => String::new(),
+    };
+    format!("{}{within}/{}", crate::api_root(kind.api_version), kind.plural)
+}
+
+/// What the server would make of a create. That tells an edit that it forbids from a configuration that is invalid.
+pub fn try_create(table: &Table, config: &Config) -> Result<Json, String> {
+    let config = config.value(&unique_name("trial"));
+    let planned = plan(table.fields(), &config, &Value::Null, &Default::default()).value;
+    let body = table.body(&Write::new(table, &Value::Null, &planned, &config, Private::default()).after);
+    accepted(Cluster::shared().api().request("POST", &(collection(table, &planned) + DRY_RUN), Some(&body)))
+}
+
+impl Made {
+    pub fn new(table: &'static Table, config: &Config) -> Result<Made, String> {
+        let (cluster, name) = (Cluster::shared(), unique_name("trial"));
+        let config = config.value(&name);
+        let planned = plan(table.fields(), &config, &Value::Null, &Default::default()).value;
+        let write = Write::new(table, &Value::Null, &planned, &config, Private::default());
+        let (collection, body) = (collection(table, &planned), table.body(&write.after));
+        let mut live =
+            accepted(cluster.api().request("POST", &format!("{collection}?fieldValidation=Strict"), Some(&body)))?;
+        let url = format!("{collection}/{}", live["metadata"]["name"].as_str().unwrap());
+        let (private, _) = write.learn(None, &live);
+
+        if let Some(wait) = &table.kind.wait
+            && let Until::Ready(rule) = wait.until
+            && wait.flag.is_some_and(|flag| config.get(flag).as_bool() == Some(true))
+        {
+            eventually(&format!("{url} is ready"), || {
+                live = cluster.api().get(&url);
+                rule(&live) == Verdict::Ready
+            });
+        }
+        let state = fill(table.fields(), &planned, &table.view(&live, &planned, &private.changes));
+        Ok(Made { table, name, url, state: table.with_id(state), private: private.to_bytes(), live })
+    }
+
+    /// Sends the update as a dry run, even if the plan is to replace. `None` if there is nothing to send.
+    pub fn try_edit(&self, config: &Config) -> Option<Outcome> {
+        let (table, config) = (self.table, config.value(&self.name));
+        let private = Private::open(&self.private, table.fields(), &self.state).unwrap();
+        let planned = plan(table.fields(), &config, &self.state, &private.configured);
+        let write = Write::new(table, &self.state, &planned.value, &config, private);
+        let mut patch = write.patch(&self.live)?;
+        // Controllers have written its status since.
+        patch["metadata"].as_object_mut().unwrap().remove("resourceVersion");
+        let response = Cluster::shared().api().request("PATCH", &format!("{}{DRY_RUN}", self.url), Some(&patch));
+        Some(Outcome { replaces: !planned.replace.is_empty(), planned: write.after, reply: accepted(response) })
+    }
+
+    pub fn delete(self) {
+        Cluster::shared().api().delete(&self.url);
+    }
+}
