@@ -97,7 +97,8 @@ pub struct DataSource {
 }
 
 impl DataSource {
-    pub const BASE: DataSource = DataSource { names: 1, accepts: &[], extra: Vec::new, must_exist: false, from_api: None };
+    pub const BASE: DataSource =
+        DataSource { names: 1, accepts: &[], extra: Vec::new, must_exist: false, from_api: None };
     pub const NONE: DataSource = DataSource { names: 0, ..DataSource::BASE };
     /// Under the deprecated alias too.
     pub const ALIASED: DataSource = DataSource { names: 2, ..DataSource::BASE };

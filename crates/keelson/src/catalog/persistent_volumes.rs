@@ -6,8 +6,8 @@ use super::common::*;
 use super::volume_sources::{secret_ref, sources, spell_out_azure_disk};
 use super::*;
 use crate::quantity::Quantity;
-use crate::timeouts::minutes;
 use crate::readiness;
+use crate::timeouts::minutes;
 
 pub const KINDS: &[&Kind] = &[&VOLUME, &CLAIM];
 

@@ -20,6 +20,7 @@ impl Field {
     pub fn is_silent(&self, wanted: &Value) -> bool {
         match self.source {
             _ if self.as_block().is_some() => !wanted.is_unknown() && items(wanted).is_empty(),
+            Source::Computed if self.is_blank(wanted) => true,
             Source::Computed => is_empty(wanted) || wanted.as_int() == Some(0) && !self.absent_is_distinct,
             Source::Shared => is_empty(wanted),
             _ => wanted.is_null(),

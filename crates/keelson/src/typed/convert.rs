@@ -113,6 +113,7 @@ fn read_blocks(field: &Field, block: &Block, json: &Json, zeros: Zeros) -> Value
         Json::Null if block.min_items == 0 || block.repeated => &[][..],
         object => std::slice::from_ref(object),
     };
-    let value = block.pack(objects.iter().map(|object| from_json(&block.fields, object, zeros)).collect());
-    if block.empty_is_absent && field.is_unset(&value) { block.pack(Vec::new()) } else { value }
+    let read = |zeros| block.pack(objects.iter().map(|object| from_json(&block.fields, object, zeros)).collect());
+    // A zero that stands in for an absent member does not make the block present.
+    if block.empty_is_absent && field.is_unset(&read(Zeros::Computed)) { block.pack(Vec::new()) } else { read(zeros) }
 }

@@ -14,7 +14,7 @@ use super::convert::{Zeros, from_json};
 use super::meaning::items;
 use super::schema::value_type;
 use super::validate::validate;
-use crate::catalog::{Destination, Field, Source, Table, lookup};
+use crate::catalog::{Destination, Field, Shape, Source, Table, lookup};
 use crate::context::Context;
 use crate::session::Session;
 use crate::{Json, identity, secrets};
@@ -103,7 +103,7 @@ impl Reader for TypedDataSource {
                 {
                     annotations.remove(secrets::LAST_APPLIED);
                 }
-                (table.kind.from_api)(&mut live, &config);
+                table.kind.data_source.from_api.unwrap_or(table.kind.from_api)(&mut live, &config);
                 from_json(&fields, &live, Zeros::All)
             }
             None if table.kind.data_source.must_exist => {
@@ -122,15 +122,13 @@ impl TypedDataSource {
     fn missing(&self, fields: &[Field], config: &Value, namespace: Option<&str>) -> Value {
         let blank = from_json(fields, &serde_json::json!({"metadata": {"namespace": namespace}}), Zeros::All);
         let mut state = config.clone();
-        for field in fields
-            .iter()
-            .filter(|field| self.accepts(field) && field.as_block().is_some() && config.get(field.name).is_null())
-        {
+        let is_open_set = |field: &&Field| matches!(field.shape, Shape::Set(_)) && config.get(field.name).is_null();
+        for field in fields.iter().filter(is_open_set) {
             state.set(field.name, Vec::new());
         }
         let mut metadata = config.get("metadata").at(0).clone();
         for (name, zero) in items(blank.get("metadata")).iter().filter_map(Value::as_map).flatten() {
-            if lookup(&metadata, name).is_null() && zero.as_map().is_none() {
+            if lookup(&metadata, name).is_null() {
                 metadata.set(name, zero.clone());
             }
         }

@@ -38,11 +38,15 @@ impl Field {
                 let is_blank = |item: &Value| block.fields.iter().all(|field| field.is_unset(item.get(field.name)));
                 !value.is_unknown() && items(value).iter().all(|item| block.empty_is_absent && is_blank(item))
             }
-            _ if is_empty(value) || self.blank.is_some() && value.as_str() == self.blank => true,
+            _ if is_empty(value) || self.is_blank(value) => true,
             _ if self.absent_is_distinct => false,
             Shape::One(scalar) if !self.default.is_null() => scalar.same(value, &self.default),
             _ => is_zero(value),
         }
+    }
+
+    pub fn is_blank(&self, value: &Value) -> bool {
+        self.blank.is_some() && value.as_str() == self.blank
     }
 
     /// The value that is in force: the default, where that is what absence means.

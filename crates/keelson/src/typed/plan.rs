@@ -52,7 +52,7 @@ struct Crumb<'a> {
 impl<'a> Planner<'a> {
     fn object(&mut self, fields: &'a [Field], config: &Value, prior: Option<&'a Value>, frozen: bool) -> Value {
         Value::object(fields.iter().map(|field| {
-            let wanted = config.get(field.name);
+            let wanted = &*with_copied_entries(field, config.get(field.name), prior);
             let had = prior.map(|prior| prior.get(field.name));
             let frozen = match field.update {
                 Update::Inherited => frozen && field.destination == Destination::Object,
@@ -216,6 +216,22 @@ impl<'a> Planner<'a> {
         let steps = self.trail.iter().flat_map(|crumb| crumb.field.steps(crumb.index));
         Path(steps.chain([Step::Attribute(field.name.to_owned())]).collect())
     }
+}
+
+/// A configured map, with the entries that the server has copied into it from a sibling.
+fn with_copied_entries<'v>(field: &Field, wanted: &'v Value, prior: Option<&Value>) -> Cow<'v, Value> {
+    let mut wanted = Cow::Borrowed(wanted);
+    if let (Some(sibling), Some(prior), Shape::Map(scalar)) = (field.filled_from, prior, &field.shape)
+        && !wanted.is_unknown()
+        && !is_empty(&wanted)
+    {
+        for (key, entry) in prior.get(field.name).as_map().into_iter().flatten() {
+            if wanted.get(key).is_null() && scalar.same(entry, prior.get(sibling).get(key)) {
+                wanted.to_mut().set(key, entry.clone());
+            }
+        }
+    }
+    wanted
 }
 
 fn is_rearranged(pairs: &Pairs, prior_count: usize) -> bool {

@@ -13,7 +13,8 @@ fn object(call: &Call, fields: &[Field], config: &Value, parent: &Path) {
     for field in fields {
         let value = config.get(field.name);
         // Modules pass "" and 0 for a setting that they do not use.
-        let is_unused = is_zero(value) && field.is_unset(value) && field.source != Source::Required;
+        let is_unused =
+            (is_zero(value) || field.is_blank(value)) && field.is_unset(value) && field.source != Source::Required;
         if value.is_unknown()
             || is_unused
             || if field.as_block().is_some() { items(value).is_empty() } else { is_empty(value) }
