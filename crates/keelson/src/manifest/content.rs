@@ -114,6 +114,19 @@ pub fn with_drift(manifest: &Json, mut shown: Json) -> Json {
     lay_over(&asked, &shown, &manifest)
 }
 
+/// The content with the live value for each placeholder, which `ignore_changes` carries from state into a plan.
+pub(super) fn without_placeholders(asked: &Json, live: &Json) -> Json {
+    let mut asked = asked.clone();
+    if let Some(Json::Object(data)) = asked.get_mut("data").filter(|_| is_secret(live)) {
+        let folded = BASE64_STANDARD.encode(PLACEHOLDER);
+        for (key, value) in data.iter_mut().filter(|(_, value)| **value == PLACEHOLDER || **value == folded) {
+            *value = live["data"][key].clone();
+        }
+        data.retain(|_, value| !value.is_null());
+    }
+    asked
+}
+
 /// The manifest that a person would have written for a live object, and the memory that goes with it.
 pub fn import(live: &Json, ignored: &Ignored) -> (Json, Memory) {
     let mut manifest = lean(without_nulls(live));

@@ -7,7 +7,7 @@ use tfplugin::Path;
 use super::known::{self, Known};
 use super::managers::Claims;
 use super::openapi::Schema;
-use super::view::{Projection, View, is_same_scalar};
+use super::view::{Additions, Projection, View, is_same_scalar};
 use super::{Manager, Memory, content, field_path, is_list_of_objects, items, members, put, remove};
 use crate::Json;
 use crate::drift::memory::same_meaning;
@@ -40,13 +40,13 @@ impl Edit {
 
         let is_unchanged = |path: &&Path| field_path::get(before, &path.0) == field_path::get(after, &path.0);
         let computed: Vec<Path> = view.computed.iter().filter(is_unchanged).cloned().collect();
-        let project = |computed| {
-            Projection { view: View { computed, ..view }, by_meaning: false, lists_are_shared: false }
+        let project = |computed, additions| {
+            Projection { view: View { computed, ..view }, by_meaning: false, lists_are_shared: false, additions }
                 .of(after, &staying)
         };
-        let mut now = project(&computed);
-        let spares_computed = !computed.is_empty() && now != project(&[]);
-        view.memory.changes.undo(&mut now, before);
+        let now = view.since_write(before, |additions| project(&computed, additions));
+        let spares_computed =
+            !computed.is_empty() && project(&computed, Additions::All) != project(&[], Additions::All);
 
         let typed = |json: Json| schema.map(|schema| schema.fit(&json).0).unwrap_or(json);
         let mut target = lay_over(&typed(now), &typed(after.clone()), &staying);
@@ -95,9 +95,17 @@ struct Removal<'a> {
 
 impl Removal<'_> {
     fn members(&mut self, before: &Json, after: &Json, live: &mut Json, claims: &Claims<'_>, known: Known) {
+        if let Some(alias) = stale_alias(before, after, live, known)
+            && !self.has_rival(&claims.member(alias))
+        {
+            remove(live, alias);
+            self.lingers = true;
+        }
         for (name, old) in members(before).filter(|(name, old)| after[name] != **old) {
             let (new, claims) = (&after[name], claims.member(name));
             let Some(current) = live.get_mut(name).filter(|_| !(new.is_null() && known.keeps(name))) else { continue };
+            // An apply that empties an object of a custom kind leaves a null in its place.
+            self.lingers |= new.as_object().is_some_and(|it| it.is_empty()) && !SHARED_MAPS.contains(&name.as_str());
             let is_shared = match old {
                 Json::Object(_) => SHARED_MAPS.contains(&name.as_str()) || self.has_rival(&claims),
                 Json::Array(_) => claims.is_by_parts().unwrap_or(is_list_of_objects(old)),
@@ -113,11 +121,19 @@ impl Removal<'_> {
                 Json::Array(list) if is_shared || is_list_of_objects(old) => {
                     self.items(name, (items(old), items(new)), list, &claims, known.member(name));
                 }
-                _ => self.members(old, new, current, &claims, known.member(name)),
+                _ => self.by_position(old, new, current, &claims, known.member(name)),
             }
             if new.is_null() && members(current).next().is_none() && items(current).is_empty() && is_shared {
                 remove(live, name);
             }
+        }
+    }
+
+    /// Finds the objects in a list of mixed types, whose items have only their places to go by.
+    fn by_position(&mut self, before: &Json, after: &Json, live: &mut Json, claims: &Claims<'_>, known: Known) {
+        let Json::Array(live) = live else { return self.members(before, after, live, claims, known) };
+        for ((old, new), item) in items(before).iter().zip(items(after)).zip(live) {
+            self.by_position(old, new, item, claims, known);
         }
     }
 
@@ -143,6 +159,23 @@ impl Removal<'_> {
         let may = !self.has_rival(claims);
         self.lingers |= may && !claims.is_applied_only_by(&self.view.manager.name);
         may
+    }
+}
+
+/// A pod's service account has two fields, and the server fills in each from the other. This gives the one that would
+/// undo an edit of its twin.
+fn stale_alias(before: &Json, after: &Json, live: &Json, known: Known) -> Option<&'static str> {
+    const CURRENT: &str = "serviceAccountName";
+    const DEPRECATED: &str = "serviceAccount";
+    if !live["containers"].is_array() || live[CURRENT] != live[DEPRECATED] || known.keeps(CURRENT) {
+        return None;
+    }
+    let is_unset = |name: &str| after[name].is_null() || after[name] == "";
+    let is_edited = |name: &str| before[name] != after[name] && live[name] != after[name];
+    match is_unset(CURRENT) {
+        true if is_edited(DEPRECATED) => Some(CURRENT),
+        true if is_edited(CURRENT) && is_unset(DEPRECATED) => Some(DEPRECATED),
+        _ => None,
     }
 }
 
@@ -180,7 +213,8 @@ pub fn immutable_changes(before: &Json, after: &Json, object: &Json, memory: &Me
     }
     let view = View { manager: &Manager::default(), computed: &[], memory };
     let (staying, _) = without_dropped(view, &before, &after, &object);
-    let now = Projection { view, by_meaning: false, lists_are_shared: true }.of(&after, &staying);
+    let now =
+        Projection { view, by_meaning: false, lists_are_shared: true, additions: Additions::None }.of(&after, &staying);
     let target = lay_over(&now, &after, &staying);
     table.immutable_changes(&object, &target).iter().map(|path| field_path::parse(path).unwrap_or_default()).collect()
 }

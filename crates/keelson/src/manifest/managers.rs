@@ -29,8 +29,12 @@ impl Manager {
     pub fn is_rival(&self, other: &str, predecessors: &[String]) -> bool {
         // The server gives the fields of an object that has no managers to "before-first-apply".
         let is_ours = [&self.name, TYPED_MANAGER, "before-first-apply"].contains(&other);
-        !(is_ours || other.starts_with("kubectl") || predecessors.iter().any(|name| name == other))
+        !(is_ours || is_person(other) || predecessors.iter().any(|name| name == other))
     }
+}
+
+pub(super) fn is_person(manager: &str) -> bool {
+    manager.starts_with("kubectl")
 }
 
 /// The claims on one place and on everything below it. Unlike `drift::ownership`, it goes into lists and knows of

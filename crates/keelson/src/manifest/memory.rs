@@ -20,6 +20,9 @@ pub struct Memory {
     /// What the server changed in our last write, among the configured fields.
     #[serde(skip_serializing_if = "Changes::is_empty")]
     pub changes: Changes,
+    /// The same with what the server added inside values that are owned whole, if it added anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub whole_changes: Option<Changes>,
     /// The manifest was derived from the object, so a configuration that lacks one of its fields has not dropped it.
     #[serde(skip_serializing_if = "Not::not")]
     pub imported: bool,

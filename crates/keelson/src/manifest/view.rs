@@ -3,8 +3,8 @@
 use tfplugin::Path;
 
 use super::field_path::Paths;
-use super::managers::Claims;
-use super::{Manager, Memory, content, is_list_of_objects, items, write_only};
+use super::managers::{Claims, is_person};
+use super::{Manager, Memory, content, is_list_of_objects, items, members, write_only};
 use crate::drift::memory::{Changes, same_meaning};
 use crate::drift::pairing::{key, pair, unpaired};
 use crate::drift::without_nulls;
@@ -28,19 +28,29 @@ impl View<'_> {
 
     /// The content `asked` as `live` has it, without what the server changed in our write. It holds a Secret's values.
     pub fn shown(&self, asked: &Json, live: &Json) -> Json {
-        let mut shown = self.configured(asked, live, !self.memory.written);
-        self.memory.changes.undo(&mut shown, asked);
+        self.since_write(asked, |additions| self.configured(asked, live, !self.memory.written, additions))
+    }
+
+    /// A projection, without what the server changed in our write of `stored`. Additions count only once a person has
+    /// written such a value, so that the defaults of a newer server are not taken for an edit.
+    pub(super) fn since_write(&self, stored: &Json, project: impl Fn(Additions) -> Json) -> Json {
+        let Memory { written, changes, whole_changes, .. } = self.memory;
+        let (mut shown, mut changes) = (project(Additions::None), changes);
+        if *written && project(Additions::ByHand) != shown {
+            (shown, changes) = (project(Additions::All), whole_changes.as_ref().unwrap_or(changes));
+        }
+        changes.undo(&mut shown, stored);
         shown
     }
 
     /// What the server changed, given its reply to a write of the content `asked`.
-    pub(super) fn changes(&self, asked: &Json, reply: &Json) -> Changes {
-        Changes::between(asked, &self.configured(asked, reply, false), secrets::members(asked))
+    pub(super) fn changes(&self, asked: &Json, reply: &Json, additions: Additions) -> Changes {
+        Changes::between(asked, &self.configured(asked, reply, false, additions), secrets::members(asked))
     }
 
-    fn configured(&self, asked: &Json, live: &Json, by_meaning: bool) -> Json {
+    fn configured(&self, asked: &Json, live: &Json, by_meaning: bool, additions: Additions) -> Json {
         let places = &self.memory.write_only;
-        let projection = Projection { view: *self, by_meaning, lists_are_shared: false };
+        let projection = Projection { view: *self, by_meaning, lists_are_shared: false, additions };
         if places.is_null() {
             return projection.of(asked, live);
         }
@@ -50,6 +60,17 @@ impl View<'_> {
     }
 }
 
+/// Which unconfigured members to show inside a value that is owned whole, such as a selector or a role's rules. There,
+/// to add a member is to edit the configured value.
+#[derive(Clone, Copy)]
+pub(super) enum Additions {
+    None,
+    /// In values that kubectl has written.
+    ByHand,
+    /// In all values but a rival's.
+    All,
+}
+
 /// Cuts a live object down to the fields that a manifest speaks of.
 pub(super) struct Projection<'a> {
     pub view: View<'a>,
@@ -57,6 +78,7 @@ pub(super) struct Projection<'a> {
     pub by_meaning: bool,
     /// Where `managedFields` is silent, items without a merge key may be someone else's too.
     pub lists_are_shared: bool,
+    pub additions: Additions,
 }
 
 impl Projection<'_> {
@@ -67,11 +89,14 @@ impl Projection<'_> {
     fn value(&self, name: &str, asked: &Json, live: &Json, claims: &Claims<'_>, computed: &Paths<'_>) -> Json {
         match (asked, live) {
             _ if computed.end_here() || self.is_same(asked, live) || self.yields(asked, claims) => asked.clone(),
-            (Json::Object(members), Json::Object(_)) => {
-                let shown = members.iter().map(|(name, asked)| {
+            (Json::Object(ours), Json::Object(_)) => {
+                let added = members(if self.shows_additions(claims) { live } else { &Json::Null })
+                    .filter(|(name, _)| !ours.contains_key(*name) && !computed.member(name).end_here())
+                    .map(|(name, member)| (name.clone(), without_nulls(member)));
+                let shown = ours.iter().map(|(name, asked)| {
                     (name.clone(), self.value(name, asked, &live[name], &claims.member(name), &computed.member(name)))
                 });
-                Json::Object(shown.filter(|(_, shown)| !shown.is_null()).collect())
+                Json::Object(shown.chain(added).filter(|(_, shown)| !shown.is_null()).collect())
             }
             (Json::Array(ours), Json::Array(theirs)) if is_list_of_objects(asked) && is_list_of_objects(live) => {
                 self.objects(name, ours, theirs, claims, computed)
@@ -91,9 +116,14 @@ impl Projection<'_> {
         let is_keyed = || ours.iter().all(|item| key(list, item).is_some());
         let is_shared = claims.is_by_parts().unwrap_or_else(|| self.lists_are_shared || is_keyed());
         let mut origins = pair(list, live, ours);
-        // An item whose key was edited, such as a port's number, is still ours if it has kept its name.
-        for lost in unpaired(&origins, ours.len()).into_iter().filter(|&lost| ours[lost]["name"].is_string()) {
-            let is_it = |index: &usize| origins[*index].is_none() && live[*index]["name"] == ours[lost]["name"];
+        // An item whose key was edited, such as a port's number, is still ours if it has kept its name, or was
+        // edited by hand and has none.
+        for lost in unpaired(&origins, ours.len()) {
+            let is_it = |&index: &usize| {
+                let (item, name) = (&live[index], &ours[lost]["name"]);
+                let is_by_hand = || is_shared && claims.item(item).managers().any(is_person);
+                origins[index].is_none() && item["name"] == *name && (name.is_string() || is_by_hand())
+            };
             if let Some(index) = (0..live.len()).find(is_it) {
                 origins[index] = Some(lost);
             }
@@ -103,6 +133,18 @@ impl Projection<'_> {
             None => (!is_shared).then(|| without_nulls(item)),
         });
         shown.collect()
+    }
+
+    fn shows_additions(&self, claims: &Claims<'_>) -> bool {
+        let View { manager, memory, .. } = self.view;
+        let is_wanted = match self.additions {
+            Additions::None => false,
+            Additions::ByHand => claims.managers().any(is_person),
+            Additions::All => true,
+        };
+        is_wanted
+            && claims.is_by_parts() == Some(false)
+            && !claims.managers().any(|other| manager.is_rival(other, &memory.predecessors))
     }
 
     fn is_same(&self, asked: &Json, live: &Json) -> bool {

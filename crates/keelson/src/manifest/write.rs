@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep};
 
 use super::edit::{Conflict, Edit};
 use super::objects::{POLL_INTERVAL, defined_versions, not_served, schema, typed};
-use super::view::View;
+use super::view::{Additions, View};
 use super::{Address, Memory, Objects, address, content, managers, put, resolve, write_only};
 use crate::drift::merge::patch;
 use crate::messages::{failed, name_taken, overridden, unconfirmed, vanished};
@@ -121,6 +121,7 @@ impl Objects<'_> {
         loop {
             let live = session.get(&object).await?.ok_or_else(|| vanished(&object))?;
             self.hide(&live, memory);
+            let asked = content::without_placeholders(&asked, &live);
             let kept = write_only::values_at(&memory.write_only, &live);
             let (before, after) = (merged(&before, &kept), merged(&asked, values.as_ref().unwrap_or(&kept)));
             let edit = Edit::new(view, &before, &after, &live, schema(&schemas, &object.resource));
@@ -143,7 +144,9 @@ impl Objects<'_> {
 
     /// Remembers what the server changed in our write, and warns of what it had not changed before (rule 3).
     fn learn(&self, object: &ObjectRef, asked: &Json, reply: Json, earlier: Memory) -> Written {
-        let changes = self.view(&earlier).changes(asked, &reply);
+        let changes = self.view(&earlier).changes(asked, &reply, Additions::None);
+        let whole_changes =
+            Some(self.view(&earlier).changes(asked, &reply, Additions::All)).filter(|it| *it != changes);
         let object = object.collection().object(reply["metadata"]["name"].as_str().unwrap_or(&object.name));
         let known = earlier.changes.overridden();
         let news: Vec<String> = changes.overridden().into_iter().filter(|line| !known.contains(line)).collect();
@@ -154,6 +157,7 @@ impl Objects<'_> {
         let memory = Memory {
             written: true,
             changes,
+            whole_changes,
             cluster_scoped: !object.resource.namespaced,
             write_only: earlier.write_only,
             predecessors: earlier.predecessors,
@@ -231,8 +235,8 @@ impl Update<'_> {
                 Err(error) => error,
             };
             let mut causes = error.status().into_iter().flat_map(|status| &status.causes);
-            if !causes.any(|it| it.reason == "FieldValueForbidden" && self.edit.remove_leftover(&it.field, &self.body))
-            {
+            let is_unwanted = |reason: &str| matches!(reason, "FieldValueForbidden" | "FieldValueInvalid");
+            if !causes.any(|it| is_unwanted(&it.reason) && self.edit.remove_leftover(&it.field, &self.body)) {
                 return Err(error.into());
             }
         }

@@ -3,11 +3,13 @@
 mod cases;
 mod data_sources;
 mod edits;
+mod ignored;
 mod kinds;
 mod moves;
 mod others;
 mod parsers;
 mod plans;
+mod remnants;
 mod support;
 mod takeover;
 mod waits;

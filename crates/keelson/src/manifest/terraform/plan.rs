@@ -10,7 +10,7 @@ use super::values::{assume, is_unknown, like, to_json};
 use crate::context::Context;
 use crate::manifest::objects::not_served;
 use crate::manifest::openapi::{Problem, Schema};
-use crate::manifest::{Address, Memory, content, edit, field_path, known, remove};
+use crate::manifest::{Address, Memory, content, edit, field_path, known, put, remove};
 use crate::messages::replacement_loses;
 use crate::session::Session;
 use crate::{Json, secrets};
@@ -178,6 +178,18 @@ fn differs_only_by_withheld(before: &Json, after: &Json, memory: &Memory) -> boo
         let after = content::of(after);
         memory.recall(content::of(before), &after) == after
     }
+}
+
+/// The manifest for an apply. Only the planned one heeds `ignore_changes`, but it may lack a Secret's withheld values.
+pub fn to_write(mut planned: Json, configured: Json, memory: &Memory) -> Json {
+    if differs_only_by_withheld(&planned, &configured, memory) {
+        return configured;
+    }
+    let (promised, wanted) = (content::of(&planned), content::of(&configured));
+    for key in memory.withheld.keys().filter(|key| promised["data"][key].is_null() && !wanted["data"][key].is_null()) {
+        put(&mut planned, &["data", key], content::PLACEHOLDER.into());
+    }
+    planned
 }
 
 /// An unknown value is taken to stay as it is, because a wrong guess then costs a failed apply and not the object. The

@@ -10,7 +10,7 @@ use tfplugin::{
     Call, Change, Diagnostic, ImportTarget, Instance, MoveSource, Path, Plan, PlanRequest, Resource, Result, Value,
 };
 
-use super::plan::{Phase, Planner};
+use super::plan::{Phase, Planner, to_write};
 use super::state::{self, Private};
 use super::values::{fill, like, to_json};
 use super::waits::Goal;
@@ -72,8 +72,9 @@ impl ManifestResource {
         let objects = Objects { session, manager: &state::manager(planned), computed: &state::computed(planned) };
         let timeouts = planned.get("timeouts").at(0);
         let deadline = Deadline::start(timeouts, operation, TIMEOUT);
-        // The plan may have kept a prior manifest that lacks a Secret's values.
-        let (manifest, values) = (to_json(config.get("manifest")), to_json(config.get("manifest_wo")));
+        let memory = if prior.is_null() { Memory::default() } else { Private::open(private)?.memory };
+        let manifest = to_write(to_json(planned.get("manifest")), to_json(config.get("manifest")), &memory);
+        let values = to_json(config.get("manifest_wo"));
         let is_revised = prior.is_null() || prior.get("manifest_wo_revision") != planned.get("manifest_wo_revision");
         let desired = Desired {
             manifest: &manifest,
@@ -83,7 +84,7 @@ impl ManifestResource {
         let work = async {
             let written = match prior.is_null() {
                 true => objects.create(desired).await?,
-                false => update(objects, prior, desired, Private::open(private)?.memory).await?,
+                false => update(objects, prior, desired, memory).await?,
             };
             Ok(settle(objects, planned, &manifest, written, deadline).await)
         };
