@@ -248,7 +248,7 @@ impl Client {
             (401, _) => Error::Unauthorized { server: self.server().into(), advice: self.shared.credentials.advice },
             (404, Some(status)) if status.name.is_empty() => not_served(),
             (404, None) if body.trim_ascii() == b"404 page not found" => not_served(),
-            (_, Some(status)) => Error::Api(status),
+            (_, Some(status)) => Error::Api(Box::new(status)),
             (_, None) => self.foreign(request, code),
         }
     }

@@ -10,7 +10,7 @@ use serde_json::Value;
 pub enum Error {
     /// The API server refused the request.
     #[error("{0}")]
-    Api(Status),
+    Api(Box<Status>),
 
     #[error("{object} already exists{}.", if *terminating { " and is being deleted" } else { "" })]
     AlreadyExists { object: String, name: String, terminating: bool },

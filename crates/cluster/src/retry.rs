@@ -67,7 +67,7 @@ mod tests {
     fn retries_are_bounded() {
         let refused = Error::Unreachable { server: String::new(), cause: String::new() };
         let silent = Error::Timeout { server: String::new(), after: Duration::ZERO };
-        let broken = Error::Api(Status { code: 500, ..Status::default() });
+        let broken = Error::Api(Box::new(Status { code: 500, ..Status::default() }));
         for (error, server_has_answered, retries, seconds) in [
             (&broken, true, 9, 13),
             (&refused, true, 9, 13),
@@ -84,7 +84,7 @@ mod tests {
     #[test]
     fn retry_after_is_honoured_within_reason() {
         for (asked_for, seconds) in [(2, 2), (u64::MAX, 10)] {
-            let error = Error::Api(Status { code: 429, ..Status::default() });
+            let error = Error::Api(Box::new(Status { code: 429, ..Status::default() }));
             let failure = Failure { error, retry_after: Some(Duration::from_secs(asked_for)) };
             assert_eq!(pauses(failure, true)[0].as_secs(), seconds);
         }
