@@ -1,11 +1,12 @@
 //! The tables: each field of each kind, stated once, as data. A file holds an API group or a shared block.
 //!
-//! `field` has the words that they are written in, and `docs/architecture.md` says how to add a field or a kind.
+//! `words` has the words that they are written in, and `docs/architecture.md` says how to add a field or a kind.
 
 pub mod checks;
 pub mod common;
 mod field;
 mod kind;
+mod words;
 
 mod admission;
 mod api_server;
@@ -33,6 +34,7 @@ use std::sync::{LazyLock, OnceLock};
 pub use field::*;
 pub use kind::*;
 use tfplugin::schema::Nesting;
+pub use words::*;
 
 const GROUPS: &[&[&Kind]] = &[
     admission::KINDS,

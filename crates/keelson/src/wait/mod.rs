@@ -6,9 +6,9 @@ use cluster::{DeleteOptions, Deletion, ObjectRef};
 use tfplugin::{Diagnostic, Result};
 
 use crate::Json;
+use crate::messages::failed;
 use crate::readiness::Verdict;
-use crate::messages::{failed};
-use crate::session::{Session};
+use crate::session::Session;
 use crate::timeouts::Deadline;
 
 pub struct Wait<'a> {

@@ -24,7 +24,7 @@ use crate::catalog::{Field, boolean, lookup, string};
 use crate::context::Context;
 use crate::manifest::{content, openapi};
 use crate::messages::{failed, overridden};
-use crate::session::{Session};
+use crate::session::Session;
 use crate::typed::validate::validate;
 use crate::{Json, secrets};
 
