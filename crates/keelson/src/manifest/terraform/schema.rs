@@ -13,7 +13,10 @@ pub fn resource() -> Schema {
         ("delete", "How long a delete may wait for the object to go; 10 minutes by default."),
     ];
     let block = Block::new([
-        Attribute::required("manifest", Type::Dynamic).describe("The object, as it would be written in YAML."),
+        Attribute::required("manifest", Type::Dynamic).describe(
+            "The object, as it would be written in YAML. A new group, kind, name or namespace replaces it, and so does a \
+             change to a field that Kubernetes cannot change.",
+),
         Attribute::optional("manifest_wo", Type::Dynamic)
             .write_only()
             .describe("Values that are merged over `manifest` and never stored in a plan or in state."),
