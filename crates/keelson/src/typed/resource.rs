@@ -11,6 +11,7 @@ use tfplugin::{
 
 use super::apply::Apply;
 use super::private::Private;
+use super::write::inherited_write_only;
 use super::{failure, generate, plan, schema, stored, validate};
 use crate::catalog::{Kind, Scope, Table, checks, lookup};
 use crate::context::Context;
@@ -67,7 +68,7 @@ impl Resource for TypedResource {
             return Ok(Some(current));
         }
         let (table, session) = (self.table, &Session::open(&self.context, call)?);
-        let private = Private::open(&current.private, table.fields(), &current.value)?;
+        let mut private = Private::open(&current.private, table.fields(), &current.value)?;
         let live = match session.close(Apply { table, session }.find(&current.value, &private).await) {
             Ok(Some(live)) => live,
             Ok(None) => return Ok(None),
@@ -78,6 +79,9 @@ impl Resource for TypedResource {
             }
             Err(error) => return Err(error),
         };
+        if private.takeover {
+            private.write_only = inherited_write_only(table, &current.value, &live);
+        }
         let value = table.refresh(&current.value, &private, &live, &self.context.ignored());
         Ok(Some(Instance { value, private: Private { unconfirmed_since: None, ..private }.to_bytes() }))
     }

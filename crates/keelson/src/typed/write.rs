@@ -1,5 +1,7 @@
 //! What an apply sends, and what it learns from the reply. Pure.
 
+use std::collections::BTreeMap;
+
 use tfplugin::Value;
 
 use super::configured::{self, Configured};
@@ -7,10 +9,11 @@ use super::convert::{Form, Zeros, from_json, member, to_json};
 use super::plan::plan;
 use super::private::Private;
 use super::refresh::fill;
-use crate::Json;
-use crate::catalog::{Destination, Table};
+use crate::catalog::{Destination, Field, Table};
 use crate::drift::memory::Changes;
 use crate::drift::merge::{lay_over, patch};
+use crate::drift::ownership::{Owners, TYPED_MANAGER};
+use crate::{Json, secrets};
 
 pub struct Write<'a> {
     table: &'a Table,
@@ -36,14 +39,15 @@ impl<'a> Write<'a> {
         let prior = if prior.is_null() { from_json(fields, &Json::Null, Zeros::Computed) } else { prior.clone() };
         let (mut before, mut after) = (to_json(fields, &prior, Form::Sent), to_json(fields, planned, Form::Sent));
 
-        for field in fields {
-            let Destination::WriteOnly { revision } = field.destination else { continue };
+        for (field, revision) in write_only(fields) {
             let [old, new] = [&prior, planned].map(|state| state.get(revision).as_int().unwrap_or(0));
             if old == new {
                 continue;
             }
             // We never knew the old values, so stand in something that differs from any new one.
-            for key in private.write_only.remove(field.name).unwrap_or_default() {
+            let others = || write_only(fields).filter(|(other, _)| other.name != field.name);
+            let is_elsewhere = |key: &String| others().any(|(other, _)| !config.get(other.name).get(key).is_null());
+            for key in private.write_only.remove(field.name).into_iter().flatten().filter(|key| !is_elsewhere(key)) {
                 before[&field.json][key] = true.into();
             }
             if let Some(Json::Object(entries)) = member(field, config.get(field.name), Form::Sent).filter(|_| new > 0) {
@@ -105,6 +109,31 @@ impl<'a> Write<'a> {
         let configured = configured::in_config(self.table.fields(), self.config);
         Private { unconfirmed_since: Some(sent), configured, ..self.private }
     }
+}
+
+/// The write-only fields, each with the name of its revision.
+fn write_only(fields: &[Field]) -> impl Iterator<Item = (&Field, &'static str)> {
+    fields.iter().filter_map(|field| match field.destination {
+        Destination::WriteOnly { revision } => Some((field, revision)),
+        _ => None,
+    })
+}
+
+/// The keys that the incumbent's write-only attributes sent, which it did not note: those of its making that state lacks.
+pub fn inherited_write_only(table: &Table, state: &Value, live: &Json) -> BTreeMap<String, Vec<String>> {
+    let hidden = || {
+        let (stored, owners) = (table.to_api(state), Owners::of(live));
+        let mut keys = Vec::new();
+        for &member in secrets::members(live) {
+            let is_ours = |key: &str| owners.member(member).member(key).managers().any(|name| name == TYPED_MANAGER);
+            let all = live[member].as_object().into_iter().flat_map(|entries| entries.keys());
+            keys.extend(all.filter(|key| stored[member][key].is_null() && is_ours(key)).cloned());
+        }
+        keys
+    };
+    let in_use =
+        write_only(table.fields()).filter(|(_, revision)| state.get(revision).as_int().is_some_and(|it| it > 0));
+    in_use.map(|(field, _)| (field.name.to_owned(), hidden())).collect()
 }
 
 /// `value`, unknown wherever `mask` is.

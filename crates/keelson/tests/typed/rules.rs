@@ -210,21 +210,33 @@ fn a_claim_grows_in_place_and_warns_before_it_shrinks() {
     assert!(plan.text.contains("can lose data"), "{}", plan.text);
 }
 
+fn write_only_secret(text: &str, revision: u8) -> String {
+    let binary = "binary_data_wo = { bytes = \"/w==\" }\n binary_data_wo_revision = 1";
+    resource("secret", &format!("data_wo = {text}\n data_wo_revision = {revision}\n {binary}"))
+}
+
+#[test]
+fn a_write_only_key_that_the_incumbent_sent_is_removed_when_it_is_dropped() {
+    let stack = Stack::new(write_only_secret(r#"{ kept = "1", dropped = "1" }"#, 1));
+    stack.provider(Provider::Incumbent).apply();
+    stack.cluster().api().patch(&stack.path("secret/it"), &json!({"data": {"theirs": "MQ=="}}));
+
+    stack.provider(Provider::Keelson).write(write_only_secret(r#"{ kept = "2" }"#, 2)).apply();
+
+    assert_eq!(stack.live("secret/it")["data"], json!({"kept": "Mg==", "bytes": "/w==", "theirs": "MQ=="}));
+}
+
 #[test]
 fn write_only_values_are_sent_by_revision_and_never_stored() {
-    let secret = |text: &str, revision: u8| {
-        let binary = "binary_data_wo = { bytes = \"/w==\" }\n binary_data_wo_revision = 1";
-        resource("secret", &format!("data_wo = {text}\n data_wo_revision = {revision}\n {binary}"))
-    };
     let stack = Stack::new(resource("secret", "data = { plain = \"in-state\" }"));
     let data = || stack.live("secret/it")["data"].clone();
     stack.apply();
 
-    stack.write(secret(r#"{ a = "hunter1", b = "hunter1" }"#, 1)).apply();
+    stack.write(write_only_secret(r#"{ a = "hunter1", b = "hunter1" }"#, 1)).apply();
     assert_eq!(data(), json!({"a": "aHVudGVyMQ==", "b": "aHVudGVyMQ==", "bytes": "/w=="}));
-    stack.write(secret(r#"{ a = "hunter2" }"#, 1)).assert_plan_is_empty();
+    stack.write(write_only_secret(r#"{ a = "hunter2" }"#, 1)).assert_plan_is_empty();
 
-    stack.write(secret(r#"{ a = "hunter2" }"#, 2)).apply();
+    stack.write(write_only_secret(r#"{ a = "hunter2" }"#, 2)).apply();
     assert_eq!(data(), json!({"a": "aHVudGVyMg==", "bytes": "/w=="}));
 
     stack.run(&["apply", "-refresh-only", "-auto-approve"]).succeeded();
