@@ -79,8 +79,8 @@ impl Changes {
         }
     }
 
-    /// A line for each value that we asked for and the server really changed or dropped. Respellings, dropped zeros
-    /// and additions are left out, and so are secret values.
+    /// A line for each value that we asked for and the server really changed or dropped. Respellings, dropped zeros,
+    /// additions and filled-in blanks are left out, and so are secret values.
     pub fn overridden(&self) -> Vec<String> {
         let mut lines = Vec::new();
         self.describe("", &mut lines);
@@ -129,7 +129,7 @@ impl Change {
 
     fn describe(&self, path: &str, lines: &mut Vec<String>) {
         match self {
-            Change::Value { asked, got } if asked.is_null() || same_meaning(asked, got) => {}
+            Change::Value { asked, got } if asked.is_null() || asked == "" || same_meaning(asked, got) => {}
             Change::Value { asked, got: Json::Null } => lines.push(format!("{path}: {asked} was dropped")),
             Change::Value { asked, got } => lines.push(format!("{path}: {asked} became {got}")),
             Change::Secret { asked: false, .. } => {}
@@ -284,8 +284,9 @@ mod tests {
 
     #[test]
     fn only_real_changes_to_our_values_are_reported() {
-        let asked = json!({"a": {"cpu": "0.5", "memory": "1Gi", "off": false, "lost": 7}, "data": {"k": "hunter2"}});
-        let got = json!({"a": {"cpu": "500m", "memory": "2Gi", "new": 1}, "data": {"k": "hunter3", "new": "hunter4"}});
+        let asked =
+            json!({"a": {"cpu": "0.5", "memory": "1Gi", "off": false, "lost": 7, "ip": ""}, "data": {"k": "hunter2"}});
+        let got = json!({"a": {"cpu": "500m", "memory": "2Gi", "new": 1, "ip": "::1"}, "data": {"k": "hunter3", "new": "hunter4"}});
         assert_eq!(
             Changes::between(&asked, &got, &["data"]).overridden(),
             ["a.lost: 7 was dropped", r#"a.memory: "1Gi" became "2Gi""#, "data.k: the secret value was changed"]
