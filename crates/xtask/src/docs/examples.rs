@@ -12,17 +12,18 @@ pub fn directory(below: &str) -> PathBuf {
     cargo::workspace_root().join("examples").join(below)
 }
 
-/// The configuration and query files in a directory below `examples/`, sorted.
+/// The files in a directory below `examples/`, sorted.
 pub fn files(below: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(directory(below)).into_iter().flatten().flatten();
-    let is_example = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "tf" || ending == "hcl");
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(is_example).collect();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
     paths.sort();
     paths
 }
 
+/// The text of the configuration and query files among them.
 pub fn real(below: &str) -> Result<Vec<String>> {
-    files(below).iter().map(|path| Ok(fs::read_to_string(path)?.replace("\r\n", "\n"))).collect()
+    let is_hcl = |path: &&PathBuf| path.extension().is_some_and(|ending| ending == "tf" || ending == "hcl");
+    files(below).iter().filter(is_hcl).map(|path| Ok(fs::read_to_string(path)?.replace("\r\n", "\n"))).collect()
 }
 
 /// `None` for a type that needs a real one.
