@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use testbed::{Cluster, Kubernetes, Provider, Running, tools};
 
-use self::rig::{Figures, Rig};
+use self::rig::{Figures, Rig, median};
 use crate::{Result, cargo};
 
 const CREATE: &[&str] = &["apply", "-auto-approve"];
@@ -40,6 +40,9 @@ pub struct Arguments {
     /// How many times each plan runs; the median is reported
     #[arg(long, default_value = "3")]
     plans: usize,
+    /// How many times each stack is created and destroyed; the median is reported
+    #[arg(long, default_value = "1")]
+    rounds: usize,
     /// Leave the incumbent out
     #[arg(long)]
     keelson_only: bool,
@@ -91,16 +94,30 @@ impl Bench<'_> {
     fn life_cycle(&self, workload: &str, hcl: &str) -> Result {
         let has_incumbent = self.objects <= INCUMBENT_LIMIT && !self.arguments.keelson_only;
         let incumbent = has_incumbent.then(|| ("incumbent", Provider::Incumbent.program()));
-        for (provider, program) in incumbent.into_iter().chain([("Keelson", self.keelson.to_owned())]) {
-            let rig = Rig::new(self.cluster, &program, hcl)?;
-            rig.stack.set("objects", self.objects);
-            self.report(workload, "create", provider, rig.measure(CREATE)?);
-            self.settle(&rig, |deployments, pods| deployments == pods);
-            self.report(workload, "plan", provider, rig.median(self.arguments.plans, PLAN)?);
-            self.report(workload, "destroy", provider, rig.measure(DESTROY)?);
-            self.settle(&rig, |_, pods| pods == 0);
+        let providers: Vec<_> = incumbent.into_iter().chain([("Keelson", self.keelson.to_owned())]).collect();
+        let mut rounds = vec![Vec::new(); providers.len()];
+        // The providers take turns, so that a slow spell of the machine falls on both.
+        for _ in 0..self.arguments.rounds.max(1) {
+            for ((_, program), rounds) in providers.iter().zip(&mut rounds) {
+                rounds.push(self.round(&Rig::new(self.cluster, program, hcl)?)?);
+            }
+        }
+        for ((provider, _), rounds) in providers.iter().zip(rounds) {
+            for (index, step) in ["create", "plan", "destroy"].into_iter().enumerate() {
+                self.report(workload, step, provider, median(rounds.iter().map(|round| round[index]).collect()));
+            }
         }
         Ok(())
+    }
+
+    fn round(&self, rig: &Rig) -> Result<[Figures; 3]> {
+        rig.stack.set("objects", self.objects);
+        let create = rig.measure(CREATE)?;
+        self.settle(rig, |deployments, pods| deployments == pods);
+        let plan = rig.median(self.arguments.plans, PLAN)?;
+        let destroy = rig.measure(DESTROY)?;
+        self.settle(rig, |_, pods| pods == 0);
+        Ok([create, plan, destroy])
     }
 
     /// Lets the controllers finish, so that their work is not counted against the next step.

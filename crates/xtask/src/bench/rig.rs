@@ -81,12 +81,15 @@ impl Rig {
         })
     }
 
-    /// The run with the median wall time.
     pub fn median(&self, runs: usize, arguments: &[&str]) -> Result<Figures> {
-        let mut all = (0..runs.max(1)).map(|_| self.measure(arguments)).collect::<Result<Vec<_>>>()?;
-        all.sort_by(|a, b| a.wall.total_cmp(&b.wall));
-        Ok(all[all.len() / 2])
+        Ok(median((0..runs.max(1)).map(|_| self.measure(arguments)).collect::<Result<_>>()?))
     }
+}
+
+/// The run with the median wall time, of at least one.
+pub fn median(mut runs: Vec<Figures>) -> Figures {
+    runs.sort_by(|a, b| a.wall.total_cmp(&b.wall));
+    runs[runs.len() / 2]
 }
 
 fn quoted(path: &Path) -> String {
