@@ -3,7 +3,7 @@
 use serde_json::json;
 use testbed::{Fault, FaultProxy, Stack};
 
-use crate::{list, names, proxied, query};
+use super::{list, names, proxied, query};
 
 const CONFIG_MAP: &str = "kubernetes_config_map_v1";
 

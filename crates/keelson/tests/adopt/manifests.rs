@@ -3,8 +3,8 @@
 use serde_json::json;
 use testbed::{Cli, Provider, Stack, eventually};
 
-use crate::legacy::{self, KINDS};
-use crate::{assert_imports_only, list, names, proxied, query, read, without_nulls};
+use super::legacy::{self, KINDS};
+use super::{assert_imports_only, list, names, proxied, query, read, without_nulls};
 
 const MANIFEST: &str = "kubernetes_manifest";
 

@@ -3,8 +3,8 @@
 use serde_json::json;
 use testbed::{Cli, Provider, Stack, unique_name};
 
-use crate::legacy::{self, KINDS};
-use crate::{assert_imports_only, list, names, proxied, query, read, results, without_nulls};
+use super::legacy::{self, KINDS};
+use super::{assert_imports_only, list, names, proxied, proxied_on, query, read, results, without_nulls};
 
 #[test]
 fn a_query_of_a_namespace_generates_configuration_that_only_imports() {
@@ -85,7 +85,7 @@ fn import_blocks_generate_configuration_that_only_imports_on_every_cli() {
 
 #[test]
 fn cluster_wide_objects_are_adopted_and_the_clusters_own_can_be() {
-    let (stack, proxy) = proxied();
+    let (stack, proxy) = proxied_on(&crate::QUIET);
     let name = unique_name("adopt");
     stack.kubectl_apply(include_str!("cluster.yaml").replace("NAME", &name));
     let types = [

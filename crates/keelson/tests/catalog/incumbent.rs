@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use testbed::{Provider, Stack};
 
-use crate::pattern::{Exceptions, assert_none};
+use super::pattern::{Exceptions, assert_none};
 
 const INTENDED: &[(&str, &str)] = &[(
     "resource.kubernetes_validating_admission_policy_v1.metadata.{generation,resource_version,uid}",

@@ -8,12 +8,12 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use keelson::catalog::{self, Destination, Field, Scalar, Shape, Source, Table, Update};
 use serde_json::{Value as Json, json};
-use testbed::Cluster;
+use testbed::{Cluster, Kubernetes};
 
-use crate::openapi::{self, MOVED};
-use crate::pattern::{Exceptions, assert_none, root};
-use crate::samples::{Config, EDITS, FieldPath, dotted, listed_edits};
-use crate::trial::{Made, Outcome, try_create};
+use super::openapi::{self, MOVED};
+use super::pattern::{Exceptions, assert_none, root};
+use super::samples::{Config, EDITS, FieldPath, dotted, listed_edits};
+use super::trial::{Made, Outcome, try_create};
 
 /// Fields of a shared block that the server does not take in this place. The test checks that it still does not.
 const REFUSED: &[(&str, &str)] = &[
@@ -138,6 +138,7 @@ impl Subject<'_> {
 }
 
 struct Trials {
+    cluster: Cluster,
     refused: Exceptions,
     no_edit: Exceptions,
     intended: Exceptions,
@@ -187,7 +188,7 @@ impl Trials {
         let without = Config::around(table, &path[..path.len() - 1]);
         let first = without.with_first(path);
         if self.refused.excuse(&subject.name) {
-            return match try_create(table, &first) {
+            return match try_create(&self.cluster, table, &first) {
                 Ok(object) if subject.setting(&first).is_some_and(|text| subject.holds(&object, text)) => {
                     self.fault(subject, "the server takes it");
                 }
@@ -222,10 +223,11 @@ impl Trials {
     }
 
     fn try_edits(&mut self, subject: &Subject<'_>, from: &Config, edits: &[(&str, &Config)]) {
-        let made = match self.kept.remove(&from.settings).map_or_else(|| Made::new(subject.table, from), Ok) {
-            Ok(made) => made,
-            Err(reason) => return self.fault(subject, &format!("invalid sample: {reason}")),
-        };
+        let made =
+            match self.kept.remove(&from.settings).map_or_else(|| Made::new(&self.cluster, subject.table, from), Ok) {
+                Ok(made) => made,
+                Err(reason) => return self.fault(subject, &format!("invalid sample: {reason}")),
+            };
         self.look_for_value(subject, from, &made.live);
         let outcomes: Vec<_> = edits.iter().map(|(_, to)| made.try_edit(to)).collect();
         if POD_SPECS.iter().any(|start| subject.name.starts_with(start)) {
@@ -264,7 +266,7 @@ impl Trials {
                 }
             }
             Err(refusal) => {
-                match try_create(subject.table, to) {
+                match try_create(&self.cluster, subject.table, to) {
                     Ok(object) => self.look_for_value(subject, to, &object),
                     Err(reason) => return Some(format!("gives an invalid sample: {reason}")),
                 }
@@ -277,8 +279,7 @@ impl Trials {
 }
 
 /// What admission looks up when a pod names it.
-fn create_fixtures() {
-    let cluster = Cluster::shared();
+fn create_fixtures(cluster: &Cluster) {
     let create = |collection: &str, name: &str, mut object: Json| {
         object["metadata"] = json!({"name": name});
         cluster.api().create(collection, &object);
@@ -300,9 +301,12 @@ fn create_fixtures() {
 
 #[test]
 fn every_field_reaches_the_server_and_replaces_only_when_it_must() {
-    create_fixtures();
+    // Its quotas, webhooks and API services would break a cluster for other tests.
+    let cluster = Cluster::start(Kubernetes::Current);
+    create_fixtures(&cluster);
     let only = std::env::var("ONLY").unwrap_or_default();
     let mut trials = Trials {
+        cluster,
         refused: Exceptions::new(REFUSED),
         no_edit: Exceptions::new(NO_EDIT),
         intended: Exceptions::new(INTENDED),
@@ -314,6 +318,7 @@ fn every_field_reaches_the_server_and_replaces_only_when_it_must() {
         has_arrived: false,
         edits: 0,
     };
+    let mut unmatched: Vec<_> = only.split(',').collect();
     for table in catalog::tables() {
         let mut paths = Vec::new();
         settable(table.fields(), &[], &mut paths);
@@ -321,6 +326,7 @@ fn every_field_reaches_the_server_and_replaces_only_when_it_must() {
         for path in &paths {
             let name = root(table.kind.names[0]) + &dotted(path);
             if is_served && only.split(',').any(|part| name.contains(part)) {
+                unmatched.retain(|part| !name.contains(part));
                 let subject = trials.subject(table, path, name);
                 trials.try_field(&subject);
                 trials.try_listed_edits(&subject);
@@ -331,6 +337,7 @@ fn every_field_reaches_the_server_and_replaces_only_when_it_must() {
         trials.kept.clear();
     }
 
+    assert!(unmatched.is_empty(), "ONLY names no field with {unmatched:?}");
     trials.tally.iter().for_each(|(what, count)| println!("{count:6} {what}"));
     let mut faults: Vec<String> = trials.faults.into_iter().collect();
     for (title, list) in

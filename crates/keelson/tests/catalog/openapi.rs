@@ -7,7 +7,7 @@ use keelson::catalog::{self, Destination, Field, Kind, Scalar, Scope, Shape, Sou
 use serde_json::Value;
 use testbed::Cluster;
 
-use crate::pattern::{Exceptions, assert_none, root};
+use super::pattern::{Exceptions, assert_none, root};
 
 const KINDS_LEFT_OUT: &[(&str, &str)] = &[
     ("CertificateSigningRequest", "it has a resource of its own, which is not a table"),
@@ -247,9 +247,9 @@ fn every_kind_that_people_write_has_a_table() {
 
     let left_out = Exceptions::new(KINDS_LEFT_OUT);
     let (mut typed, mut faults) = (BTreeSet::new(), Vec::new());
-    // Another test registers groups under example.com while this one runs.
+    // Other tests register groups under example.com while this one runs.
     for version in versions.filter(|version| !["alpha", "beta", "example.com"].iter().any(|it| version.contains(it))) {
-        let resources = cluster.api().get(&crate::api_root(version));
+        let resources = cluster.api().get(&super::api_root(version));
         for resource in resources["resources"].as_array().unwrap() {
             let can = |verb: &str| resource["verbs"].as_array().unwrap().contains(&verb.into());
             let kind = resource["kind"].as_str().unwrap();

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex};
 use keelson::catalog::{Check, Field, Scalar, Shape, Source, Table};
 use tfplugin::Value;
 
-use crate::pattern::{Pattern, root};
+use super::pattern::{Pattern, root};
 
 const PRESENT: &str = "+";
 const ABSENT: &str = "-";

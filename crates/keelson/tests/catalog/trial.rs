@@ -10,12 +10,13 @@ use serde_json::Value as Json;
 use testbed::{Cluster, Response, eventually, unique_name};
 use tfplugin::Value;
 
-use crate::samples::Config;
+use super::samples::Config;
 
 const DRY_RUN: &str = "?fieldValidation=Strict&dryRun=All";
 
 /// An object on the server, with its state.
 pub struct Made {
+    cluster: Cluster,
     table: &'static Table,
     name: String,
     url: String,
@@ -43,20 +44,20 @@ fn collection(table: &Table, state: &Value) -> String {
         Scope::Namespace => format!("/namespaces/{}", kind.object(state).namespace.unwrap()),
         Scope::Cluster => String::new(),
     };
-    format!("{}{within}/{}", crate::api_root(kind.api_version), kind.plural)
+    format!("{}{within}/{}", super::api_root(kind.api_version), kind.plural)
 }
 
 /// What the server would make of a create. That tells an edit that it forbids from a configuration that is invalid.
-pub fn try_create(table: &Table, config: &Config) -> Result<Json, String> {
+pub fn try_create(cluster: &Cluster, table: &Table, config: &Config) -> Result<Json, String> {
     let config = config.value(&unique_name("trial"));
     let planned = plan(table.fields(), &config, &Value::Null, &Default::default()).value;
     let body = table.body(&Write::new(table, &Value::Null, &planned, &config, Private::default()).after);
-    accepted(Cluster::shared().api().request("POST", &(collection(table, &planned) + DRY_RUN), Some(&body)))
+    accepted(cluster.api().request("POST", &(collection(table, &planned) + DRY_RUN), Some(&body)))
 }
 
 impl Made {
-    pub fn new(table: &'static Table, config: &Config) -> Result<Made, String> {
-        let (cluster, name) = (Cluster::shared(), unique_name("trial"));
+    pub fn new(cluster: &Cluster, table: &'static Table, config: &Config) -> Result<Made, String> {
+        let name = unique_name("trial");
         let config = config.value(&name);
         let planned = plan(table.fields(), &config, &Value::Null, &Default::default()).value;
         let write = Write::new(table, &Value::Null, &planned, &config, Private::default());
@@ -76,7 +77,15 @@ impl Made {
             });
         }
         let state = fill(table.fields(), &planned, &table.view(&live, &planned, &private.changes));
-        Ok(Made { table, name, url, state: table.with_id(state), private: private.to_bytes(), live })
+        Ok(Made {
+            cluster: cluster.clone(),
+            table,
+            name,
+            url,
+            state: table.with_id(state),
+            private: private.to_bytes(),
+            live,
+        })
     }
 
     /// Sends the update as a dry run, even if the plan is to replace. `None` if there is nothing to send.
@@ -88,11 +97,11 @@ impl Made {
         let mut patch = write.patch(&self.live)?;
         // Controllers have written its status since.
         patch["metadata"].as_object_mut().unwrap().remove("resourceVersion");
-        let response = Cluster::shared().api().request("PATCH", &format!("{}{DRY_RUN}", self.url), Some(&patch));
+        let response = self.cluster.api().request("PATCH", &format!("{}{DRY_RUN}", self.url), Some(&patch));
         Some(Outcome { replaces: !planned.replace.is_empty(), planned: write.after, reply: accepted(response) })
     }
 
     pub fn delete(self) {
-        Cluster::shared().api().delete(&self.url);
+        self.cluster.api().delete(&self.url);
     }
 }

@@ -7,8 +7,8 @@ use regex::Regex;
 use serde_json::Value;
 use testbed::Plan;
 
-use crate::incumbent;
-use crate::site::{Objects, Site, type_of};
+use super::incumbent;
+use super::site::{Objects, Site, type_of};
 
 /// Lists that are sets in the schema. The incumbent sends them in the order of their hashes.
 const UNORDERED: &[&str] = &[

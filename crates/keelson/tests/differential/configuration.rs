@@ -14,7 +14,7 @@ use std::path::Path;
 
 use testbed::Provider;
 
-use crate::incumbent;
+use super::incumbent;
 
 const FILES: &[&str] = &["access.tf", "core.tf", "network.tf", "storage.tf", "workloads.tf"];
 

@@ -6,8 +6,8 @@ use keelson::catalog::{self, Scope};
 use serde_json::Value;
 use testbed::{Provider, Stack};
 
-use crate::site::{OURS, Site, locate, type_of};
-use crate::{compare, incumbent};
+use super::site::{OURS, Site, locate, type_of};
+use super::{compare, incumbent};
 
 fn block(type_name: &str, label: &str, namespace: &str, name: &str, rest: &str) -> String {
     let is_namespaced = catalog::named(type_name).unwrap().kind.scope == Scope::Namespace;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Map, Value};
 use testbed::{Provider, Stack};
 
-use crate::site::THEIRS;
+use super::site::THEIRS;
 
 /// Types that are not one plain object. Each has tests of its own.
 const SPECIAL: &[&str] = &[

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use testbed::Provider;
 
-use crate::configuration::{Configuration, Edition, Names, moved, only, resources};
-use crate::incumbent::RETIRED;
-use crate::site::{APPLY, Site, THEIRS};
-use crate::{compare, way_back};
+use super::configuration::{Configuration, Edition, Names, moved, only, resources};
+use super::incumbent::RETIRED;
+use super::site::{APPLY, Site, THEIRS};
+use super::{compare, way_back};
 
 fn taken_over(space: &str, configuration: Configuration) -> Site {
     let site = Site::new(&THEIRS, space, configuration.written_for);

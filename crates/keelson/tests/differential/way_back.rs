@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use testbed::Provider;
 
-use crate::compare;
-use crate::site::Site;
+use super::compare;
+use super::site::Site;
 
 #[derive(PartialEq)]
 pub enum MadeBy {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use serde_json::json;
 use testbed::{Action, Fault, Request};
 
-use crate::*;
+use super::*;
 
 const ADDRESSES: [&str; 2] = ["kubernetes_config_map_v1.it", "kubernetes_manifest.it"];
 

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use testbed::{Run, Webhook};
 
-use crate::*;
+use super::*;
 
 const SECRETS: &str = r#"
     variable "phrase" { sensitive = true }

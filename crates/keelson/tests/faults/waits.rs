@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 use testbed::{Fault, HOLD, eventually};
 
-use crate::*;
+use super::*;
 
 fn watches(proxy: &FaultProxy, name: &str) -> usize {
     proxy.requests().iter().filter(|request| request.is_watch() && request.path.contains(name)).count()

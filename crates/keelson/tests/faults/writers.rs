@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use serde_json::{Value, json};
 use testbed::{Action, Fault, Webhook};
 
-use crate::*;
+use super::*;
 
 const ADDRESSES: [&str; 2] = ["kubernetes_deployment_v1.it", "kubernetes_manifest.it"];
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::*;
+use super::support::*;
 
 #[test]
 fn run_by_hand_it_explains_itself() {

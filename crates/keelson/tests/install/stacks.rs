@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 
 use testbed::{Cli, Provider, Stack};
 
-use crate::support::*;
+use super::support::*;
 
 /// Runs `init` as if a registry served the incumbent 2.38.0.
 fn init_with_incumbent(stack: &Stack) {

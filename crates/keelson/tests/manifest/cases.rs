@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Action, Cluster, Stack};
 
-use crate::support::{assert_hides, base64, container, object};
+use super::support::{assert_hides, base64, container, object};
 
 #[test]
 fn a_false_that_the_server_drops_settles() {
@@ -130,11 +130,12 @@ fn a_taken_name_is_left_alone() {
 
 #[test]
 fn an_import_changes_no_live_object() {
-    let stack = Stack::new(include_str!("../cases/reports/imported.tf"));
-    stack.kubectl_create(include_str!("../cases/reports/imported.yaml"));
-    let before = stack.live("configmap/kiosk");
+    // The typed resources' test of this case has the original names.
+    let stack = Stack::new(include_str!("../cases/reports/imported.tf").replace("kiosk", "booth"));
+    stack.kubectl_create(include_str!("../cases/reports/imported.yaml").replace("kiosk", "booth"));
+    let before = stack.live("configmap/booth");
 
     stack.apply().assert_says("3 imported, 0 added, 0 changed, 0 destroyed");
-    assert_eq!(stack.live("configmap/kiosk"), before);
+    assert_eq!(stack.live("configmap/booth"), before);
     stack.assert_plan_is_empty();
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 use testbed::{FaultProxy, Stack, eventually};
 
-use crate::support::*;
+use super::support::*;
 
 #[test]
 fn objects_are_read_and_listed_with_their_status() {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Action, Stack, eventually};
 
-use crate::support::*;
+use super::support::*;
 
 fn claim(spec: Value) -> Value {
     let mut whole = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});

@@ -3,7 +3,7 @@
 use serde_json::json;
 use testbed::Stack;
 
-use crate::support::*;
+use super::support::*;
 
 #[test]
 fn an_update_leaves_ignored_values_as_they_are() {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Action, FaultProxy, Stack, eventually};
 
-use crate::support::*;
+use super::support::*;
 
 const KIND_AND_OBJECTS: &str = r#"
     variable "definition" { type = any }

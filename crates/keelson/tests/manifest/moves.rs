@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Cli, Provider, Stack};
 
-use crate::support::*;
+use super::support::*;
 
 const KUBECTL: &str = "example.com/gavinbunney/kubectl";
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Action, Fault, FaultProxy, Stack, Webhook};
 
-use crate::support::*;
+use super::support::*;
 
 #[test]
 fn hand_edits_to_configured_fields_are_undone_and_the_rest_is_left() {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Action, Cli, FaultProxy, Stack};
 
-use crate::support::*;
+use super::support::*;
 
 #[test]
 fn object_has_configured_values_in_the_plan_and_the_servers_after_apply() {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::Stack;
 
-use crate::support::*;
+use super::support::*;
 
 fn with_account(field: &str, account: Value) -> Value {
     let mut manifest = deployment(json!({}));

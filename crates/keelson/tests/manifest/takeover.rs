@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use testbed::{Cli, Provider, Stack};
 
-use crate::support::*;
+use super::support::*;
 
 fn take_over_from(incumbent: Provider) -> (Stack, Value) {
     let (stack, buoys) = (Stack::new(EACH), Buoys::new());

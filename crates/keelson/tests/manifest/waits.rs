@@ -3,7 +3,7 @@
 use serde_json::json;
 use testbed::{FaultProxy, Stack, eventually};
 
-use crate::support::*;
+use super::support::*;
 
 #[test]
 fn a_rollout_is_awaited_and_a_stuck_one_says_why() {

@@ -3,7 +3,7 @@
 use serde_json::json;
 use testbed::{Stack, Webhook};
 
-use crate::support::*;
+use super::support::*;
 
 const HCL: &str = r#"
     variable "manifests" { type = any }

@@ -9,7 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use testbed::{Cli, Fault, Provider, Stack, eventually};
 
-use crate::support::{CERTIFICATE_REQUEST, behind_proxy, cluster_known_later, create};
+use super::support::{CERTIFICATE_REQUEST, behind_proxy, cluster_known_later, create};
 
 const EPHEMERAL_CREDENTIALS: &str = r#"
     variable "revision" { default = 1 }

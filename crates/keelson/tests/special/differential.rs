@@ -7,7 +7,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
 use testbed::{Fault, FaultProxy, Provider, Stack};
 
-use crate::support::{CERTIFICATE_REQUEST, behind_proxy, create, edit, node, template, workload};
+use super::support::{CERTIFICATE_REQUEST, behind_proxy, create, edit, node, template, workload};
 
 struct Bed {
     stack: Stack,

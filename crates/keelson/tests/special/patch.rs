@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::{Value, json};
 use testbed::{Action, Cli, Fault, Stack, Webhook, unique_name};
 
-use crate::support::{behind_proxy, cluster_known_later, container, create, edit, workload};
+use super::support::{behind_proxy, cluster_known_later, container, create, edit, workload};
 
 const PATCHES: &str = r#"
     variable "api_version" { default = "v1" }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::{Value, json};
 use testbed::{Action, Fault, Stack, Webhook};
 
-use crate::support::{behind_proxy, cluster_known_later, container, create, edit, node, workload};
+use super::support::{behind_proxy, cluster_known_later, container, create, edit, node, workload};
 
 const SHARED: &str = r#"
     variable "data" {}

@@ -3,7 +3,7 @@
 use serde_json::json;
 use testbed::{HOLD, Stack};
 
-use crate::support::{create, edit, workload};
+use super::support::{create, edit, workload};
 
 const ACTION: &str = r#"
     variable "kind" { default = "Deployment" }

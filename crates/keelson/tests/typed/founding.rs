@@ -1,9 +1,9 @@
 //! The five bug reports that Keelson began with.
 
 use serde_json::json;
-use testbed::{Action, Cli, Cluster, Kubernetes, Provider, Stack, eventually};
+use testbed::{Action, Cli, Cluster, Provider, Stack, eventually};
 
-use crate::{uid, update};
+use super::{uid, update};
 
 const VOLUME: &str = "kubernetes_persistent_volume.media";
 const LEDGER: &str = "kubernetes_stateful_set_v1.ledger";
@@ -165,10 +165,10 @@ fn a_claim_template_keeps_the_namespace_that_the_incumbent_gave_it() {
 
 #[test]
 fn all_five_hold_under_opentofu() {
-    main_paths(&Cluster::start(Kubernetes::Current), Cli::OpenTofu);
+    main_paths(&crate::QUIET, Cli::OpenTofu);
 }
 
 #[test]
 fn all_five_hold_under_the_oldest_terraform_on_the_oldest_kubernetes() {
-    main_paths(&Cluster::start(Kubernetes::Oldest), Cli::OldestTerraform);
+    main_paths(&Cluster::shared_oldest(), Cli::OldestTerraform);
 }

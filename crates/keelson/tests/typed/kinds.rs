@@ -3,7 +3,7 @@
 use serde_json::json;
 use testbed::{Action, Stack, unique_name};
 
-use crate::uid;
+use super::uid;
 
 #[test]
 fn each_kind_is_created_changed_imported_and_destroyed() {

@@ -1,6 +1,6 @@
 //! Bad input gets an error that points at it, before anything is written.
 
-use testbed::{Cluster, Kubernetes, Stack};
+use testbed::{Cluster, Stack};
 
 fn claim(name: &str, size: &str) -> String {
     format!(
@@ -99,7 +99,7 @@ fn a_field_that_an_older_server_lacks_is_an_error_that_names_both() {
             }
           }
         }"#;
-    let stack = Stack::on(&Cluster::start(Kubernetes::Oldest), hcl);
+    let stack = Stack::on(&Cluster::shared_oldest(), hcl);
     let refused = || {
         stack
             .set("spread", "PreferClose")

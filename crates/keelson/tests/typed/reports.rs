@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use serde_json::{Value, json};
 use testbed::{Action, Stack, Webhook};
 
-use crate::{uid, update};
+use super::{uid, update};
 
 fn container(deployment: &Value) -> &Value {
     &deployment["spec"]["template"]["spec"]["containers"][0]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Action, PROVISIONER, Provider, Stack, unique_name};
 
-use crate::{uid, update};
+use super::{uid, update};
 
 const APP: &str = "kubernetes_deployment_v1.app";
 

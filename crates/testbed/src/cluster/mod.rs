@@ -59,6 +59,12 @@ impl Cluster {
         SHARED.clone()
     }
 
+    /// Like [`Self::shared`], with the oldest supported Kubernetes.
+    pub fn shared_oldest() -> Self {
+        static SHARED: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(Kubernetes::Oldest));
+        SHARED.clone()
+    }
+
     /// A private cluster. It costs several seconds of CPU.
     pub fn start(version: Kubernetes) -> Self {
         let credentials = Credentials {

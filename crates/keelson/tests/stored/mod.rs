@@ -20,7 +20,7 @@ fn restore(stack: &Stack, stored: &str) {
 
 #[test]
 fn format_1_opens_with_all_that_it_remembers() {
-    let stack = Stack::new(include_str!("format-1.tf"));
+    let stack = Stack::on(&crate::QUIET, include_str!("format-1.tf"));
     let _webhook = Webhook::start(stack.cluster(), "default", &["deployments"], |mut deployment| {
         let containers = deployment["spec"]["template"]["spec"]["containers"].as_array_mut().unwrap();
         if containers.len() == 1 {

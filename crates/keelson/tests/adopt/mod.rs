@@ -6,11 +6,15 @@ mod manifests;
 mod typed;
 
 use serde_json::Value;
-use testbed::{FaultProxy, Run, Stack};
+use testbed::{Cluster, FaultProxy, Run, Stack};
 
 /// A stack with a namespace of its own and no resources, whose requests go through the proxy.
 fn proxied() -> (Stack, FaultProxy) {
-    let stack = Stack::new("locals { namespace = var.namespace }");
+    proxied_on(&Cluster::shared())
+}
+
+fn proxied_on(cluster: &Cluster) -> (Stack, FaultProxy) {
+    let stack = Stack::on(cluster, "locals { namespace = var.namespace }");
     let proxy = FaultProxy::start(stack.cluster());
     stack.env("KUBE_CONFIG_PATH", proxy.kubeconfig());
     (stack, proxy)

@@ -1,0 +1,22 @@
+//! Every test that needs a CLI or a cluster. They are one program, so that they link once and share control planes.
+
+mod adopt;
+mod bundle;
+mod catalog;
+mod differential;
+mod faults;
+mod functions;
+mod install;
+mod manifest;
+mod provider_block;
+mod special;
+mod stored;
+mod typed;
+
+use std::sync::LazyLock;
+
+use testbed::{Cluster, Kubernetes};
+
+/// For the few tests that cannot share with all the others, but can with each other. Each has claimed something here:
+/// the Deployments in `default` (`stored`), every cluster-wide role and class (`adopt`), the names in `cases/founding`.
+static QUIET: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(Kubernetes::Current));
