@@ -92,6 +92,11 @@ impl Error {
         self.status().is_some_and(|status| status.code == 404 && status.reason == "NotFound")
     }
 
+    /// Whether validation, the server's own or a policy's, refused the object.
+    pub fn is_invalid(&self) -> bool {
+        self.status().is_some_and(|status| status.code == 422)
+    }
+
     pub fn is_forbidden(&self) -> bool {
         self.status().is_some_and(|status| status.code == 403)
     }

@@ -13,6 +13,7 @@ mod exec;
 mod likeness;
 mod objects;
 mod openapi;
+pub mod quantity;
 mod retry;
 mod target;
 mod transport;

@@ -5,6 +5,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
+use crate::quantity::Quantity;
+
 /// What a create's body asks to have stored.
 pub(crate) fn content(body: &Value) -> Value {
     let mut content = body.as_object().cloned().unwrap_or_default();
@@ -33,7 +35,7 @@ pub(crate) fn is_within(sent: &Value, live: &Value) -> bool {
             items.iter().all(|item| candidates.iter().any(|candidate| is_within(item, candidate)))
         }
         // A zero may have been dropped, or replaced by a default.
-        _ => sent == live || is_zero(sent) || amount(sent).is_some_and(|amount| is_same_amount(amount, live)),
+        _ => sent == live || is_zero(sent) || amount(sent).is_some_and(|sent| Some(sent) == amount(live)),
     }
 }
 
@@ -60,20 +62,9 @@ fn is_zero(value: &Value) -> bool {
     value.is_null() || *value == false || *value == 0 || *value == "" || value.as_array().is_some_and(Vec::is_empty)
 }
 
-fn is_same_amount(sent: f64, live: &Value) -> bool {
-    amount(live).is_some_and(|live| (sent - live).abs() <= sent.abs() * 4.0 * f64::EPSILON)
-}
-
 /// A number, or a quantity such as `500m` or `1Gi`.
-fn amount(value: &Value) -> Option<f64> {
-    let Some(text) = value.as_str() else { return value.as_f64() };
-    let number = text.trim_end_matches(|character: char| character.is_ascii_alphabetic());
-    let suffix = text.strip_prefix(number)?;
-    let position =
-        |suffixes: &[&str]| suffixes.iter().zip(0..).find(|(known, _)| **known == suffix).map(|found| found.1);
-    let decimal = position(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]).map(|index| 1000f64.powi(index - 3));
-    let binary = position(&["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]).map(|index| 1024f64.powi(index + 1));
-    Some(number.parse::<f64>().ok()? * decimal.or(binary)?).filter(|amount| amount.is_finite())
+fn amount(value: &Value) -> Option<Quantity> {
+    value.as_str().map_or_else(|| Quantity::parse(&value.as_number()?.to_string()), Quantity::parse)
 }
 
 #[cfg(test)]

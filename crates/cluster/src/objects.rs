@@ -47,6 +47,7 @@ pub struct DeleteOptions {
     pub propagation: Option<Propagation>,
     /// Spares any other object of the same name.
     pub uid: Option<String>,
+    pub dry_run: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -158,8 +159,13 @@ impl Client {
     }
 
     pub async fn delete(&self, object: &ObjectRef, options: &DeleteOptions) -> Result<Deletion, Error> {
-        let body = json!({"propagationPolicy": options.propagation, "preconditions": {"uid": options.uid}});
-        let request = Request::new(Method::DELETE, object.path()?).body(JSON, &body);
+        let body = json!({
+            "propagationPolicy": options.propagation,
+            "preconditions": {"uid": options.uid},
+            "dryRun": options.dry_run.then_some(["All"]),
+        });
+        let request = Request::new(Method::DELETE, object.path()?).query("dryRun", options.dry_run.then_some("All"));
+        let request = request.body(JSON, &body);
         match self.send_unless_absent(object, &request).await {
             Ok(Some(reply)) if reply.code == 202 || lingers(&reply.body) => Ok(Deletion::Pending),
             Ok(_) => Ok(Deletion::Gone),

@@ -2,26 +2,23 @@
 //!
 //! Modules are public for the tests and the project's chores. The interface that users rely on is the provider's.
 
-mod bundle;
+mod actions;
+mod arguments;
 pub mod catalog;
-pub mod context;
-pub mod drift;
+mod data;
 pub mod functions;
-pub mod identity;
 pub mod install;
-pub mod list;
+mod list;
+mod live;
 pub mod manifest;
-pub mod messages;
+pub mod object;
+pub mod ownership;
+pub mod private;
 mod provider;
-pub mod quantity;
-pub mod readiness;
-pub mod secrets;
-pub mod session;
-pub mod settings;
-mod special;
-pub mod timeouts;
-pub mod typed;
-pub mod wait;
+pub mod resources;
+pub mod schema;
+mod settings;
+mod timeouts;
 pub mod yaml;
 
 pub use provider::provider;

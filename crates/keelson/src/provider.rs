@@ -5,13 +5,23 @@ use std::sync::Arc;
 
 use tfplugin::Provider;
 
-use crate::bundle::BundleResource;
+use crate::actions::rollout_restart;
 use crate::catalog;
-use crate::context::Context;
+use crate::data::any_kind::{ManyObjects, OneObject};
+use crate::data::typed::TypedDataSource;
+use crate::data::{all_namespaces, nodes, server_version};
 use crate::list::{ManifestList, TypedList};
-use crate::manifest::terraform::{ManifestResource, ManyObjects, OneObject};
+use crate::live::Context;
+use crate::resources::bundle::BundleResource;
+use crate::resources::credentials::certificate_signing_request::{
+    self as signing, EphemeralSigningRequest, SigningRequest,
+};
+use crate::resources::credentials::{secret, token_request};
+use crate::resources::entries::{EntriesResource, annotations, data, env, labels, node_taint};
+use crate::resources::manifest::ManifestResource;
+use crate::resources::patch;
+use crate::resources::typed::TypedResource;
 use crate::settings::ProviderBlock;
-use crate::typed::{TypedDataSource, TypedResource};
 
 pub fn provider() -> Provider {
     let context = Arc::new(Context::default());
@@ -33,11 +43,36 @@ pub fn provider() -> Provider {
             provider.data_sources.insert(name, Box::new(TypedDataSource { name, table, context: context.clone() }));
         }
     }
-    provider.resources.insert("kubernetes_manifest", Box::new(ManifestResource::new(context.clone())));
-    provider.lists.insert("kubernetes_manifest", Box::new(ManifestList(context.clone())));
-    provider.data_sources.insert("kubernetes_resource", Box::new(OneObject(context.clone())));
-    provider.data_sources.insert("kubernetes_resources", Box::new(ManyObjects(context.clone())));
-    provider.resources.insert("kubernetes_bundle", Box::new(BundleResource::new(context.clone())));
-    crate::special::register(&mut provider, &context);
+    let context = || context.clone();
+
+    provider.lists.insert("kubernetes_manifest", Box::new(ManifestList(context())));
+
+    let resources = &mut provider.resources;
+    resources.insert("kubernetes_manifest", Box::new(ManifestResource::new(context())));
+    resources.insert("kubernetes_bundle", Box::new(BundleResource::new(context())));
+    for table in
+        [&labels::LABELS, &annotations::ANNOTATIONS, &env::ENV, &node_taint::TAINT, &data::CONFIG_MAP, &data::SECRET]
+    {
+        resources.insert(table.name, Box::new(EntriesResource::new(table, context())));
+    }
+    resources.insert("kubernetes_patch", Box::new(patch::Patch(context())));
+    resources.insert(token_request::NAME, Box::new(token_request::TokenRequest(context())));
+    for name in [signing::NAME, signing::UNVERSIONED] {
+        resources.insert(name, Box::new(SigningRequest { name, context: context() }));
+    }
+
+    let data_sources = &mut provider.data_sources;
+    data_sources.insert("kubernetes_resource", Box::new(OneObject(context())));
+    data_sources.insert("kubernetes_resources", Box::new(ManyObjects(context())));
+    data_sources.insert("kubernetes_all_namespaces", Box::new(all_namespaces::AllNamespaces(context())));
+    data_sources.insert("kubernetes_nodes", Box::new(nodes::Nodes(context())));
+    data_sources.insert("kubernetes_server_version", Box::new(server_version::ServerVersion(context())));
+
+    let ephemeral = &mut provider.ephemeral_resources;
+    ephemeral.insert(token_request::NAME, Box::new(token_request::EphemeralToken(context())));
+    ephemeral.insert(signing::NAME, Box::new(EphemeralSigningRequest(context())));
+    ephemeral.insert("kubernetes_secret_v1", Box::new(secret::EphemeralSecret(context())));
+
+    provider.actions.insert("kubernetes_rollout_restart", Box::new(rollout_restart::RolloutRestart(context())));
     provider
 }

@@ -11,7 +11,9 @@ use cluster::{AmbientProxy, Exec, InCluster, Timeouts};
 use tfplugin::schema::Block;
 use tfplugin::{Call, Diagnostic, Result, Value};
 
-use crate::context::{Connection, Context, Ignored};
+use crate::live::Connection;
+use crate::live::Context;
+use crate::ownership::tags::Ignored;
 
 /// Each stands in for an argument that is left out. Of two for one argument, the first wins.
 const VARIABLES: &[(&str, &str)] = &[

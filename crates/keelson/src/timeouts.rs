@@ -1,9 +1,8 @@
 //! The `timeouts` block, and the deadlines that come from it.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use tfplugin::schema::{Attribute, Block};
-use tfplugin::{Call, Diagnostic, Path, Type, Value};
+use tfplugin::{Call, Diagnostic, Path, Value};
 use tokio::time::Instant;
 
 /// Far enough to mean "never", and near enough to add to a clock.
@@ -13,8 +12,9 @@ pub const fn minutes(count: u64) -> Duration {
     Duration::from_secs(60 * count)
 }
 
-pub fn block(operations: &[&'static str]) -> Block {
-    Block::new(operations.iter().map(|&operation| Attribute::optional(operation, Type::String)))
+/// In seconds since 1970.
+pub fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
 }
 
 pub fn parse(text: &str) -> Result<Duration, String> {

@@ -16,12 +16,15 @@ pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 #[derive(Clone, Default)]
 pub struct Call {
     diagnostics: Arc<Mutex<Vec<Diagnostic>>>,
+    filters: Arc<Mutex<Vec<Filter>>>,
     stop: CancellationToken,
 }
 
+type Filter = Box<dyn Fn(Diagnostic) -> Diagnostic + Send>;
+
 impl Call {
     pub fn new(stop: CancellationToken) -> Call {
-        Call { diagnostics: Arc::default(), stop }
+        Call { stop, ..Call::default() }
     }
 
     /// Adds a diagnostic, unless it is a repeat. An error reported here fails the call but keeps its result, which is
@@ -38,8 +41,15 @@ impl Call {
         diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
+    /// Has `filter` rewrite each diagnostic as it leaves, whenever it was reported, and the call's own error too.
+    pub fn filter(&self, filter: impl Fn(Diagnostic) -> Diagnostic + Send + 'static) {
+        self.filters.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(filter));
+    }
+
     pub fn take_diagnostics(&self) -> Vec<Diagnostic> {
-        std::mem::take(&mut self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner))
+        let reported = std::mem::take(&mut *self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner));
+        let filters = self.filters.lock().unwrap_or_else(PoisonError::into_inner);
+        reported.into_iter().map(|reported| filters.iter().fold(reported, |it, filter| filter(it))).collect()
     }
 
     /// Completes once the CLI has asked the provider to stop.

@@ -1,11 +1,9 @@
 //! The `apps` group.
 
-use tfplugin::Value;
-
 use super::common::*;
 use super::persistent_volumes::claim_spec;
+use super::readiness;
 use super::*;
-use crate::readiness;
 use crate::timeouts::minutes;
 
 pub const KINDS: &[&Kind] = &[&DEPLOYMENT, &DAEMON_SET, &STATEFUL_SET];
@@ -29,7 +27,7 @@ fn workload(spec: Vec<Field>) -> Vec<Field> {
     vec![metadata(), spec, wait]
 }
 
-/// Once it leaves the configuration it is an autoscaler's (rule 7).
+/// Once it leaves the configuration it is an autoscaler's.
 fn replicas() -> Field {
     scalar("replicas", Scalar::IntInString).computed().kept().at_least(0)
 }
@@ -108,14 +106,5 @@ const STATEFUL_SET: Kind = Kind {
         ])
     },
     wait: Wait::after_writes(Some("wait_for_rollout"), Until::Ready(readiness::stateful_set)),
-    loses: Some(claims_fate),
     ..WORKLOAD
 };
-
-fn claims_fate(prior: &Value) -> String {
-    match lookup(prior, "spec.persistent_volume_claim_retention_policy.when_deleted").as_str() {
-        Some("Delete") => "All its pods stop, and its claims are deleted, because when_deleted is \"Delete\".",
-        _ => "All its pods stop. Its claims stay as they are, and the new pods use those whose names still match.",
-    }
-    .to_owned()
-}

@@ -41,10 +41,10 @@ const UNVERSIONED: Kind = Kind {
     api_version: V2.api_version,
     fields: || {
         let spec = spec_with_metrics()
-            .with(CPU_TARGET, |target| target.chosen_again_if(|edit| edit.changes("spec.metric")))
+            .with(CPU_TARGET, |target| target.recomputed_if(|edit| edit.changes("spec.metric")))
             .with("metric", |metrics| {
                 metrics
-                    .chosen_again_if(|edit| edit.changes("spec.target_cpu_utilization_percentage"))
+                    .recomputed_if(|edit| edit.changes("spec.target_cpu_utilization_percentage"))
                     .picked_if(|seen| seen.block.get(CPU_TARGET).as_int().is_some_and(|target| target > 0))
             });
         vec![metadata(), spec]

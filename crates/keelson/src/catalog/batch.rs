@@ -4,9 +4,10 @@ use cluster::Propagation;
 use tfplugin::Value;
 
 use super::common::*;
+use super::readiness;
 use super::*;
+use crate::Json;
 use crate::timeouts::minutes;
-use crate::{Json, readiness};
 
 pub const KINDS: &[&Kind] = &[&JOB, &CRON_JOB, &BETA_CRON_JOB];
 

@@ -136,6 +136,10 @@ pub fn cron(text: &str) -> Checked {
     must(is_valid, "be a schedule of five fields, such as \"30 4 * * 1-5\", or a name such as \"@daily\"")
 }
 
+pub fn duration(text: &str) -> Result<(), String> {
+    must(crate::timeouts::parse(text).is_ok(), "be a duration such as \"90s\" or \"1h30m\"")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

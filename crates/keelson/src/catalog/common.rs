@@ -10,7 +10,7 @@ pub fn annotations() -> Field {
     string_map("annotations").tags(Tags::Annotations).check(Check::Keys(checks::annotation_key))
 }
 
-/// The metadata of a template. Nothing in it names an object, and a namespace that it already has stays (rule 1).
+/// The metadata of a template. Nothing in it names an object, and a namespace that it already has stays.
 pub fn template_metadata() -> Field {
     let fields = vec![
         string("name").computed().kept().must(checks::subdomain),

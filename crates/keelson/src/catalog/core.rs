@@ -5,8 +5,8 @@ use std::time::Duration;
 use cluster::Propagation;
 
 use super::common::*;
+use super::readiness;
 use super::*;
-use crate::readiness;
 use crate::timeouts::minutes;
 
 pub const KINDS: &[&Kind] =
@@ -27,7 +27,6 @@ const NAMESPACE: Kind = Kind {
     data_source: DataSource { extra: || vec![block("spec", vec![strings("finalizers")])], ..DataSource::ALIASED },
     wait: Wait::after_create(Some("wait_for_default_service_account"), Until::Contains(&SERVICE_ACCOUNT, "default")),
     delete_timeout: minutes(5),
-    loses: Some(|_| "Deleting a namespace deletes everything in it, claims and their volumes included.".into()),
     ..Kind::BASE
 };
 
@@ -48,7 +47,7 @@ pub fn immutable_flag() -> Field {
     boolean("immutable").replace_if(is_sealed)
 }
 
-pub fn is_sealed(edit: &Edit<'_>) -> bool {
+pub fn is_sealed(edit: &FieldChange<'_>) -> bool {
     edit.prior.get("immutable").as_bool() == Some(true)
 }
 

@@ -87,11 +87,11 @@ pub enum Update {
     Inherited,
     InPlace,
     Replace,
-    ReplaceIf(fn(&Edit<'_>) -> bool),
+    ReplaceIf(fn(&FieldChange<'_>) -> bool),
 }
 
 /// A planned change, for rules that depend on values. Any part of `after` and `planned` may be unknown.
-pub struct Edit<'a> {
+pub struct FieldChange<'a> {
     /// The field itself.
     pub before: &'a Value,
     pub after: &'a Value,
@@ -100,7 +100,7 @@ pub struct Edit<'a> {
     pub planned: &'a Value,
 }
 
-impl Edit<'_> {
+impl FieldChange<'_> {
     /// Whether the value at a [`lookup`] path changes, or may.
     pub fn changes(&self, path: &str) -> bool {
         lookup(self.prior, path) != lookup(self.planned, path)
@@ -153,10 +153,10 @@ pub struct Field {
     pub blank: Option<&'static str>,
     pub kept: bool,
     pub only_when: Option<(&'static str, &'static str)>,
-    pub chosen_again_if: Option<fn(&Edit<'_>) -> bool>,
+    pub recomputed_if: Option<fn(&FieldChange<'_>) -> bool>,
     pub pick: Option<Pick>,
     pub filled_from: Option<&'static str>,
-    /// The keys of this map follow rule 2 for labels or annotations.
+    /// Others write to this map too, so a key that the configuration lacks is drift only if kubectl added it.
     pub tags: Option<Tags>,
     pub checks: Vec<Check>,
     pub sensitive: bool,

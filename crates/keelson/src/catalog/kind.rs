@@ -5,9 +5,9 @@ use std::time::Duration;
 use cluster::Propagation;
 use tfplugin::{Call, Value};
 
-use super::{Edit, Field};
+use super::readiness::Verdict;
+use super::{Field, FieldChange};
 use crate::Json;
-use crate::readiness::Verdict;
 use crate::timeouts::minutes;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,8 +42,6 @@ pub struct Kind {
     /// Must be ready before the delete is sent, because a delete cannot be taken back.
     pub deletable: Option<fn(&Json) -> Verdict>,
     pub propagation: Option<Propagation>,
-    /// What a replacement destroys, given the prior state, for the plan's warning (rule 5).
-    pub loses: Option<fn(&Value) -> String>,
 
     /// JSON pointers to references that are written whole when they change, because the server completes them with a uid.
     pub references: &'static [&'static str],
@@ -74,7 +72,6 @@ impl Kind {
         delete_timeout: minutes(20),
         deletable: None,
         propagation: None,
-        loses: None,
         references: &[],
         validate: |_, _| {},
         to_api: |_| {},
@@ -109,7 +106,7 @@ pub struct Wait {
     /// The boolean attribute that switches it; with none, it is always on.
     pub flag: Option<&'static str>,
     /// Whether an update waits too.
-    pub on_update: fn(&Edit<'_>) -> bool,
+    pub on_update: fn(&FieldChange<'_>) -> bool,
     pub until: Until,
 }
 

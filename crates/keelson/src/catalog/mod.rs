@@ -6,6 +6,9 @@ pub mod checks;
 pub mod common;
 mod field;
 mod kind;
+pub mod lifecycle;
+mod position;
+pub mod readiness;
 mod words;
 
 mod admission;
@@ -33,6 +36,7 @@ use std::sync::{LazyLock, OnceLock};
 
 pub use field::*;
 pub use kind::*;
+pub use position::Position;
 use tfplugin::schema::Nesting;
 pub use words::*;
 
@@ -77,12 +81,9 @@ impl Table {
 }
 
 fn timeouts() -> Field {
-    let duration = |text: &str| {
-        crate::timeouts::parse(text).map(drop).map_err(|_| "be a duration such as \"90s\" or \"1h30m\"".to_owned())
-    };
-    let limits = ["create", "update", "delete"].map(|operation| string(operation).local("").must(duration));
+    let limits = ["create", "update", "delete"].map(|operation| string(operation).local("").must(checks::duration));
     // Two of the incumbent's types take `read`. Each request has its own limit, so it bounds nothing.
-    let fields = limits.into_iter().chain([string("read").local("").must(duration)]).collect();
+    let fields = limits.into_iter().chain([string("read").local("").must(checks::duration)]).collect();
     let mut timeouts =
         block("timeouts", fields).at_most(0).empty_is_absent().local("How long each operation may wait.");
     if let Shape::Block(block) = &mut timeouts.shape {
@@ -112,4 +113,9 @@ pub fn named(type_name: &str) -> Option<&'static Table> {
 pub fn find(api_version: &str, kind: &str) -> Option<&'static Table> {
     let fits = |table: &&Table| table.kind.api_version == api_version && table.kind.kind == kind;
     tables().iter().filter(fits).find(|table| !table.kind.made_by_cluster && table.kind.successor.is_none())
+}
+
+/// The table for an object or a manifest.
+pub fn table_of(object: &crate::Json) -> Option<&'static Table> {
+    find(object["apiVersion"].as_str()?, object["kind"].as_str()?)
 }

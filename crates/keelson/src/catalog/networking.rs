@@ -1,8 +1,8 @@
 //! The `networking.k8s.io` group.
 
 use super::common::*;
+use super::readiness;
 use super::*;
-use crate::readiness;
 
 pub const KINDS: &[&Kind] = &[&INGRESS, &BETA_INGRESS, &INGRESS_CLASS, &NETWORK_POLICY, &SERVICE_CIDR];
 

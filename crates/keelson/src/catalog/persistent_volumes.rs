@@ -1,12 +1,12 @@
 //! PersistentVolumes and their claims.
 
+use cluster::quantity::Quantity;
 use tfplugin::{Call, Diagnostic, Path, Value};
 
 use super::common::*;
+use super::readiness;
 use super::volume_sources::{secret_ref, sources, spell_out_azure_disk};
 use super::*;
-use crate::quantity::Quantity;
-use crate::readiness;
 use crate::timeouts::minutes;
 
 pub const KINDS: &[&Kind] = &[&VOLUME, &CLAIM];
@@ -21,19 +21,6 @@ const VOLUME: Kind = Kind {
     wait: Wait::after_create(None, Until::Ready(readiness::volume)),
     write_timeout: minutes(5),
     deletable: Some(readiness::volume_unclaimed),
-    loses: Some(|prior| {
-        let text = |path| lookup(prior, path).as_str().unwrap_or_default();
-        let fate = match text("spec.persistent_volume_reclaim_policy") {
-            "Retain" => "Its reclaim policy is Retain, so the storage behind it stays.",
-            _ => "Its reclaim policy is not Retain, so the storage behind it may be erased.",
-        };
-        match (text("spec.claim_ref.namespace"), text("spec.claim_ref.name")) {
-            (_, "") => fate.to_owned(),
-            (namespace, name) => format!(
-                "The claim {namespace}/{name} holds this volume, and the delete will wait until that claim has gone. {fate}"
-            ),
-        }
-    }),
     references: &["/spec/claimRef"],
     validate: azure_disk_fits_its_kind,
     to_api: |volume| volume.get_mut("spec").into_iter().for_each(spell_out_azure_disk),
@@ -129,18 +116,15 @@ const CLAIM: Kind = Kind {
     data_source: DataSource { accepts: &["spec"], ..DataSource::ALIASED },
     wait: Wait::after_create(Some("wait_until_bound"), Until::Ready(readiness::claim)),
     write_timeout: minutes(5),
-    loses: Some(|_| {
-        "Deleting the claim releases its volume, whose data is erased unless its reclaim policy is Retain.".into()
-    }),
     ..Kind::BASE
 };
 
-fn was_set(edit: &Edit<'_>) -> bool {
+fn was_set(edit: &FieldChange<'_>) -> bool {
     edit.before.as_str().is_some_and(|before| !before.is_empty())
 }
 
 /// A size that is not known yet is taken to grow: a wrong guess then costs a failed apply, and not the data.
-fn shrinks(edit: &Edit<'_>) -> bool {
+fn shrinks(edit: &FieldChange<'_>) -> bool {
     let size = |requests: &Value| Quantity::parse(requests.get("storage").as_str()?);
     size(edit.before).zip(size(edit.after)).is_some_and(|(before, after)| after < before)
 }

@@ -4,9 +4,10 @@ use tfplugin::Value;
 
 use super::common::*;
 use super::container::{common_security, container, resources};
+use super::readiness;
 use super::*;
+use crate::Json;
 use crate::timeouts::minutes;
-use crate::{Json, readiness};
 
 pub const KINDS: &[&Kind] = &[&POD];
 

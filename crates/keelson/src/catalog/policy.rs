@@ -1,8 +1,8 @@
 //! Limits on a namespace's objects, and the `policy` group's limits on evictions.
 
 use super::common::*;
+use super::readiness;
 use super::*;
-use crate::readiness;
 use crate::timeouts::minutes;
 
 pub const KINDS: &[&Kind] = &[&LIMIT_RANGE, &RESOURCE_QUOTA, &DISRUPTION_BUDGET, &BETA_DISRUPTION_BUDGET];
@@ -13,7 +13,7 @@ const LIMIT_RANGE: Kind = Kind {
     plural: "limitranges",
     fields: || {
         // For containers, the server derives these two from the others, and refuses ones that are out of range.
-        let derived = |name| quantity_map(name).computed().chosen_again_if(|edit| edit.changes("spec.limit"));
+        let derived = |name| quantity_map(name).computed().recomputed_if(|edit| edit.changes("spec.limit"));
         let limit = vec![
             string("type"),
             quantity_map("min"),

@@ -39,7 +39,7 @@ const CLUSTER_ROLE: Kind = Kind {
             strings("verbs").required(),
         ];
         // A controller writes the rules of an aggregated role. They must not outlive the aggregation.
-        let rules = blocks("rule", "rules", rule).computed().chosen_again_if(|edit| {
+        let rules = blocks("rule", "rules", rule).computed().recomputed_if(|edit| {
             edit.changes("aggregation_rule") && edit.planned.get("aggregation_rule").items().is_empty()
         });
         let rules = rules.picked_if(|seen| !seen.block.get("aggregation_rule").items().is_empty());
@@ -76,7 +76,7 @@ fn binding(metadata: Field) -> Vec<Field> {
         string("kind").required(),
         string("name").required(),
         string("namespace").default("default").spelled_out().distinct(),
-        string("api_group").computed().picked_if(|_| true).chosen_again_if(is_left_from_another_kind),
+        string("api_group").computed().picked_if(|_| true).recomputed_if(is_left_from_another_kind),
     ];
     vec![
         with_any_name(metadata),
@@ -86,7 +86,7 @@ fn binding(metadata: Field) -> Vec<Field> {
 }
 
 /// The server picks a subject's group by its kind: none for a service account, its own for the others.
-fn is_left_from_another_kind(edit: &Edit<'_>) -> bool {
+fn is_left_from_another_kind(edit: &FieldChange<'_>) -> bool {
     let is_stale = |subject: &Value| {
         let has_group = subject.get("api_group").as_str().is_some_and(|group| !group.is_empty());
         subject.get("kind").as_str().is_none_or(|kind| (kind == "ServiceAccount") == has_group)

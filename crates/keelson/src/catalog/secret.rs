@@ -9,9 +9,10 @@ use tfplugin::Value;
 
 use super::common::*;
 use super::core::{immutable_flag, is_sealed};
+use super::readiness;
 use super::*;
+use crate::Json;
 use crate::timeouts::minutes;
-use crate::{Json, readiness};
 
 pub const KINDS: &[&Kind] = &[&SECRET];
 
@@ -30,7 +31,7 @@ const SECRET: Kind = Kind {
             string("type").default("Opaque").immutable(),
             immutable_flag(),
             // Values that state held must not be read again once write-only ones have taken their place.
-            entries("data", Scalar::Encoded).computed().sensitive().chosen_again_if(|edit| {
+            entries("data", Scalar::Encoded).computed().sensitive().recomputed_if(|edit| {
                 edit.changes(REVISIONS[0]) && edit.before.as_map().is_some_and(|entries| !entries.is_empty())
             }),
             entries("binary_data", Scalar::Base64).shared().sensitive(),

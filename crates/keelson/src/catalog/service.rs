@@ -1,8 +1,8 @@
 //! Services.
 
 use super::common::*;
+use super::readiness;
 use super::*;
-use crate::readiness;
 use crate::timeouts::minutes;
 
 pub const KINDS: &[&Kind] = &[&SERVICE];
@@ -15,7 +15,7 @@ const SERVICE: Kind = Kind {
         vec![
             metadata(),
             spec(),
-            load_balancer_status(["hostname", "ip", "ip_mode"].map(string).into()).chosen_again_if(changes_type),
+            load_balancer_status(["hostname", "ip", "ip_mode"].map(string).into()).recomputed_if(changes_type),
             boolean("wait_for_load_balancer")
                 .default(true)
                 .local("Whether a new load balancer is awaited until it has an address."),
@@ -33,36 +33,36 @@ const SERVICE: Kind = Kind {
     ..Kind::BASE
 };
 
-fn changes_type(edit: &Edit<'_>) -> bool {
+fn changes_type(edit: &FieldChange<'_>) -> bool {
     edit.changes("spec.type")
 }
 
 /// Whether the type changes from or to one of these, or may.
-fn crosses(edit: &Edit<'_>, types: &[&str]) -> bool {
+fn crosses(edit: &FieldChange<'_>, types: &[&str]) -> bool {
     let [before, after] =
         [edit.prior, edit.planned].map(|state| lookup(state, "spec.type").as_str().map(|name| types.contains(&name)));
     changes_type(edit) && before != after
 }
 
-fn gains_or_loses_address(edit: &Edit<'_>) -> bool {
+fn gains_or_loses_address(edit: &FieldChange<'_>) -> bool {
     crosses(edit, &["ExternalName"])
 }
 
-fn gains_or_loses_node_ports(edit: &Edit<'_>) -> bool {
+fn gains_or_loses_node_ports(edit: &FieldChange<'_>) -> bool {
     crosses(edit, &["NodePort", "LoadBalancer"])
 }
 
-fn changes_families(edit: &Edit<'_>) -> bool {
+fn changes_families(edit: &FieldChange<'_>) -> bool {
     gains_or_loses_address(edit)
         || ["spec.ip_family_policy", "spec.ip_families", "spec.cluster_ips"].iter().any(|path| edit.changes(path))
 }
 
 /// A second address or family can come and go, but the first is fixed.
-fn changes_primary(edit: &Edit<'_>) -> bool {
+fn changes_primary(edit: &FieldChange<'_>) -> bool {
     !gains_or_loses_address(edit) && !edit.before.items().is_empty() && edit.before.at(0) != edit.after.at(0)
 }
 
-fn stays_a_load_balancer(edit: &Edit<'_>) -> bool {
+fn stays_a_load_balancer(edit: &FieldChange<'_>) -> bool {
     [edit.prior, edit.planned].iter().all(|state| lookup(state, "spec.type").as_str() == Some("LoadBalancer"))
 }
 
@@ -87,15 +87,13 @@ fn spec() -> Field {
         one_of("internal_traffic_policy", &["Cluster", "Local"])
             .computed()
             .usually("Cluster")
-            .chosen_again_if(gains_or_loses_address),
-        one_of("external_traffic_policy", &["Cluster", "Local"]).computed().usually("Cluster").chosen_again_if(
-            |edit| {
-                let has_external_ips = |state| !lookup(state, "spec.external_ips").items().is_empty();
-                gains_or_loses_node_ports(edit)
-                    || has_external_ips(edit.prior) != has_external_ips(edit.planned)
-                    || lookup(edit.planned, "spec.external_ips").is_unknown()
-            },
-        ),
+            .recomputed_if(gains_or_loses_address),
+        one_of("external_traffic_policy", &["Cluster", "Local"]).computed().usually("Cluster").recomputed_if(|edit| {
+            let has_external_ips = |state| !lookup(state, "spec.external_ips").items().is_empty();
+            gains_or_loses_node_ports(edit)
+                || has_external_ips(edit.prior) != has_external_ips(edit.planned)
+                || lookup(edit.planned, "spec.external_ips").is_unknown()
+        }),
         // Addresses
         string("cluster_ip")
             .json("clusterIP")
@@ -103,7 +101,7 @@ fn spec() -> Field {
             .computed()
             .kept()
             .picked_if(|seen| seen.value.as_str() != Some("None"))
-            .chosen_again_if(gains_or_loses_address)
+            .recomputed_if(gains_or_loses_address)
             .replace_if(|edit| !gains_or_loses_address(edit)),
         strings("cluster_ips")
             .json("clusterIPs")
@@ -111,20 +109,20 @@ fn spec() -> Field {
             .must(checks::ip_or_none)
             .computed()
             .kept()
-            .chosen_again_if(changes_families)
+            .recomputed_if(changes_families)
             .replace_if(changes_primary),
         strings("ip_families")
             .check(Check::OneOf(&["IPv4", "IPv6"]))
             .picked_if(|seen| seen.value.at(0).as_str() == Some("IPv4"))
             .computed()
             .kept()
-            .chosen_again_if(changes_families)
+            .recomputed_if(changes_families)
             .replace_if(changes_primary),
         one_of("ip_family_policy", &["SingleStack", "PreferDualStack", "RequireDualStack"])
             .picked_if(is_usual_family_policy)
             .computed()
             .kept()
-            .chosen_again_if(gains_or_loses_address),
+            .recomputed_if(gains_or_loses_address),
         // Load balancers
         boolean("allocate_load_balancer_node_ports").default(true).only_when("type", "LoadBalancer"),
         string("load_balancer_class").replace_if(stays_a_load_balancer),
@@ -134,14 +132,14 @@ fn spec() -> Field {
             .picked_if(|_| true)
             .computed()
             .kept()
-            .chosen_again_if(|edit| crosses(edit, &["LoadBalancer"]) || edit.changes("spec.external_traffic_policy"))
+            .recomputed_if(|edit| crosses(edit, &["LoadBalancer"]) || edit.changes("spec.external_traffic_policy"))
             .replace_if(|edit| stays_a_load_balancer(edit) && edit.before.as_int().is_some_and(|port| port != 0)),
     ];
     block("spec", fields).required()
 }
 
 fn ports() -> Field {
-    let node_port = port_number("node_port").computed().kept().chosen_again_if(|edit| {
+    let node_port = port_number("node_port").computed().kept().recomputed_if(|edit| {
         let may_get_one = changes_type(edit) || edit.changes("spec.allocate_load_balancer_node_ports");
         gains_or_loses_node_ports(edit) || may_get_one && edit.before.as_int().unwrap_or(0) == 0
     });

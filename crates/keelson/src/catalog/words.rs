@@ -19,7 +19,7 @@ pub fn field(name: &'static str, shape: Shape) -> Field {
         blank: None,
         kept: false,
         only_when: None,
-        chosen_again_if: None,
+        recomputed_if: None,
         pick: None,
         filled_from: None,
         tags: None,
@@ -124,7 +124,7 @@ impl Field {
             .change_block(|block| block.fields = block.fields.drain(..).map(Field::read_only).collect())
     }
 
-    /// A computed or shared field that keeps its value when it leaves the configuration (rule 7).
+    /// A computed or shared field that keeps its value when it leaves the configuration.
     pub fn kept(self) -> Field {
         Field { kept: true, ..self }
     }
@@ -155,7 +155,7 @@ impl Field {
         Field { update: Update::InPlace, ..self }
     }
 
-    pub fn replace_if(self, rule: fn(&Edit<'_>) -> bool) -> Field {
+    pub fn replace_if(self, rule: fn(&FieldChange<'_>) -> bool) -> Field {
         Field { update: Update::ReplaceIf(rule), ..self }
     }
 
@@ -165,8 +165,8 @@ impl Field {
     }
 
     /// For a value of the server's that another change makes stale: it is planned as unknown, and left to the server.
-    pub fn chosen_again_if(self, rule: fn(&Edit<'_>) -> bool) -> Field {
-        Field { chosen_again_if: Some(rule), ..self }
+    pub fn recomputed_if(self, rule: fn(&FieldChange<'_>) -> bool) -> Field {
+        Field { recomputed_if: Some(rule), ..self }
     }
 
     /// For a computed or shared field. See [`Pick`].
@@ -271,7 +271,7 @@ impl Field {
         self.change_block(|block| block.reshape = Some(reshape))
     }
 
-    /// Changes one field inside a shared block, for this place only (rule 1). `path` is dotted.
+    /// Changes one field inside a shared block, for this place only. `path` is dotted.
     ///
     /// # Panics
     /// If there is no such field. Tables are fixed, so every test that builds this one finds that.

@@ -10,10 +10,9 @@ use tokio::sync::mpsc;
 
 use super::{origin, query};
 use crate::Json;
-use crate::context::Context;
-use crate::manifest::terraform::imported;
-use crate::manifest::{Address, resolve};
-use crate::session::Session;
+use crate::live::{Context, Session};
+use crate::object::Address;
+use crate::resources::manifest::imported;
 
 pub struct ManifestList(pub Arc<Context>);
 
@@ -44,7 +43,7 @@ impl Lister for ManifestList {
         let session = &Session::open(&self.0, call)?;
         let text = |name| query::argument(&config, name).unwrap_or_default().to_owned();
         let address = Address { api_version: text("api_version"), kind: text("kind"), ..Address::default() };
-        let resource = resolve(session, &address, None).await?;
+        let resource = session.resolve(&address, None).await?;
         let namespace = query::argument(&config, "namespace");
         if namespace.is_some() && !resource.namespaced {
             return Err(Diagnostic::error(format!("A {} has no namespace", resource.kind))

@@ -1,6 +1,8 @@
 //! Tells the objects that people made from those that a controller or the cluster keeps by itself.
 
 use crate::Json;
+use crate::object::items;
+use crate::ownership::owners::entries;
 
 /// The field managers of the control plane. k3s runs all of it as one program.
 const CONTROL_PLANE: &[&str] = &[
@@ -24,10 +26,10 @@ const MARKS: &[&str] = &[
 /// Whether adopting the object would mean fighting whatever made it.
 pub fn is_owned(object: &Json) -> bool {
     let metadata = &object["metadata"];
-    let has_controller = items(&metadata["ownerReferences"]).any(|owner| owner["controller"] == true);
+    let has_controller = items(&metadata["ownerReferences"]).iter().any(|owner| owner["controller"] == true);
     let is_marked =
         MARKS.iter().any(|key| metadata["labels"][key].is_string() || metadata["annotations"][key].is_string());
-    has_controller || is_marked || is_fixture(object) || only_the_control_plane_wrote(metadata)
+    has_controller || is_marked || is_fixture(object) || only_the_control_plane_wrote(object)
 }
 
 /// What is made again whoever has edited it since, and Helm's records of its releases.
@@ -42,13 +44,9 @@ fn is_fixture(object: &Json) -> bool {
 }
 
 /// As with a service's Endpoints, a stateful set's claims and the system namespaces.
-fn only_the_control_plane_wrote(metadata: &Json) -> bool {
-    let mut writers = items(&metadata["managedFields"]).filter(|entry| entry["subresource"] != "status").peekable();
+fn only_the_control_plane_wrote(object: &Json) -> bool {
+    let mut writers = entries(object).iter().filter(|entry| entry["subresource"] != "status").peekable();
     writers.peek().is_some() && writers.all(|entry| CONTROL_PLANE.iter().any(|manager| entry["manager"] == *manager))
-}
-
-fn items(list: &Json) -> impl Iterator<Item = &Json> {
-    list.as_array().into_iter().flatten()
 }
 
 #[cfg(test)]

@@ -5,10 +5,11 @@ use tfplugin::schema::Attribute;
 use tfplugin::{Call, Diagnostic, Found, Path, Result, Type, Value};
 use tokio::sync::mpsc;
 
+use crate::Json;
 use crate::catalog::checks;
-use crate::messages::failed;
-use crate::session::Session;
-use crate::{Json, identity};
+use crate::live::Session;
+use crate::live::messages::failed;
+use crate::object::address::short_id;
 
 /// Terraform's default `limit`. An object can hold a mebibyte, so a larger page would cost memory for little speed.
 const PAGE_SIZE: u32 = 100;
@@ -61,7 +62,7 @@ pub async fn stream(
         let reply = tokio::select! {
             biased;
             () = results.closed() => return Ok(()),
-            reply = session.unless_stopped(session.client.list(collection, &options)) => reply?,
+            reply = session.page(collection, &options) => reply?,
         };
         let page = match reply {
             Ok(page) => page,
@@ -77,7 +78,7 @@ pub async fn stream(
             let Some(state) = state_of(&live) else { continue };
             let [namespace, name] = ["namespace", "name"].map(|member| live["metadata"][member].as_str());
             let object = cluster::ObjectRef::new(collection.resource.clone(), namespace, name.unwrap_or_default());
-            if results.send(Found { display_name: identity::id(&object), state }).await.is_err() {
+            if results.send(Found { display_name: short_id(&object), state }).await.is_err() {
                 return Ok(());
             }
         }

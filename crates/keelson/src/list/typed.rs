@@ -11,9 +11,8 @@ use tokio::sync::mpsc;
 use super::{origin, query};
 use crate::Json;
 use crate::catalog::{Scope, Table};
-use crate::context::Context;
-use crate::session::Session;
-use crate::typed::generate::without_secrets;
+use crate::live::{Context, Session};
+use crate::schema::generate::without_secrets;
 
 pub struct TypedList {
     pub name: &'static str,
@@ -53,7 +52,7 @@ impl Lister for TypedList {
         let Err(failure) = query::stream(session, &collection, &config, &results, state_of).await else {
             return Ok(());
         };
-        match session.unless_stopped(session.client.resolve(kind.api_version, kind.kind)).await? {
+        match session.served(kind.api_version, kind.kind).await {
             Ok(None) => {
                 let advice = kind.successor.map_or("Remove this list block.".to_owned(), |new| format!("List {new}."));
                 Err(query::not_served(kind.api_version, kind.kind, &advice))

@@ -5,14 +5,14 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cluster::ObjectRef;
 
-use super::managers::Claims;
 use super::view::View;
-use super::{Manager, Memory, chosen, members, put, remove};
-use crate::context::Ignored;
-use crate::drift::merge::lay_over;
-use crate::drift::ownership::{is_internal, is_record};
-use crate::drift::without_nulls;
-use crate::{Json, secrets};
+use super::{Memory, defaults};
+use crate::Json;
+use crate::object::merge::lay_over;
+use crate::object::secret::{self, is_secret};
+use crate::object::{members, put, remove, without_nulls};
+use crate::ownership::tags::{Ignored, is_internal, is_record};
+use crate::ownership::{Manager, Owners};
 
 /// Stands for a Secret's value that differs from the configured one.
 pub const PLACEHOLDER: &str = "(changed outside Terraform)";
@@ -22,10 +22,6 @@ const VOLATILE: [&str; 6] =
     ["resourceVersion", "generation", "managedFields", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"];
 /// Metadata that only the server sets, once.
 pub const ASSIGNED: [&str; 2] = ["uid", "creationTimestamp"];
-
-pub fn is_secret(object: &Json) -> bool {
-    !secrets::members(object).is_empty()
-}
 
 pub fn of(manifest: &Json) -> Json {
     let mut content = without_nulls(manifest);
@@ -72,7 +68,7 @@ pub fn body(mut content: Json, object: &ObjectRef) -> Json {
 /// The part of an object or a manifest that may be printed and that holds still.
 pub fn lean(mut object: Json) -> Json {
     remove_bookkeeping(&mut object);
-    for member in secrets::members(&object) {
+    for member in secret::members(&object) {
         remove(&mut object, member);
     }
     object
@@ -86,7 +82,7 @@ fn remove_bookkeeping(object: &mut Json) {
 
 pub fn remove_last_applied(object: &mut Json) {
     if let Some(annotations) = object.pointer_mut("/metadata/annotations") {
-        remove(annotations, secrets::LAST_APPLIED);
+        remove(annotations, secret::LAST_APPLIED);
     }
 }
 
@@ -115,7 +111,7 @@ pub fn with_drift(manifest: &Json, mut shown: Json) -> Json {
 }
 
 /// The content with the live value for each placeholder, which `ignore_changes` carries from state into a plan.
-pub(super) fn without_placeholders(asked: &Json, live: &Json) -> Json {
+pub fn without_placeholders(asked: &Json, live: &Json) -> Json {
     let mut asked = asked.clone();
     if let Some(Json::Object(data)) = asked.get_mut("data").filter(|_| is_secret(live)) {
         let folded = BASE64_STANDARD.encode(PLACEHOLDER);
@@ -132,23 +128,23 @@ pub fn import(live: &Json, ignored: &Ignored) -> (Json, Memory) {
     let mut manifest = lean(without_nulls(live));
     remove_metadata(&mut manifest, &ASSIGNED);
     remove_metadata(&mut manifest, &["finalizers", "ownerReferences"]);
-    remove_others_tags(&mut manifest, &Claims::of(live), ignored);
+    remove_others_tags(&mut manifest, &Owners::of(live), ignored);
     let mut memory = Memory { cluster_scoped: live["metadata"]["namespace"].is_null(), ..Memory::imported() };
     if is_secret(live) {
         memory.withhold(&live["data"]);
     }
-    let manifest = chosen::only(manifest, live);
+    let manifest = defaults::without_defaults(manifest, live);
     // A list that is owned whole, such as a pod's tolerations, cannot lose just the cluster's items.
     let restored = View { manager: &Manager::default(), computed: &[], memory: &memory }.drift(&manifest, live);
     (restored.unwrap_or(manifest), memory)
 }
 
 /// Takes out the labels and annotations that are ignored or that Kubernetes itself maintains, in templates too.
-fn remove_others_tags(json: &mut Json, claims: &Claims<'_>, ignored: &Ignored) {
+fn remove_others_tags(json: &mut Json, owners: &Owners<'_>, ignored: &Ignored) {
     for (name, member) in json.as_object_mut().into_iter().flatten() {
-        let claims = claims.member(name);
+        let owners = owners.member(name);
         let ("metadata", Some(metadata)) = (name.as_str(), member.as_object_mut()) else {
-            remove_others_tags(member, &claims, ignored);
+            remove_others_tags(member, &owners, ignored);
             continue;
         };
         metadata.retain(|sort, tags| {
@@ -159,7 +155,7 @@ fn remove_others_tags(json: &mut Json, claims: &Claims<'_>, ignored: &Ignored) {
             };
             let is_maintained = |key: &str| {
                 is_record(key)
-                    || is_internal(key) && claims.member(sort).member(key).managers().all(|it| it.starts_with("kube-"))
+                    || is_internal(key) && owners.member(sort).member(key).managers().all(|it| it.starts_with("kube-"))
             };
             tags.as_object_mut().is_some_and(|tags| {
                 tags.retain(|key, _| !is_ignored(ignored, key) && !is_maintained(key));

@@ -4,20 +4,21 @@
 
 use tfplugin::Path;
 
-use super::known::{self, Known};
-use super::managers::Claims;
 use super::openapi::Schema;
-use super::view::{Additions, Projection, View, is_same_scalar};
-use super::{Manager, Memory, content, field_path, is_list_of_objects, items, members, put, remove};
+use super::view::{Additions, Projection, View};
+use super::{Memory, content};
 use crate::Json;
-use crate::drift::memory::same_meaning;
-use crate::drift::merge::lay_over;
-use crate::drift::pairing::{pair, unpaired};
+use crate::catalog::{self, Position};
+use crate::object::meaning::{is_same_scalar, same_meaning};
+use crate::object::merge::lay_over;
+use crate::object::pairing::{pair, unpaired};
+use crate::object::{field_path, is_list_of_objects, items, members, put, remove, secret};
+use crate::ownership::{Manager, Owners};
 
 /// Maps in which each key stands for itself, so that other writers' keys outlive ours.
 const SHARED_MAPS: [&str; 5] = ["metadata", "labels", "annotations", "data", "binaryData"];
 
-pub(super) struct Edit {
+pub struct Difference {
     /// The live object without the dropped fields.
     pub staying: Json,
     /// The live object as it should become.
@@ -33,9 +34,9 @@ pub struct Conflict {
     pub field: String,
 }
 
-impl Edit {
+impl Difference {
     /// `before` and `after` are content.
-    pub fn new(view: View<'_>, before: &Json, after: &Json, live: &Json, schema: Option<Schema<'_>>) -> Edit {
+    pub fn new(view: View<'_>, before: &Json, after: &Json, live: &Json, schema: Option<Schema<'_>>) -> Difference {
         let (staying, lingers) = without_dropped(view, before, after, live);
 
         let is_unchanged = |path: &&Path| field_path::get(before, &path.0) == field_path::get(after, &path.0);
@@ -55,12 +56,12 @@ impl Edit {
             let others = items(&staying["metadata"]["finalizers"]).iter().filter(|name| !finalizers.contains(name));
             finalizers.extend(others.cloned().collect::<Vec<_>>());
         }
-        Edit { staying, target, needs_patch: lingers || spares_computed }
+        Difference { staying, target, needs_patch: lingers || spares_computed }
     }
 
     pub fn conflicts(&self, view: View<'_>) -> Vec<Conflict> {
         let mut changed = Vec::new();
-        find_changes(("", &Path::default()), &self.staying, &self.target, &Claims::of(&self.staying), &mut changed);
+        find_changes(("", &Path::default()), &self.staying, &self.target, &Owners::of(&self.staying), &mut changed);
         changed.retain(|conflict| view.manager.is_rival(&conflict.manager, &view.memory.predecessors));
         changed
     }
@@ -83,7 +84,7 @@ fn without_dropped(view: View<'_>, before: &Json, after: &Json, live: &Json) -> 
     let mut staying = live.clone();
     let mut removal = Removal { view, lingers: false };
     if !view.memory.imported {
-        removal.members(before, after, &mut staying, &Claims::of(live), Known::of(after).unwrap_or_default());
+        removal.members(before, after, &mut staying, &Owners::of(live), Position::of(after).unwrap_or_default());
     }
     (staying, removal.lingers)
 }
@@ -94,34 +95,36 @@ struct Removal<'a> {
 }
 
 impl Removal<'_> {
-    fn members(&mut self, before: &Json, after: &Json, live: &mut Json, claims: &Claims<'_>, known: Known) {
-        if let Some(alias) = stale_alias(before, after, live, known)
-            && !self.has_rival(&claims.member(alias))
+    fn members(&mut self, before: &Json, after: &Json, live: &mut Json, owners: &Owners<'_>, position: Position) {
+        if let Some(alias) = stale_alias(before, after, live, position)
+            && !self.has_rival(&owners.member(alias))
         {
             remove(live, alias);
             self.lingers = true;
         }
         for (name, old) in members(before).filter(|(name, old)| after[name] != **old) {
-            let (new, claims) = (&after[name], claims.member(name));
-            let Some(current) = live.get_mut(name).filter(|_| !(new.is_null() && known.keeps(name))) else { continue };
+            let (new, owners) = (&after[name], owners.member(name));
+            let Some(current) = live.get_mut(name).filter(|_| !(new.is_null() && position.keeps(name))) else {
+                continue;
+            };
             // An apply that empties an object of a custom kind leaves a null in its place.
             self.lingers |= new.as_object().is_some_and(|it| it.is_empty()) && !SHARED_MAPS.contains(&name.as_str());
             let is_shared = match old {
-                Json::Object(_) => SHARED_MAPS.contains(&name.as_str()) || self.has_rival(&claims),
-                Json::Array(_) => claims.is_by_parts().unwrap_or(is_list_of_objects(old)),
+                Json::Object(_) => SHARED_MAPS.contains(&name.as_str()) || self.has_rival(&owners),
+                Json::Array(_) => owners.is_by_parts().unwrap_or(is_list_of_objects(old)),
                 _ => false,
             };
             if new.is_null() && !is_shared {
-                if self.may_remove(&claims) {
+                if self.may_remove(&owners) {
                     remove(live, name);
                 }
                 continue;
             }
             match current {
                 Json::Array(list) if is_shared || is_list_of_objects(old) => {
-                    self.items(name, (items(old), items(new)), list, &claims, known.member(name));
+                    self.items(name, (items(old), items(new)), list, &owners, position.member(name));
                 }
-                _ => self.by_position(old, new, current, &claims, known.member(name)),
+                _ => self.by_position(old, new, current, &owners, position.member(name)),
             }
             if new.is_null() && members(current).next().is_none() && items(current).is_empty() && is_shared {
                 remove(live, name);
@@ -130,44 +133,51 @@ impl Removal<'_> {
     }
 
     /// Finds the objects in a list of mixed types, whose items have only their places to go by.
-    fn by_position(&mut self, before: &Json, after: &Json, live: &mut Json, claims: &Claims<'_>, known: Known) {
-        let Json::Array(live) = live else { return self.members(before, after, live, claims, known) };
+    fn by_position(&mut self, before: &Json, after: &Json, live: &mut Json, owners: &Owners<'_>, position: Position) {
+        let Json::Array(live) = live else { return self.members(before, after, live, owners, position) };
         for ((old, new), item) in items(before).iter().zip(items(after)).zip(live) {
-            self.by_position(old, new, item, claims, known);
+            self.by_position(old, new, item, owners, position);
         }
     }
 
-    fn items(&mut self, list: &str, edit: (&[Json], &[Json]), live: &mut Vec<Json>, claims: &Claims<'_>, known: Known) {
+    fn items(
+        &mut self,
+        list: &str,
+        edit: (&[Json], &[Json]),
+        live: &mut Vec<Json>,
+        owners: &Owners<'_>,
+        position: Position,
+    ) {
         let (before, after) = edit;
         let successors = pair(list, before, after);
         let mut origins = pair(list, live, before).into_iter();
         live.retain_mut(|item| {
             let Some(origin) = origins.next().flatten() else { return true };
-            let claims = claims.item(item);
-            let Some(successor) = successors[origin] else { return !self.may_remove(&claims) };
-            self.members(&before[origin], &after[successor], item, &claims, known);
+            let owners = owners.item(item);
+            let Some(successor) = successors[origin] else { return !self.may_remove(&owners) };
+            self.members(&before[origin], &after[successor], item, &owners, position);
             true
         });
     }
 
-    fn has_rival(&self, claims: &Claims<'_>) -> bool {
-        claims.managers().any(|other| self.view.manager.is_rival(other, &self.view.memory.predecessors))
+    fn has_rival(&self, owners: &Owners<'_>) -> bool {
+        owners.managers().any(|other| self.view.manager.is_rival(other, &self.view.memory.predecessors))
     }
 
-    /// A field that a rival also claims passes to that rival (rule 7).
-    fn may_remove(&mut self, claims: &Claims<'_>) -> bool {
-        let may = !self.has_rival(claims);
-        self.lingers |= may && !claims.is_applied_only_by(&self.view.manager.name);
+    /// A field that a rival also owns passes to that rival.
+    fn may_remove(&mut self, owners: &Owners<'_>) -> bool {
+        let may = !self.has_rival(owners);
+        self.lingers |= may && !owners.is_applied_only_by(&self.view.manager.name);
         may
     }
 }
 
 /// A pod's service account has two fields, and the server fills in each from the other. This gives the one that would
 /// undo an edit of its twin.
-fn stale_alias(before: &Json, after: &Json, live: &Json, known: Known) -> Option<&'static str> {
+fn stale_alias(before: &Json, after: &Json, live: &Json, position: Position) -> Option<&'static str> {
     const CURRENT: &str = "serviceAccountName";
     const DEPRECATED: &str = "serviceAccount";
-    if !live["containers"].is_array() || live[CURRENT] != live[DEPRECATED] || known.keeps(CURRENT) {
+    if !live["containers"].is_array() || live[CURRENT] != live[DEPRECATED] || position.keeps(CURRENT) {
         return None;
     }
     let is_unset = |name: &str| after[name].is_null() || after[name] == "";
@@ -179,36 +189,36 @@ fn stale_alias(before: &Json, after: &Json, live: &Json, known: Known) -> Option
     }
 }
 
-fn find_changes(place: (&str, &Path), live: &Json, target: &Json, claims: &Claims<'_>, found: &mut Vec<Conflict>) {
+fn find_changes(place: (&str, &Path), live: &Json, target: &Json, owners: &Owners<'_>, found: &mut Vec<Conflict>) {
     let (name, path) = place;
     if is_same_scalar(target, live) || same_meaning(target, live) {
         return;
     }
     if live.is_object() && target.is_object() {
         for (name, member) in members(target) {
-            find_changes((name, &field_path::member(path, name)), &live[name], member, &claims.member(name), found);
+            find_changes((name, &field_path::member(path, name)), &live[name], member, &owners.member(name), found);
         }
-    } else if live.is_array() && claims.is_by_parts() == Some(true) {
+    } else if live.is_array() && owners.is_by_parts() == Some(true) {
         for (index, partner) in pair(name, items(target), items(live)).into_iter().enumerate() {
             if let Some(item) = partner.map(|partner| &live[partner]) {
-                find_changes((name, &path.index(index)), item, &target[index], &claims.item(item), found);
+                find_changes((name, &path.index(index)), item, &target[index], &owners.item(item), found);
             }
         }
     } else {
-        found.extend(claims.managers().map(|manager| Conflict { manager: manager.into(), field: path.to_string() }));
+        found.extend(owners.managers().map(|manager| Conflict { manager: manager.into(), field: path.to_string() }));
     }
 }
 
 /// The paths at which going from the manifest `before` to `after` changes what the catalog knows to be immutable.
 /// `object` is the object as last seen, with the configured values as `before` spells them.
 pub fn immutable_changes(before: &Json, after: &Json, object: &Json, memory: &Memory) -> Vec<Path> {
-    let Some(table) = known::table(after).filter(|_| object["apiVersion"] == after["apiVersion"]) else {
+    let Some(table) = catalog::table_of(after).filter(|_| object["apiVersion"] == after["apiVersion"]) else {
         return Vec::new();
     };
     let after = content::of(after);
     let before = memory.recall(content::of(before), &after);
     let mut object = object.clone();
-    if content::is_secret(&after) {
+    if secret::is_secret(&after) {
         put(&mut object, &["data"], before["data"].clone());
     }
     let view = View { manager: &Manager::default(), computed: &[], memory };

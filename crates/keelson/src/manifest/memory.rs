@@ -5,10 +5,11 @@ use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use super::{members, put};
+use super::content::PLACEHOLDER;
 use crate::Json;
-use crate::drift::memory::{Changes, digest};
-use crate::manifest::content::PLACEHOLDER;
+use crate::object::meaning::digest;
+use crate::object::{members, put};
+use crate::ownership::overrides::Overrides;
 
 /// The default is that of an object which another provider wrote.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,11 +19,11 @@ pub struct Memory {
     #[serde(skip_serializing_if = "Not::not")]
     pub written: bool,
     /// What the server changed in our last write, among the configured fields.
-    #[serde(skip_serializing_if = "Changes::is_empty")]
-    pub changes: Changes,
+    #[serde(skip_serializing_if = "Overrides::is_empty")]
+    pub changes: Overrides,
     /// The same with what the server added inside values that are owned whole, if it added anything.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub whole_changes: Option<Changes>,
+    pub whole_changes: Option<Overrides>,
     /// The manifest was derived from the object, so a configuration that lacks one of its fields has not dropped it.
     #[serde(skip_serializing_if = "Not::not")]
     pub imported: bool,

@@ -4,8 +4,8 @@ use std::fmt;
 
 use tfplugin::Path;
 
-use super::{field_path, items, members};
 use crate::Json;
+use crate::object::{field_path, group_version, items, members};
 
 /// How the schemas of kinds that are compiled into the API server are named.
 const BUILT_IN: [&str; 3] = ["io.k8s.api.", "io.k8s.apiextensions-apiserver.", "io.k8s.kube-aggregator."];
@@ -39,7 +39,7 @@ impl fmt::Display for Problem {
 impl<'a> Schema<'a> {
     /// `all` is a group-version's schemas, as [`cluster::Client::openapi`] gives them.
     pub fn find(all: &'a Json, api_version: &str, kind: &str) -> Option<Schema<'a>> {
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let (group, version) = group_version(api_version);
         let is_it = |named: &Json| named["group"] == group && named["version"] == version && named["kind"] == kind;
         let (name, node) =
             members(all).find(|(_, node)| items(&node["x-kubernetes-group-version-kind"]).iter().any(is_it))?;

@@ -1,14 +1,15 @@
-//! What the configured fields of an object are now (rule 2). It needs no schema, so a refresh costs one request.
+//! What the configured fields of an object are now. It needs no schema, so a refresh costs one request.
 
 use tfplugin::Path;
 
-use super::field_path::Paths;
-use super::managers::{Claims, is_person};
-use super::{Manager, Memory, content, is_list_of_objects, items, members, write_only};
-use crate::drift::memory::{Changes, same_meaning};
-use crate::drift::pairing::{key, pair, unpaired};
-use crate::drift::without_nulls;
-use crate::{Json, secrets};
+use super::{Memory, content, write_only};
+use crate::Json;
+use crate::object::field_path::Paths;
+use crate::object::meaning::{is_same_scalar, same_meaning};
+use crate::object::pairing::{key, pair, unpaired};
+use crate::object::{is_list_of_objects, items, members, secret, without_nulls};
+use crate::ownership::overrides::Overrides;
+use crate::ownership::{Manager, Owners};
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -33,7 +34,7 @@ impl View<'_> {
 
     /// A projection, without what the server changed in our write of `stored`. Additions count only once a person has
     /// written such a value, so that the defaults of a newer server are not taken for an edit.
-    pub(super) fn since_write(&self, stored: &Json, project: impl Fn(Additions) -> Json) -> Json {
+    pub fn since_write(&self, stored: &Json, project: impl Fn(Additions) -> Json) -> Json {
         let Memory { written, changes, whole_changes, .. } = self.memory;
         let (mut shown, mut changes) = (project(Additions::None), changes);
         if *written && project(Additions::ByHand) != shown {
@@ -44,8 +45,8 @@ impl View<'_> {
     }
 
     /// What the server changed, given its reply to a write of the content `asked`.
-    pub(super) fn changes(&self, asked: &Json, reply: &Json, additions: Additions) -> Changes {
-        Changes::between(asked, &self.configured(asked, reply, false, additions), secrets::members(asked))
+    pub fn changes(&self, asked: &Json, reply: &Json, additions: Additions) -> Overrides {
+        Overrides::between(asked, &self.configured(asked, reply, false, additions), secret::members(asked))
     }
 
     fn configured(&self, asked: &Json, live: &Json, by_meaning: bool, additions: Additions) -> Json {
@@ -63,7 +64,7 @@ impl View<'_> {
 /// Which unconfigured members to show inside a value that is owned whole, such as a selector or a role's rules. There,
 /// to add a member is to edit the configured value.
 #[derive(Clone, Copy)]
-pub(super) enum Additions {
+pub enum Additions {
     None,
     /// In values that kubectl has written.
     ByHand,
@@ -72,7 +73,7 @@ pub(super) enum Additions {
 }
 
 /// Cuts a live object down to the fields that a manifest speaks of.
-pub(super) struct Projection<'a> {
+pub struct Projection<'a> {
     pub view: View<'a>,
     /// Equal quantities are equal, and a zero equals nothing.
     pub by_meaning: bool,
@@ -83,45 +84,45 @@ pub(super) struct Projection<'a> {
 
 impl Projection<'_> {
     pub fn of(&self, asked: &Json, live: &Json) -> Json {
-        self.value("", asked, live, &Claims::of(live), &Paths::new(self.view.computed))
+        self.value("", asked, live, &Owners::of(live), &Paths::new(self.view.computed))
     }
 
-    fn value(&self, name: &str, asked: &Json, live: &Json, claims: &Claims<'_>, computed: &Paths<'_>) -> Json {
+    fn value(&self, name: &str, asked: &Json, live: &Json, owners: &Owners<'_>, computed: &Paths<'_>) -> Json {
         match (asked, live) {
-            _ if computed.end_here() || self.is_same(asked, live) || self.yields(asked, claims) => asked.clone(),
+            _ if computed.end_here() || self.is_same(asked, live) || self.yields(asked, owners) => asked.clone(),
             (Json::Object(ours), Json::Object(_)) => {
-                let added = members(if self.shows_additions(claims) { live } else { &Json::Null })
+                let added = members(if self.shows_additions(owners) { live } else { &Json::Null })
                     .filter(|(name, _)| !ours.contains_key(*name) && !computed.member(name).end_here())
                     .map(|(name, member)| (name.clone(), without_nulls(member)));
                 let shown = ours.iter().map(|(name, asked)| {
-                    (name.clone(), self.value(name, asked, &live[name], &claims.member(name), &computed.member(name)))
+                    (name.clone(), self.value(name, asked, &live[name], &owners.member(name), &computed.member(name)))
                 });
                 Json::Object(shown.chain(added).filter(|(_, shown)| !shown.is_null()).collect())
             }
             (Json::Array(ours), Json::Array(theirs)) if is_list_of_objects(asked) && is_list_of_objects(live) => {
-                self.objects(name, ours, theirs, claims, computed)
+                self.objects(name, ours, theirs, owners, computed)
             }
-            (Json::Array(ours), Json::Array(theirs)) if claims.is_by_parts() == Some(true) => {
+            (Json::Array(ours), Json::Array(theirs)) if owners.is_by_parts() == Some(true) => {
                 ours.iter().filter(|ours| theirs.iter().any(|theirs| is_same_scalar(ours, theirs))).cloned().collect()
             }
             (Json::Array(ours), Json::Array(theirs)) if ours.len() == theirs.len() => {
-                let item = |index| self.value(name, &ours[index], &items(live)[index], claims, &computed.item(index));
+                let item = |index| self.value(name, &ours[index], &items(live)[index], owners, &computed.item(index));
                 (0..theirs.len()).map(item).collect()
             }
             _ => without_nulls(live),
         }
     }
 
-    fn objects(&self, list: &str, ours: &[Json], live: &[Json], claims: &Claims<'_>, computed: &Paths<'_>) -> Json {
+    fn objects(&self, list: &str, ours: &[Json], live: &[Json], owners: &Owners<'_>, computed: &Paths<'_>) -> Json {
         let is_keyed = || ours.iter().all(|item| key(list, item).is_some());
-        let is_shared = claims.is_by_parts().unwrap_or_else(|| self.lists_are_shared || is_keyed());
+        let is_shared = owners.is_by_parts().unwrap_or_else(|| self.lists_are_shared || is_keyed());
         let mut origins = pair(list, live, ours);
         // An item whose key was edited, such as a port's number, is still ours if it has kept its name, or was
         // edited by hand and has none.
         for lost in unpaired(&origins, ours.len()) {
             let is_it = |&index: &usize| {
                 let (item, name) = (&live[index], &ours[lost]["name"]);
-                let is_by_hand = || is_shared && claims.item(item).managers().any(is_person);
+                let is_by_hand = || is_shared && owners.item(item).by_hand();
                 origins[index].is_none() && item["name"] == *name && (name.is_string() || is_by_hand())
             };
             if let Some(index) = (0..live.len()).find(is_it) {
@@ -129,22 +130,22 @@ impl Projection<'_> {
             }
         }
         let shown = live.iter().zip(origins).filter_map(|(item, origin)| match origin {
-            Some(index) => Some(self.value(list, &ours[index], item, &claims.item(item), &computed.item(index))),
+            Some(index) => Some(self.value(list, &ours[index], item, &owners.item(item), &computed.item(index))),
             None => (!is_shared).then(|| without_nulls(item)),
         });
         shown.collect()
     }
 
-    fn shows_additions(&self, claims: &Claims<'_>) -> bool {
+    fn shows_additions(&self, owners: &Owners<'_>) -> bool {
         let View { manager, memory, .. } = self.view;
         let is_wanted = match self.additions {
             Additions::None => false,
-            Additions::ByHand => claims.managers().any(is_person),
+            Additions::ByHand => owners.by_hand(),
             Additions::All => true,
         };
         is_wanted
-            && claims.is_by_parts() == Some(false)
-            && !claims.managers().any(|other| manager.is_rival(other, &memory.predecessors))
+            && owners.is_by_parts() == Some(false)
+            && !owners.managers().any(|other| manager.is_rival(other, &memory.predecessors))
     }
 
     fn is_same(&self, asked: &Json, live: &Json) -> bool {
@@ -154,19 +155,9 @@ impl Projection<'_> {
     }
 
     /// Install files leave room for a controller with `rules: []` or `caBundle: ""`.
-    fn yields(&self, asked: &Json, claims: &Claims<'_>) -> bool {
+    fn yields(&self, asked: &Json, owners: &Owners<'_>) -> bool {
         let View { manager, memory, .. } = self.view;
         (asked == "" || asked.as_array().is_some_and(Vec::is_empty))
-            && claims.managers().any(|other| manager.is_rival(other, &memory.predecessors))
-    }
-}
-
-/// Whether two values are equal, or scalars that differ only in type, as `"2"` and `2` do.
-pub fn is_same_scalar(a: &Json, b: &Json) -> bool {
-    match (a, b) {
-        (Json::String(text), other @ (Json::Number(_) | Json::Bool(_)))
-        | (other @ (Json::Number(_) | Json::Bool(_)), Json::String(text)) => *text == format!("{other}"),
-        (Json::Number(a), Json::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
-        _ => a == b,
+            && owners.managers().any(|other| manager.is_rival(other, &memory.predecessors))
     }
 }

@@ -3,15 +3,15 @@
 //! Their *places* are stored: the same JSON with a null for each value. A list whose items have merge keys is merged
 //! item by item, and those keys count as places. Any other list is one value.
 
-use super::{content, items, members, put, remove};
+use super::content;
 use crate::Json;
-use crate::drift::pairing::{key, merge_key};
-use crate::drift::without_nulls;
+use crate::object::pairing::{key, merge_key};
+use crate::object::{items, members, put, remove, secret, without_nulls};
 
 /// The values as they are stored, for an object with this manifest.
 pub fn content(values: &Json, manifest: &Json) -> Json {
     let mut values = without_nulls(values);
-    if content::is_secret(manifest) {
+    if secret::is_secret(manifest) {
         content::fold_string_data(&mut values);
     }
     values

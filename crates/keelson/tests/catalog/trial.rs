@@ -1,11 +1,12 @@
 //! Makes an object as the engine would, then asks the engine and the server about edits to it.
 
+use keelson::catalog::readiness::Verdict;
 use keelson::catalog::{Scope, Table, Until};
-use keelson::readiness::Verdict;
-use keelson::typed::plan::plan;
-use keelson::typed::private::Private;
-use keelson::typed::refresh::fill;
-use keelson::typed::write::Write;
+use keelson::private::Private;
+use keelson::schema::plan::plan;
+use keelson::schema::private::TypedPrivate;
+use keelson::schema::refresh::fill;
+use keelson::schema::write::Write;
 use serde_json::Value as Json;
 use testbed::{Cluster, Response, eventually, unique_name};
 use tfplugin::Value;
@@ -51,7 +52,7 @@ fn collection(table: &Table, state: &Value) -> String {
 pub fn try_create(cluster: &Cluster, table: &Table, config: &Config) -> Result<Json, String> {
     let config = config.value(&unique_name("trial"));
     let planned = plan(table.fields(), &config, &Value::Null, &Default::default()).value;
-    let body = table.body(&Write::new(table, &Value::Null, &planned, &config, Private::default()).after);
+    let body = table.body(&Write::new(table, &Value::Null, &planned, &config, TypedPrivate::default()).after);
     accepted(cluster.api().request("POST", &(collection(table, &planned) + DRY_RUN), Some(&body)))
 }
 
@@ -60,7 +61,7 @@ impl Made {
         let name = unique_name("trial");
         let config = config.value(&name);
         let planned = plan(table.fields(), &config, &Value::Null, &Default::default()).value;
-        let write = Write::new(table, &Value::Null, &planned, &config, Private::default());
+        let write = Write::new(table, &Value::Null, &planned, &config, TypedPrivate::default());
         let (collection, body) = (collection(table, &planned), table.body(&write.after));
         let mut live =
             accepted(cluster.api().request("POST", &format!("{collection}?fieldValidation=Strict"), Some(&body)))?;
@@ -83,7 +84,7 @@ impl Made {
             name,
             url,
             state: table.with_id(state),
-            private: private.to_bytes(),
+            private: private.encode(),
             live,
         })
     }
@@ -91,7 +92,7 @@ impl Made {
     /// Sends the update as a dry run, even if the plan is to replace. `None` if there is nothing to send.
     pub fn try_edit(&self, config: &Config) -> Option<Outcome> {
         let (table, config) = (self.table, config.value(&self.name));
-        let private = Private::open(&self.private, table.fields(), &self.state).unwrap();
+        let private = TypedPrivate::open(&self.private, table.fields(), &self.state).unwrap();
         let planned = plan(table.fields(), &config, &self.state, &private.configured);
         let write = Write::new(table, &self.state, &planned.value, &config, private);
         let mut patch = write.patch(&self.live)?;

@@ -1,6 +1,6 @@
 //! Import ids and field paths.
 
-use keelson::manifest::{Address, field_path};
+use keelson::object::{Address, field_path};
 
 #[test]
 fn import_ids_are_read_in_any_order_and_mistakes_are_named() {

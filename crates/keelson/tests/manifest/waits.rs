@@ -99,7 +99,7 @@ fn any_kind_has_a_verdict() {
     ] {
         let (api_version, name) = kind.split_once(' ').unwrap();
         let object = json!({"apiVersion": api_version, "kind": name, "metadata": {"generation": 2}, "status": status});
-        let verdict = format!("{:?}", keelson::readiness::any_kind(&object));
+        let verdict = format!("{:?}", keelson::catalog::readiness::any_kind(&object));
         let fits = if expected == "Ready" { verdict == expected } else { verdict.contains(expected) };
         assert!(fits, "{kind} with {status} gave {verdict}, not {expected}");
     }

@@ -7,15 +7,15 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use keelson::Json;
 use keelson::catalog::{self, Table};
-use keelson::context::Ignored;
-use keelson::drift::without_nulls;
-use keelson::typed::configured::Configured;
-use keelson::typed::convert::{Form, Zeros, from_json, to_json};
-use keelson::typed::import_target;
-use keelson::typed::plan::plan;
-use keelson::typed::private::Private;
-use keelson::typed::refresh::fill;
-use keelson::typed::write::Write;
+use keelson::object::without_nulls;
+use keelson::ownership::tags::Ignored;
+use keelson::resources::typed::import_target;
+use keelson::schema::configured::Configured;
+use keelson::schema::convert::{Form, Zeros, from_json, to_json};
+use keelson::schema::plan::plan;
+use keelson::schema::private::TypedPrivate;
+use keelson::schema::refresh::fill;
+use keelson::schema::write::Write;
 use serde_json::json;
 use tfplugin::{ImportTarget, Value};
 
@@ -32,7 +32,7 @@ fn for_every_table(property: impl Fn(&Table, &mut Rng, &str)) {
 struct Created {
     config: Value,
     state: Value,
-    private: Private,
+    private: TypedPrivate,
     live: Json,
 }
 
@@ -40,7 +40,7 @@ struct Created {
 fn create(table: &Table, rng: &mut Rng) -> Created {
     let config = generate::config(rng, table.fields());
     let planned = plan(table.fields(), &config, &Value::Null, &Configured::new()).value;
-    let write = Write::new(table, &Value::Null, &planned, &config, Private::default());
+    let write = Write::new(table, &Value::Null, &planned, &config, TypedPrivate::default());
     let live = table.body(&write.after);
     let (private, _) = write.learn(None, &live);
     let state = fill(table.fields(), &planned, &table.view(&live, &planned, &private.changes));
@@ -140,7 +140,7 @@ fn the_plan_during_apply_keeps_the_promises_of_the_first() {
 fn the_configuration_generated_for_an_import_plans_no_change() {
     for_every_table(|table, rng, case| {
         let state = table.import(&create(table, rng).live, &Ignored::default());
-        let config = keelson::typed::generate::config(table.fields(), &state);
+        let config = keelson::schema::generate::config(table.fields(), &state);
         let planned = plan(table.fields(), &config, &state, &Configured::new());
         assert_eq!((conflict(&state, &planned.value), planned.replace), (None, Vec::new()), "{case}");
     });

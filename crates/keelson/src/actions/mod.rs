@@ -1,0 +1,3 @@
+//! Actions.
+
+pub mod rollout_restart;

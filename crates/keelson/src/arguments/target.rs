@@ -1,0 +1,137 @@
+//! Someone else's object, of which a resource edits a part: how it is named, found and written.
+
+use cluster::ObjectRef;
+use tfplugin::{Diagnostic, Path, Result, Value};
+
+use super::tables::{namespace, text};
+use crate::Json;
+use crate::catalog::{Field, FieldChange, block, checks, string};
+use crate::live::messages::failed;
+use crate::live::{Edit, Failure, Session};
+use crate::object::group;
+
+pub const ID: &str = "`apiVersion=V,kind=K,name=N`, and then `,namespace=NS` if a namespace is configured.";
+
+/// The fields that name an object of any kind.
+pub fn fields() -> Vec<Field> {
+    let changes_group = |edit: &FieldChange<'_>| edit.before.as_str().map(group) != edit.after.as_str().map(group);
+    let api_version = string("api_version").required().replace_if(changes_group);
+    vec![
+        api_version.local("The object's API version, such as `apps/v1`; a change of group forces replacement."),
+        string("kind").required().immutable().local("The object's kind; a change forces replacement."),
+        metadata(),
+    ]
+}
+
+pub fn metadata() -> Field {
+    let name = string("name").required().immutable().must(checks::path_segment);
+    let namespace = string("namespace")
+        .replace_if(|edit| edit.after.is_unknown() || namespace(edit.prior) != namespace(edit.planned))
+        .must(checks::dns_label);
+    let fields = vec![
+        name.describe("The object's name; a change forces replacement."),
+        namespace
+            .describe("The object's namespace if its kind has one, by default `default`; a change forces replacement."),
+    ];
+    block("metadata", fields).required().immutable().local("Names the object, which must exist.")
+}
+
+pub fn id(state: &Value) -> String {
+    let parts = [
+        ("apiVersion", "api_version"),
+        ("kind", "kind"),
+        ("name", "metadata.name"),
+        ("namespace", "metadata.namespace"),
+    ];
+    let parts = parts.iter().filter_map(|(key, path)| Some(format!("{key}={}", text(state, path)?)));
+    parts.collect::<Vec<_>>().join(",")
+}
+
+pub struct Target<'a> {
+    pub session: &'a Session<'a>,
+    pub object: ObjectRef,
+}
+
+impl<'a> Target<'a> {
+    /// The object that [`fields`] name, in exactly that version.
+    pub async fn named(session: &'a Session<'a>, state: &Value) -> Result<Target<'a>> {
+        let [api_version, kind] = ["api_version", "kind"].map(|name| text(state, name).unwrap_or_default());
+        match Target::in_any_version(session, state).await? {
+            Some(target) if target.object.resource.api_version == api_version => Ok(target),
+            other => {
+                let advice =
+                    other.map_or("Check api_version and kind, and that a custom kind is installed.".into(), |other| {
+                        format!("It serves that kind as {}. Change api_version.", other.object.resource.api_version)
+                    });
+                let error = Diagnostic::error(format!("This cluster does not serve {api_version} {kind}"));
+                Err(error.detail(advice).at(Path::attribute("api_version")))
+            }
+        }
+    }
+
+    /// `None` if no version serves the kind, so that the object cannot exist.
+    pub async fn in_any_version(session: &'a Session<'a>, state: &Value) -> Result<Option<Target<'a>>> {
+        let [api_version, kind, name] =
+            ["api_version", "kind", "metadata.name"].map(|name| text(state, name).unwrap_or_default());
+        let resource = match session.served(api_version, kind).await? {
+            None => session.served_in_any_version(group(api_version), kind).await?,
+            found => found,
+        };
+        Ok(resource.map(|resource| Target { session, object: ObjectRef::new(resource, Some(namespace(state)), name) }))
+    }
+
+    pub async fn get(&self) -> Result<Option<Json>> {
+        self.session.get(&self.object).await
+    }
+
+    pub async fn edit(
+        &self,
+        known: Option<Json>,
+        manager: &str,
+        decide: impl FnMut(&Json) -> Result<Edit> + Send,
+    ) -> Result<Json, Failure> {
+        self.session.edit(&self.object, known, manager, decide).await
+    }
+
+    /// `attribute` holds what was being written.
+    pub fn explain(&self, failure: Failure, attribute: &str) -> Diagnostic {
+        let object = &self.object;
+        match failure {
+            Failure::Absent => Diagnostic::error(format!("{object} does not exist"))
+                .detail(
+                    "Keelson edits this object but does not create it. Check its name and namespace. If another \
+                     resource makes it, refer to that resource or add depends_on.",
+                )
+                .at(Path::attribute("metadata")),
+            Failure::Request(error) if error.is_field_conflict() => {
+                let causes = error.status().into_iter().flat_map(|status| &status.causes);
+                let lines = causes.map(|cause| format!("{}: {}", cause.field.trim_start_matches('.'), cause.message));
+                conflict(object, &lines.collect::<Vec<_>>()).at(Path::attribute(attribute))
+            }
+            Failure::Request(error) => failed("update", object, &error).at(Path::attribute(attribute)),
+            Failure::Refused(diagnostic) if diagnostic.path == Path::default() => {
+                diagnostic.at(Path::attribute(attribute))
+            }
+            Failure::Refused(diagnostic) => diagnostic,
+        }
+    }
+}
+
+/// Each line names a field and who has it.
+pub fn conflict(object: &ObjectRef, lines: &[String]) -> Diagnostic {
+    Diagnostic::error(format!("Another field manager owns part of {object}")).detail(format!(
+        "These fields were left as they are:\n\n  {}\n\n\
+         Set force = true to take them over. Their manager may change them back, which a later plan shows.",
+        lines.join("\n  ")
+    ))
+}
+
+/// The warning of a refresh that keeps the state of a resource whose object has gone.
+pub fn vanished(kind: &str, state: &Value) -> Diagnostic {
+    Diagnostic::warning(format!("{kind} {:?} no longer exists", text(state, "metadata.name").unwrap_or_default()))
+        .detail(
+            "This resource only edits that object, so it cannot bring it back. If the object returns, a plan will show \
+             what it lacks. If it has gone for good, remove this resource.",
+        )
+        .at(Path::attribute("metadata"))
+}

@@ -1,0 +1,117 @@
+//! What is true of a kind whichever family manages it, with no cluster to ask: its scope, its order, and what deleting
+//! one costs. Kinds are given as `(group, kind)`.
+
+use super::{Scope, tables};
+use crate::Json;
+use crate::object::{group, group_kind};
+
+const ADMISSION: &str = "admissionregistration.k8s.io";
+const RBAC: &str = "rbac.authorization.k8s.io";
+pub const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
+pub const NAMESPACE: (&str, &str) = ("", "Namespace");
+
+/// Whether a CRD could define kinds in this group. It must have a dot, and not be one of Kubernetes' own.
+pub fn is_custom(name: &str) -> bool {
+    name.contains('.') && name != CRD.0 && !tables().iter().any(|table| group(table.kind.api_version) == name)
+}
+
+/// Objects are written in this order and deleted in reverse; those of one stage concurrently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Foundations,
+    /// What must exist for a pod, a token or a binding to be admitted.
+    Prerequisites,
+    Rest,
+    /// Deleted while the operator that removes their finalizers still runs.
+    Custom,
+    /// They would refuse the other objects for as long as their server is not up.
+    Webhooks,
+}
+
+impl Stage {
+    pub const ALL: [Stage; 5] = [Stage::Foundations, Stage::Prerequisites, Stage::Rest, Stage::Custom, Stage::Webhooks];
+
+    pub fn of(kind: (&str, &str)) -> Stage {
+        match kind {
+            NAMESPACE | CRD | ("", "PersistentVolume") | ("storage.k8s.io", "StorageClass") => Stage::Foundations,
+            ("", "ServiceAccount" | "PersistentVolumeClaim" | "LimitRange")
+            | (RBAC, "Role" | "ClusterRole")
+            | ("scheduling.k8s.io" | "node.k8s.io", _) => Stage::Prerequisites,
+            (ADMISSION, _) => Stage::Webhooks,
+            (group, _) if is_custom(group) => Stage::Custom,
+            _ => Stage::Rest,
+        }
+    }
+}
+
+/// Whether a built-in kind is outside namespaces.
+pub fn is_cluster_scoped(kind: (&str, &str)) -> bool {
+    match kind {
+        CRD
+        | (ADMISSION | "flowcontrol.apiserver.k8s.io", _)
+        | ("", "Node")
+        | ("networking.k8s.io", "IPAddress" | "ServiceCIDR")
+        | ("storage.k8s.io", "CSINode" | "VolumeAttachment" | "VolumeAttributesClass")
+        | ("certificates.k8s.io", "CertificateSigningRequest" | "ClusterTrustBundle") => true,
+        _ => tables()
+            .iter()
+            .any(|it| (group(it.kind.api_version), it.kind.kind) == kind && it.kind.scope == Scope::Cluster),
+    }
+}
+
+/// What is lost with the object, if that is more than its configuration can bring back.
+pub fn loss(object: &Json) -> Option<&'static str> {
+    let spec = &object["spec"];
+    match group_kind(object) {
+        NAMESPACE => Some("everything in it"),
+        CRD => Some("every object of its kind"),
+        ("", "PersistentVolume") if spec["persistentVolumeReclaimPolicy"] == "Retain" => {
+            Some("the cluster's link to the data on its volume")
+        }
+        ("", "PersistentVolumeClaim" | "PersistentVolume") => Some("the data on its volume"),
+        ("apps", "StatefulSet") if spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete" => {
+            Some("its PersistentVolumeClaims and their data")
+        }
+        _ => None,
+    }
+}
+
+/// What else a reviewer of its replacement should know.
+pub fn disruption(object: &Json) -> Option<String> {
+    let claim = |part: &str| object["spec"]["claimRef"][part].as_str();
+    match group_kind(object) {
+        ("", "PersistentVolume") => Some(format!(
+            "The PersistentVolumeClaim {}/{} holds this volume, and the delete will wait until that has gone.",
+            claim("namespace")?,
+            claim("name")?
+        )),
+        ("apps", "StatefulSet") if loss(object).is_none() => Some(
+            "All its pods stop. Its PersistentVolumeClaims stay as they are, and the new pods use those whose names \
+             still match."
+                .into(),
+        ),
+        _ => None,
+    }
+}
+
+/// Whether deleting `container` would delete an object of this kind, in this namespace.
+pub fn contains(container: &Json, (group, kind): (&str, &str), namespace: Option<&str>) -> bool {
+    match group_kind(container) {
+        NAMESPACE => namespace.is_some_and(|namespace| container["metadata"]["name"] == namespace),
+        CRD => container["spec"]["group"] == group && container["spec"]["names"]["kind"] == kind,
+        _ => false,
+    }
+}
+
+/// The `apiVersion`s that a CRD serves; none for any other object.
+pub fn defined_versions(object: &Json) -> Vec<String> {
+    let group = object["spec"]["group"].as_str().filter(|_| group_kind(object) == CRD);
+    let served = crate::object::items(&object["spec"]["versions"]).iter().filter(|version| version["served"] == true);
+    served.filter_map(|version| Some(format!("{}/{}", group?, version["name"].as_str()?))).collect()
+}
+
+/// How many seconds after it finishes the cluster removes a Job.
+pub fn time_to_live(object: &Json) -> Option<u64> {
+    let seconds = &object["spec"]["ttlSecondsAfterFinished"];
+    seconds.as_u64().or_else(|| seconds.as_str()?.parse().ok()).filter(|_| group_kind(object) == ("batch", "Job"))
+}

@@ -1,0 +1,60 @@
+//! What the catalog knows of a place in an object, found by JSON names. It needs no cluster, so plans may rely on it.
+
+use super::{Destination, Field, Source, Update};
+use crate::Json;
+use crate::object::meaning::same_meaning;
+
+/// The items of a list share its place.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    fields: &'static [Field],
+    frozen: bool,
+}
+
+impl Position {
+    pub fn of(object: &Json) -> Option<Position> {
+        super::table_of(object).map(|table| Position { fields: table.fields(), frozen: false })
+    }
+
+    pub fn member(self, name: &str) -> Position {
+        self.find(name).map(|(_, inside)| inside).unwrap_or_default()
+    }
+
+    /// Whether a member keeps its value when it leaves the configuration.
+    pub fn keeps(self, name: &str) -> bool {
+        self.find(name).is_some_and(|(field, inside)| field.kept || field.source == Source::Computed && inside.frozen)
+    }
+
+    /// The members that the server may fill in.
+    pub fn defaulted(self) -> Vec<&'static str> {
+        let has_default = |field: &Field| {
+            field.default.to_json().is_some_and(|default| !default.is_null() && !same_meaning(&default, &Json::Null))
+        };
+        let fields = self.fields().into_iter().map(|(field, _)| field);
+        fields
+            .filter(|field| field.source == Source::Computed || has_default(field))
+            .map(|field| field.json.as_str())
+            .collect()
+    }
+
+    fn find(self, name: &str) -> Option<(&'static Field, Position)> {
+        self.fields().into_iter().find(|(field, _)| field.json == name)
+    }
+
+    fn fields(self) -> Vec<(&'static Field, Position)> {
+        let mut found = Vec::new();
+        for field in self.fields.iter().filter(|field| field.destination == Destination::Object) {
+            let frozen = match field.update {
+                Update::Inherited => self.frozen,
+                Update::Replace => true,
+                Update::InPlace | Update::ReplaceIf(_) => false,
+            };
+            let inside = Position { fields: field.fields(), frozen };
+            match field.as_block() {
+                Some(block) if block.inline => found.extend(inside.fields()),
+                _ => found.push((field, inside)),
+            }
+        }
+        found
+    }
+}

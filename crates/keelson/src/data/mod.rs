@@ -1,0 +1,7 @@
+//! Data sources.
+
+pub mod all_namespaces;
+pub mod any_kind;
+pub mod nodes;
+pub mod server_version;
+pub mod typed;

@@ -1,0 +1,166 @@
+//! One object of any kind, given as a manifest: what manifests and bundles add to a create and an edit.
+
+mod update;
+
+use std::time::Duration;
+
+use cluster::{Error, ObjectRef};
+use tfplugin::{Path, Result};
+use tokio::time::{Instant, sleep};
+
+use super::find::POLL_INTERVAL;
+use super::messages::{failed, name_taken};
+use super::{Created, Creation, Found, Session, Verb, Wait};
+use crate::Json;
+use crate::catalog::{lifecycle, readiness};
+use crate::manifest::view::{Additions, View};
+use crate::manifest::{Memory, content, write_only};
+use crate::object::meaning::digest;
+use crate::object::{Address, address, group_kind};
+use crate::ownership::Manager;
+use crate::timeouts::{Deadline, minutes};
+
+/// How long to wait for a kind, unless the user has set a timeout. A misspelled kind takes this long to fail.
+pub const KIND_PATIENCE: Duration = minutes(1);
+
+#[derive(Clone, Copy)]
+pub struct Objects<'a> {
+    pub session: &'a Session<'a>,
+    pub manager: &'a Manager,
+    /// Paths that are sent as configured, and whose live values are never drift.
+    pub computed: &'a [Path],
+}
+
+#[derive(Clone, Copy)]
+pub struct Desired<'a> {
+    pub manifest: &'a Json,
+    /// Values to merge over the manifest; null for none. With `None`, an update keeps the live values where the last
+    /// ones went.
+    pub write_only: Option<&'a Json>,
+    /// How long to wait for the kind to be served.
+    pub patience: Deadline,
+}
+
+/// An object that must go into state, whatever happens next.
+pub struct Written {
+    pub object: ObjectRef,
+    /// The object as last seen, or as sent if `memory` says that the create is unconfirmed.
+    pub live: Json,
+    pub memory: Memory,
+}
+
+impl<'a> Objects<'a> {
+    pub fn view<'m>(&self, memory: &'m Memory) -> View<'m>
+    where
+        'a: 'm,
+    {
+        View { manager: self.manager, computed: self.computed, memory }
+    }
+
+    /// Finds the object that a stored manifest stands for, and brings its memory up to date. [`View::drift`] then
+    /// tells what has changed.
+    pub async fn read(&self, address: &Address, manifest: &Json, memory: &mut Memory) -> Result<Option<Found>> {
+        self.hide(manifest, memory);
+        let Some(found) = self.session.find(address).await? else { return Ok(None) };
+        self.hide(&found.live, memory);
+        if let Some(since) = memory.unconfirmed_since
+            && !(self.session.confirm(&found.object, &self.creation(manifest, &found.object), since).await)
+                .map_err(|failure| failure.explain("read", &found.object))?
+        {
+            return Ok(None);
+        }
+        memory.unconfirmed_since = None;
+        memory.cluster_scoped = !found.object.resource.namespaced;
+        for (key, withheld) in &mut memory.withheld {
+            *withheld = digest(&found.live["data"][key]);
+        }
+        Ok(Some(found))
+    }
+
+    /// The create that a stored manifest stands for.
+    pub fn creation(&self, manifest: &Json, object: &ObjectRef) -> Creation<'a> {
+        Creation { body: content::body(content::of(manifest), object), manager: &self.manager.name, verb: Verb::Apply }
+    }
+
+    /// Never adopts an object. If the outcome is unknown, it reports an error and still returns what to store.
+    pub async fn create(&self, desired: Desired<'_>) -> Result<Written> {
+        let session = self.session;
+        let address = Address::of(desired.manifest);
+        let asked = content::of(desired.manifest);
+        let values = write_only::content(desired.write_only.unwrap_or(&Json::Null), desired.manifest);
+        let memory = Memory { write_only: write_only::places(&values), ..Memory::default() };
+        let whole = merged(&asked, &values);
+        self.hide(&whole, &memory);
+
+        let object = address.object(session.resolve(&address, Some(desired.patience)).await?);
+        let whole = session.schemas(&object.resource, Some(&whole)).await?.fit(&object.resource, whole);
+        let creation = Creation { body: content::body(whole, &object), manager: &self.manager.name, verb: Verb::Apply };
+        loop {
+            match session.create(&object, &creation).await {
+                Ok(Created { live, unconfirmed_since: None }) => return Ok(self.learn(&object, &asked, live, memory)),
+                Ok(Created { live, unconfirmed_since }) => {
+                    let object = Address::of(&live).object(object.resource);
+                    return Ok(Written { object, live, memory: Memory { unconfirmed_since, ..memory } });
+                }
+                // Discovery can be a moment ahead of the server, or remember a CRD that is being replaced.
+                Err(Error::NotServed { .. }) if Instant::now() < desired.patience.at => {
+                    session.unless_stopped(sleep(POLL_INTERVAL)).await?;
+                }
+                Err(Error::NotServed { .. }) => return Err(session.not_served(&address, Some(desired.patience)).await),
+                Err(Error::AlreadyExists { terminating, .. }) => {
+                    return Err(name_taken(&object, &address::import_id(&object), terminating));
+                }
+                Err(error) => return Err(failed("create", &object, &error)),
+            }
+        }
+    }
+
+    /// Remembers what the server changed in our write, and warns of what it had not changed before.
+    fn learn(&self, object: &ObjectRef, asked: &Json, reply: Json, earlier: Memory) -> Written {
+        let changes = self.view(&earlier).changes(asked, &reply, Additions::None);
+        let whole_changes =
+            Some(self.view(&earlier).changes(asked, &reply, Additions::All)).filter(|it| *it != changes);
+        let object = object.collection().object(reply["metadata"]["name"].as_str().unwrap_or(&object.name));
+        self.session.report_overrides(&object, &changes.since(&earlier.changes));
+        self.hide(&reply, &earlier);
+        let memory = Memory {
+            written: true,
+            changes,
+            whole_changes,
+            cluster_scoped: !object.resource.namespaced,
+            write_only: earlier.write_only,
+            predecessors: earlier.predecessors,
+            ..Memory::default()
+        };
+        Written { object, live: reply, memory }
+    }
+
+    /// Follows every write: a CRD is not there until it is Established. Other kinds return at once.
+    pub async fn until_established(&self, written: &mut Written, deadline: Deadline) -> Result<()> {
+        if group_kind(&written.live) != lifecycle::CRD {
+            return Ok(());
+        }
+        let mut seen = Some(written.live.take());
+        let wait = Wait { session: self.session, object: &written.object, deadline };
+        let result = wait.until_ready(&mut seen, readiness::crd).await;
+        written.live = seen.unwrap_or_default();
+        lifecycle::defined_versions(&written.live)
+            .iter()
+            .for_each(|version| self.session.client.forget_openapi(version));
+        result
+    }
+
+    /// Keeps the secret and write-only values of an object or a manifest out of this call's messages.
+    pub fn hide(&self, object: &Json, memory: &Memory) {
+        self.session.hide(|secrets| {
+            secrets.add_object(object);
+            secrets.add(&write_only::texts(&memory.write_only, object).into());
+        });
+    }
+}
+
+fn merged(content: &Json, values: &Json) -> Json {
+    let mut whole = content.clone();
+    write_only::merge(&mut whole, values);
+    whole
+}

@@ -1,0 +1,141 @@
+//! Updates an object from a manifest: by server-side apply, and by a patch where that cannot do it.
+
+use cluster::{Error, ObjectRef};
+use serde_json::json;
+use tfplugin::{Diagnostic, Result};
+
+use super::{Desired, Objects, Written, merged};
+use crate::Json;
+use crate::live::create::repeats_a_key;
+use crate::live::{Edit, Failure, Session};
+use crate::manifest::edit::{Conflict, Difference};
+use crate::manifest::view::View;
+use crate::manifest::{Memory, content, write_only};
+use crate::object::{Address, put};
+use crate::ownership::{Owners, owners};
+
+impl Objects<'_> {
+    /// Edits the object from the manifest `before` to the desired one, whose version `address` has. To adopt an object,
+    /// pass the desired manifest as `before`, with [`Memory::imported`].
+    pub async fn update(
+        &self,
+        address: &Address,
+        before: &Json,
+        desired: Desired<'_>,
+        memory: &Memory,
+    ) -> Result<Written> {
+        let session = self.session;
+        let asked = content::of(desired.manifest);
+        let before = memory.recall(content::of(before), &asked);
+        let values = desired.write_only.map(|values| write_only::content(values, desired.manifest));
+        let places = values.as_ref().map_or_else(|| memory.write_only.clone(), write_only::places);
+        let next = Memory { write_only: places, ..memory.clone() };
+        self.hide(&before, memory);
+        self.hide(&merged(&asked, values.as_ref().unwrap_or(&Json::Null)), &next);
+
+        let object = &address.object(session.resolve(address, Some(desired.patience)).await?);
+        let schemas = session.schemas(&object.resource, Some(&asked)).await?;
+        let view = self.view(memory);
+        let attempt = |live: Json| {
+            self.hide(&live, memory);
+            let asked = content::without_placeholders(&asked, &live);
+            let kept = write_only::values_at(&memory.write_only, &live);
+            let (before, after) = (merged(&before, &kept), merged(&asked, values.as_ref().unwrap_or(&kept)));
+            let difference = Difference::new(view, &before, &after, &live, schemas.of(&object.resource));
+            let owners = Owners::of(&live);
+            let is_renamed = memory.predecessors.iter().any(|old| owners.is_applied_by(old))
+                && !owners.is_applied_by(&self.manager.name);
+            let is_done = difference.target == live && (before == after || !memory.written) && !is_renamed;
+            let body = content::body(schemas.fit(&object.resource, after), object);
+            let attempt = Attempt { session, view, object, live, body, difference };
+            async move { Ok((asked, if is_done { attempt.live } else { attempt.send().await? })) }
+        };
+        let edited = session.edit_in_steps(object, None, attempt).await;
+        let (asked, reply) = edited.map_err(|failure| failure.explain("update", object))?;
+        Ok(self.learn(object, &asked, reply, next))
+    }
+}
+
+/// One attempt, on one version of the live object.
+struct Attempt<'a> {
+    session: &'a Session<'a>,
+    view: View<'a>,
+    object: &'a ObjectRef,
+    live: Json,
+    body: Json,
+    difference: Difference,
+}
+
+impl Attempt<'_> {
+    async fn send(mut self) -> Result<Json, Failure> {
+        let View { manager, memory, .. } = self.view;
+        let rivals = self.difference.conflicts(self.view);
+        if self.difference.needs_patch {
+            return self.patch(&rivals).await;
+        }
+        if let Some(entries) = owners::released(&manager.name, &self.body, &self.difference.staying) {
+            let released = self.write(Edit::Patch(json!({"metadata": {"managedFields": entries}}))).await?;
+            for json in [&mut self.live, &mut self.difference.target] {
+                put(json, &["metadata", "resourceVersion"], released["metadata"]["resourceVersion"].clone());
+            }
+        }
+        let mut result = self.write(Edit::Apply { fields: self.body.clone(), force: false }).await;
+        if let Err(Failure::Request(error)) = &result
+            && error.is_field_conflict()
+        {
+            let mut disputed = disputed_fields(error);
+            disputed.retain(|conflict| manager.is_rival(&conflict.manager, &memory.predecessors));
+            match (disputed.is_empty(), rivals.is_empty()) {
+                // The dispute is over fields that this edit leaves as they are.
+                (false, true) => return self.patch(&rivals).await,
+                (false, false) if !manager.force => return Err(contested(self.object, &rivals).into()),
+                _ => result = self.write(Edit::Apply { fields: self.body.clone(), force: true }).await,
+            }
+        }
+        match result {
+            // An apply cannot remove what we do not own, and sends again what a webhook has since made immutable.
+            Err(Failure::Request(error)) if repeats_a_key(&error) || error.is_invalid() => self.patch(&rivals).await,
+            result => result,
+        }
+    }
+
+    async fn patch(mut self, rivals: &[Conflict]) -> Result<Json, Failure> {
+        if !rivals.is_empty() && !self.view.manager.force {
+            return Err(contested(self.object, rivals).into());
+        }
+        loop {
+            let result = self.write(Edit::Become(self.difference.target.clone())).await;
+            let Err(Failure::Request(error)) = &result else { return result };
+            let mut causes = error.status().into_iter().flat_map(|status| &status.causes);
+            let is_unwanted = |reason: &str| matches!(reason, "FieldValueForbidden" | "FieldValueInvalid");
+            if !causes.any(|it| is_unwanted(&it.reason) && self.difference.remove_leftover(&it.field, &self.body)) {
+                return result;
+            }
+        }
+    }
+
+    async fn write(&self, edit: Edit) -> Result<Json, Failure> {
+        self.session.send(self.object, &self.live, &self.view.manager.name, edit).await
+    }
+}
+
+/// From causes such as `conflict with "helm" using apps/v1`.
+fn disputed_fields(error: &Error) -> Vec<Conflict> {
+    let causes = error.status().into_iter().flat_map(|status| &status.causes);
+    causes
+        .map(|cause| Conflict {
+            manager: cause.message.split('"').nth(1).unwrap_or_default().to_owned(),
+            field: cause.field.clone(),
+        })
+        .collect()
+}
+
+fn contested(object: &ObjectRef, conflicts: &[Conflict]) -> Diagnostic {
+    let lines: Vec<String> =
+        conflicts.iter().map(|it| format!("{} is managed by {:?}", it.field, it.manager)).collect();
+    Diagnostic::error(format!("Another field manager owns fields of {object}")).detail(format!(
+        "Nothing was changed.\n\n  {}\n\nTo leave a field to that manager, remove it from the configuration. To take \
+         it over, set force_conflicts = true in a field_manager block.",
+        lines.join("\n  ")
+    ))
+}

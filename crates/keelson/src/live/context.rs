@@ -1,0 +1,85 @@
+//! What every resource shares: the provider block's settings, and the client that is made from them on first use.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cluster::Client;
+use tfplugin::{Call, Diagnostic, Result};
+
+use crate::ownership::tags::Ignored;
+
+#[derive(Default)]
+pub struct Context(Mutex<Configured>);
+
+#[derive(Default)]
+struct Configured {
+    connection: Connection,
+    ignored: Arc<Ignored>,
+}
+
+#[derive(Default)]
+pub enum Connection {
+    #[default]
+    Unset,
+    Unknown,
+    Described(Box<cluster::Settings>),
+    Made(Client),
+}
+
+impl Context {
+    /// Whether part of the provider's configuration is not known until apply.
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.lock().connection, Connection::Unknown)
+    }
+
+    /// A client that reports the API server's warnings to `call`.
+    ///
+    /// A failure is not remembered, because the apply that is under way may yet write the kubeconfig.
+    pub(super) fn client(&self, call: &Call) -> Result<Client> {
+        let connection = &mut self.lock().connection;
+        let client = match connection {
+            Connection::Unset => return Err(not_configured()),
+            Connection::Unknown => return Err(not_known()),
+            Connection::Described(settings) => Client::new(cluster::Settings::clone(settings)).map_err(unusable)?,
+            Connection::Made(client) => client.clone(),
+        };
+        *connection = Connection::Made(client.clone());
+        let call = call.clone();
+        Ok(client.on_warning(move |text| call.report(Diagnostic::warning(format!("Kubernetes warns: {text}")))))
+    }
+
+    pub fn ignored(&self) -> Arc<Ignored> {
+        self.lock().ignored.clone()
+    }
+
+    pub(crate) fn configure(&self, connection: Connection, ignored: Ignored) {
+        *self.lock() = Configured { connection, ignored: Arc::new(ignored) };
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Configured> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn unusable(error: cluster::Error) -> Diagnostic {
+    match error {
+        cluster::Error::NotConfigured => not_configured(),
+        error => Diagnostic::error("The provider's cluster settings cannot be used").detail(error.to_string()),
+    }
+}
+
+fn not_configured() -> Diagnostic {
+    Diagnostic::error("No cluster is configured").detail(
+        "Nothing was sent anywhere. In the provider block, set config_path to a kubeconfig file, such as \
+         \"~/.kube/config\", or set host and credentials. The variables KUBE_CONFIG_PATH and KUBE_HOST do the same.\n\n\
+         KUBECONFIG and ~/.kube/config are not read unless you name them, so that a run cannot reach the wrong cluster \
+         by accident.",
+    )
+}
+
+fn not_known() -> Diagnostic {
+    Diagnostic::error("The cluster is not known yet").detail(
+        "The provider block depends on values that are known only after apply, and this step needs the cluster now.\n\n\
+         For a data source, add depends_on for the resource that makes the cluster, so that it is read during apply. \
+         Otherwise, apply that resource first with -target.",
+    )
+}

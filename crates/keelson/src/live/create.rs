@@ -1,0 +1,89 @@
+//! Creates an object, never adopts one, and settles later a create that got no reply.
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use cluster::{Error, ObjectRef};
+use tfplugin::Result;
+
+use super::messages::failed;
+use super::{Failure, Session};
+use crate::Json;
+use crate::object::put;
+use crate::timeouts::now;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verb {
+    Post,
+    /// Server-side apply, or a POST where that cannot do it.
+    Apply,
+}
+
+pub struct Creation<'a> {
+    /// The whole object.
+    pub body: Json,
+    pub manager: &'a str,
+    pub verb: Verb,
+}
+
+/// An object that must go into state, whatever happens next.
+pub struct Created {
+    /// As sent, if it is unconfirmed.
+    pub live: Json,
+    /// When we sent a create whose outcome we never learned, in seconds since 1970. That has been reported.
+    pub unconfirmed_since: Option<u64>,
+}
+
+/// Kubernetes allows two variables of one name, but server-side apply does not, and says so only in words.
+pub(super) fn repeats_a_key(error: &Error) -> bool {
+    error.status().is_some_and(|status| status.message.contains("duplicate entries for key"))
+}
+
+impl Session<'_> {
+    pub async fn create(&self, object: &ObjectRef, creation: &Creation<'_>) -> Result<Created, Error> {
+        let Creation { body, manager, verb } = creation;
+        self.hide(|secrets| secrets.add_object(body));
+        let (options, sent) = (&self.write_options(manager), now());
+        let applied = match *verb == Verb::Apply && !object.name.is_empty() {
+            true => Some(self.client.create_by_apply(object, body, options).await),
+            false => None,
+        };
+        let reply = match applied.filter(|reply| !reply.as_ref().is_err_and(repeats_a_key)) {
+            Some(reply) => reply,
+            None => self.client.create(&object.collection(), body, options).await,
+        };
+        match reply {
+            Ok(live) => {
+                self.hide(|secrets| secrets.add_object(&live));
+                Ok(Created { live, unconfirmed_since: None })
+            }
+            Err(ref error @ Error::Uncertain { ref name, .. }) => {
+                let mut failure = failed("create", &object.collection().object(name), error);
+                failure.detail += "\n\nIt is in state for now. The next plan finds out whether this request made it.";
+                self.call.report(failure);
+                let mut live = body.clone();
+                put(&mut live, &["metadata", "name"], name.as_str().into());
+                Ok(Created { live, unconfirmed_since: Some(sent) })
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Whether the object is the work of an unconfirmed create.
+    pub async fn confirm(&self, object: &ObjectRef, creation: &Creation<'_>, since: u64) -> Result<bool, Failure> {
+        let (options, mut body) = (&self.write_options(creation.manager), creation.body.clone());
+        self.hide(|secrets| secrets.add_object(&body));
+        let sent = UNIX_EPOCH + Duration::from_secs(since.min(u32::MAX.into()));
+        if creation.verb == Verb::Apply {
+            body = self.schemas(&object.resource, None).await?.fit(&object.resource, body);
+            if self.client.find_created_by_apply(object, &body, options, sent).await?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(self.client.find_created(object, &body, options, sent).await?.is_some())
+    }
+
+    /// Asks for something that the server does not store, such as a service account's token.
+    pub async fn request(&self, subresource: &ObjectRef, body: &Json) -> Result<Json, Failure> {
+        Ok(self.unless_stopped(self.client.post(subresource, body)).await??)
+    }
+}

@@ -1,0 +1,105 @@
+//! Edits the newest version of an object, and starts again when another writer comes first.
+
+use std::time::Duration;
+
+use cluster::{ObjectRef, PatchKind, WriteOptions};
+use tfplugin::Result;
+
+use super::{Failure, Session};
+use crate::Json;
+use crate::object::merge::patch;
+use crate::object::put;
+
+const MOST_CONFLICTS: u64 = 30;
+
+/// What to do to one version of an object.
+pub enum Edit {
+    Nothing,
+    /// A JSON merge patch.
+    Patch(Json),
+    /// The whole object as it should be. Only the difference is sent.
+    Become(Json),
+    /// All that the manager is to own, by server-side apply.
+    Apply {
+        fields: Json,
+        force: bool,
+    },
+    /// The whole object, for a subresource such as `approval`.
+    Subresource(&'static str, Json),
+}
+
+impl Session<'_> {
+    /// Sends what `decide` makes of the object, and gives the result. It never creates the object. `known` is the
+    /// object as the caller last saw it.
+    pub async fn edit(
+        &self,
+        object: &ObjectRef,
+        known: Option<Json>,
+        manager: &str,
+        mut decide: impl FnMut(&Json) -> Result<Edit> + Send,
+    ) -> Result<Json, Failure> {
+        let attempt = |live: Json| {
+            let edit = decide(&live);
+            async move { self.send(object, &live, manager, edit?).await }
+        };
+        self.edit_in_steps(object, known, attempt).await
+    }
+
+    /// As [`Session::edit`], where `attempt` may take several calls of [`Session::send`].
+    pub(super) async fn edit_in_steps<T, Attempt: Future<Output = Result<T, Failure>>>(
+        &self,
+        object: &ObjectRef,
+        mut known: Option<Json>,
+        mut attempt: impl FnMut(Json) -> Attempt,
+    ) -> Result<T, Failure> {
+        let mut conflicts = 0;
+        loop {
+            let live = match known.take() {
+                Some(live) => live,
+                None => self.try_get(object).await?.ok_or(Failure::Absent)?,
+            };
+            match attempt(live).await {
+                Err(Failure::Request(error))
+                    if (error.is_conflict() || error.is_not_found()) && conflicts < MOST_CONFLICTS => {}
+                result => return result,
+            }
+            conflicts += 1;
+            tokio::time::sleep(Duration::from_millis(fastrand::u64(..10 * conflicts))).await;
+        }
+    }
+
+    /// Makes the edit on `live`, and on no other version of the object.
+    pub(super) async fn send(
+        &self,
+        object: &ObjectRef,
+        live: &Json,
+        manager: &str,
+        edit: Edit,
+    ) -> Result<Json, Failure> {
+        let options = self.write_options(manager);
+        let (kind, mut body, force) = match edit {
+            Edit::Nothing => return Ok(live.clone()),
+            Edit::Patch(patch) => (PatchKind::Merge, patch, false),
+            Edit::Become(desired) => match patch(live, &desired) {
+                Some(patch) => (PatchKind::Merge, patch, false),
+                None => return Ok(live.clone()),
+            },
+            Edit::Apply { mut fields, force } => {
+                // With a uid, the server refuses to create the object if it has gone since we looked.
+                for path in [&["apiVersion"][..], &["kind"], &["metadata", "name"], &["metadata", "uid"]] {
+                    put(&mut fields, path, path.iter().fold(live, |json, name| &json[name]).clone());
+                }
+                (PatchKind::Apply, fields, force)
+            }
+            Edit::Subresource(name, whole) => {
+                return Ok(self.client.replace(&object.subresource(name), &whole, &options).await?);
+            }
+        };
+        put(&mut body, &["metadata", "resourceVersion"], live["metadata"]["resourceVersion"].clone());
+        self.hide(|secrets| secrets.add_written(live, &body));
+        self.note_schemas(live).await;
+        let reply = self.client.patch(object, kind, &body, &WriteOptions { force, ..options }).await?;
+        self.hide(|secrets| secrets.add_object(&reply));
+        Ok(reply)
+    }
+}

@@ -1,0 +1,169 @@
+//! Reads objects, and finds out what the cluster serves.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use cluster::{ApiResource, Collection, Error, ListOptions, ObjectRef, Page};
+use tfplugin::{Diagnostic, Result};
+use tokio::time::{Instant, sleep};
+
+use super::messages::failed;
+use super::{Failure, Session};
+use crate::Json;
+use crate::catalog::{self, lifecycle};
+use crate::manifest::openapi::Schema;
+use crate::object::Address;
+use crate::timeouts::Deadline;
+
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(300);
+/// A schema is published a moment after its CRD is stored.
+const SCHEMA_POLLS: usize = 8;
+
+pub struct Found {
+    /// Its version is another than the one asked for if that is no longer served.
+    pub object: ObjectRef,
+    pub live: Json,
+}
+
+/// The OpenAPI schemas of one group-version, if the server gives them.
+pub struct Schemas(Option<Arc<Json>>);
+
+impl Schemas {
+    pub fn of(&self, resource: &ApiResource) -> Option<Schema<'_>> {
+        Schema::find(self.0.as_deref()?, &resource.api_version, &resource.kind)
+    }
+
+    /// The content with its scalars converted. What does not fit is left for the server to refuse.
+    pub fn fit(&self, resource: &ApiResource, content: Json) -> Json {
+        self.of(resource).map(|schema| schema.fit(&content).0).unwrap_or(content)
+    }
+}
+
+impl Session<'_> {
+    /// `None` only if the API server says that there is no such object.
+    pub async fn try_get(&self, object: &ObjectRef) -> Result<Option<Json>, Failure> {
+        let live = self.unless_stopped(self.client.get(object)).await??;
+        Ok(live.inspect(|live| self.hide(|secrets| secrets.add_object(live))))
+    }
+
+    pub async fn get(&self, object: &ObjectRef) -> Result<Option<Json>> {
+        self.try_get(object).await.map_err(|failure| failure.explain("read", object))
+    }
+
+    /// In any version. `None` only if the API server says that the object is gone, or that its kind is.
+    pub async fn find(&self, address: &Address) -> Result<Option<Found>> {
+        let client = &self.client;
+        let get = async |resource| {
+            let object = address.object(resource);
+            Ok(client.get(&object).await?.map(|live| Found { object, live }))
+        };
+        let search = async {
+            if let Some(resource) = client.resolve(&address.api_version, &address.kind).await? {
+                match get(resource).await {
+                    Err(Error::NotServed { .. }) => {}
+                    found => return found,
+                }
+            }
+            match client.resolve_any_version(address.group(), &address.kind).await? {
+                Some(resource) => get(resource).await,
+                None => Ok(None),
+            }
+        };
+        let found = self.unless_stopped(search).await?.map_err(|error| failed("read", address, &error))?;
+        Ok(found.inspect(|found| self.hide(|secrets| secrets.add_object(&found.live))))
+    }
+
+    pub async fn page(&self, collection: &Collection, options: &ListOptions) -> Result<Result<Page, Error>> {
+        self.unless_stopped(self.client.list(collection, options)).await
+    }
+
+    /// With a limit, one page; otherwise every object.
+    pub async fn list(&self, collection: &Collection, options: &ListOptions) -> Result<Vec<Json>> {
+        let objects = match options.limit {
+            Some(_) => self.page(collection, options).await?.map(|page| page.items),
+            None => self.unless_stopped(self.client.list_all(collection, options)).await?,
+        };
+        objects.map_err(|error| failed("list", &collection.resource.plural, &error))
+    }
+
+    pub async fn version(&self) -> Result<Json> {
+        let version = self.unless_stopped(self.client.version()).await?;
+        version.map_err(|error| failed("read", &"the server's version", &error))
+    }
+
+    /// `None` if this version does not serve the kind at present.
+    pub async fn served(&self, api_version: &str, kind: &str) -> Result<Option<ApiResource>> {
+        let found = self.unless_stopped(self.client.resolve(api_version, kind)).await?;
+        found.map_err(|error| failed("look up the kind", &kind, &error))
+    }
+
+    /// `None` if no version serves the kind, so that no object of it can exist.
+    pub async fn served_in_any_version(&self, group: &str, kind: &str) -> Result<Option<ApiResource>> {
+        let found = self.unless_stopped(self.client.resolve_any_version(group, kind)).await?;
+        found.map_err(|error| failed("look up the kind", &kind, &error))
+    }
+
+    /// False while in doubt.
+    pub async fn lacks_kind(&self, api_version: &str, kind: &str) -> bool {
+        matches!(self.served(api_version, kind).await, Ok(None))
+    }
+
+    /// Waits until the kind is served. With no `patience`, it looks once.
+    pub async fn resolve(&self, address: &Address, patience: Option<Deadline>) -> Result<ApiResource> {
+        loop {
+            match self.served(&address.api_version, &address.kind).await? {
+                Some(resource) => return Ok(resource),
+                None if lifecycle::is_custom(address.group()) && patience.is_some_and(|it| Instant::now() < it.at) => {
+                    self.unless_stopped(sleep(POLL_INTERVAL)).await?;
+                }
+                None => return Err(self.not_served(address, patience).await),
+            }
+        }
+    }
+
+    pub async fn not_served(&self, address: &Address, waited: Option<Deadline>) -> Diagnostic {
+        let Address { api_version, kind, .. } = address;
+        let advice = match self.served_in_any_version(address.group(), kind).await {
+            Ok(Some(other)) if other.api_version != *api_version => {
+                format!("It serves {kind} as {}.", other.api_version)
+            }
+            _ if !lifecycle::is_custom(address.group()) => "Check the spelling of both, capitals included.".to_owned(),
+            _ => format!(
+                "Check the spelling of both. If another resource installs its CustomResourceDefinition, add depends_on for \
+             that resource. {}",
+                waited.map(|waited| waited.advice()).unwrap_or_default()
+            ),
+        };
+        Diagnostic::error(format!("This cluster does not serve the kind {kind} of {api_version}"))
+            .detail(advice.trim_end())
+    }
+
+    /// As they were before this process changed any CRD, so that a plan made again during apply agrees with the first.
+    pub async fn openapi_as_first_seen(&self, api_version: &str) -> Result<Option<Arc<Json>>, Failure> {
+        Ok(self.unless_stopped(self.client.openapi_as_first_seen(api_version)).await??)
+    }
+
+    /// Before a CRD changes. A plan that cannot get a schema does without.
+    pub(super) async fn note_schemas(&self, live: &Json) {
+        for api_version in lifecycle::defined_versions(live) {
+            _ = self.client.openapi_as_first_seen(&api_version).await;
+        }
+    }
+
+    /// The schemas of the resource's group-version, after a short wait for ones that `content` fits, if it is given.
+    pub async fn schemas(&self, resource: &ApiResource, content: Option<&Json>) -> Result<Schemas> {
+        let awaited = content.filter(|_| catalog::find(&resource.api_version, &resource.kind).is_none());
+        let mut polls = 0;
+        loop {
+            let schemas = self.unless_stopped(self.client.openapi(&resource.api_version)).await?;
+            let schemas = Schemas(schemas.map_err(|error| failed("read the schema of", &resource.kind, &error))?);
+            let fits = |content| schemas.of(resource).is_some_and(|it| it.is_built_in || it.fit(content).1.is_empty());
+            if polls == SCHEMA_POLLS || awaited.is_none_or(fits) {
+                return Ok(schemas);
+            }
+            polls += 1;
+            self.client.forget_openapi(&resource.api_version);
+            self.unless_stopped(sleep(POLL_INTERVAL)).await?;
+        }
+    }
+}

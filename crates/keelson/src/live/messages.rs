@@ -1,0 +1,54 @@
+//! The errors and warnings that every sort of resource gives in the same words.
+
+use std::fmt::Display;
+
+use cluster::{Error, ObjectRef};
+use tfplugin::Diagnostic;
+
+use crate::Json;
+use crate::catalog::lifecycle;
+
+/// The usual error for a request that failed. `verb` is what we tried: "read", "create", "update", "delete", "list".
+pub fn failed(verb: &str, object: &dyn Display, error: &Error) -> Diagnostic {
+    let advice = match error {
+        Error::Api(status)
+            if status.code == 403 && status.message.contains("cannot") && status.message.contains("User") =>
+        {
+            "\n\nGrant that user the right, or use other credentials."
+        }
+        _ => "",
+    };
+    Diagnostic::error(format!("Could not {verb} {object}")).detail(format!("{error}{advice}"))
+}
+
+pub fn name_taken(object: &ObjectRef, import_id: &str, terminating: bool) -> Diagnostic {
+    let detail = match terminating {
+        true => "It is being deleted. Apply again once it has gone.".to_owned(),
+        false => format!(
+            "Keelson left it untouched: it is not in this resource's state, so someone else may own it.\n\n\
+             To manage it here, add an import block with id = {import_id:?}. \
+             To create a separate object, choose another name."
+        ),
+    };
+    Diagnostic::error(format!("{object} already exists")).detail(detail)
+}
+
+pub fn vanished(object: &ObjectRef) -> Diagnostic {
+    Diagnostic::error(format!("{object} no longer exists"))
+        .detail("It was deleted after it was last read. Plan again, with a refresh, to create it.")
+}
+
+pub fn nothing_to_import(object: &ObjectRef) -> Diagnostic {
+    Diagnostic::error(format!("{object} does not exist"))
+        .detail("There is nothing to import. Check the id, and which cluster the provider is configured for.")
+}
+
+/// The warning for a plan that replaces `object` because `causes` change, if it needs one.
+pub fn replacement(name: &dyn Display, object: &Json, causes: &str) -> Option<Diagnostic> {
+    let loss = lifecycle::loss(object).map(|loss| format!("It is deleted, with {loss}."));
+    let summary = format!("Replacing {name} {}", if loss.is_some() { "can lose data" } else { "interrupts it" });
+    let effects = loss.into_iter().chain(lifecycle::disruption(object)).reduce(|a, b| format!("{a} {b}"))?;
+    Some(Diagnostic::warning(summary).detail(format!(
+        "{effects}\n\nKubernetes cannot change {causes} in place. To keep the object, take that change back."
+    )))
+}

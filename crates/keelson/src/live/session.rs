@@ -1,0 +1,88 @@
+//! One call's dealings with the cluster.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cluster::{Client, Error, ObjectRef, WriteOptions};
+use tfplugin::{Call, Diagnostic, Result};
+
+use super::Context;
+use super::messages::{failed, vanished};
+use super::redaction::Secrets;
+
+#[derive(Clone)]
+pub struct Session<'a> {
+    pub call: &'a Call,
+    pub(super) client: Client,
+    /// Each write is checked by the server and not stored.
+    pub dry_run: bool,
+    secrets: Arc<Mutex<Secrets>>,
+}
+
+/// Why a request came to nothing. Each family knows which attribute to blame.
+pub enum Failure {
+    /// The object does not exist.
+    Absent,
+    Request(Error),
+    /// By us, and not by the server.
+    Refused(Diagnostic),
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Failure {
+        Failure::Refused(diagnostic)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure::Request(error)
+    }
+}
+
+impl Failure {
+    pub fn explain(self, verb: &str, object: &ObjectRef) -> Diagnostic {
+        match self {
+            Failure::Absent => vanished(object),
+            Failure::Request(error) => failed(verb, object, &error),
+            Failure::Refused(diagnostic) => diagnostic,
+        }
+    }
+}
+
+impl<'a> Session<'a> {
+    /// From here on, all that the call has to say is redacted as it leaves.
+    pub fn open(context: &'a Context, call: &'a Call) -> Result<Session<'a>> {
+        let session = Session { call, client: context.client(call)?, dry_run: false, secrets: Arc::default() };
+        let secrets = session.secrets.clone();
+        call.filter(move |diagnostic| secrets.lock().unwrap_or_else(PoisonError::into_inner).redact(diagnostic));
+        Ok(session)
+    }
+
+    /// Notes values to redact. Those of a Secret that is read or written are noted unasked.
+    pub fn hide(&self, note: impl FnOnce(&mut Secrets)) {
+        note(&mut self.secrets.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+
+    /// Gives up `work` when the user interrupts. Not for writes, whose outcome must reach state.
+    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        tokio::select! {
+            done = work => Ok(done),
+            () = self.call.stopped() => Err(Diagnostic::error("Interrupted")),
+        }
+    }
+
+    pub(super) fn write_options(&self, manager: &str) -> WriteOptions {
+        WriteOptions { field_manager: manager.into(), force: false, strict: true, dry_run: self.dry_run }
+    }
+
+    /// Warns of the configured values that the server did not store, if there are any.
+    pub fn report_overrides(&self, object: &ObjectRef, lines: &[String]) {
+        if !lines.is_empty() {
+            self.call.report(Diagnostic::warning(format!("The cluster changed values of {object}")).detail(format!(
+                "The API server or an admission webhook did not store these as configured:\n\n  {}\n\n\
+         State keeps the configured values, and later plans will not try to undo this.",
+                lines.join("\n  ")
+            )));
+        }
+    }
+}

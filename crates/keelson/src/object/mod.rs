@@ -1,0 +1,78 @@
+//! Kubernetes objects as JSON: their identity, paths into them, and what differs between two. Pure.
+//!
+//! Throughout, a null member is an absent one, with one addition: it marks a place where a map may stand, so that
+//! the map's keys are dealt with one by one and other writers' keys survive.
+
+pub mod address;
+pub mod field_path;
+pub mod meaning;
+pub mod merge;
+pub mod pairing;
+pub mod place;
+pub mod secret;
+
+pub use address::{Address, group, group_kind, group_version};
+
+use crate::Json;
+
+/// The value without its null members, at any depth.
+pub fn without_nulls(json: &Json) -> Json {
+    match json {
+        Json::Object(members) => Json::Object(
+            members
+                .iter()
+                .filter(|(_, member)| !member.is_null())
+                .map(|(name, member)| (name.clone(), without_nulls(member)))
+                .collect(),
+        ),
+        Json::Array(items) => items.iter().map(without_nulls).collect(),
+        scalar => scalar.clone(),
+    }
+}
+
+/// The names of the members of either value, each once.
+pub fn names<'a>(a: &'a Json, b: &'a Json) -> impl Iterator<Item = &'a String> {
+    let keys = |json: &'a Json| json.as_object().into_iter().flat_map(|members| members.keys());
+    keys(a).chain(keys(b).filter(|name| a.get(name.as_str()).is_none()))
+}
+
+/// The items of a list of objects; none for null. `None` for anything else, which is only ever replaced whole.
+pub fn objects(json: &Json) -> Option<&[Json]> {
+    match json {
+        Json::Null => Some(&[]),
+        Json::Array(items) if items.iter().all(Json::is_object) => Some(items),
+        _ => None,
+    }
+}
+
+/// The members of an object; none for any other value.
+pub fn members(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
+    json.as_object().into_iter().flatten()
+}
+
+/// The items of a list; none for any other value.
+pub fn items(json: &Json) -> &[Json] {
+    json.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn is_list_of_objects(json: &Json) -> bool {
+    json.as_array().is_some_and(|items| items.iter().all(Json::is_object))
+}
+
+/// Takes a member out of an object. Null if there is none.
+pub fn remove(json: &mut Json, name: &str) -> Json {
+    json.as_object_mut().and_then(|members| members.remove(name)).unwrap_or_default()
+}
+
+/// Sets the member at a path, and makes the objects on the way. Does nothing if another value is in the way.
+pub fn put(json: &mut Json, path: &[&str], value: Json) {
+    match path.split_first() {
+        None => *json = value,
+        Some((name, rest)) if json.is_object() || json.is_null() => put(&mut json[*name], rest, value),
+        Some(_) => {}
+    }
+}
+
+pub fn uid(object: &Json) -> Option<&str> {
+    object["metadata"]["uid"].as_str().filter(|uid| !uid.is_empty())
+}

@@ -1,0 +1,216 @@
+//! The objects that `yaml` and `namespace` describe. Nothing here depends on the cluster, so two plans always agree.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use tfplugin::{Diagnostic, Result, Value};
+
+use super::fields::{self, Fields};
+use super::key::Key;
+use super::{handover, listed};
+use crate::catalog::{checks, lifecycle};
+use crate::manifest::content;
+use crate::object::{Address, group_kind, group_version};
+use crate::{Json, yaml};
+
+pub type Documents = BTreeMap<Key, Arc<Document>>;
+
+pub struct Document {
+    pub key: Key,
+    pub address: Address,
+    pub manifest: Arc<Json>,
+    /// Where it is in the YAML, as in "document 3 (line 40)". Empty if it was applied from an earlier one.
+    pub place: String,
+    fields: OnceLock<Fields>,
+}
+
+impl Document {
+    pub fn new(key: Key, manifest: Arc<Json>, place: String) -> Document {
+        let address = Address { namespace: key.namespace.clone(), name: key.name.clone(), ..Address::of(&manifest) };
+        Document { key, address, manifest, place, fields: OnceLock::new() }
+    }
+
+    pub fn fields(&self) -> &Fields {
+        self.fields.get_or_init(|| {
+            let asked = content::of(&self.manifest);
+            fields::of(&asked, &asked)
+        })
+    }
+
+    /// Says which document a failure is about.
+    pub fn blame(&self, failure: Diagnostic) -> Diagnostic {
+        let detail = format!("{}\n\nThis is {}, in {} of yaml.", failure.detail, self.address, self.place);
+        failure.detail(detail.trim_start())
+    }
+}
+
+/// The manifests in a text, each with its place.
+pub struct Source(Vec<(Arc<Json>, String)>);
+
+impl Source {
+    fn parse(text: &str) -> Result<Source> {
+        let parsed = yaml::documents(text).map_err(|error| invalid(format!("At {error}.")))?;
+        if parsed.is_empty() {
+            return Err(Diagnostic::error("The bundle's yaml holds no objects").detail(
+                "An empty file is more often an accident than a wish to delete everything. To delete all of the \
+                 bundle's objects, remove the resource.",
+            ));
+        }
+        let (mut manifests, mut problems) = (Vec::new(), Vec::new());
+        for yaml::Document { mut object, number, line } in parsed {
+            let place = format!("document {number} (line {line})");
+            problems.extend(check(&object).err().map(|problem| format!("{place}: {problem}")));
+            handover::remove_mark(&mut object);
+            manifests.push((Arc::new(object), place));
+        }
+        if problems.is_empty() { Ok(Source(manifests)) } else { Err(invalid(listed(problems))) }
+    }
+
+    /// Whether the two differ only as texts: in line endings, comments or layout.
+    pub fn means_the_same(&self, other: &Source) -> bool {
+        self.0.iter().map(|(manifest, _)| manifest).eq(other.0.iter().map(|(manifest, _)| manifest))
+    }
+
+    /// `namespace` is for objects that name none.
+    pub fn documents(&self, namespace: Option<&str>) -> Result<Documents> {
+        let is_crd = |manifest: &&Arc<Json>| group_kind(manifest) == lifecycle::CRD;
+        let crds = self.0.iter().map(|(manifest, _)| manifest).filter(is_crd);
+        let unscoped: Vec<&Json> = crds.map(|it| &it["spec"]).filter(|it| it["scope"] == "Cluster").collect();
+
+        let (mut documents, mut repeats) = (Documents::new(), Vec::new());
+        for (manifest, place) in &self.0 {
+            let (mut manifest, mut key) = (manifest.clone(), Key::of(&Address::of(manifest)));
+            let defines = |spec: &&Json| spec["group"] == key.group && spec["names"]["kind"] == key.kind;
+            if lifecycle::is_cluster_scoped(key.group_kind()) || unscoped.iter().any(defines) {
+                key.namespace = None;
+            } else if key.namespace.is_none() {
+                let namespace = namespace.filter(|name| !name.is_empty()).unwrap_or("default");
+                key.namespace = Some(namespace.to_owned());
+                if let Some(Json::Object(metadata)) = Arc::make_mut(&mut manifest).get_mut("metadata") {
+                    metadata.insert("namespace".to_owned(), namespace.into());
+                }
+            }
+            match documents.entry(key.clone()) {
+                Entry::Vacant(slot) => drop(slot.insert(Arc::new(Document::new(key, manifest, place.clone())))),
+                // Files that are joined together often repeat a namespace.
+                Entry::Occupied(first) if first.get().manifest == manifest => {}
+                Entry::Occupied(first) => {
+                    repeats.push(format!("{}: {} and {place}", first.get().address, first.get().place));
+                }
+            }
+        }
+        match repeats.is_empty() {
+            true => Ok(documents),
+            false => Err(Diagnostic::error("The bundle's yaml describes an object in two different ways")
+                .detail(format!("{}\n\nKeep one document for each.", listed(repeats)))),
+        }
+    }
+}
+
+fn invalid(detail: String) -> Diagnostic {
+    Diagnostic::error("The bundle's yaml is not valid").detail(detail)
+}
+
+fn check(manifest: &Json) -> Result<(), String> {
+    let address = Address::of(manifest);
+    if address.name.is_empty() && manifest["metadata"]["generateName"].is_string() {
+        return Err("it needs metadata.name, since a bundle knows its objects by name".into());
+    }
+    let (group, version) = group_version(&address.api_version);
+    let parts = [
+        ("apiVersion", if *version == address.api_version { version } else { group }),
+        ("apiVersion", version),
+        ("kind", &address.kind),
+        ("metadata.name", &address.name),
+        ("metadata.namespace", address.namespace_or_default()),
+    ];
+    parts.into_iter().try_for_each(|(member, text)| match text {
+        "" => Err(format!("it needs a string for {member}")),
+        _ => checks::path_segment(text).map_err(|rule| format!("{member} must {rule}")),
+    })
+}
+
+/// The texts that were read last. One plan meets the same megabytes when it refreshes, validates and plans.
+#[derive(Default)]
+pub struct Sources(Mutex<VecDeque<(String, Arc<Source>)>>);
+
+impl Sources {
+    const KEPT: usize = 4;
+
+    pub fn get(&self, text: &str) -> Result<Arc<Source>> {
+        let recent = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, source)) = recent().iter().find(|(known, _)| known == text) {
+            return Ok(source.clone());
+        }
+        let source = Arc::new(Source::parse(text)?);
+        let mut recent = recent();
+        recent.truncate(Self::KEPT - 1);
+        recent.push_front((text.to_owned(), source.clone()));
+        Ok(source)
+    }
+
+    /// The objects of a state or a configuration whose `yaml` and `namespace` are known.
+    pub fn documents(&self, bundle: &Value) -> Result<Documents> {
+        self.get(bundle.get("yaml").as_str().unwrap_or_default())?.documents(bundle.get("namespace").as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keys(text: &str) -> Result<Vec<String>> {
+        let documents = Source::parse(text)?.documents(Some("ours"))?;
+        assert!(documents.keys().all(|key| Key::parse(&key.to_string()).as_ref() == Some(key)));
+        Ok(documents.keys().map(Key::to_string).collect())
+    }
+
+    #[test]
+    fn keys_need_no_cluster() {
+        let text = "
+{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: ours}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: a, namespace: theirs}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: 'x:a', namespace: stray}}
+---
+{apiVersion: x.io/v1, kind: Sea, metadata: {name: a}}
+---
+{apiVersion: y.io/v1, kind: Sea, metadata: {name: a}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: seas.x.io}
+spec: {group: x.io, scope: Cluster, names: {kind: Sea}}";
+        let expected = [
+            "core/ConfigMap/ours/a",
+            "apiextensions.k8s.io/CustomResourceDefinition/seas.x.io",
+            "apps/Deployment/theirs/a",
+            "rbac.authorization.k8s.io/ClusterRole/x:a",
+            "x.io/Sea/a",
+            "y.io/Sea/ours/a",
+        ];
+        assert_eq!(keys(text).unwrap(), expected);
+    }
+
+    #[test]
+    fn a_mistake_names_its_document() {
+        let good = "{apiVersion: v1, kind: Secret, metadata: {name: a}}\n---\n";
+        for (second, expected) in [
+            ("{kind: Secret, metadata: {name: b}}", "document 2 (line 3): it needs a string for apiVersion"),
+            ("{apiVersion: v1, kind: Secret, metadata: 7}", "it needs a string for metadata.name"),
+            ("{apiVersion: v1, kind: Secret, metadata: {generateName: b}}", "knows its objects by name"),
+            ("{apiVersion: v1, kind: Secret, metadata: {name: b/c}}", "metadata.name must"),
+            ("{apiVersion: a/b/c, kind: Secret, metadata: {name: b}}", "apiVersion must"),
+            ("{apiVersion: v1, kind: Secret, metadata: {name: a}, type: x}", "(line 1) and document 2 (line 3)"),
+            ("just words", "At line 3"),
+        ] {
+            let detail = keys(&format!("{good}{second}")).unwrap_err().detail;
+            assert!(detail.contains(expected), "{second}: {detail}");
+        }
+        assert!(keys("# nothing\n---\n").unwrap_err().summary.contains("no objects"));
+    }
+}

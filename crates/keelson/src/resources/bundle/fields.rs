@@ -1,0 +1,132 @@
+//! An object as `objects` has it: one line for each configured field, so that the CLI prints only those that change.
+//!
+//! State and the CLI's time grow with these lines, so what is long or deep is a digest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::Json;
+use crate::catalog::lifecycle::CRD;
+use crate::manifest::content::PLACEHOLDER;
+use crate::object::meaning::digest;
+use crate::object::secret::is_secret;
+use crate::object::{group_kind, pairing};
+
+pub type Fields = BTreeMap<String, String>;
+
+/// Stands for a Secret's value. A digest would let a short one be guessed.
+pub const HIDDEN: &str = "(sensitive)";
+
+const LONGEST_VALUE: usize = 2048;
+const MOST_LINES: usize = 500;
+const DEPTH: usize = 16;
+/// Down to `spec.versions[v1].schema.openAPIV3Schema.properties.spec.properties.NAME`.
+const CRD_DEPTH: usize = 9;
+
+/// The lines of the content `shown`, in the form that those of the content `asked` have.
+pub fn of(asked: &Json, shown: &Json) -> Fields {
+    let mut depth = if group_kind(asked) == CRD { CRD_DEPTH } else { DEPTH };
+    while depth > 2 && leaves(asked, depth).len() > MOST_LINES {
+        depth -= 1;
+    }
+    let mut fields: Fields = leaves(shown, depth).into_iter().map(|(path, leaf)| (path, text(leaf))).collect();
+    if is_secret(asked) {
+        // Values in a malformed Secret are no less secret.
+        fields.retain(|path, _| !path.starts_with("data") && !path.starts_with("stringData"));
+        for (key, value) in shown["data"].as_object().into_iter().flatten() {
+            fields.insert(secret_path(key), if asked["data"][key] == *value { HIDDEN } else { PLACEHOLDER }.to_owned());
+        }
+    }
+    fields
+}
+
+pub fn secret_path(key: &str) -> String {
+    member_path("data", key)
+}
+
+fn member_path(path: &str, name: &str) -> String {
+    match name.contains(['.', '[', '(']) {
+        true => format!("{path}[{name}]"),
+        false if path.is_empty() => name.to_owned(),
+        false => format!("{path}.{name}"),
+    }
+}
+
+fn leaves(content: &Json, depth: usize) -> Vec<(String, &Json)> {
+    let mut leaves = Vec::new();
+    walk(String::new(), "", content, depth, &mut leaves);
+    leaves.retain(|(path, _)| path != "kind" && path != "metadata");
+    leaves
+}
+
+fn walk<'a>(path: String, name: &str, json: &'a Json, depth: usize, leaves: &mut Vec<(String, &'a Json)>) {
+    match json {
+        Json::Object(members) if depth > 0 && !members.is_empty() => {
+            members.iter().for_each(|(name, member)| walk(member_path(&path, name), name, member, depth - 1, leaves));
+        }
+        Json::Array(items) if depth > 0 && items.iter().any(Json::is_object) => {
+            // Items go by name where they can, so that a new one does not shift the others.
+            let keys: Vec<String> = items.iter().filter_map(|item| pairing::key(name, item)).collect();
+            let is_keyed = keys.iter().collect::<BTreeSet<_>>().len() == items.len();
+            for (index, item) in items.iter().enumerate() {
+                let label = if is_keyed { keys[index].clone() } else { index.to_string() };
+                walk(format!("{path}[{label}]"), name, item, depth - 1, leaves);
+            }
+        }
+        leaf => leaves.push((path, leaf)),
+    }
+}
+
+fn text(leaf: &Json) -> String {
+    let short = match leaf {
+        Json::String(text) => Some(text.clone()),
+        Json::Object(members) if !members.is_empty() => None,
+        other => Some(other.to_string()),
+    };
+    short.filter(|text| text.len() <= LONGEST_VALUE).unwrap_or_else(|| format!("(digest {})", digest(leaf)))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn lines(asked: &Json, shown: &Json) -> Vec<String> {
+        of(asked, shown).iter().map(|(path, text)| format!("{path} = {text}")).collect()
+    }
+
+    #[test]
+    fn a_field_is_a_line() {
+        let content = json!({
+            "kind": "Pod", "metadata": {"labels": {"a.io/b": "c"}},
+            "spec": {"containers": [{"name": "app", "args": ["-v"], "env": [{"name": "A"}, {"name": "A"}]}], "os": {}},
+        });
+        let expected = [
+            "metadata.labels[a.io/b] = c",
+            r#"spec.containers[app].args = ["-v"]"#,
+            "spec.containers[app].env[0].name = A",
+            "spec.containers[app].env[1].name = A",
+            "spec.containers[app].name = app",
+            "spec.os = {}",
+        ];
+        assert_eq!(lines(&content, &content), expected);
+    }
+
+    #[test]
+    fn a_secret_shows_only_that_it_changed() {
+        let secret = |b| json!({"apiVersion": "v1", "kind": "Secret", "data": {"a": "x", "b": b}, "stringData": "y"});
+        let expected = ["apiVersion = v1", "data.a = (sensitive)", "data.b = (changed outside Terraform)"];
+        assert_eq!(lines(&secret("old"), &secret("new")), expected);
+    }
+
+    #[test]
+    fn what_is_big_is_a_digest_that_still_tells_where_it_changed() {
+        let content = |last: &str| {
+            let wide: Json = (0..MOST_LINES).map(|index| (index.to_string(), "x")).collect();
+            json!({"spec": {"a": wide, "b": {"last": last}}, "file": last.repeat(LONGEST_VALUE + 1)})
+        };
+        let (before, after) = (of(&content("1"), &content("1")), of(&content("1"), &content("2")));
+        assert!(before.values().all(|text| text.starts_with("(digest ")), "{before:?}");
+        assert_eq!(before.keys().filter(|path| before[*path] != after[*path]).collect::<Vec<_>>(), ["file", "spec.b"]);
+    }
+}

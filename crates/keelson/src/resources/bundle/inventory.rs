@@ -1,0 +1,167 @@
+//! The objects that a bundle holds, and how state stores them. The JSON form of [`BundlePrivate`] is a promise.
+//!
+//! The keys of `objects` are the list. Private state only adds detail, because the destroy step of a replacement does
+//! not get it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tfplugin::{Diagnostic, Instance, Result, Value};
+
+use super::documents::{Document, Documents};
+use super::fields::Fields;
+use super::key::Key;
+use crate::Json;
+use crate::catalog::lifecycle;
+use crate::manifest::{Memory, content};
+use crate::object::secret;
+use crate::private::{Envelope, Private};
+use crate::timeouts::now;
+
+/// Lines in `objects` that are about the object and not of it.
+pub const NOT_READY: &str = "(wait)";
+const UNCONFIRMED: &str = "(unconfirmed since)";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct BundlePrivate {
+    #[serde(default)]
+    objects: BTreeMap<String, Record>,
+    /// Set by the plan of a create, so a delete that finds it is the first half of a replacement.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub successor: Option<Successor>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Successor {
+    /// `None` if the plan did not know them.
+    pub keys: Option<Vec<String>>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Record {
+    memory: Memory,
+    /// The manifest that was last applied, without a Secret's values, if `yaml` has since moved on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    applied: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expires_from: Option<u64>,
+}
+
+impl Private for BundlePrivate {
+    const ENVELOPE: Envelope = Envelope::None;
+}
+
+impl BundlePrivate {
+    pub fn open(bytes: &[u8]) -> Result<BundlePrivate> {
+        Ok(BundlePrivate::decode(bytes)?.unwrap_or_default())
+    }
+
+    pub fn with_successor(self, successor: Option<Successor>) -> Vec<u8> {
+        BundlePrivate { successor, ..self }.encode()
+    }
+}
+
+pub type Inventory = BTreeMap<Key, Held>;
+
+/// An object that the bundle has made or adopted.
+#[derive(Clone)]
+pub struct Held {
+    /// What was last applied.
+    pub document: Arc<Document>,
+    pub fields: Fields,
+    pub memory: Memory,
+    /// The earliest that a Job's TTL can remove it, in seconds since 1970.
+    pub expires_from: Option<u64>,
+}
+
+impl Held {
+    pub fn new(document: &Arc<Document>, memory: Memory) -> Held {
+        Held { document: document.clone(), fields: document.fields().clone(), memory, expires_from: None }
+    }
+
+    pub fn is(&self, key: &Key) -> bool {
+        self.document.key.is_same_object(key, self.memory.cluster_scoped)
+    }
+
+    /// Whether deleting it would delete that object too.
+    pub fn contains(&self, key: &Key) -> bool {
+        lifecycle::contains(&self.document.manifest, key.group_kind(), key.namespace.as_deref())
+    }
+
+    /// Its entry in a map, where a change of `namespace` may have given the same object another key.
+    pub fn among<'a, T>(&self, map: &'a BTreeMap<Key, T>) -> Option<&'a T> {
+        map.get(&self.document.key).or_else(|| map.iter().find(|(key, _)| self.is(key)).map(|(_, found)| found))
+    }
+
+    /// Whether its absence is the work of its TTL. A Job can finish and go between two runs, so we need not have seen
+    /// it finish.
+    pub fn may_have_expired(&self) -> bool {
+        lifecycle::time_to_live(&self.document.manifest).is_some()
+            && self.expires_from.is_none_or(|earliest| earliest <= now())
+            && self.memory.unconfirmed_since.is_none()
+            && !self.fields.contains_key(NOT_READY)
+    }
+}
+
+/// `documents` are those of `state`.
+pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Result<Inventory> {
+    let held = |(text, lines): (&String, &Value)| {
+        let key = Key::parse(text).ok_or_else(|| {
+            Diagnostic::error("The bundle's state is damaged").detail(format!("{text:?} is not the key of an object."))
+        })?;
+        let lines = lines.as_map().into_iter().flatten();
+        let mut fields: Fields = lines.filter_map(|(path, text)| Some((path.clone(), text.as_str()?.into()))).collect();
+        let Record { mut memory, applied, expires_from } = private.objects.get(text).cloned().unwrap_or_default();
+        memory.unconfirmed_since = fields.remove(UNCONFIRMED).and_then(|seconds| seconds.parse().ok());
+        let document = match (applied, documents.get(&key)) {
+            (None, Some(document)) => document.clone(),
+            (applied, _) => {
+                let heading = || json!({"apiVersion": fields.get("apiVersion"), "kind": key.kind, "metadata": {"name": key.name}});
+                Arc::new(Document::new(key.clone(), Arc::new(applied.unwrap_or_else(heading)), String::new()))
+            }
+        };
+        Ok((key, Held { document, fields, memory, expires_from }))
+    };
+    state.get("objects").as_map().into_iter().flatten().map(held).collect()
+}
+
+/// `state` with this inventory. `documents` are those of `state`.
+pub fn store(mut state: Value, inventory: Inventory, documents: &Documents) -> Instance {
+    let (mut objects, mut private) = (BTreeMap::new(), BundlePrivate::default());
+    for (key, Held { document, mut fields, mut memory, expires_from }) in inventory {
+        let is_current = documents.get(&key).is_some_and(|current| {
+            Arc::ptr_eq(&current.manifest, &document.manifest) || current.manifest == document.manifest
+        });
+        let applied = (!is_current).then(|| {
+            let data = &content::of(&document.manifest)["data"];
+            if secret::is_secret(&document.manifest) && !data.is_null() {
+                memory.withhold(data);
+            }
+            content::lean(Json::clone(&document.manifest))
+        });
+        fields.extend(memory.unconfirmed_since.take().map(|seconds| (UNCONFIRMED.to_owned(), seconds.to_string())));
+        objects.insert(key.to_string(), lines(fields));
+        private.objects.insert(key.to_string(), Record { memory, applied, expires_from });
+    }
+    state.set("objects", Value::Map(objects));
+    Instance { value: state, private: private.with_successor(None) }
+}
+
+pub fn lines(fields: Fields) -> Value {
+    Value::Map(fields.into_iter().map(|(path, text)| (path, text.into())).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_format_is_refused() {
+        assert!(BundlePrivate::open(br#"{"format": 1, "objects": {"core/Namespace/a": {"later": 1}}}"#).is_ok());
+        let refusal = BundlePrivate::open(br#"{"format": 2, "objects": {}}"#).err().unwrap();
+        assert!(refusal.summary.contains("newer Keelson"));
+    }
+}

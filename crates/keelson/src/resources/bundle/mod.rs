@@ -1,0 +1,39 @@
+//! `kubernetes_bundle`: all the objects of an install file as one resource, each handled by [`crate::live::apply`].
+//!
+//! | | |
+//! |---|---|
+//! | `documents`, `key` | The objects in the YAML, and their names in state. No cluster is asked |
+//! | `fields` | An object as the plan shows it |
+//! | `inventory` | The objects that a bundle holds, to and from state |
+//! | `plan`, `refresh`, `apply`, `remove` | The life cycle |
+//! | `handover` | How objects pass from one bundle to another without being deleted |
+//!
+//! No diagnostic points at `yaml`: the CLI would print its expression, and that may be a heredoc with a Secret in it.
+
+mod apply;
+mod documents;
+mod fields;
+mod handover;
+mod inventory;
+mod key;
+mod plan;
+mod refresh;
+mod remove;
+mod resource;
+
+use futures_util::{StreamExt, stream};
+pub use resource::BundleResource;
+
+const CONCURRENCY: usize = 16;
+
+/// The results come in any order.
+async fn concurrently<F: Future>(work: Vec<F>) -> Vec<F::Output> {
+    stream::iter(work).buffer_unordered(CONCURRENCY).collect().await
+}
+
+/// One indented line for each, to stand in a message.
+fn listed(lines: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let mut lines: Vec<String> = lines.into_iter().map(|line| format!("  {line}")).collect();
+    lines.sort();
+    lines.join("\n")
+}

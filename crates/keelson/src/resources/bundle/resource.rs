@@ -1,0 +1,242 @@
+//! The resource's schema, and its steps as Terraform calls them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tfplugin::schema::{Attribute, Block, Schema};
+use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Resource, Result, Type, Value};
+
+use super::apply::Apply;
+use super::documents::{Documents, Sources};
+use super::handover::Handover;
+use super::inventory::{self, BundlePrivate, Inventory, Successor};
+use super::plan;
+use super::refresh::refresh;
+use super::remove::Removal;
+use crate::arguments::{field_manager_block, manager, timeouts_block};
+use crate::catalog::checks;
+use crate::live::apply::{KIND_PATIENCE, Objects};
+use crate::live::{Context, Session};
+use crate::ownership::Manager;
+use crate::timeouts::{self, Deadline, minutes};
+
+const TIMEOUT: Duration = minutes(10);
+
+pub struct BundleResource {
+    context: Arc<Context>,
+    sources: Sources,
+    handover: Handover,
+}
+
+fn is_set(bundle: &Value, flag: &str) -> bool {
+    bundle.get(flag).as_bool() == Some(true)
+}
+
+fn id(bundle: &Value) -> &str {
+    bundle.get("id").as_str().unwrap_or_default()
+}
+
+fn objects<'a>(session: &'a Session<'a>, manager: &'a Manager) -> Objects<'a> {
+    Objects { session, manager, computed: &[] }
+}
+
+/// Lets `manager` take the fields that were written under the name that `prior` has.
+fn note_manager(inventory: &mut Inventory, prior: &Value) {
+    let earlier = manager(prior).name;
+    for held in inventory.values_mut().filter(|held| !held.memory.predecessors.contains(&earlier)) {
+        held.memory.predecessors.push(earlier.clone());
+    }
+}
+
+impl BundleResource {
+    pub fn new(context: Arc<Context>) -> BundleResource {
+        BundleResource { context, sources: Sources::default(), handover: Handover::default() }
+    }
+
+    fn inventory(&self, state: &Value, private: &BundlePrivate) -> Result<Inventory> {
+        inventory::load(state, private, &self.sources.documents(state)?)
+    }
+
+    /// `None` until apply, if that is when `yaml` or `namespace` is known.
+    fn configured(&self, config: &Value) -> Result<Option<Documents>> {
+        let Some(text) = config.get("yaml").as_str() else { return Ok(None) };
+        let (source, namespace) = (self.sources.get(text)?, config.get("namespace"));
+        (!namespace.is_unknown()).then(|| source.documents(namespace.as_str())).transpose()
+    }
+
+    async fn plan_update(
+        &self,
+        call: &Call,
+        prior: &Value,
+        private: &BundlePrivate,
+        planned: &mut Value,
+    ) -> Result<()> {
+        let (inventory, documents) = (self.inventory(prior, private)?, self.configured(planned)?);
+        planned.set("id", prior.get("id").clone());
+        if let (Some(old), Some(new)) = (prior.get("yaml").as_str(), planned.get("yaml").as_str())
+            && old != new
+            && self.sources.get(old)?.means_the_same(&*self.sources.get(new)?)
+        {
+            planned.set("yaml", old);
+        }
+        let Some(documents) = documents else {
+            plan::warn_of_unknown(call, &inventory);
+            planned.set("objects", Value::Unknown);
+            return Ok(());
+        };
+        planned.set("objects", plan::changed_objects(&inventory, &documents));
+        plan::warn_of_pruning(call, &inventory, &documents);
+        let (session, manager) = (Session::open(&self.context, call).ok(), manager(prior));
+        let objects = session.as_ref().map(|session| objects(session, &manager));
+        plan::warn_of_recreation(call, objects, &inventory, &documents).await
+    }
+
+    /// A create and an update differ only in where the inventory comes from.
+    async fn write(&self, call: &Call, change: Change, operation: &'static str) -> Result<Instance> {
+        let Change { prior, planned: Instance { value: mut state, private }, config } = change;
+        let (session, manager) = (Session::open(&self.context, call)?, manager(&config));
+        let documents = self.sources.documents(&config)?;
+        let mut inventory = match prior.is_null() {
+            true => self.handover.claim(&documents),
+            false => self.inventory(&prior, &BundlePrivate::open(&private)?)?,
+        };
+        let is_renamed = !prior.is_null() && self::manager(&prior).name != manager.name;
+        if is_renamed {
+            note_manager(&mut inventory, &prior);
+        }
+        inventory.values_mut().for_each(|held| held.memory.predecessors.retain(|name| *name != manager.name));
+        let id = prior.get("id").as_str().map_or_else(|| format!("{:016x}", fastrand::u64(..)), str::to_owned);
+        let limits = config.get("timeouts").at(0);
+        let apply = Apply {
+            objects: objects(&session, &manager),
+            documents: &documents,
+            id: &id,
+            adopt: is_set(&config, "adopt"),
+            wait: is_set(&config, "wait"),
+            thorough: !is_set(&prior, "complete") || is_renamed || is_set(&config, "wait") && !is_set(&prior, "wait"),
+            deadline: Deadline::start(limits, operation, TIMEOUT),
+            patience: Deadline::start(limits, operation, KIND_PATIENCE),
+        };
+        documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(&document.manifest)));
+        match apply.survey(&mut inventory).await {
+            Ok(tasks) => apply.run(tasks, &mut inventory).await,
+            Err(refusal) if !prior.is_null() => return Err(refusal),
+            // What a replacement has left to us must go back into state.
+            Err(refusal) => call.report(refusal),
+        }
+        if prior.is_null() && inventory.is_empty() && call.has_errors() {
+            state = Value::Null;
+        }
+        state.set("id", id.as_str());
+        state.set("complete", !call.has_errors());
+        Ok(inventory::store(state, inventory, &documents))
+    }
+}
+
+#[async_trait]
+impl Resource for BundleResource {
+    fn schema(&self) -> Schema {
+        let limits = [
+            ("create", "How long creating all of the objects may take, waits included; 10 minutes by default."),
+            ("update", "How long updating and pruning may take, waits included; 10 minutes by default."),
+            ("delete", "How long deleting all of the objects may take; 10 minutes by default."),
+        ];
+        Block::new([
+            Attribute::required("yaml", Type::String)
+                .sensitive()
+                .describe("The objects, as YAML or JSON documents in any order."),
+            Attribute::optional("namespace", Type::String)
+                .describe("The namespace of objects that name none; `default` if unset."),
+            Attribute::optional("adopt", Type::Bool)
+                .describe("Whether to take over objects that already exist, which is otherwise an error."),
+            Attribute::optional("wait", Type::Bool)
+                .describe("Whether to wait until each object that an apply writes has rolled out or is ready."),
+            Attribute::computed("objects", Type::map(Type::map(Type::String))).describe(
+                "The configured fields of each object, by `group/Kind/namespace/name`, with a Secret's values hidden \
+                 and large values as digests.",
+            ),
+            Attribute::computed("complete", Type::Bool).describe("Whether the last apply finished without an error."),
+            Attribute::computed("id", Type::String).describe("A random name that marks the objects that it adopts."),
+        ])
+        .with(field_manager_block())
+        .with(timeouts_block(&limits))
+        .describe("All the objects of an install file, applied in a working order and pruned when they leave it.")
+        .into()
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        timeouts::validate(call, config.get("timeouts").at(0), &Path::attribute("timeouts").index(0));
+        if let Some(Err(rule)) = config.get("namespace").as_str().map(checks::path_segment) {
+            let error = Diagnostic::error("Invalid namespace").detail(format!("It must {rule}."));
+            call.report(error.at(Path::attribute("namespace")));
+        }
+        if let Err(error) = self.configured(config) {
+            call.report(error);
+        }
+    }
+
+    async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {
+        let private = BundlePrivate::open(&current.private)?;
+        if self.context.is_unknown() {
+            return Ok(Some(current));
+        }
+        let documents = self.sources.documents(&current.value)?;
+        let inventory = inventory::load(&current.value, &private, &documents)?;
+        let (session, manager) = (Session::open(&self.context, call)?, manager(&current.value));
+        let inventory = refresh(objects(&session, &manager), inventory).await?;
+        Ok((!inventory.is_empty()).then(|| inventory::store(current.value, inventory, &documents)))
+    }
+
+    async fn plan(&self, call: &Call, PlanRequest { prior, config: mut planned }: PlanRequest) -> Result<Plan> {
+        let private = BundlePrivate::open(&prior.private)?;
+        planned.set("complete", true);
+        let mut successor = None;
+        if prior.value.is_null() {
+            let documents = self.configured(&planned)?;
+            planned.set("id", Value::Unknown);
+            planned.set("objects", documents.as_ref().map_or(Value::Unknown, plan::new_objects));
+            successor = Some(Successor { keys: documents.map(|all| all.keys().map(ToString::to_string).collect()) });
+        } else {
+            self.plan_update(call, &prior.value, &private, &mut planned).await?;
+        }
+        Ok(Plan { planned: Instance { value: planned, private: private.with_successor(successor) }, ..Plan::default() })
+    }
+
+    async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
+        let private = BundlePrivate::open(&prior.private)?;
+        plan::warn_of_loss(
+            call,
+            self.inventory(&prior.value, &private)?.values(),
+            "Destroying the bundle deletes objects that hold data",
+            "To keep the objects, take the bundle out of state with a removed block or `state rm`.",
+        );
+        // A replacement that failed may have left its successor in state.
+        Ok(private.with_successor(None))
+    }
+
+    async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
+        self.write(call, change, "create").await
+    }
+
+    async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
+        self.write(call, change, "update").await
+    }
+
+    async fn delete(&self, call: &Call, Change { prior, planned, .. }: Change) -> Result<()> {
+        let private = BundlePrivate::open(&planned.private)?;
+        let mut inventory = self.inventory(&prior, &private)?;
+        let (session, manager) = (Session::open(&self.context, call)?, manager(&prior));
+        let deadline = Deadline::start(prior.get("timeouts").at(0), "delete", TIMEOUT);
+        let removal = Removal { objects: objects(&session, &manager), id: id(&prior), deadline };
+        let work = async {
+            let Some(successor) = &private.successor else { return removal.all(&mut inventory).await };
+            // With no private state, only the cluster knows which kinds are outside namespaces.
+            let mut inventory = refresh(removal.objects, inventory).await?;
+            note_manager(&mut inventory, &prior);
+            self.handover.leave(removal.make_way(inventory, is_set(&prior, "complete"), successor).await?);
+            Ok(())
+        };
+        work.await
+    }
+}

@@ -1,0 +1,65 @@
+//! The ephemeral `kubernetes_secret_v1`.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use cluster::ObjectRef;
+use tfplugin::schema::Schema;
+use tfplugin::{Call, Diagnostic, Path, Reader, Result, Value};
+
+use crate::arguments::tables::{self, api_resource, namespace, text};
+use crate::catalog::{Field, string, string_map};
+use crate::live::{Context, Session};
+
+pub struct EphemeralSecret(pub Arc<Context>);
+
+fn fields() -> Vec<Field> {
+    vec![
+        tables::reference("Names the Secret, which must exist."),
+        string_map("data").read_only().sensitive().describe("The values that are UTF-8 text, decoded."),
+        string_map("binary_data").read_only().sensitive().describe("All the values, in base64."),
+        string("type").read_only().describe("The Secret's type, such as `Opaque`."),
+    ]
+}
+
+#[async_trait]
+impl Reader for EphemeralSecret {
+    fn schema(&self) -> Schema {
+        tables::schema(&fields(), "Reads a Secret on each run, and stores its values in neither state nor plan.")
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        tables::validate_with_blocks(call, &fields(), config, &["metadata"]);
+    }
+
+    async fn read(&self, call: &Call, mut config: Value) -> Result<Value> {
+        if self.0.is_unknown() {
+            ["data", "binary_data", "type"].into_iter().for_each(|name| config.set(name, Value::Unknown));
+            return Ok(config);
+        }
+        let (secrets, name) = (api_resource("v1", "Secret", "secrets", true), text(&config, "metadata.name"));
+        let object = ObjectRef::new(secrets, Some(namespace(&config)), name.unwrap_or_default());
+        let live = Session::open(&self.0, call)?.get(&object).await?.ok_or_else(|| {
+            Diagnostic::error(format!("{object} does not exist"))
+                .detail(
+                    "Check its name and namespace. If this configuration makes it, take the name from a value that is \
+                     known only after apply, such as that resource's id, so that the plan does not read it.",
+                )
+                .at(Path::attribute("metadata"))
+        })?;
+        let encoded = || {
+            live["data"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)))
+        };
+        let decode = |value| String::from_utf8(BASE64_STANDARD.decode(value).ok()?).ok();
+        config.set("data", Value::object(encoded().filter_map(|(key, value)| Some((key, decode(value)?.into())))));
+        config.set("binary_data", Value::object(encoded().map(|(key, value)| (key, value.into()))));
+        config.set("type", live["type"].as_str());
+        Ok(config)
+    }
+}

@@ -1,0 +1,25 @@
+//! `kubernetes_labels`.
+
+use serde_json::json;
+
+use super::write::of_map;
+use super::{EntriesType, How, pick};
+use crate::arguments::{tables, target};
+use crate::catalog::{Field, common};
+use crate::object::place::Place;
+
+const PLACE: &str = "metadata.labels";
+
+pub const LABELS: EntriesType = EntriesType {
+    name: "kubernetes_labels",
+    description: "Manages some labels of an object that already exists, and leaves its other labels alone.",
+    attribute: "labels",
+    fields: || {
+        let labels = Field { tags: None, ..common::labels() }.required();
+        let labels = labels.describe("The labels to set, which a destroy removes.");
+        [target::fields(), vec![labels, tables::id(target::ID)]].concat()
+    },
+    read: |_, ours, live| json!({"labels": pick(&ours["labels"], &Place::at(PLACE), live)}),
+    write: How::Entries(|_, ours| of_map(&Place::at(PLACE), &ours["labels"])),
+    ..EntriesType::BASE
+};

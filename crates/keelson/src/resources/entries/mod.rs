@@ -1,0 +1,297 @@
+//! The life of the six resources that manage a few entries of someone else's object. Each is a [`EntriesType`].
+
+pub mod annotations;
+pub mod data;
+pub mod env;
+pub mod labels;
+pub mod node_taint;
+mod write;
+
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
+use cluster::{ApiResource, ObjectRef};
+use tfplugin::schema::Schema;
+use tfplugin::{Call, Change, Diagnostic, ImportTarget, Instance, Plan, PlanRequest, Resource, Result, Value};
+
+use self::write::{Entries, EntriesChange};
+use crate::Json;
+use crate::arguments::tables::{self, namespace, text};
+use crate::arguments::target::{self, Target};
+use crate::catalog::{Field, boolean, string};
+use crate::live::{Context, Failure, Session};
+use crate::object::place::Place;
+use crate::object::secret;
+use crate::ownership::overrides::Overrides;
+use crate::ownership::owners::{self, Entry};
+use crate::ownership::tags::Ignored;
+use crate::ownership::{DEFAULT_MANAGER, Owners, holds};
+use crate::private::Private;
+use crate::schema::convert::{Form, Zeros, from_json, to_json};
+use crate::schema::private::TypedPrivate;
+use crate::schema::refresh::Refresh;
+use crate::schema::validate::validate;
+
+/// In its functions, `ours` is the JSON of a state's fields.
+pub struct EntriesType {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// `None` if the configuration names the kind.
+    pub kind: Option<fn() -> ApiResource>,
+    /// The attribute that errors point at.
+    pub attribute: &'static str,
+    /// All but `force` and `field_manager`. Those that do not reach the object are local.
+    pub fields: fn() -> Vec<Field>,
+    pub validate: fn(&Call, &Value),
+    pub id: fn(&Value) -> String,
+    /// The attributes that the id is made of.
+    pub id_from: &'static [&'static str],
+    pub import: Option<fn(&str) -> Result<Value>>,
+    /// `ours`, as the live object has it.
+    pub read: fn(state: &Value, ours: &Json, live: &Json) -> Json,
+    pub write: How,
+}
+
+pub enum How {
+    Entries(fn(state: &Value, ours: &Json) -> Entries),
+    /// The server keeps a node's taints as one value, with one owner.
+    Taints,
+}
+
+impl EntriesType {
+    pub const BASE: EntriesType = EntriesType {
+        name: "",
+        description: "",
+        kind: None,
+        attribute: "",
+        fields: Vec::new,
+        validate: |_, _| {},
+        id: target::id,
+        id_from: &["api_version", "kind", "metadata"],
+        import: None,
+        read: |_, _, _| Json::Null,
+        write: How::Taints,
+    };
+}
+
+/// Where a workload keeps its pod template.
+pub fn template(state: &Value) -> Place {
+    Place::at(if text(state, "kind") == Some("CronJob") { "spec.jobTemplate.spec.template" } else { "spec.template" })
+}
+
+/// The entries of the live map at `place` that `keys` has too.
+pub fn pick(keys: &Json, place: &Place, live: &Json) -> Json {
+    let keys = keys.as_object().into_iter().flatten();
+    Json::Object(keys.filter_map(|(key, _)| Some((key.clone(), place.member(key).get(live)?.clone()))).collect())
+}
+
+fn manager(state: &Value) -> &str {
+    text(state, "field_manager").unwrap_or(DEFAULT_MANAGER)
+}
+
+pub struct EntriesResource {
+    table: &'static EntriesType,
+    fields: OnceLock<Vec<Field>>,
+    context: Arc<Context>,
+}
+
+impl EntriesResource {
+    pub fn new(table: &'static EntriesType, context: Arc<Context>) -> EntriesResource {
+        EntriesResource { table, fields: OnceLock::new(), context }
+    }
+
+    fn fields(&self) -> &[Field] {
+        self.fields.get_or_init(|| {
+            let mut fields = (self.table.fields)();
+            fields.extend([
+                boolean("force").local("Whether to overwrite values that someone else has set, by default `false`."),
+                string("field_manager")
+                    .default(DEFAULT_MANAGER)
+                    .local("The field manager that the server records for the writes, by default `Terraform`."),
+            ]);
+            fields
+        })
+    }
+
+    fn fixed_target<'a>(&self, session: &'a Session<'a>, state: &Value) -> Option<Target<'a>> {
+        let name = text(state, "metadata.name").unwrap_or_default();
+        Some(Target { session, object: ObjectRef::new(self.table.kind?(), Some(namespace(state)), name) })
+    }
+
+    async fn target_if_served<'a>(&self, session: &'a Session<'a>, state: &Value) -> Result<Option<Target<'a>>> {
+        match self.fixed_target(session, state) {
+            None => Target::in_any_version(session, state).await,
+            fixed => Ok(fixed),
+        }
+    }
+
+    fn canonical(&self, state: &Value) -> Json {
+        to_json(self.fields(), state, Form::Canonical)
+    }
+
+    /// What the live object has for a state's entries, spelled as [`Self::canonical`] spells them.
+    fn found(&self, state: &Value, live: &Json) -> Json {
+        let found = (self.table.read)(state, &self.canonical(state), live);
+        self.canonical(&from_json(self.fields(), &found, Zeros::Computed))
+    }
+
+    async fn refresh(&self, session: &Session<'_>, current: Instance) -> Result<Instance> {
+        let (fields, state) = (self.fields(), &current.value);
+        let private = TypedPrivate::open(&current.private, fields, state)?;
+        let live = match self.target_if_served(session, state).await? {
+            Some(target) => target.get().await?,
+            None => None,
+        };
+        let Some(live) = live else {
+            let fixed = self.table.kind.map(|kind| kind().kind);
+            session.call.report(target::vanished(fixed.as_deref().or(text(state, "kind")).unwrap_or_default(), state));
+            return Ok(current);
+        };
+        let mut found = self.found(state, &live);
+        private.changes.undo(&mut found, &self.canonical(state));
+        let refresh = Refresh { ignored: &Ignored::default(), takeover: false };
+        let value = refresh.state(fields, Some(state), &from_json(fields, &found, Zeros::Computed), &Owners::default());
+        Ok(Instance { value, ..current })
+    }
+
+    async fn write(&self, session: &Session<'_>, change: Change) -> Result<Instance> {
+        let (prior, mut planned) = (&change.prior, change.planned.value.clone());
+        if planned.get("id").is_unknown() {
+            planned.set("id", (self.table.id)(&planned));
+        }
+        let mut target = match self.fixed_target(session, &planned) {
+            Some(target) => target,
+            None => Target::named(session, &planned).await?,
+        };
+        let reply = self.send(&mut target, prior, &planned).await;
+        let reply = reply.map_err(|failure| target.explain(failure, self.table.attribute))?;
+
+        let secret = secret::members(&reply);
+        let changes = Overrides::between(&self.canonical(&planned), &self.found(&planned, &reply), secret);
+        let earlier = TypedPrivate::open(&change.planned.private, self.fields(), prior)?.changes;
+        session.report_overrides(&target.object, &changes.since(&earlier));
+        Ok(Instance { value: planned, private: TypedPrivate { changes, ..TypedPrivate::default() }.encode() })
+    }
+
+    async fn remove(&self, session: &Session<'_>, prior: &Value) -> Result<()> {
+        let Some(mut target) = self.target_if_served(session, prior).await? else { return Ok(()) };
+        match self.send(&mut target, prior, &Value::Null).await {
+            Ok(_) | Err(Failure::Absent) => Ok(()),
+            Err(failure) => Err(target.explain(failure, self.table.attribute)),
+        }
+    }
+
+    /// `prior` is null for a create, and `planned` for a delete.
+    async fn send(&self, target: &mut Target<'_>, prior: &Value, planned: &Value) -> Result<Json, Failure> {
+        let [before, after] = [prior, planned].map(|state| to_json(self.fields(), state, Form::Sent));
+        let (old, new) = (manager(prior), manager(if planned.is_null() { prior } else { planned }));
+        let force = planned.get("force").as_bool() == Some(true);
+        let live = read_as_applied(target, new).await?;
+        let How::Entries(entries) = self.table.write else {
+            let edit = node_taint::TaintsChange::new(prior, &before, &after, force);
+            return target.edit(Some(live), new, |live| edit.decide(&target.object, live, new)).await;
+        };
+        let (before, after) = (entries(prior, &before), entries(planned, &after));
+        if let Some((place, _)) = after.first() {
+            require_parents(&target.object, place, &live)?;
+        }
+        let live = if old == new { live } else { hand_over(target, &before, old, new, live).await? };
+        EntriesChange { before: &before, after: &after, manager: new, force }.send(target, live).await
+    }
+}
+
+/// Reads the object in the version in which the manager last applied, since its fields are recorded in those terms.
+async fn read_as_applied(target: &mut Target<'_>, manager: &str) -> Result<Json, Failure> {
+    let live = target.get().await?.ok_or(Failure::Absent)?;
+    let resource = &target.object.resource;
+    let applier = owners::entries(&live).iter().map(Entry::of).find(|entry| entry.is_applier(manager));
+    let Some(applier) = applier.filter(|applier| applier.api_version != resource.api_version) else { return Ok(live) };
+    match target.session.served(&applier.api_version, &resource.kind).await? {
+        Some(resource) => target.object.resource = resource,
+        None => return Ok(live),
+    }
+    target.get().await?.ok_or(Failure::Absent)
+}
+
+/// An apply would make up the container that an entry belongs in.
+fn require_parents(object: &ObjectRef, place: &Place, live: &Json) -> Result<()> {
+    match place.missing_item(live) {
+        Some(missing) => Err(Diagnostic::error(format!("{object} has no such container"))
+            .detail(format!("There is nothing at {missing}. Check the name in container or init_container."))),
+        None => Ok(()),
+    }
+}
+
+/// Passes the entries to another manager, with no moment at which the object lacks them.
+async fn hand_over(target: &Target<'_>, entries: &Entries, old: &str, new: &str, live: Json) -> Result<Json, Failure> {
+    let share = |live: &Json| {
+        let held = holds::applied_by(live, old);
+        let after: Entries =
+            entries.iter().filter_map(|(place, _)| Some((place.clone(), place.get(&held)?.clone()))).collect();
+        Ok(EntriesChange { before: &[], after: &after, manager: new, force: false }.apply(live))
+    };
+    let live = target.edit(Some(live), new, share).await?;
+    target
+        .edit(Some(live), old, |live| {
+            Ok(EntriesChange { before: entries, after: &[], manager: old, force: false }.apply(live))
+        })
+        .await
+}
+
+#[async_trait]
+impl Resource for EntriesResource {
+    fn schema(&self) -> Schema {
+        tables::schema(self.fields(), self.table.description)
+    }
+
+    fn legacy_type_system(&self) -> bool {
+        true
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        validate(call, self.fields(), config);
+        (self.table.validate)(call, config);
+    }
+
+    async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {
+        if self.context.is_unknown() {
+            return Ok(Some(current));
+        }
+        let session = &Session::open(&self.context, call)?;
+        self.refresh(session, current).await.map(Some)
+    }
+
+    async fn plan(&self, _call: &Call, request: PlanRequest) -> Result<Plan> {
+        let mut plan = tables::plan(self.fields(), &request);
+        let planned = &mut plan.planned.value;
+        if self.table.id_from.iter().any(|name| planned.get(name) != request.prior.value.get(name)) {
+            planned.set("id", Value::Unknown);
+        }
+        Ok(plan)
+    }
+
+    async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
+        self.update(call, change).await
+    }
+
+    async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
+        let session = &Session::open(&self.context, call)?;
+        self.write(session, change).await
+    }
+
+    async fn delete(&self, call: &Call, change: Change) -> Result<()> {
+        let session = &Session::open(&self.context, call)?;
+        self.remove(session, &change.prior).await
+    }
+
+    async fn import(&self, _call: &Call, target: ImportTarget) -> Result<Instance> {
+        let (Some(import), ImportTarget::Id(id)) = (self.table.import, target) else {
+            return Err(Diagnostic::error(format!("{} cannot be imported", self.table.name))
+                .detail("There is no need: creating it takes on entries that already have the configured values."));
+        };
+        let mut value = import(&id)?;
+        value.set("field_manager", DEFAULT_MANAGER);
+        value.set("id", (self.table.id)(&value));
+        Ok(Instance { value, private: TypedPrivate::default().encode() })
+    }
+}

@@ -1,0 +1,248 @@
+//! `kubernetes_manifest`.
+
+mod moved;
+mod object;
+mod plan;
+mod promise;
+mod schema;
+mod state;
+mod validate;
+mod values;
+
+pub use self::state::imported;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tfplugin::schema::{IdentitySchema, Schema};
+use tfplugin::{
+    Call, Change, Diagnostic, ImportTarget, Instance, MoveSource, Path, Plan, PlanRequest, Resource, Result, Value,
+};
+
+use self::plan::{Phase, Planner, to_write};
+use self::state::ManifestPrivate;
+use self::values::{fill, like, to_json};
+use crate::Json;
+use crate::arguments::waits::Goal;
+use crate::arguments::{identity, manager};
+use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
+use crate::live::messages::nothing_to_import;
+use crate::live::{Context, Evidence, Found, Session, Wait};
+use crate::manifest::{Memory, content};
+use crate::object::{Address, secret};
+use crate::private::Private;
+use crate::timeouts::{Deadline, minutes};
+
+const TIMEOUT: Duration = minutes(10);
+
+pub struct ManifestResource {
+    context: Arc<Context>,
+    has_refreshed: AtomicBool,
+}
+
+impl ManifestResource {
+    pub fn new(context: Arc<Context>) -> ManifestResource {
+        ManifestResource { context, has_refreshed: AtomicBool::new(false) }
+    }
+
+    async fn refresh(
+        &self,
+        objects: Objects<'_>,
+        mut state: Value,
+        private: &mut ManifestPrivate,
+    ) -> Result<Option<Value>> {
+        let (address, mut manifest) = (state::address(&state), to_json(state.get("manifest")));
+        let Some(Found { object, live }) = objects.read(&address, &manifest, &mut private.memory).await? else {
+            return Ok(None);
+        };
+        if manifest.is_null() {
+            // The incumbent's import, or a move from a typed resource.
+            (manifest, private.memory) = content::import(&live, &self.context.ignored());
+            state.set("manifest", Value::from_json(&manifest));
+        } else if object.resource.api_version != address.api_version {
+            let warning = Diagnostic::warning(format!("{} is no longer served for {object}", address.api_version));
+            objects.session.call.report(warning.detail(format!(
+                "The object exists, but cannot be checked for drift. Set apiVersion to {:?}, which updates it in place.",
+                object.resource.api_version
+            )));
+            return Ok(Some(state));
+        }
+        let view = objects.view(&private.memory);
+        if let Some(drifted) = view.drift(&manifest, &live) {
+            manifest = drifted;
+            state.set("manifest", like(&manifest, state.get("manifest")));
+        }
+        // The incumbent's `object` has a null for every field of the kind, which makes Terraform slow.
+        let prior = to_json(state.get("object"));
+        let described = object::steadied(object::describe(view, &manifest, &live), &prior, !private.takeover);
+        if described != prior {
+            state.set("object", like(&described, state.get("object")));
+        }
+        Ok(Some(state))
+    }
+
+    async fn write(&self, call: &Call, change: Change, operation: &'static str) -> Result<Instance> {
+        let session = &Session::open(&self.context, call)?;
+        let Change { prior, planned: Instance { value: planned, private }, config } = &change;
+        let objects = Objects { session, manager: &manager(planned), computed: &state::computed(planned) };
+        let timeouts = planned.get("timeouts").at(0);
+        let deadline = Deadline::start(timeouts, operation, TIMEOUT);
+        let memory = if prior.is_null() { Memory::default() } else { ManifestPrivate::open(private)?.memory };
+        let manifest = to_write(to_json(planned.get("manifest")), to_json(config.get("manifest")), &memory);
+        let values = to_json(config.get("manifest_wo"));
+        let is_revised = prior.is_null() || prior.get("manifest_wo_revision") != planned.get("manifest_wo_revision");
+        let desired = Desired {
+            manifest: &manifest,
+            write_only: is_revised.then_some(&values),
+            patience: Deadline::start(timeouts, operation, KIND_PATIENCE),
+        };
+        let work = async {
+            let written = match prior.is_null() {
+                true => objects.create(desired).await?,
+                false => update(objects, prior, desired, memory).await?,
+            };
+            Ok(settle(objects, planned, &manifest, written, deadline).await)
+        };
+        work.await.map_err(|error: Diagnostic| error.at(Path::attribute("manifest")))
+    }
+}
+
+async fn update(objects: Objects<'_>, prior: &Value, desired: Desired<'_>, mut memory: Memory) -> Result<Written> {
+    let before = to_json(prior.get("manifest"));
+    memory.imported |= before.is_null();
+    let earlier = manager(prior).name;
+    if !memory.predecessors.contains(&earlier) {
+        memory.predecessors.push(earlier);
+    }
+    memory.predecessors.retain(|name| *name != objects.manager.name);
+    let address = Address { api_version: Address::of(desired.manifest).api_version, ..state::address(prior) };
+    objects.update(&address, &before, desired, &memory).await
+}
+
+/// After an accepted write. Whatever fails from here on, the object is in state.
+async fn settle(
+    objects: Objects<'_>,
+    planned: &Value,
+    manifest: &Json,
+    mut written: Written,
+    deadline: Deadline,
+) -> Instance {
+    if written.memory.unconfirmed_since.is_none()
+        && let Err(failure) = wait(objects, planned, &mut written, deadline).await
+    {
+        objects.session.call.report(failure);
+    }
+    let Written { live, mut memory, .. } = written;
+    let mut value = planned.clone();
+    value.set("object", fill(planned.get("object"), &object::describe(objects.view(&memory), manifest, &live)));
+    if secret::is_secret(manifest) && to_json(planned.get("manifest")) != *manifest {
+        memory.withhold(&content::of(manifest)["data"]);
+    }
+    Instance { value, private: ManifestPrivate::from(memory).encode() }
+}
+
+async fn wait(objects: Objects<'_>, planned: &Value, written: &mut Written, deadline: Deadline) -> Result<()> {
+    objects.until_established(written, deadline).await?;
+    // Terraform has validated the configuration again, now that all of it is known.
+    let Ok(Some(goal)) = Goal::of(planned) else { return Ok(()) };
+    let mut seen = Some(written.live.take());
+    let wait = Wait { session: objects.session, object: &written.object, deadline };
+    let result = wait.until_ready(&mut seen, |live| goal.judge(live)).await;
+    written.live = seen.unwrap_or_default();
+    result
+}
+
+#[async_trait]
+impl Resource for ManifestResource {
+    fn schema(&self) -> Schema {
+        schema::resource()
+    }
+
+    fn identity_schema(&self) -> Option<IdentitySchema> {
+        Some(identity::schema(1, true))
+    }
+
+    fn identity(&self, state: &Value) -> Value {
+        let Address { api_version, kind, namespace, name } = state::address(state);
+        let parts = [&api_version, &kind, &name].into_iter().chain(&namespace);
+        if parts.into_iter().any(|part| values::is_unknown(&part.as_str().into())) {
+            return Value::Unknown;
+        }
+        identity::value(&api_version, &kind, namespace.unwrap_or_default().into(), name.into())
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        validate::resource(call, config);
+    }
+
+    async fn read(&self, call: &Call, Instance { value, private }: Instance) -> Result<Option<Instance>> {
+        self.has_refreshed.store(true, Ordering::Relaxed);
+        let mut opened = ManifestPrivate { refreshed: true, ..ManifestPrivate::open(&private)? };
+        if self.context.is_unknown() {
+            return Ok(Some(Instance { value, private: if opened.takeover { private } else { opened.encode() } }));
+        }
+        let session = &Session::open(&self.context, call)?;
+        let objects = Objects { session, manager: &manager(&value), computed: &state::computed(&value) };
+        let refreshed = self.refresh(objects, value, &mut opened).await?;
+        Ok(refreshed.map(|value| Instance { value, private: opened.encode() }))
+    }
+
+    async fn plan(&self, call: &Call, PlanRequest { prior, config }: PlanRequest) -> Result<Plan> {
+        let planner = Planner { context: &self.context, call, config: &config };
+        let phase = if self.has_refreshed.load(Ordering::Relaxed) { Phase::Planning } else { Phase::WithoutRefresh };
+        let (value, requires_replace) = match prior.value.is_null() {
+            true => (planner.create().await?, Vec::new()),
+            false => planner.update(&prior.value, &ManifestPrivate::open(&prior.private)?, phase).await?,
+        };
+        // Private state changes only with an accepted write, so a refused update is planned again as it was.
+        Ok(Plan { planned: Instance { value, private: prior.private }, requires_replace })
+    }
+
+    async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
+        self.write(call, change, "create").await
+    }
+
+    async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
+        self.write(call, change, "update").await
+    }
+
+    async fn delete(&self, call: &Call, Change { prior, planned, .. }: Change) -> Result<()> {
+        let session = &Session::open(&self.context, call)?;
+        let objects = Objects { session, manager: &manager(&prior), computed: &[] };
+        let (address, manifest) = (state::address(&prior), to_json(prior.get("manifest")));
+        let since = ManifestPrivate::open(&planned.private)?.memory.unconfirmed_since;
+        let Some(found) = session.find(&address).await? else { return Ok(()) };
+        let uid = prior.get("object").get("metadata").get("uid").as_str();
+        let evidence = Evidence::of(uid, since, &planned.private, objects.creation(&manifest, &found.object));
+        session.delete(&found, evidence, Deadline::start(prior.get("timeouts").at(0), "delete", TIMEOUT)).await
+    }
+
+    async fn import(&self, call: &Call, target: ImportTarget) -> Result<Instance> {
+        let address = match target {
+            ImportTarget::Id(id) => Address::from_import_id(&id).map_err(|why| {
+                Diagnostic::error("Invalid import id").detail(format!(
+                    "{why} An id looks like \"apiVersion=v1,kind=ConfigMap,namespace=default,name=example\"."
+                ))
+            })?,
+            ImportTarget::Identity(identity) => {
+                let text = |member| identity.get(member).as_str().unwrap_or_default().to_owned();
+                let namespace = Some(text("namespace")).filter(|namespace| !namespace.is_empty());
+                Address { api_version: text("api_version"), kind: text("kind"), namespace, name: text("name") }
+            }
+        };
+        let session = &Session::open(&self.context, call)?;
+        let object = address.object(session.resolve(&address, None).await?);
+        let live = session.get(&object).await?.ok_or_else(|| nothing_to_import(&object))?;
+        Ok(state::imported(&live, &self.context.ignored()))
+    }
+
+    fn move_from(&self, _call: &Call, source: MoveSource) -> Result<Instance> {
+        moved::from(source)
+    }
+
+    fn generate_config(&self, state: &Value) -> Option<Value> {
+        Some(Value::object([("manifest", state.get("manifest").clone())]))
+    }
+}

@@ -1,0 +1,229 @@
+//! Plans a `kubernetes_manifest`. The action never depends on the cluster, which only adds checks.
+
+use std::sync::Arc;
+
+use tfplugin::{Call, Diagnostic, Path, Result, Step, Value};
+
+use super::promise;
+use super::state::{self, ManifestPrivate};
+use super::values::{assume, is_unknown, like, to_json};
+use crate::Json;
+use crate::catalog::{self, lifecycle};
+use crate::live::messages::replacement;
+use crate::live::{Context, Session};
+use crate::manifest::openapi::{Problem, Schema};
+use crate::manifest::{Memory, content, edit};
+use crate::object::{Address, field_path, put, remove, secret};
+
+const MOST_FIELDS_NAMED: usize = 8;
+
+/// Terraform does not say whether it is planning, or planning again during apply, when it is too late to replace. But
+/// it refreshes only in the first case, so a refreshed state in a process that has not refreshed means the second, or
+/// else `-refresh=false`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Phase {
+    Planning,
+    WithoutRefresh,
+}
+
+pub struct Planner<'a> {
+    pub context: &'a Context,
+    pub call: &'a Call,
+    pub config: &'a Value,
+}
+
+impl Planner<'_> {
+    pub async fn create(&self) -> Result<Value> {
+        let manifest = to_json(self.config.get("manifest"));
+        let schemas = self.check(&manifest).await?;
+        let Address { api_version, kind, .. } = Address::of(&manifest);
+        let schema = schemas.as_deref().and_then(|schemas| Schema::find(schemas, &api_version, &kind));
+        let object = promise::for_create(&manifest, &state::computed(self.config), schema);
+        Ok(self.planned(like(&object, &Value::Null)))
+    }
+
+    /// Also gives the paths that force a replacement.
+    pub async fn update(&self, prior: &Value, private: &ManifestPrivate, phase: Phase) -> Result<(Value, Vec<Path>)> {
+        let (before, after) = (to_json(prior.get("manifest")), to_json(self.config.get("manifest")));
+        let memory = &Memory { imported: private.memory.imported || before.is_null(), ..private.memory.clone() };
+        let is_withheld = before != after && differs_only_by_withheld(&before, &after, memory);
+        let mut replace = Vec::new();
+        let mut planned = if before == after || is_withheld {
+            self.planned(prior.get("object").clone())
+        } else {
+            let object = to_json(prior.get("object"));
+            replace = replacing_changes(&state::address(prior), &before, &after, &object, memory);
+            // A replacement is checked when it is planned as a create.
+            if replace.is_empty() {
+                self.check(&after).await?;
+                self.warn_of_leftovers(prior, &before, &after, memory);
+            }
+            let object = promise::for_update(&before, &after, &object, &state::computed(self.config), !memory.imported);
+            self.planned(like(&object, prior.get("object")))
+        };
+        // An import has copied whatever is live, and may have copied values that are now write-only.
+        if memory.imported && !self.config.get("manifest_wo").is_null() {
+            planned = self.planned(Value::Unknown);
+        }
+        if is_withheld {
+            planned.set("manifest", prior.get("manifest").clone());
+        }
+        if self.config.get("object").as_map().is_some() && !prior.get("object").is_null() {
+            planned.set("object", prior.get("object").clone());
+        }
+
+        let revisions = [prior, self.config].map(|state| state.get("manifest_wo_revision").as_int());
+        if matches!(revisions, [Some(old), Some(new)] if old != new) && is_sealed(&before) {
+            replace.push(Path::attribute("manifest_wo_revision"));
+        }
+        if !replace.is_empty() {
+            if private.refreshed && phase == Phase::WithoutRefresh {
+                return Err(too_late_to_replace(prior, &replace));
+            }
+            if let Some(warning) = replacement(&state::address(prior), &to_json(prior.get("object")), &list(&replace)) {
+                self.call.report(warning.at(Path::attribute("manifest")));
+            }
+        }
+        Ok((planned, replace))
+    }
+
+    fn planned(&self, object: Value) -> Value {
+        let mut planned = self.config.clone();
+        if self.config.get("object").is_null() {
+            let is_foreseeable = self.config.get("computed_fields").is_wholly_known();
+            planned.set("object", if is_foreseeable { object } else { Value::Unknown });
+        }
+        planned
+    }
+
+    /// Reports what the kind's schema does not allow, if the cluster is there. Gives the group-version's schemas.
+    async fn check(&self, manifest: &Json) -> Result<Option<Arc<Json>>> {
+        let known = assume(manifest, &Json::Null);
+        let address = Address::of(&known);
+        let Address { api_version, kind, .. } = &address;
+        let session =
+            Session::open(self.context, self.call).ok().filter(|_| !api_version.is_empty() && !kind.is_empty());
+        let Some(session) = session else { return Ok(None) };
+        let Ok(schemas) = session.openapi_as_first_seen(api_version).await else {
+            return Ok(None);
+        };
+        let Some(schema) = schemas.as_deref().and_then(|schemas| Schema::find(schemas, api_version, kind)) else {
+            if !lifecycle::is_custom(address.group()) && session.lacks_kind(api_version, kind).await {
+                return Err(session.not_served(&address, None).await.at(Path::attribute("manifest")));
+            }
+            return Ok(None);
+        };
+        let write_only = assume(&to_json(self.config.get("manifest_wo")), &Json::Null);
+        for (attribute, values) in [("manifest", content::of(&known)), ("manifest_wo", write_only)] {
+            for problem in schema.fit(&values).1 {
+                let what = if matches!(problem, Problem::UnknownField { .. }) { "Unknown field" } else { "Wrong type" };
+                let summary = format!("{what} in {address}");
+                let diagnostic = match schema.is_built_in {
+                    true => Diagnostic::error(summary).detail(problem.to_string()),
+                    false => Diagnostic::warning(summary).detail(format!(
+                        "{problem} The apply will fail, unless it changes the definition of {kind} first."
+                    )),
+                };
+                self.call.report(diagnostic.at(Path::attribute(attribute)));
+            }
+        }
+        Ok(schemas)
+    }
+
+    /// The plan shows these as leaving `manifest`, which could be taken for their removal.
+    fn warn_of_leftovers(&self, prior: &Value, before: &Json, after: &Json, memory: &Memory) {
+        if !memory.imported {
+            return;
+        }
+        let paths = edit::left_out(&content::of(before), &content::of(&assume(after, before)));
+        if !paths.is_empty() {
+            let warning =
+                Diagnostic::warning(format!("{} keeps fields that are not configured", state::address(prior)));
+            let detail = format!(
+                "It was imported, and has fields that the configuration lacks: {}. This apply takes them out of \
+                 manifest, and leaves them in the cluster. From then on, a field that is dropped is removed.",
+                list(&paths)
+            );
+            self.call.report(warning.detail(detail).at(Path::attribute("manifest")));
+        }
+    }
+}
+
+fn is_sealed(manifest: &Json) -> bool {
+    manifest["immutable"] == true && catalog::table_of(manifest).is_some()
+}
+
+/// Whether the configuration only adds Secret values that the object is known to have. Planning that would print them.
+fn differs_only_by_withheld(before: &Json, after: &Json, memory: &Memory) -> bool {
+    let without_values = |manifest: &Json| {
+        let mut rest = manifest.clone();
+        secret::members(manifest).iter().for_each(|member| drop(remove(&mut rest, member)));
+        rest
+    };
+    !memory.withheld.is_empty() && without_values(before) == without_values(after) && {
+        let after = content::of(after);
+        memory.recall(content::of(before), &after) == after
+    }
+}
+
+/// The manifest for an apply. Only the planned one heeds `ignore_changes`, but it may lack a Secret's withheld values.
+pub fn to_write(mut planned: Json, configured: Json, memory: &Memory) -> Json {
+    if differs_only_by_withheld(&planned, &configured, memory) {
+        return configured;
+    }
+    let (promised, wanted) = (content::of(&planned), content::of(&configured));
+    for key in memory.withheld.keys().filter(|key| promised["data"][key].is_null() && !wanted["data"][key].is_null()) {
+        put(&mut planned, &["data", key], content::PLACEHOLDER.into());
+    }
+    planned
+}
+
+/// An unknown value is taken to stay as it is, because a wrong guess then costs a failed apply and not the object. The
+/// exception is the name of an object that holds no data: it is usually unknown because it is about to change.
+fn replacing_changes(address: &Address, before: &Json, after: &Json, object: &Json, memory: &Memory) -> Vec<Path> {
+    let before = if before.is_null() { object } else { before };
+    let assumed = assume(after, before);
+    let wanted = Address::of(&assumed);
+    let metadata = |name| Path::attribute("metadata").field(name);
+    let may_change = |name: &str| is_unknown(&after["metadata"][name]) && lifecycle::loss(object).is_none();
+    let is_renamed = match wanted.name.is_empty() {
+        true => assumed["metadata"]["generateName"] != object["metadata"]["generateName"],
+        false => wanted.name != address.name,
+    };
+    let is_moved = wanted.namespace_or_default() != address.namespace_or_default() || may_change("namespace");
+    let identity = [
+        (wanted.group() != address.group(), Path::attribute("apiVersion")),
+        (wanted.kind != address.kind, Path::attribute("kind")),
+        (is_renamed || may_change("name"), metadata("name")),
+        (is_moved && !memory.cluster_scoped, metadata("namespace")),
+    ];
+    let mut paths: Vec<Path> = identity.into_iter().filter(|(changes, _)| *changes).map(|(_, path)| path).collect();
+    if paths.is_empty() {
+        paths = edit::immutable_changes(before, &assumed, object, memory);
+    }
+    paths.iter().map(|path| in_manifest(path, before, after)).collect()
+}
+
+/// Terraform ignores a path at which nothing changes, so this goes only as far as the manifests differ.
+fn in_manifest(path: &Path, before: &Json, after: &Json) -> Path {
+    let differs = |steps: &[Step]| field_path::get(before, steps) != field_path::get(after, steps);
+    let length = (1..=path.0.len()).take_while(|&length| differs(&path.0[..length])).count();
+    Path([Step::Attribute("manifest".into())].iter().chain(&path.0[..length]).cloned().collect())
+}
+
+fn too_late_to_replace(prior: &Value, replace: &[Path]) -> Diagnostic {
+    let detail = format!(
+        "Kubernetes cannot change {} in place. Either that value was not known when the plan was made, or this plan \
+         skips the refresh. Nothing was written to the object.\n\nPlan again, with a refresh, to see the replacement.",
+        list(replace)
+    );
+    Diagnostic::error(format!("{} must be replaced", state::address(prior)))
+        .detail(detail)
+        .at(Path::attribute("manifest"))
+}
+
+fn list(paths: &[Path]) -> String {
+    let mut names: Vec<String> = paths.iter().take(MOST_FIELDS_NAMED).map(Path::to_string).collect();
+    names.extend((paths.len() > names.len()).then(|| format!("and {} more", paths.len() - names.len())));
+    names.join(", ")
+}

@@ -1,0 +1,83 @@
+//! The state of a `kubernetes_manifest`: its settings, and its private part.
+
+use std::ops::Not;
+
+use serde::{Deserialize, Serialize};
+use tfplugin::{Instance, Path, Result, Value};
+
+use super::object;
+use super::values::to_json;
+use crate::Json;
+use crate::manifest::view::View;
+use crate::manifest::{Memory, content};
+use crate::object::{Address, field_path};
+use crate::ownership::Manager;
+use crate::ownership::tags::Ignored;
+use crate::private::{Envelope, Private};
+
+/// The incumbent's private state is the MessagePack map `{"IsImported": …}`, and it ignores what follows.
+const NOT_IMPORTED: &[u8] = b"\x81\xaaIsImported\xc2";
+
+/// Stored as JSON behind [`NOT_IMPORTED`]. That form is a promise.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct ManifestPrivate {
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// A refresh has passed since the last write. See `plan::Phase`.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub refreshed: bool,
+    /// The state was written by another provider.
+    #[serde(skip)]
+    pub takeover: bool,
+}
+
+impl Private for ManifestPrivate {
+    const ENVELOPE: Envelope = Envelope::Prefix(NOT_IMPORTED);
+}
+
+impl ManifestPrivate {
+    pub fn open(bytes: &[u8]) -> Result<ManifestPrivate> {
+        Ok(ManifestPrivate::decode(bytes)?.unwrap_or(ManifestPrivate { takeover: true, ..ManifestPrivate::default() }))
+    }
+}
+
+impl From<Memory> for ManifestPrivate {
+    fn from(memory: Memory) -> ManifestPrivate {
+        ManifestPrivate { memory, ..ManifestPrivate::default() }
+    }
+}
+
+pub fn computed(state: &Value) -> Vec<Path> {
+    state.get("computed_fields").items().iter().filter_map(|path| field_path::parse(path.as_str()?).ok()).collect()
+}
+
+/// The object that a state stands for. `object` has what the manifest may leave to the server, such as the name.
+pub fn address(state: &Value) -> Address {
+    let heading = |attribute: &str| {
+        let (object, metadata) = (state.get(attribute), state.get(attribute).get("metadata"));
+        Address::of(&serde_json::json!({
+            "apiVersion": to_json(object.get("apiVersion")),
+            "kind": to_json(object.get("kind")),
+            "metadata": {"name": to_json(metadata.get("name")), "namespace": to_json(metadata.get("namespace"))},
+        }))
+    };
+    let (configured, seen) = (heading("manifest"), heading("object"));
+    let either = |configured: String, seen: String| if configured.is_empty() { seen } else { configured };
+    Address {
+        api_version: either(configured.api_version, seen.api_version),
+        kind: either(configured.kind, seen.kind),
+        namespace: configured.namespace.or(seen.namespace),
+        name: either(configured.name, seen.name),
+    }
+}
+
+/// The state that importing a live object gives.
+pub fn imported(live: &Json, ignored: &Ignored) -> Instance {
+    let (manifest, memory) = content::import(live, ignored);
+    let object =
+        object::describe(View { manager: &Manager::default(), computed: &[], memory: &memory }, &manifest, live);
+    Instance {
+        value: Value::object([("manifest", Value::from_json(&manifest)), ("object", Value::from_json(&object))]),
+        private: ManifestPrivate::from(memory).encode(),
+    }
+}

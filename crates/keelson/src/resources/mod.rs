@@ -1,0 +1,8 @@
+//! The families of resource. Each turns Terraform's values into a wish for `live`, and the result into state.
+
+pub mod bundle;
+pub mod credentials;
+pub mod entries;
+pub mod manifest;
+pub mod patch;
+pub mod typed;

@@ -1,0 +1,283 @@
+//! `kubernetes_patch`: owns some fields of someone else's object, and puts back what it overwrote.
+//!
+//! It writes a merge patch and not a server-side apply, which could neither remove a field nor restore one.
+
+mod fields;
+mod hand_back;
+mod memory;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use cluster::ApiResource;
+use tfplugin::schema::{Attribute, Schema};
+use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Resource, Result, Severity, Type, Value};
+
+use self::memory::{Attempt, Earlier, PatchPrivate};
+use crate::Json;
+use crate::arguments::tables;
+use crate::arguments::target::{self, Target, conflict};
+use crate::catalog::{Field, boolean, lookup, string};
+use crate::live::{Context, Edit, Failure, Session};
+use crate::manifest::content;
+use crate::object::secret;
+use crate::private::Private;
+use crate::schema::validate::validate;
+
+const MANAGER: &str = "Terraform-patch";
+const SNAPSHOT: &str = "snapshot";
+
+/// What names the object, and what only the server writes.
+const OFF_LIMITS: &[&str] = &[
+    "apiVersion",
+    "kind",
+    "status",
+    "metadata.name",
+    "metadata.namespace",
+    "metadata.uid",
+    "metadata.resourceVersion",
+    "metadata.managedFields",
+];
+
+pub struct Patch(pub Arc<Context>);
+
+/// All but `patch`, whose type no table has.
+fn fields() -> Vec<Field> {
+    let force = boolean("force").local(
+        "Whether to change a field that another manager owns by server-side apply, or that another patch has set, by \
+         default `false`.",
+    );
+    let snapshot =
+        string(SNAPSHOT).read_only().sensitive().local("An opaque record of what the patch has overwritten.");
+    [target::fields(), vec![force, snapshot, tables::id(target::ID)]].concat()
+}
+
+/// Terraform withholds private state when it replaces a tainted resource, so an attribute has a copy. To keep it out
+/// of plans, it is renewed only when the patch names other fields.
+fn instance(mut value: Value, memory: &PatchPrivate) -> Instance {
+    let private = memory.encode();
+    if value.get(SNAPSHOT).is_unknown() {
+        value.set(SNAPSHOT, BASE64_STANDARD.encode(&private));
+    }
+    Instance { value, private }
+}
+
+fn recall(state: &Value, private: &[u8]) -> Result<PatchPrivate> {
+    match state.get(SNAPSHOT).as_str().filter(|_| private.is_empty()) {
+        Some(snapshot) => PatchPrivate::open(&BASE64_STANDARD.decode(snapshot).unwrap_or_default()),
+        None => PatchPrivate::open(private),
+    }
+}
+
+/// The patch with its scalars in the API's types, and a Secret's `stringData` as the `data` that is stored.
+async fn as_sent(target: &Target<'_>, patch: &Json) -> Result<Json> {
+    let Target { session, object } = target;
+    let ApiResource { api_version, kind, .. } = &object.resource;
+    let mut asked = session.schemas(&object.resource, None).await?.fit(&object.resource, patch.clone());
+    if api_version == "v1" && kind == "Secret" {
+        content::fold_string_data(&mut asked);
+    }
+    Ok(asked)
+}
+
+/// A write that was sent, whatever became of it.
+struct Sent {
+    onto: Json,
+    attempt: Attempt,
+}
+
+/// Makes the object follow `patch`. `sent` is the last write, which tells what was overwritten.
+async fn send(
+    target: &Target<'_>,
+    memory: &PatchPrivate,
+    patch: &Json,
+    force: bool,
+    sent: &mut Option<Sent>,
+) -> Result<Json, Failure> {
+    let mut memory = memory.clone();
+    let decide = |live: &Json| {
+        if !secret::members(live).is_empty() {
+            target.session.hide(|hidden| {
+                let values = secret::members(live).iter().map(|&member| &patch[member]);
+                values.chain(memory.earlier_values()).for_each(|value| hidden.add(value));
+            });
+        }
+        // A write whose reply was lost is sent again and meets a conflict. What it overwrote is gone from the object.
+        if let Some(Sent { onto, attempt }) = sent.take()
+            && fields::of(patch).iter().any(|field| field.is_met_by(live) && !field.is_met_by(&onto))
+        {
+            memory = attempt.memory;
+        }
+        let attempt = memory.attempt(patch, live);
+        if !force && !attempt.conflicts.is_empty() {
+            return Err(conflict(&target.object, &attempt.conflicts));
+        }
+        let write = Edit::Become(attempt.desired.clone());
+        *sent = Some(Sent { onto: live.clone(), attempt });
+        Ok(write)
+    };
+    target.edit(None, MANAGER, decide).await
+}
+
+/// The values are back by now, so a failure here is only a warning.
+async fn hand_back(target: &Target<'_>, live: &Json, restored: &[Earlier]) {
+    let decide = |live: &Json| Ok(Edit::Become(hand_back::hand_back(live, restored)));
+    match target.edit(Some(live.clone()), MANAGER, decide).await {
+        Ok(_) | Err(Failure::Absent) => {}
+        Err(failure) => {
+            let mut warning = Diagnostic { severity: Severity::Warning, ..target.explain(failure, "patch") };
+            warning.detail += &format!("\n\nThe earlier values are back, but the manager {MANAGER:?} still owns them.");
+            target.session.call.report(warning);
+        }
+    }
+}
+
+async fn write(session: &Session<'_>, change: Change) -> Result<Instance> {
+    let Instance { value: mut planned, private } = change.planned;
+    if planned.get("id").is_unknown() {
+        planned.set("id", target::id(&planned));
+    }
+    let (memory, patch) = (recall(&change.prior, &private)?, planned.get("patch").to_json().unwrap_or_default());
+    let target = Target::named(session, &planned).await?;
+    let asked = as_sent(&target, &patch).await?;
+    let mut sent = None;
+    let outcome = send(&target, &memory, &asked, planned.get("force").as_bool() == Some(true), &mut sent).await;
+    let is_in_doubt = |failure: &Failure| match failure {
+        Failure::Absent => false,
+        Failure::Request(error) => error.is_transient(),
+        Failure::Refused(_) => true,
+    };
+    match (outcome, sent) {
+        (Ok(reply), sent) => {
+            let (memory, restored) =
+                sent.map_or((memory, Vec::new()), |sent| (sent.attempt.memory, sent.attempt.restored));
+            hand_back(&target, &reply, &restored).await;
+            let (memory, news) = memory.settle(patch, asked, &reply);
+            session.report_overrides(&target.object, &news);
+            Ok(instance(planned, &memory))
+        }
+        // The write may have happened, and then state has the only copy of what it overwrote.
+        (Err(failure), Some(sent)) if is_in_doubt(&failure) => {
+            session.call.report(target.explain(failure, "patch"));
+            let value = if change.prior.is_null() { planned } else { change.prior };
+            Ok(instance(value, &sent.attempt.memory))
+        }
+        (Err(failure), _) => Err(target.explain(failure, "patch")),
+    }
+}
+
+async fn restore(session: &Session<'_>, change: Change) -> Result<()> {
+    let memory = recall(&change.prior, &change.planned.private)?;
+    let Some(target) = Target::in_any_version(session, &change.prior).await? else { return Ok(()) };
+    let mut sent = None;
+    match send(&target, &memory, &Json::Null, false, &mut sent).await {
+        Ok(reply) => hand_back(&target, &reply, &sent.map(|sent| sent.attempt.restored).unwrap_or_default()).await,
+        Err(Failure::Absent) => {}
+        Err(failure) => return Err(target.explain(failure, "patch")),
+    }
+    Ok(())
+}
+
+#[async_trait]
+impl Resource for Patch {
+    fn schema(&self) -> Schema {
+        let description = "Owns some fields of an object that someone else manages, and puts back their earlier values \
+                           when it is destroyed or drops them.";
+        let patch = Attribute::required("patch", Type::Dynamic).describe(
+            "The fields to set, in the API's own names: maps are merged, list items are matched by `name` or their other \
+             merge key, any other list is replaced, and `null` removes a field.",
+        );
+        let mut schema = tables::schema(&fields(), description);
+        schema.block.attributes.push(patch);
+        schema
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        validate(call, &fields(), config);
+        let refuse = |detail: String| {
+            call.report(Diagnostic::error("Invalid patch").detail(detail).at(Path::attribute("patch")))
+        };
+        let patch = config.get("patch");
+        let is_object = |value: &Value| value.is_unknown() || value.as_map().is_some();
+        if !is_object(patch) {
+            refuse("It must be an object, such as { data = { mode = \"new\" } }. For text, use yamldecode.".into());
+        } else if patch
+            .as_map()
+            .and_then(|members| members.get("metadata"))
+            .is_some_and(|metadata| !is_object(metadata))
+        {
+            refuse("Its metadata must be an object.".into());
+        }
+        for path in OFF_LIMITS {
+            let (parent, name) =
+                path.split_once('.').map_or((patch, *path), |(parent, name)| (lookup(patch, parent), name));
+            if parent.as_map().is_some_and(|members| members.contains_key(name)) {
+                refuse(format!(
+                    "A patch cannot set {path}. Remove it: api_version, kind and metadata name the object."
+                ));
+            }
+        }
+    }
+
+    async fn read(&self, call: &Call, mut current: Instance) -> Result<Option<Instance>> {
+        if self.0.is_unknown() {
+            return Ok(Some(current));
+        }
+        let (session, state) = (&Session::open(&self.0, call)?, &mut current.value);
+        let memory = recall(state, &current.private)?;
+        let live = match Target::in_any_version(session, state).await? {
+            Some(target) => target.get().await?,
+            None => None,
+        };
+        match live.map(|live| memory.refresh(&live)) {
+            None => call.report(target::vanished(tables::text(state, "kind").unwrap_or_default(), state)),
+            // A value that is written anew loses its HCL types.
+            Some(Some(shown)) if state.get("patch").to_json().as_ref() != Some(&shown) => {
+                state.set("patch", Value::from_json(&shown));
+            }
+            Some(_) => {}
+        }
+        Ok(Some(current))
+    }
+
+    async fn plan(&self, _call: &Call, request: PlanRequest) -> Result<Plan> {
+        let PlanRequest { prior: Instance { value: prior, .. }, config } = &request;
+        let mut plan = tables::plan(&fields(), &request);
+        let mut planned = config.clone();
+        if config.get("patch").to_json().is_some_and(|patch| Some(patch) == prior.get("patch").to_json()) {
+            planned.set("patch", prior.get("patch").clone());
+        }
+        let places = |state: &Value| {
+            let patch = state.get("patch").to_json()?;
+            Some(fields::of(&patch).into_iter().map(|field| field.place).collect::<Vec<_>>())
+        };
+        let names_the_same = !prior.is_null() && places(config) == places(prior);
+        planned.set(SNAPSHOT, if names_the_same { prior.get(SNAPSHOT).clone() } else { Value::Unknown });
+        if config.get("id").is_null() {
+            let is_same = ["api_version", "kind", "metadata"].iter().all(|name| config.get(name) == prior.get(name));
+            planned.set("id", if is_same { prior.get("id").clone() } else { Value::Unknown });
+        }
+        plan.planned.value = planned;
+        Ok(plan)
+    }
+
+    async fn create(&self, call: &Call, mut change: Change) -> Result<Instance> {
+        // In a replacement, that is the memory of the object before.
+        change.planned.private.clear();
+        self.update(call, change).await
+    }
+
+    async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
+        let session = &Session::open(&self.0, call)?;
+        write(session, change).await
+    }
+
+    async fn delete(&self, call: &Call, change: Change) -> Result<()> {
+        let session = &Session::open(&self.0, call)?;
+        restore(session, change).await
+    }
+}

@@ -1,0 +1,159 @@
+//! Creates, updates and deletes the object of a typed resource. An update goes: edit, write, learn, wait.
+
+use cluster::ObjectRef;
+use tfplugin::{Change, Instance, Result, Value};
+
+use super::failure::{explain, get};
+use crate::Json;
+use crate::catalog::readiness::Verdict;
+use crate::catalog::{FieldChange, Table, Until, lookup};
+use crate::live::{Created, Creation, Edit, Evidence, Failure, Found, Session, Verb, Wait};
+use crate::ownership::TYPED_MANAGER;
+use crate::private::Private;
+use crate::schema::private::TypedPrivate;
+use crate::schema::refresh::fill;
+use crate::schema::write::Write;
+use crate::timeouts::Deadline;
+
+pub struct Apply<'a> {
+    pub table: &'a Table,
+    pub session: &'a Session<'a>,
+}
+
+impl Apply<'_> {
+    pub async fn create(&self, change: &Change) -> Result<Instance> {
+        let Apply { table, session } = *self;
+        let planned = &change.planned.value;
+        let deadline = Deadline::start(planned.get("timeouts"), "create", table.kind.write_timeout);
+        let write = Write::new(table, &Value::Null, planned, &change.config, TypedPrivate::default());
+        let object = table.kind.object(planned);
+        let reply = if table.kind.made_by_cluster {
+            self.until_exists(&object, deadline).await?;
+            self.edit(&object, &write).await?.1
+        } else {
+            match session.create(&object, &self.creation(&write.after)).await {
+                Ok(Created { live, unconfirmed_since: None }) => live,
+                Ok(Created { live, unconfirmed_since: Some(since) }) => {
+                    return Ok(self.outcome(planned, &live, &write.unanswered(since)));
+                }
+                Err(error) => return Err(explain(session, table, "create", &object, error.into()).await),
+            }
+        };
+        Ok(self.settle(change, write, None, reply, deadline).await)
+    }
+
+    fn creation(&self, api_json: &Json) -> Creation<'static> {
+        Creation { body: self.table.body(api_json), manager: TYPED_MANAGER, verb: Verb::Post }
+    }
+
+    pub async fn update(&self, change: &Change) -> Result<Instance> {
+        let (table, planned) = (self.table, &change.planned.value);
+        let deadline = Deadline::start(planned.get("timeouts"), "update", table.kind.write_timeout);
+        let private = TypedPrivate::open(&change.planned.private, table.fields(), &change.prior)?;
+        let write = Write::new(table, &change.prior, planned, &change.config, private);
+        let (live, reply) = self.edit(&table.kind.object(&change.prior), &write).await?;
+        Ok(self.settle(change, write, Some(&live), reply, deadline).await)
+    }
+
+    /// Makes the edit on the newest version of the object. Gives the object before and after.
+    async fn edit(&self, object: &ObjectRef, write: &Write<'_>) -> Result<(Json, Json)> {
+        let Apply { table, session } = *self;
+        let mut before = None;
+        let decide = |live: &Json| {
+            // Nothing left to do after a conflict means that our own write got through and its reply was lost.
+            let patch = write.patch(live).inspect(|_| before = Some(live.clone()));
+            Ok(patch.map_or(Edit::Nothing, Edit::Patch))
+        };
+        match session.edit(object, None, TYPED_MANAGER, decide).await {
+            Ok(reply) => Ok((before.unwrap_or_else(|| reply.clone()), reply)),
+            Err(failure) => Err(explain(session, table, "update", object, failure).await),
+        }
+    }
+
+    /// After an accepted write. Whatever fails from here on, the object is in state.
+    async fn settle(
+        &self,
+        change: &Change,
+        write: Write<'_>,
+        live: Option<&Json>,
+        reply: Json,
+        deadline: Deadline,
+    ) -> Instance {
+        let Apply { table, session } = *self;
+        let planned = &change.planned.value;
+        let object = table.kind.object(&table.read(&reply, planned));
+        let (private, lines) = write.learn(live, &reply);
+        session.report_overrides(&object, &lines);
+        let mut latest = Some(reply);
+        if let Err(failure) = self.wait(change, &object, &mut latest, deadline).await {
+            session.call.report(failure);
+        }
+        self.outcome(planned, &latest.unwrap_or_default(), &private)
+    }
+
+    fn outcome(&self, planned: &Value, live: &Json, private: &TypedPrivate) -> Instance {
+        let table = self.table;
+        let mut value = fill(table.fields(), planned, &table.view(live, planned, &private.changes));
+        if planned.get("id").is_unknown() {
+            value = table.with_id(value);
+        }
+        Instance { value, private: private.encode() }
+    }
+
+    async fn wait(
+        &self,
+        change: &Change,
+        object: &ObjectRef,
+        latest: &mut Option<Json>,
+        deadline: Deadline,
+    ) -> Result<()> {
+        let (prior, planned) = (&change.prior, &change.planned.value);
+        let Some(rule) = &self.table.kind.wait else { return Ok(()) };
+        let flag = self.table.fields().iter().find(|field| Some(field.name) == rule.flag);
+        let is_on = flag.is_none_or(|flag| flag.effective(planned.get(flag.name)).as_bool() == Some(true));
+        if !is_on
+            || !prior.is_null() && !(rule.on_update)(&FieldChange { before: prior, after: planned, prior, planned })
+        {
+            return Ok(());
+        }
+        let wait = Wait { session: self.session, object, deadline };
+        match rule.until {
+            Until::Ready(rule) => wait.until_ready(latest, rule).await,
+            Until::AsConfigured(rule) => wait.until_ready(latest, |live| rule(live, planned)).await,
+            Until::Finished(rule) => {
+                wait.until(latest, "did not complete", |live| live.map_or(Verdict::Ready, rule)).await
+            }
+            Until::Contains(kind, name) => {
+                self.until_exists(&ObjectRef::new(kind.resource(), Some(&object.name), name), deadline).await
+            }
+        }
+    }
+
+    async fn until_exists(&self, object: &ObjectRef, deadline: Deadline) -> Result<()> {
+        let judge = |live: Option<&Json>| Verdict::ready_if(live.is_some(), "it does not exist");
+        Wait { session: self.session, object, deadline }.until(&mut None, "did not appear", judge).await
+    }
+
+    pub async fn delete(&self, change: &Change) -> Result<()> {
+        let Apply { table, session } = *self;
+        let (prior, private) = (&change.prior, &change.planned.private);
+        let object = table.kind.object(prior);
+        let since = TypedPrivate::open(private, table.fields(), prior)?.unconfirmed_since;
+        let Some(live) = get(session, table, "delete", &object).await? else { return Ok(()) };
+        let uid = lookup(prior, "metadata.uid").as_str();
+        let evidence = Evidence::of(uid, since, private, self.creation(&table.to_api(prior)));
+        let deadline = Deadline::start(prior.get("timeouts"), "delete", table.kind.delete_timeout);
+        session.delete(&Found { object, live }, evidence, deadline).await
+    }
+
+    /// The object that a state stands for, if it exists.
+    pub async fn find(&self, state: &Value, private: &TypedPrivate) -> Result<Option<Json>, Failure> {
+        let (session, object) = (self.session, self.table.kind.object(state));
+        if let Some(since) = private.unconfirmed_since
+            && !session.confirm(&object, &self.creation(&self.table.to_api(state)), since).await?
+        {
+            return Ok(None);
+        }
+        session.try_get(&object).await
+    }
+}

@@ -1,0 +1,78 @@
+//! The errors and warnings that are particular to typed resources.
+
+use cluster::{Error, ObjectRef};
+use tfplugin::{Diagnostic, Path, Result, Value};
+
+use crate::Json;
+use crate::catalog::Table;
+use crate::live::messages::{failed, name_taken, replacement};
+use crate::live::{Failure, Session};
+use crate::object::address::short_id;
+
+/// Whether the cluster lacks the table's API.
+pub async fn is_not_served(session: &Session<'_>, table: &Table, failure: &Failure) -> bool {
+    matches!(failure, Failure::Request(Error::NotServed { .. }))
+        && session.lacks_kind(table.kind.api_version, table.kind.kind).await
+}
+
+/// `None` only if the API server says that there is no such object.
+pub async fn get(session: &Session<'_>, table: &Table, verb: &str, object: &ObjectRef) -> Result<Option<Json>> {
+    match session.try_get(object).await {
+        Ok(live) => Ok(live),
+        Err(failure) => Err(explain(session, table, verb, object, failure).await),
+    }
+}
+
+pub async fn explain(
+    session: &Session<'_>,
+    table: &Table,
+    verb: &str,
+    object: &ObjectRef,
+    failure: Failure,
+) -> Diagnostic {
+    let Failure::Request(error) = &failure else { return failure.explain(verb, object) };
+    let kind = table.kind;
+    let version = async || match session.version().await {
+        Ok(version) => format!("Kubernetes {}", version["gitVersion"].as_str().unwrap_or("of unknown version")),
+        Err(_) => "Kubernetes of unknown version".to_owned(),
+    };
+    match error {
+        Error::AlreadyExists { terminating, .. } => {
+            name_taken(object, &short_id(object), *terminating).at(table.locate("metadata.name"))
+        }
+        _ if is_not_served(session, table, &failure).await => {
+            let advice = kind
+                .successor
+                .map_or(String::new(), |successor| format!(" Use {successor}; a moved block keeps the object."));
+            Diagnostic::error(format!("This cluster does not serve {} {}", kind.api_version, kind.kind))
+                .detail(format!("{} needs that API, and the cluster runs {}.{advice}", kind.names[0], version().await))
+        }
+        Error::Api(status) if !unknown_fields(&status.message).is_empty() => {
+            let fields = unknown_fields(&status.message);
+            let names: Vec<String> = fields.iter().map(|field| format!("{} ({field})", table.locate(field))).collect();
+            Diagnostic::error(format!("This cluster is too old for a setting of {object}"))
+                .detail(format!(
+                    "It runs {}, which does not know {}. Nothing was written. Remove the setting, or upgrade the cluster.",
+                    version().await,
+                    names.join(", ")
+                ))
+                .at(table.locate(fields[0]))
+        }
+        _ => {
+            let cause = error.status().and_then(|status| status.causes.first());
+            failed(verb, object, error).at(cause.map_or_else(Path::default, |cause| table.locate(&cause.field)))
+        }
+    }
+}
+
+/// The paths in the server's `strict decoding error: unknown field "a.b", unknown field "c"`.
+fn unknown_fields(message: &str) -> Vec<&str> {
+    let list = message.rsplit_once("strict decoding error").map_or("", |(_, list)| list);
+    list.split("unknown field \"").skip(1).filter_map(|rest| rest.split('"').next()).collect()
+}
+
+pub fn warning_of_loss(table: &Table, prior: &Value, replace: &[Path]) -> Option<Diagnostic> {
+    let (first, causes) = (replace.first()?, replace.iter().map(Path::to_string).collect::<Vec<_>>());
+    let warning = replacement(&table.kind.object(prior), &table.body(&table.to_api(prior)), &causes.join(", "))?;
+    Some(warning.at(first.clone()))
+}

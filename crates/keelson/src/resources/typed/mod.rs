@@ -1,0 +1,183 @@
+//! A table as a Terraform resource.
+
+mod apply;
+pub(crate) mod failure;
+mod stored;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use cluster::ObjectRef;
+use tfplugin::schema::{Block, IdentitySchema, Schema};
+use tfplugin::{
+    Call, Change, Diagnostic, ImportTarget, Instance, MoveSource, Plan, PlanRequest, Resource, Result, Severity, Value,
+};
+
+use self::apply::Apply;
+use crate::Json;
+use crate::arguments::{deprecated_resource, identity};
+use crate::catalog::{Kind, Scope, Table, checks, lookup};
+use crate::live::messages::nothing_to_import;
+use crate::live::{Context, Session};
+use crate::private::Private;
+use crate::schema::private::TypedPrivate;
+use crate::schema::write::inherited_write_only;
+use crate::schema::{describe, generate, plan, validate};
+
+pub struct TypedResource {
+    pub name: &'static str,
+    pub table: &'static Table,
+    pub context: Arc<Context>,
+}
+
+#[async_trait]
+impl Resource for TypedResource {
+    fn schema(&self) -> Schema {
+        let deprecated = self.table.kind.successor_of(self.name).is_some();
+        Schema {
+            version: self.table.kind.schema_version,
+            block: Block { deprecated, ..describe::block(self.table.fields()) },
+        }
+    }
+
+    fn legacy_type_system(&self) -> bool {
+        true
+    }
+
+    fn identity_schema(&self) -> Option<IdentitySchema> {
+        Some(identity::schema(self.table.kind.identity_version, self.table.kind.scope == Scope::Namespace))
+    }
+
+    fn identity(&self, state: &Value) -> Value {
+        let [namespace, name] = ["metadata.namespace", "metadata.name"].map(|path| lookup(state, path).clone());
+        identity::value(self.table.kind.api_version, self.table.kind.kind, namespace, name)
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        if let Some(successor) = self.table.kind.successor_of(self.name) {
+            call.report(deprecated_resource(self.name, successor));
+        }
+        validate::validate(call, self.table.fields(), config);
+        (self.table.kind.validate)(call, config);
+    }
+
+    fn upgrade(&self, version: i64, mut state: Json) -> Result<Json> {
+        if version < self.table.kind.schema_version {
+            stored::upgrade(self.table.fields(), &mut state);
+        }
+        Ok(state)
+    }
+
+    async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {
+        if self.context.is_unknown() {
+            return Ok(Some(current));
+        }
+        let (table, session) = (self.table, &Session::open(&self.context, call)?);
+        let mut private = TypedPrivate::open(&current.private, table.fields(), &current.value)?;
+        let live = match (Apply { table, session }).find(&current.value, &private).await {
+            Ok(Some(live)) => live,
+            Ok(None) => return Ok(None),
+            Err(failure) => {
+                // The object lives on under a newer API, and the rest of the plan need not wait for the move to it.
+                let lives_on = table.kind.successor.is_some() && failure::is_not_served(session, table, &failure).await;
+                let error = failure::explain(session, table, "read", &table.kind.object(&current.value), failure).await;
+                call.report(Diagnostic {
+                    severity: if lives_on { Severity::Warning } else { Severity::Error },
+                    ..error
+                });
+                return Ok(Some(current));
+            }
+        };
+        if private.takeover {
+            private.write_only = inherited_write_only(table, &current.value, &live);
+        }
+        let value = table.refresh(&current.value, &private, &live, &self.context.ignored());
+        Ok(Some(Instance { value, private: TypedPrivate { unconfirmed_since: None, ..private }.encode() }))
+    }
+
+    async fn plan(&self, call: &Call, PlanRequest { prior, config }: PlanRequest) -> Result<Plan> {
+        let fields = self.table.fields();
+        let private = TypedPrivate::open(&prior.private, fields, &prior.value)?;
+        let planned = plan::plan(fields, &config, &prior.value, &private.configured);
+        if prior.value.is_null() {
+            require_a_name(self.table, &planned.value, &config)?;
+        }
+        if let Some(warning) = failure::warning_of_loss(self.table, &prior.value, &planned.replace) {
+            call.report(warning);
+        }
+        // Private state changes only with an accepted write, so a refused update is planned again as it was.
+        Ok(Plan {
+            planned: Instance { value: planned.value, private: prior.private },
+            requires_replace: planned.replace,
+        })
+    }
+
+    async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
+        let session = &Session::open(&self.context, call)?;
+        Apply { table: self.table, session }.create(&change).await
+    }
+
+    async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
+        let session = &Session::open(&self.context, call)?;
+        Apply { table: self.table, session }.update(&change).await
+    }
+
+    async fn delete(&self, call: &Call, change: Change) -> Result<()> {
+        let session = &Session::open(&self.context, call)?;
+        Apply { table: self.table, session }.delete(&change).await
+    }
+
+    async fn import(&self, call: &Call, target: ImportTarget) -> Result<Instance> {
+        let object = import_target(self.table.kind, &target)?;
+        let session = &Session::open(&self.context, call)?;
+        let live =
+            failure::get(session, self.table, "import", &object).await?.ok_or_else(|| nothing_to_import(&object))?;
+        Ok(Instance {
+            value: self.table.import(&live, &self.context.ignored()),
+            private: TypedPrivate::default().encode(),
+        })
+    }
+
+    fn move_from(&self, _call: &Call, source: MoveSource) -> Result<Instance> {
+        stored::moved(self.table, source)
+    }
+
+    fn generate_config(&self, state: &Value) -> Option<Value> {
+        Some(generate::config(self.table.fields(), state))
+    }
+}
+
+fn require_a_name(table: &Table, planned: &Value, config: &Value) -> Result<()> {
+    let is_given = |value: &Value| value.is_unknown() || value.as_str().is_some_and(|text| !text.is_empty());
+    let is_named = lookup(planned, "metadata.name").as_str().is_some_and(|name| !name.is_empty());
+    if is_named || ["metadata.name", "metadata.generate_name"].into_iter().any(|path| is_given(lookup(config, path))) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(format!("The {} has no name", table.kind.kind))
+        .detail("Set name in its metadata, or generate_name for a random suffix.")
+        .at(table.locate("metadata")))
+}
+
+pub fn import_target(kind: &Kind, target: &ImportTarget) -> Result<ObjectRef> {
+    let is_namespaced = kind.scope == Scope::Namespace;
+    let parts = match target {
+        ImportTarget::Id(id) if is_namespaced => id.trim().split_once('/'),
+        ImportTarget::Id(id) => Some(("default", id.trim())),
+        ImportTarget::Identity(identity) => {
+            let text = |member| identity.get(member).as_str().filter(|text| !text.is_empty());
+            if let Some(other) = text("kind").filter(|other| *other != kind.kind) {
+                return Err(Diagnostic::error("Invalid import identity")
+                    .detail(format!("Its kind is {other:?}, but {} manages a {}.", kind.names[0], kind.kind)));
+            }
+            text("name").map(|name| (text("namespace").unwrap_or("default"), name))
+        }
+    };
+    let is_valid = |part: &str| !part.is_empty() && checks::path_segment(part).is_ok();
+    let (namespace, name) =
+        parts.filter(|(namespace, name)| is_valid(namespace) && is_valid(name)).ok_or_else(|| {
+            let form = if is_namespaced { "\"NAMESPACE/NAME\", such as \"default/example\"" } else { "its name alone" };
+            let given = if let ImportTarget::Id(id) = target { format!(", not {id:?}") } else { String::new() };
+            Diagnostic::error("Invalid import id").detail(format!("The id of a {} is {form}{given}.", kind.kind))
+        })?;
+    Ok(ObjectRef::new(kind.resource(), Some(namespace), name))
+}

@@ -1,0 +1,152 @@
+//! What a field's value means: whether it is set, whether two values agree, and which list item is which.
+
+use tfplugin::Value;
+use tfplugin::schema::Nesting;
+
+use super::convert::{Form, members};
+use crate::catalog::{Block, Field, Scalar, Shape};
+use crate::object::pairing::{self, Pairs};
+
+/// The blocks in a block field's value.
+pub fn items(value: &Value) -> &[Value] {
+    match value {
+        Value::Map(_) => std::slice::from_ref(value),
+        other => other.items(),
+    }
+}
+
+/// Null, `""`, or a collection with nothing in it.
+pub fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.is_empty(),
+        Value::List(items) => items.is_empty(),
+        Value::Map(entries) => entries.values().all(Value::is_null),
+        _ => false,
+    }
+}
+
+pub fn is_zero(value: &Value) -> bool {
+    value.as_bool() == Some(false) || value.as_int() == Some(0)
+}
+
+impl Field {
+    /// Whether the value means the same as leaving the field out of the object.
+    pub fn is_unset(&self, value: &Value) -> bool {
+        match &self.shape {
+            Shape::Block(block) => {
+                let is_blank = |item: &Value| block.fields.iter().all(|field| field.is_unset(item.get(field.name)));
+                !value.is_unknown() && items(value).iter().all(|item| block.empty_is_absent && is_blank(item))
+            }
+            _ if is_empty(value) || self.is_blank(value) => true,
+            _ if self.absent_is_distinct => false,
+            Shape::One(scalar) if !self.default.is_null() => scalar.same(value, &self.default),
+            _ => is_zero(value),
+        }
+    }
+
+    pub fn is_blank(&self, value: &Value) -> bool {
+        self.blank.is_some() && value.as_str() == self.blank
+    }
+
+    /// The value that is in force: the default, where that is what absence means.
+    pub fn effective<'a>(&'a self, value: &'a Value) -> &'a Value {
+        match (self.is_unset(value), self.absent_is_distinct) {
+            (false, _) => value,
+            (true, false) => &self.default,
+            (true, true) => &Value::Null,
+        }
+    }
+
+    /// Whether the server takes this field in an object with these values; `None` while that is unknown.
+    pub fn applies(&self, siblings: &[Field], object: &Value) -> Option<bool> {
+        let Some((name, wanted)) = self.only_when else { return Some(true) };
+        let sibling = siblings.iter().find(|sibling| sibling.name == name)?;
+        Some(sibling.effective(object.get(name)))
+            .filter(|value| !value.is_unknown())
+            .map(|value| value.as_str() == Some(wanted))
+    }
+
+    /// `new`, in the spelling of `old` wherever the two mean the same. For attributes.
+    pub fn respell(&self, new: &Value, old: &Value) -> Value {
+        let within = |scalar: &Scalar, a: &Value, b: &Value| {
+            a.items().iter().all(|a| b.items().iter().any(|b| scalar.same(a, b)))
+        };
+        let same = match (&self.shape, self.is_unset(new), self.is_unset(old)) {
+            (_, true, true) => true,
+            (_, true, _) => false,
+            _ if new.is_unknown() => false,
+            (Shape::Map(scalar), ..) => {
+                // A null entry is no entry. One stays only where a plan may have shown it as unknown.
+                let entries = new.as_map().into_iter().flatten();
+                let entries = entries
+                    .filter(|(key, entry)| !entry.is_null() || old.as_map().is_some_and(|old| old.contains_key(*key)));
+                let respelled = |key, entry| if scalar.same(entry, old.get(key)) { old.get(key) } else { entry };
+                return Value::Map(entries.map(|(key, entry)| (key.clone(), respelled(key, entry).clone())).collect());
+            }
+            (_, _, true) | (Shape::Block(_), ..) => false,
+            (Shape::One(scalar), ..) => scalar.same(new, old),
+            (Shape::Set(scalar), ..) => within(scalar, new, old) && within(scalar, old, new),
+            (Shape::List(scalar), ..) => {
+                // A null element is sent as a zero one.
+                let same = |(a, b): (&Value, &Value)| scalar.same(a, b) || is_empty(a) && is_empty(b);
+                new.items().len() == old.items().len() && new.items().iter().zip(old.items()).all(same)
+            }
+        };
+        if same { old } else { new }.clone()
+    }
+
+    /// What tells this item from the others in its list, as [`pairing::key`] would give it.
+    pub fn key(&self, item: &Value) -> Key {
+        let Some(block) = self.as_block().filter(|block| block.repeated) else { return Key::None };
+        let whole = block.nesting == Nesting::Set;
+        let merge_key = pairing::merge_key(&self.json);
+        let fields = || block.fields.iter().filter(|field| whole || merge_key.contains(&field.json.as_str()));
+        if !fields().all(|field| item.get(field.name).is_wholly_known()) {
+            return Key::Unknown;
+        }
+        let json = members(fields(), &block.fields, item, Form::Canonical);
+        let key = if whole { Some(json.to_string()) } else { pairing::key(&self.json, &json) };
+        key.map_or(Key::None, Key::Known)
+    }
+
+    /// Pairs items by key alone.
+    pub fn pair_by_key(&self, ours: &[Value], theirs: &[Value]) -> Pairs {
+        let keys = |items: &[Value]| items.iter().map(|item| self.key(item).known()).collect::<Vec<_>>();
+        pairing::by_key(&keys(ours), &keys(theirs))
+    }
+
+    /// Pairs items by key, and the rest by position.
+    pub fn pair(&self, ours: &[Value], theirs: &[Value]) -> Pairs {
+        let mut pairs = if ours.len() == 1 && theirs.len() == 1 { vec![None] } else { self.pair_by_key(ours, theirs) };
+        pairing::pair_leftovers(&mut pairs, theirs.len());
+        pairs
+    }
+}
+
+#[derive(PartialEq)]
+pub enum Key {
+    None,
+    Unknown,
+    Known(String),
+}
+
+impl Key {
+    pub fn known(self) -> Option<String> {
+        match self {
+            Key::Known(key) => Some(key),
+            _ => None,
+        }
+    }
+}
+
+impl Block {
+    /// The field's value for these blocks.
+    pub fn pack(&self, mut items: Vec<Value>) -> Value {
+        match self.nesting {
+            Nesting::Single => items.pop().unwrap_or_default(),
+            _ if self.as_attribute && items.is_empty() => Value::Null,
+            _ => Value::List(items),
+        }
+    }
+}

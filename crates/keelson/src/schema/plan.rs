@@ -1,0 +1,269 @@
+//! Plans a resource from its configuration and prior state. Pure: it never asks the cluster, so the plan that Terraform
+//! makes again during apply agrees with the first.
+//!
+//! Wherever the configuration means what the prior state has, the plan repeats the prior state's spelling.
+
+use std::borrow::Cow;
+
+use tfplugin::{Path, Step, Value};
+
+use super::configured::Configured;
+use super::generate::jsonencode_respelling;
+use super::meaning::{Key, is_empty, items};
+use crate::catalog::{Block, Destination, Field, FieldChange, Shape, Source, Update};
+use crate::object::pairing::{Pairs, pair_leftovers, unpaired};
+
+#[derive(Debug)]
+pub struct Planned {
+    pub value: Value,
+    /// The changes that force a replacement.
+    pub replace: Vec<Path>,
+}
+
+/// `prior` is null for a create.
+pub fn plan(fields: &[Field], config: &Value, prior: &Value, configured: &Configured) -> Planned {
+    let run = |draft: &Value| {
+        let mut planner = Planner { prior, draft, configured, trail: Vec::new(), replace: Vec::new() };
+        let value = planner.object(fields, config, Some(prior).filter(|prior| !prior.is_null()), false);
+        planner.replace.dedup();
+        Planned { value, replace: planner.replace }
+    };
+    // Rules that look at other fields need a draft of the whole plan.
+    let draft = run(prior);
+    if prior.is_null() || draft.value == *prior { draft } else { run(&draft.value) }
+}
+
+struct Planner<'a> {
+    prior: &'a Value,
+    draft: &'a Value,
+    configured: &'a Configured,
+    /// The blocks that lead to the field at hand.
+    trail: Vec<Crumb<'a>>,
+    replace: Vec<Path>,
+}
+
+struct Crumb<'a> {
+    field: &'a Field,
+    index: usize,
+    /// The item's index and value in the prior state.
+    had: Option<(usize, &'a Value)>,
+}
+
+impl<'a> Planner<'a> {
+    fn object(&mut self, fields: &'a [Field], config: &Value, prior: Option<&'a Value>, frozen: bool) -> Value {
+        Value::object(fields.iter().map(|field| {
+            let wanted = &*with_copied_entries(field, config.get(field.name), prior);
+            let had = prior.map(|prior| prior.get(field.name));
+            let frozen = match field.update {
+                Update::Inherited => frozen && field.destination == Destination::Object,
+                Update::Replace => true,
+                Update::InPlace | Update::ReplaceIf(_) => false,
+            };
+            let left_to_others = matches!(field.source, Source::Computed | Source::Shared | Source::ReadOnly);
+            let planned = match (had, prior) {
+                _ if matches!(field.destination, Destination::WriteOnly { .. }) => Value::Null,
+                _ if !left_to_others || !field.is_silent(wanted) => self.setting(field, wanted, had, frozen),
+                (Some(had), Some(prior)) => match (field.applies(fields, prior), field.applies(fields, config)) {
+                    (Some(true), Some(false)) => field.as_block().map_or(Value::Null, |block| block.pack(Vec::new())),
+                    (before, after) if before != after => Value::Unknown,
+                    _ => self.unconfigured(field, wanted, had, frozen),
+                },
+                _ if field.source == Source::Shared => wanted.clone(),
+                _ => Value::Unknown,
+            };
+            (field.name, planned)
+        }))
+    }
+
+    /// A field that others may set, and that the configuration leaves out.
+    fn unconfigured(&mut self, field: &'a Field, wanted: &Value, had: &'a Value, frozen: bool) -> Value {
+        if field.recomputed_if.is_some_and(|rule| rule(&self.edit(had, had))) {
+            return Value::Unknown;
+        }
+        if field.kept || is_empty(had) || !self.was_configured(field) {
+            return had.clone();
+        }
+        match field.source {
+            Source::Shared => self.setting(field, wanted, Some(had), frozen),
+            _ if frozen || self.rule_replaces(field, had, &Value::Unknown) => had.clone(),
+            _ => Value::Unknown,
+        }
+    }
+
+    /// A field whose value the configuration decides.
+    fn setting(&mut self, field: &'a Field, wanted: &Value, had: Option<&'a Value>, frozen: bool) -> Value {
+        let (planned, is_frozen_change) = match &field.shape {
+            _ if wanted.is_unknown() => (Value::Unknown, frozen),
+            Shape::Block(block) => self.blocks(field, block, wanted, had, frozen),
+            _ => (self.attribute(field, wanted, had), frozen),
+        };
+        if had.is_some_and(|had| planned != *had && (is_frozen_change || self.rule_replaces(field, had, &planned))) {
+            self.replace.push(self.path(field));
+        }
+        planned
+    }
+
+    fn attribute(&self, field: &Field, wanted: &Value, had: Option<&Value>) -> Value {
+        let or_default = if wanted.is_null() { &field.default } else { wanted };
+        match had {
+            None => or_default.clone(),
+            // A default is for creating, and a zero that the incumbent sent unasked stays where it is.
+            Some(had)
+                if wanted.is_null()
+                    && (field.is_unset(had) || field.is_bare_zero(had) && !self.was_configured(field)) =>
+            {
+                had.clone()
+            }
+            // Generated configuration has imported JSON text in this spelling, which is no reason to restart pods.
+            Some(had)
+                if wanted != had
+                    && jsonencode_respelling(had).as_ref() == Some(wanted)
+                    && !self.was_configured(field) =>
+            {
+                had.clone()
+            }
+            Some(had) => field.respell(&self.with_imported_tags(field, or_default, had), had),
+        }
+    }
+
+    /// An internal label or annotation that an import took stays, unless the configuration has held it.
+    fn with_imported_tags<'v>(&self, field: &Field, wanted: &'v Value, had: &Value) -> Cow<'v, Value> {
+        let mut wanted = Cow::Borrowed(wanted);
+        for (key, entry) in field.internal_tags(had) {
+            if wanted.get(key).is_null() && !self.holds(&format!("{}[{key}]", field.name)) {
+                let mut entries = wanted.as_map().cloned().unwrap_or_default();
+                entries.insert(key.clone(), entry.clone());
+                wanted = Cow::Owned(Value::Map(entries));
+            }
+        }
+        wanted
+    }
+
+    /// Also says whether adding, removing or moving blocks forces a replacement.
+    fn blocks(
+        &mut self,
+        field: &'a Field,
+        block: &'a Block,
+        wanted: &Value,
+        had: Option<&'a Value>,
+        frozen: bool,
+    ) -> (Value, bool) {
+        match had {
+            Some(had) if field.is_unset(wanted) && field.is_unset(had) => return (had.clone(), false),
+            _ if items(wanted).is_empty() && had.is_none() => return (wanted.clone(), false),
+            _ => {}
+        }
+        let wanted = field.wanted_items(wanted);
+        let had = had.map_or(&[][..], items);
+        let certain = field.pair_by_key(&wanted, had);
+        let is_open = wanted.iter().any(|item| field.key(item) == Key::Unknown);
+        let mut pairs = certain.clone();
+        pair_leftovers(&mut pairs, had.len());
+
+        let mut plan_item = |index: usize, partner: Option<usize>| {
+            let had = partner.map(|partner| (partner, &had[partner]));
+            self.trail.push(Crumb { field, index, had });
+            let planned = self.object(&block.fields, &wanted[index], had.map(|(_, item)| item), frozen);
+            self.trail.pop();
+            planned
+        };
+        let planned: Vec<Value> = (0..wanted.len())
+            .map(|index| match certain[index] {
+                // Which prior item this is will show only when the keys are known, so promise what holds for any.
+                None if is_open && (wanted.len() > 1 || had.len() > 1) => {
+                    let fresh = plan_item(index, None);
+                    unpaired(&certain, had.len())
+                        .into_iter()
+                        .fold(fresh, |all, partner| agree(all, plan_item(index, Some(partner))))
+                }
+                _ => plan_item(index, pairs[index]),
+            })
+            .collect();
+
+        let replaces =
+            if frozen { is_rearranged(&pairs, had.len()) } else { moves_immutable_value(block, &planned, had) };
+        (block.pack(planned), replaces)
+    }
+
+    fn edit<'e>(&'e self, before: &'e Value, after: &'e Value) -> FieldChange<'e> {
+        FieldChange { before, after, prior: self.prior, planned: self.draft }
+    }
+
+    fn rule_replaces(&self, field: &Field, before: &Value, after: &Value) -> bool {
+        matches!(field.update, Update::ReplaceIf(rule) if rule(&self.edit(before, after)))
+    }
+
+    fn was_configured(&self, field: &Field) -> bool {
+        self.holds(field.name)
+    }
+
+    /// Whether the configuration held this member of the block at hand at the last write.
+    fn holds(&self, member: &str) -> bool {
+        let address = |crumb: &Crumb<'_>| {
+            let (index, item) = crumb.had?;
+            Some(format!("{}{}", crumb.field.name, crumb.field.item_address(item, index)))
+        };
+        !self.configured.is_empty()
+            && self
+                .trail
+                .iter()
+                .map(address)
+                .collect::<Option<String>>()
+                .is_some_and(|prefix| self.configured.contains(&(prefix + member)))
+    }
+
+    fn path(&self, field: &Field) -> Path {
+        let steps = self.trail.iter().flat_map(|crumb| crumb.field.steps(crumb.index));
+        Path(steps.chain([Step::Attribute(field.name.to_owned())]).collect())
+    }
+}
+
+/// A configured map, with the entries that the server has copied into it from a sibling.
+fn with_copied_entries<'v>(field: &Field, wanted: &'v Value, prior: Option<&Value>) -> Cow<'v, Value> {
+    let mut wanted = Cow::Borrowed(wanted);
+    if let (Some(sibling), Some(prior), Shape::Map(scalar)) = (field.filled_from, prior, &field.shape)
+        && !wanted.is_unknown()
+        && !is_empty(&wanted)
+    {
+        for (key, entry) in prior.get(field.name).as_map().into_iter().flatten() {
+            if wanted.get(key).is_null() && scalar.same(entry, prior.get(sibling).get(key)) {
+                wanted.to_mut().set(key, entry.clone());
+            }
+        }
+    }
+    wanted
+}
+
+fn is_rearranged(pairs: &Pairs, prior_count: usize) -> bool {
+    !pairs.iter().copied().eq((0..prior_count).map(Some))
+}
+
+/// Whether a block that may come and go takes an immutable value with it.
+fn moves_immutable_value(block: &Block, planned: &[Value], had: &[Value]) -> bool {
+    fn holds_one(fields: &[Field], object: &Value) -> bool {
+        fields.iter().any(|field| {
+            let value = object.get(field.name);
+            match field.update {
+                Update::Replace => field.source != Source::Computed && !field.is_unset(value),
+                _ => items(value).iter().any(|item| holds_one(field.fields(), item)),
+            }
+        })
+    }
+    !block.repeated
+        && planned.len() != had.len()
+        && planned.iter().chain(had).any(|item| holds_one(&block.fields, item))
+}
+
+/// What two plans have in common. The rest is unknown.
+fn agree(a: Value, b: Value) -> Value {
+    match (a, b) {
+        (a, b) if a == b => a,
+        (Value::Map(a), Value::Map(b)) if a.keys().eq(b.keys()) => {
+            Value::Map(a.into_iter().zip(b.into_values()).map(|((name, a), b)| (name, agree(a, b))).collect())
+        }
+        (Value::List(a), Value::List(b)) if a.len() == b.len() => {
+            Value::List(a.into_iter().zip(b).map(|(a, b)| agree(a, b)).collect())
+        }
+        _ => Value::Unknown,
+    }
+}

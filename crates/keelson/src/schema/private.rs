@@ -1,0 +1,44 @@
+//! A typed resource's private state: `{"keelson": {…}}`, which the incumbent can open. Its JSON form is a promise.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use tfplugin::{Result, Value};
+
+use super::configured::{self, Configured};
+use crate::catalog::Field;
+use crate::ownership::overrides::Overrides;
+use crate::private::{Envelope, Private};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TypedPrivate {
+    /// What the server changed in our writes.
+    #[serde(skip_serializing_if = "Overrides::is_empty")]
+    pub changes: Overrides,
+    #[serde(skip_serializing_if = "Configured::is_empty")]
+    pub configured: Configured,
+    /// The keys that each write-only attribute last sent, so that a dropped one can be removed. Never their values.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub write_only: BTreeMap<String, Vec<String>>,
+    /// When we sent a create whose outcome we never learned, in seconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unconfirmed_since: Option<u64>,
+    /// The state was written by another provider.
+    #[serde(skip)]
+    pub takeover: bool,
+}
+
+impl Private for TypedPrivate {
+    const ENVELOPE: Envelope = Envelope::Member;
+}
+
+impl TypedPrivate {
+    pub fn open(bytes: &[u8], fields: &[Field], state: &Value) -> Result<TypedPrivate> {
+        Ok(TypedPrivate::decode(bytes)?.unwrap_or_else(|| TypedPrivate {
+            configured: configured::in_foreign_state(fields, state),
+            takeover: true,
+            ..TypedPrivate::default()
+        }))
+    }
+}

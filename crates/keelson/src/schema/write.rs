@@ -1,0 +1,151 @@
+//! What an apply sends, and what it learns from the reply. Pure.
+
+use std::collections::BTreeMap;
+
+use tfplugin::Value;
+
+use super::configured::{self, Configured};
+use super::convert::{Form, Zeros, from_json, member, to_json};
+use super::plan::plan;
+use super::private::TypedPrivate;
+use super::refresh::fill;
+use crate::Json;
+use crate::catalog::{Destination, Field, Table};
+use crate::object::merge::{lay_over, patch};
+use crate::object::secret;
+use crate::ownership::overrides::Overrides;
+use crate::ownership::{Owners, TYPED_MANAGER};
+
+pub struct Write<'a> {
+    table: &'a Table,
+    prior: Value,
+    planned: &'a Value,
+    config: &'a Value,
+    private: TypedPrivate,
+    /// The edit, in the API's JSON.
+    before: Json,
+    pub after: Json,
+}
+
+impl<'a> Write<'a> {
+    /// `prior` is null for a create.
+    pub fn new(
+        table: &'a Table,
+        prior: &Value,
+        planned: &'a Value,
+        config: &'a Value,
+        mut private: TypedPrivate,
+    ) -> Write<'a> {
+        let fields = table.fields();
+        let prior = if prior.is_null() { from_json(fields, &Json::Null, Zeros::Computed) } else { prior.clone() };
+        let (mut before, mut after) = (to_json(fields, &prior, Form::Sent), to_json(fields, planned, Form::Sent));
+
+        for (field, revision) in write_only(fields) {
+            let [old, new] = [&prior, planned].map(|state| state.get(revision).as_int().unwrap_or(0));
+            if old == new {
+                continue;
+            }
+            // We never knew the old values, so stand in something that differs from any new one.
+            let others = || write_only(fields).filter(|(other, _)| other.name != field.name);
+            let is_elsewhere = |key: &String| others().any(|(other, _)| !config.get(other.name).get(key).is_null());
+            for key in private.write_only.remove(field.name).into_iter().flatten().filter(|key| !is_elsewhere(key)) {
+                before[&field.json][key] = true.into();
+            }
+            if let Some(Json::Object(entries)) = member(field, config.get(field.name), Form::Sent).filter(|_| new > 0) {
+                private.write_only.insert(field.name.to_owned(), entries.keys().cloned().collect());
+                entries.into_iter().for_each(|(key, entry)| after[&field.json][key] = entry);
+            }
+        }
+        (table.kind.to_api)(&mut before);
+        (table.kind.to_api)(&mut after);
+        for pointer in table.kind.references {
+            // What an edit adds is written whole.
+            if let Some((parent, name)) = pointer.rsplit_once('/')
+                && after.pointer(pointer).is_some_and(|new| Some(new) != before.pointer(pointer))
+                && let Some(Json::Object(parent)) = before.pointer_mut(parent)
+            {
+                parent.remove(name);
+            }
+        }
+        Write { table, prior, planned, config, private, before, after }
+    }
+
+    /// The merge patch that makes the edit on `live` and only on that version of it, if anything is left to do.
+    pub fn patch(&self, live: &Json) -> Option<Json> {
+        let mut patch = patch(live, &lay_over(&self.before, &self.after, live))?;
+        patch["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
+        Some(patch)
+    }
+
+    /// The new private state, given the object before an update and the server's reply. Also gives a line for each
+    /// configured value that the server has overridden and had not before.
+    pub fn learn(self, live: Option<&Json>, reply: &Json) -> (TypedPrivate, Vec<String>) {
+        let Write { table, planned, config, .. } = self;
+        let fields = table.fields();
+        let got = table.read(reply, planned);
+
+        // What the configuration leaves to the server is not the server's change but its choice.
+        let open = forget(planned, &plan(fields, config, &Value::Null, &Configured::new()).value);
+        let asked = table.canonical(&fill(fields, &open, &got));
+        // A difference that was live before the write is expected after it too, and so stays drift.
+        let expected = match live {
+            Some(live) => {
+                let shown = table.canonical(&table.view(live, &self.prior, &self.private.changes));
+                let expected = lay_over(&table.canonical(&self.prior), &asked, &shown);
+                table.canonical(&from_json(fields, &expected, Zeros::Computed))
+            }
+            None => asked,
+        };
+        let secret: Vec<&str> =
+            fields.iter().filter(|field| field.sensitive).map(|field| field.json.as_str()).collect();
+        let changes = Overrides::between(&expected, &table.canonical(&got), &secret);
+
+        let news = changes.since(&self.private.changes);
+        (TypedPrivate { changes, configured: configured::in_config(fields, config), ..self.private }, news)
+    }
+
+    /// The private state for a create that got no reply.
+    pub fn unanswered(self, sent: u64) -> TypedPrivate {
+        let configured = configured::in_config(self.table.fields(), self.config);
+        TypedPrivate { unconfirmed_since: Some(sent), configured, ..self.private }
+    }
+}
+
+/// The write-only fields, each with the name of its revision.
+fn write_only(fields: &[Field]) -> impl Iterator<Item = (&Field, &'static str)> {
+    fields.iter().filter_map(|field| match field.destination {
+        Destination::WriteOnly { revision } => Some((field, revision)),
+        _ => None,
+    })
+}
+
+/// The keys that the incumbent's write-only attributes sent, which it did not note: those of its making that state lacks.
+pub fn inherited_write_only(table: &Table, state: &Value, live: &Json) -> BTreeMap<String, Vec<String>> {
+    let hidden = || {
+        let (stored, owners) = (table.to_api(state), Owners::of(live));
+        let mut keys = Vec::new();
+        for &member in secret::members(live) {
+            let is_ours = |key: &str| owners.listed(member).listed(key).managers().any(|name| name == TYPED_MANAGER);
+            let all = live[member].as_object().into_iter().flat_map(|entries| entries.keys());
+            keys.extend(all.filter(|key| stored[member][key].is_null() && is_ours(key)).cloned());
+        }
+        keys
+    };
+    let in_use =
+        write_only(table.fields()).filter(|(_, revision)| state.get(revision).as_int().is_some_and(|it| it > 0));
+    in_use.map(|(field, _)| (field.name.to_owned(), hidden())).collect()
+}
+
+/// `value`, unknown wherever `mask` is.
+fn forget(value: &Value, mask: &Value) -> Value {
+    match (value, mask) {
+        (_, Value::Unknown) => Value::Unknown,
+        (Value::Map(members), Value::Map(_)) => {
+            Value::Map(members.iter().map(|(name, member)| (name.clone(), forget(member, mask.get(name)))).collect())
+        }
+        (Value::List(items), Value::List(_)) => {
+            Value::List(items.iter().enumerate().map(|(index, item)| forget(item, mask.at(index))).collect())
+        }
+        _ => value.clone(),
+    }
+}
