@@ -7,7 +7,8 @@ use tfplugin::{Diagnostic, Result};
 
 use crate::Json;
 
-const FORMAT: u64 = 1;
+/// What we write. Every earlier format is opened too.
+const FORMAT: u64 = 2;
 
 /// What surrounds our JSON, so that the incumbent can open the same state.
 pub enum Envelope {
@@ -37,7 +38,8 @@ pub trait Private: Serialize + DeserializeOwned {
             Envelope::Member => &stored["keelson"],
             Envelope::None | Envelope::Prefix(_) => &stored,
         };
-        Self::deserialize(ours).ok().filter(|_| ours["format"] == FORMAT).map(Some).ok_or_else(|| {
+        let is_known = ours["format"].as_u64().is_some_and(|format| (1..=FORMAT).contains(&format));
+        Self::deserialize(ours).ok().filter(|_| is_known).map(Some).ok_or_else(|| {
             Diagnostic::error("This state was written by a newer Keelson").detail(
                 "Its private data is in a format that this release does not know. Use the release that wrote it.",
             )

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::content::PLACEHOLDER;
 use crate::Json;
-use crate::object::meaning::digest;
+use crate::object::salted::Salted;
 use crate::object::{members, put};
 use crate::ownership::overrides::Overrides;
 
@@ -31,7 +31,7 @@ pub struct Memory {
     pub cluster_scoped: bool,
     /// Digests of the Secret's values that an import or a move left out of the manifest.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub withheld: BTreeMap<String, String>,
+    pub withheld: BTreeMap<String, Salted>,
     /// Where write-only values went. See [`super::write_only`].
     #[serde(skip_serializing_if = "Json::is_null")]
     pub write_only: Json,
@@ -51,7 +51,7 @@ impl Memory {
 
     /// Notes a Secret's `data` as left out of the manifest.
     pub fn withhold(&mut self, data: &Json) {
-        self.withheld = members(data).map(|(key, value)| (key.clone(), digest(value))).collect();
+        self.withheld = members(data).map(|(key, value)| (key.clone(), Salted::of(value))).collect();
     }
 
     /// Puts the withheld values back into the content `before`, as far as the content `after` reveals them.
@@ -59,7 +59,7 @@ impl Memory {
         for (key, withheld) in &self.withheld {
             match &after["data"][key] {
                 Json::Null if self.imported => {}
-                value if digest(value) == *withheld => put(&mut before, &["data", key], value.clone()),
+                value if withheld.is_of(value) => put(&mut before, &["data", key], value.clone()),
                 _ => put(&mut before, &["data", key], PLACEHOLDER.into()),
             }
         }

@@ -9,6 +9,7 @@ pub mod meaning;
 pub mod merge;
 pub mod pairing;
 pub mod place;
+pub mod salted;
 pub mod secret;
 
 pub use address::{Address, group, group_kind, group_version};

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Json;
 use crate::object::meaning::{digest, same_meaning};
 use crate::object::pairing::{self, by_key, pair, pair_leftovers, unpaired};
+use crate::object::salted::Salted;
 use crate::object::{names, objects, without_nulls};
 
 /// The changes to an object's members, by name.
@@ -26,7 +27,7 @@ enum Change {
     /// Only a digest of what we got. If we asked for a value, it is in state.
     Secret {
         asked: bool,
-        got: String,
+        got: Salted,
     },
     Members(Overrides),
     Items {
@@ -113,7 +114,7 @@ impl Change {
     fn undo(&self, name: &str, live: &mut Json, stored: &Json) {
         match self {
             Change::Value { asked, got } if without_nulls(live) == *got => *live = asked.clone(),
-            Change::Secret { asked, got } if digest(live) == *got => {
+            Change::Secret { asked, got } if got.is_of(live) => {
                 *live = if *asked { stored.clone() } else { Json::Null }
             }
             Change::Members(changes) => changes.undo(live, stored),
@@ -149,7 +150,7 @@ impl Change {
 
 fn secret_change(asked: &Json, got: &Json) -> Option<Change> {
     let changed = names(asked, got).filter(|key| asked[key] != got[key]).map(|key| {
-        let change = Change::Secret { asked: !asked[key].is_null(), got: digest(&got[key]) };
+        let change = Change::Secret { asked: !asked[key].is_null(), got: Salted::of(&got[key]) };
         (key.clone(), change)
     });
     let changes = Overrides(changed.collect());

@@ -101,7 +101,7 @@ fn state_from_a_newer_release_is_refused() {
     let stack = bundle("", &[&config_map("a", "low")]);
     stack.apply();
     let mut state = stack.state();
-    state["resources"][0]["instances"][0]["private"] = BASE64_STANDARD.encode(r#"{"format": 2}"#).into();
+    state["resources"][0]["instances"][0]["private"] = BASE64_STANDARD.encode(r#"{"format": 99}"#).into();
     stack.file("terraform.tfstate", state.to_string()).destroy_fails().assert_says("written by a newer Keelson");
     uid(&stack, "configmap/a");
 }

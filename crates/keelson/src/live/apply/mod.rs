@@ -15,7 +15,7 @@ use crate::Json;
 use crate::catalog::{lifecycle, readiness};
 use crate::manifest::view::{Additions, View};
 use crate::manifest::{Memory, content, write_only};
-use crate::object::meaning::digest;
+use crate::object::salted::Salted;
 use crate::object::{Address, address, group_kind};
 use crate::ownership::Manager;
 use crate::timeouts::{Deadline, minutes};
@@ -71,8 +71,8 @@ impl<'a> Objects<'a> {
         }
         memory.unconfirmed_since = None;
         memory.cluster_scoped = !found.object.resource.namespaced;
-        for (key, withheld) in &mut memory.withheld {
-            *withheld = digest(&found.live["data"][key]);
+        for (key, withheld) in memory.withheld.iter_mut().filter(|(key, it)| !it.is_of(&found.live["data"][key])) {
+            *withheld = Salted::of(&found.live["data"][key]);
         }
         Ok(Some(found))
     }

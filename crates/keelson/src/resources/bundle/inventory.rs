@@ -161,7 +161,7 @@ mod tests {
     #[test]
     fn a_newer_format_is_refused() {
         assert!(BundlePrivate::open(br#"{"format": 1, "objects": {"core/Namespace/a": {"later": 1}}}"#).is_ok());
-        let refusal = BundlePrivate::open(br#"{"format": 2, "objects": {}}"#).err().unwrap();
+        let refusal = BundlePrivate::open(br#"{"format": 99, "objects": {}}"#).err().unwrap();
         assert!(refusal.summary.contains("newer Keelson"));
     }
 }
