@@ -116,8 +116,9 @@ pub struct NestedType {
 pub struct NestedBlock {
     #[prost(string, tag = 1)]
     pub type_name: String,
-    #[prost(message, tag = 2)]
-    pub block: Option<Block>,
+    /// An encoded [`Block`]. As a message, its length would be worked out again at each level above it.
+    #[prost(bytes = "vec", tag = 2)]
+    pub block: Vec<u8>,
     #[prost(int32, tag = 3)]
     pub nesting: i32,
     #[prost(int64, tag = 4)]

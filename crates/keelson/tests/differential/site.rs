@@ -42,8 +42,7 @@ impl Site {
 
     fn open(cluster: &Cluster, space: &str, provider: Provider) -> Site {
         let (stack, proxy) = (Stack::on(cluster, ""), FaultProxy::start(cluster));
-        // Collecting garbage less often saves the CLI and the incumbent a quarter of their time.
-        stack.provider(provider).env("KUBE_CONFIG_PATH", proxy.kubeconfig()).env("GOGC", "400");
+        stack.provider(provider).env("KUBE_CONFIG_PATH", proxy.kubeconfig());
         stack.file("space.tf", format!("variable \"space\" {{ default = {space:?} }}\n"));
         Site { stack, proxy, space: space.to_owned() }
     }

@@ -2,7 +2,7 @@
 
 use tempfile::NamedTempFile;
 
-use super::{Plan, Provider, Stack, contract};
+use super::{Cli, Plan, Provider, Stack, contract};
 use crate::{Run, Running, unique_name};
 
 /// What `plan -detailed-exitcode` ends with when it has found changes.
@@ -89,6 +89,13 @@ impl Stack {
         let defaults =
             [("TF_CLI_ARGS", "-no-color"), ("TF_INPUT", "0"), ("TF_IN_AUTOMATION", "1"), ("TF_LOG_CORE", "warn")];
         command.envs(defaults.into_iter().filter(|(name, _)| !settings.environment.contains_key(*name)));
+        // Trades memory for CPU, which is what tests run short of.
+        command.env("GOGC", "400");
+        // Making a certificate for each start of the provider is a sixth of a run. The other CLIs, and an installed
+        // provider, keep TLS under test.
+        if cli == Cli::Terraform && settings.environment.contains_key("TF_CLI_CONFIG_FILE") {
+            command.env("TF_DISABLE_PLUGIN_TLS", "1");
+        }
 
         let mut running = Running::start(&mut command, settings.timeout);
         running.log = Some(log);

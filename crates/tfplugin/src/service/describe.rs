@@ -91,7 +91,7 @@ fn block(block: &Block) -> proto::Block {
 fn nested_block(nested: &NestedBlock) -> proto::NestedBlock {
     proto::NestedBlock {
         type_name: nested.name.to_owned(),
-        block: Some(block(&nested.block)),
+        block: block(&nested.block).encode_to_vec(),
         nesting: nesting(nested.nesting),
         min_items: nested.min_items as i64,
         max_items: nested.max_items as i64,
