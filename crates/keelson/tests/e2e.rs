@@ -3,6 +3,7 @@
 mod adopt;
 mod bundle;
 mod catalog;
+mod conformance;
 mod differential;
 mod faults;
 mod functions;

@@ -1,11 +1,10 @@
-//! A busy and unreliable cluster. Every trial runs a typed resource and a manifest side by side in one stack.
+//! A busy and unreliable cluster, for what only typed resources and manifests have. `conformance` has the rest.
 
 mod requests;
-mod secrets;
 mod waits;
 mod writers;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use testbed::{FaultProxy, Request, Stack};
 
 /// The names of the two objects of each stack.
@@ -135,11 +134,6 @@ fn patch_both(stack: &Stack, kind: &str, patch: &Value) {
     for name in BOTH {
         stack.cluster().api().patch(&stack.path(&format!("{kind}/{name}")), patch);
     }
-}
-
-#[track_caller]
-fn assert_tides(stack: &Stack, tide: &str) {
-    assert_eq!(both(stack, "configmap").map(|live| live["data"]["tide"].clone()), [json!(tide), json!(tide)]);
 }
 
 #[track_caller]

@@ -1,29 +1,12 @@
 //! No secret value or credential appears in a log or an error.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use testbed::{Run, Webhook};
+use serde_json::json;
+use testbed::{Run, Stack, Webhook};
 
-use super::*;
-
-const SECRETS: &str = r#"
-    variable "phrase" { sensitive = true }
-    resource "kubernetes_secret_v1" "it" {
-      metadata {
-        name      = "typed"
-        namespace = var.namespace
-      }
-      data                    = { phrase = var.phrase }
-      binary_data_wo          = { hidden = base64encode("${var.phrase}-write-only") }
-      binary_data_wo_revision = length(var.phrase)
-    }
-    resource "kubernetes_manifest" "it" {
-      manifest = {
-        apiVersion = "v1"
-        kind       = "Secret"
-        metadata   = { name = "manifest", namespace = var.namespace }
-        stringData = { phrase = var.phrase }
-      }
-    }"#;
+use super::families::Role;
+use super::samples::SECRET;
+use super::trial::Trial;
 
 const PHRASES: [&str; 3] = ["first-phrase", "the-second-phrase", "edited-by-hand"];
 
@@ -41,24 +24,28 @@ fn assert_discreet(stack: &Stack, run: &Run) {
 
 #[test]
 fn logs_show_each_request_and_no_secret() {
-    let stack = Stack::new(SECRETS);
+    let trial = Trial::new(&SECRET);
+    let stack = &trial.stack;
     stack.env("TF_LOG", "trace").env("TF_LOG_CORE", "trace");
 
-    let created = stack.set("phrase", PHRASES[0]).apply();
-    assert_discreet(&stack, &created);
+    let created = trial.set(PHRASES[0]).apply();
+    assert_discreet(stack, &created);
     let request = format!("POST /api/v1/namespaces/{}/secrets", stack.namespace());
     let line = created.log.lines().find(|line| line.contains(&request)).expect("the request is logged");
     assert!(line.contains("201") && line.contains("ms"), "{line}");
 
-    let edit = json!({"stringData": {"phrase": PHRASES[2]}}).to_string();
-    stack.kubectl(&["patch", "secret", "typed", "manifest", "--patch", &edit]);
-    assert_discreet(&stack, &stack.set("phrase", PHRASES[1]).apply());
-    assert_discreet(&stack, &stack.destroy());
+    // A patcher would refuse to take its entry back without `force`.
+    for member in trial.members.iter().filter(|member| member.family.role == Role::Owner) {
+        member.patch_by_hand(&json!({"stringData": {"phrase": PHRASES[2]}}));
+    }
+    assert_discreet(stack, &trial.set(PHRASES[1]).apply());
+    assert_discreet(stack, &stack.destroy());
 }
 
 #[test]
 fn an_error_that_quotes_the_object_hides_its_values() {
-    let stack = Stack::new(SECRETS);
+    let trial = Trial::new(&SECRET);
+    let stack = &trial.stack;
     let refuse = || {
         Webhook::reviewing(stack.cluster(), stack.namespace(), &["secrets"], |secret| {
             let plain = BASE64_STANDARD.decode(secret["data"]["phrase"].as_str().unwrap()).unwrap();
@@ -67,11 +54,9 @@ fn an_error_that_quotes_the_object_hides_its_values() {
     };
     let assert_refused = |phrase| {
         let _webhook = refuse();
-        let run = stack.set("phrase", phrase).apply_fails();
-        run.assert_says("weak (sensitive) in")
-            .assert_says("with kubernetes_secret_v1.it")
-            .assert_says("with kubernetes_manifest.it");
-        assert_discreet(&stack, &run);
+        let run = trial.set(phrase).apply_fails();
+        trial.assert_each_fails(&run, "weak (sensitive) in");
+        assert_discreet(stack, &run);
     };
 
     assert_refused(PHRASES[0]);
