@@ -87,11 +87,9 @@ impl Credentials {
 }
 
 fn read_token(path: &Path) -> Result<String, Error> {
-    let token = String::from_utf8_lossy(&read_file("token file", path)?).into_owned();
-    if token.trim().is_empty() {
-        return Err(Error::File { what: "token file", path: path.to_owned(), cause: "it is empty".into() });
-    }
-    Ok(token)
+    let unusable = |cause: &str| Error::File { what: "token file", path: path.to_owned(), cause: cause.into() };
+    let token = String::from_utf8(read_file("token file", path)?).map_err(|_| unusable("it is not UTF-8 text"))?;
+    if token.trim().is_empty() { Err(unusable("it is empty")) } else { Ok(token) }
 }
 
 fn bearer(token: &str) -> Result<HeaderValue, Error> {

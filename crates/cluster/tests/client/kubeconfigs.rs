@@ -80,6 +80,14 @@ async fn users_mean_what_they_mean_to_kubectl() {
 }
 
 #[tokio::test]
+async fn a_token_file_that_is_not_utf_8_is_named() {
+    let directory = temp_dir("kubeconfig");
+    write(&directory, "token", b"to\xffken");
+    let file = write(&directory, "config", kubeconfig(json!({"tokenFile": "token"})).to_string());
+    assert_says(username(from_files(&[file])).await, &["token file", "/token", "it is not UTF-8 text"]);
+}
+
+#[tokio::test]
 async fn only_an_oidc_auth_provider_lends_its_stored_token() {
     let directory = temp_dir("kubeconfig");
     let with_provider = |name| {

@@ -1,28 +1,35 @@
 //! Reads the user's CLI configuration for settings that bear on an install. It never writes there.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use regex::Regex;
 
 use super::{configuration, files};
 
-/// The text of each file, without comments. They are in HCL's first version, which `hcl_edit` refuses.
-pub struct CliConfig(Vec<(PathBuf, String)>);
+pub struct CliConfig {
+    /// The text of each file, without comments. They are in HCL's first version, which `hcl_edit` refuses.
+    texts: Vec<(PathBuf, String)>,
+    /// Why each of the others cannot be read. That stops no install, since the file may be the other CLI's.
+    errors: Vec<String>,
+}
 
 impl CliConfig {
     pub fn find() -> CliConfig {
-        let read = |path: PathBuf| {
-            let text = without_comments(&String::from_utf8_lossy(&fs::read(&path).ok()?));
-            Some((path, text))
-        };
-        CliConfig(paths().into_iter().filter_map(read).collect())
+        let (mut texts, mut errors) = (Vec::new(), Vec::new());
+        for path in paths() {
+            match files::read_text(&path) {
+                Ok(text) => texts.extend(text.map(|text| (path, without_comments(&text)))),
+                Err(error) => errors.push(error),
+            }
+        }
+        CliConfig { texts, errors }
     }
 
     pub fn plugin_cache(&self) -> Option<PathBuf> {
         files::from_variable("TF_PLUGIN_CACHE_DIR").or_else(|| {
             let setting = pattern(r#"\bplugin_cache_dir"?\s*[=:]\s*"([^"]+)""#);
-            let path = self.0.iter().find_map(|(_, text)| Some(setting.captures(text)?.get(1)?.as_str()))?;
+            let path = self.texts.iter().find_map(|(_, text)| Some(setting.captures(text)?.get(1)?.as_str()))?;
             let variable = |found: &regex::Captures<'_>| env::var(&found[1]).unwrap_or_default();
             Some(pattern(r"\$\{?(\w+)\}?").replace_all(path, variable).into_owned().into())
         })
@@ -35,15 +42,16 @@ impl CliConfig {
 
     pub fn files_that_name(&self, mirror: &Path) -> impl Iterator<Item = &Path> {
         let quoted = format!("{mirror:?}");
-        self.0.iter().filter(move |(_, text)| text.contains(&quoted)).map(|(path, _)| path.as_path())
+        self.texts.iter().filter(move |(_, text)| text.contains(&quoted)).map(|(path, _)| path.as_path())
     }
 
     /// What the user must change before the CLIs look in `mirror`.
     pub fn advice(&self, mirror: &Path, addresses: &[&str]) -> Vec<String> {
         let block = pattern(r#"\bprovider_installation"?\s*[=:]?\s*[{\[]"#);
         let overridden = pattern(r#"(?i)"([\w.]+/)?hashicorp/kubernetes"\s*[=:]"#);
-        let mut advice = Vec::new();
-        for (path, text) in self.0.iter().filter(|(_, text)| block.is_match(text)) {
+        let unread = |error| format!("Warning: {error} Its settings were not checked.");
+        let mut advice: Vec<_> = self.errors.iter().map(unread).collect();
+        for (path, text) in self.texts.iter().filter(|(_, text)| block.is_match(text)) {
             let is_done = self.files_that_name(mirror).any(|file| file == path)
                 && addresses.iter().any(|address| text.contains(address));
             if !is_done {

@@ -60,6 +60,13 @@ fn a_refused_install_changes_nothing() {
 }
 
 #[test]
+fn a_cli_configuration_that_is_not_utf_8_is_named() {
+    let stack = stack(requires(">= 1"));
+    fs::write(stack.home().join(".terraformrc"), b"\xff\xfe#\0").unwrap();
+    keelson(&stack, &["install"]).succeeded().assert_says(".terraformrc is not UTF-8 text");
+}
+
+#[test]
 fn uninstall_removes_only_what_install_made() {
     let stack = stack("module \"later\" {\n  source = \"example/later/kubernetes\"\n}\n");
     let plugins = format!("terraform.d/plugins/{}", HOSTS[0]);
