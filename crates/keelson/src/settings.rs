@@ -145,5 +145,5 @@ fn exec(block: &Value) -> Exec {
 
 /// An empty string is how modules commonly leave an argument unset.
 fn text<'a>(block: &'a Value, name: &str) -> Option<&'a str> {
-    block.get(name).as_str().filter(|text| !text.is_empty())
+    block.get(name).as_text()
 }

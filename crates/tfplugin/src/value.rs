@@ -116,6 +116,11 @@ impl Value {
         }
     }
 
+    /// A string that is not empty. Modules commonly pass `""` for an argument that they leave unset.
+    pub fn as_text(&self) -> Option<&str> {
+        self.as_str().filter(|text| !text.is_empty())
+    }
+
     pub fn as_map(&self) -> Option<&Members> {
         match self.untyped() {
             Value::Map(members) => Some(members),

@@ -9,10 +9,10 @@ use tfplugin::{Action, Call, Diagnostic, Path, Result, Value};
 use tokio::sync::mpsc;
 
 use crate::Json;
-use crate::arguments::tables::{self, api_resource, namespace, text};
+use crate::arguments::tables::{self, text};
 use crate::arguments::target::Target;
 use crate::catalog::readiness::{self, Verdict};
-use crate::catalog::{Field, boolean, one_of};
+use crate::catalog::{self, Field, boolean, one_of};
 use crate::live::{Context, Edit, Session, Wait};
 use crate::object::place::Place;
 use crate::timeouts::{Deadline, minutes};
@@ -64,19 +64,12 @@ impl Action for RolloutRestart {
 
     async fn invoke(&self, call: &Call, config: Value, progress: mpsc::UnboundedSender<String>) -> Result<()> {
         let deadline = Deadline::start(config.get("timeouts"), "invoke", minutes(10));
-        let kind = text(&config, "kind").unwrap_or_default();
-        let (plural, rule): (_, fn(&Json) -> Verdict) = match kind {
-            "Deployment" => ("deployments", readiness::deployment),
-            "StatefulSet" => ("statefulsets", readiness::stateful_set),
-            "DaemonSet" => ("daemonsets", readiness::daemon_set),
-            _ => {
-                let error = Diagnostic::error("Invalid value for kind").at(Path::attribute("kind"));
-                return Err(error.detail("kind must be one of Deployment, StatefulSet, DaemonSet."));
-            }
-        };
-        let name = text(&config, "metadata.name").unwrap_or_default();
-        let object = &ObjectRef::new(api_resource("apps/v1", kind, plural, true), Some(namespace(&config)), name);
-        let session = &Session::open(&self.0, call)?;
+        let (session, kind) = (&Session::open(&self.0, call)?, text(&config, "kind").unwrap_or_default());
+        let table = catalog::find("apps/v1", kind).ok_or_else(|| {
+            let error = Diagnostic::error("Invalid value for kind").at(Path::attribute("kind"));
+            error.detail("kind must be one of Deployment, StatefulSet, DaemonSet.")
+        })?;
+        let object = &table.kind.object(&config);
         let target = Target { session, object: object.clone() };
 
         // With its fraction of a second, so that a second restart is never the same as the first.
@@ -90,7 +83,7 @@ impl Action for RolloutRestart {
         }
         let mut said = String::new();
         let judge = |live: Option<&Json>| {
-            let verdict = live.map_or_else(|| Verdict::Failed("it was deleted".into()), rule);
+            let verdict = live.map_or_else(|| Verdict::Failed("it was deleted".into()), readiness::any_kind);
             if let Verdict::Waiting(why) = &verdict
                 && *why != said
             {

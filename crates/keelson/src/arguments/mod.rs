@@ -23,7 +23,7 @@ pub fn field_manager_block() -> NestedBlock {
 pub fn manager(state: &Value) -> Manager {
     let block = state.get("field_manager").at(0);
     Manager {
-        name: block.get("name").as_str().filter(|name| !name.is_empty()).unwrap_or(DEFAULT_MANAGER).to_owned(),
+        name: block.get("name").as_text().unwrap_or(DEFAULT_MANAGER).to_owned(),
         force: block.get("force_conflicts").as_bool() == Some(true),
     }
 }

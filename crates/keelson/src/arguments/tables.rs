@@ -1,10 +1,10 @@
 //! What the types that are not a whole object add to the catalog's words.
 
 use cluster::ApiResource;
-use tfplugin::schema::{Nesting, Schema};
+use tfplugin::schema::Schema;
 use tfplugin::{Call, Diagnostic, Instance, Path, Plan, PlanRequest, Value};
 
-use crate::catalog::{Field, Shape, block, checks, lookup, string};
+use crate::catalog::{Field, checks, lookup, single, string};
 use crate::schema::configured::Configured;
 use crate::schema::meaning::items;
 use crate::schema::validate::validate;
@@ -16,7 +16,7 @@ pub fn api_resource(api_version: &str, kind: &str, plural: &str, namespaced: boo
 
 /// The text at a dotted path, unless it is empty.
 pub fn text<'a>(value: &'a Value, path: &str) -> Option<&'a str> {
-    lookup(value, path).as_str().filter(|text| !text.is_empty())
+    lookup(value, path).as_text()
 }
 
 pub fn namespace(value: &Value) -> &str {
@@ -30,15 +30,6 @@ pub fn id(description: &'static str) -> Field {
 /// Describes the fields inside a shared block, by dotted path.
 pub fn described(field: Field, descriptions: &[(&str, &'static str)]) -> Field {
     descriptions.iter().fold(field, |field, (path, description)| field.with(path, |inner| inner.describe(description)))
-}
-
-/// A block whose value is one object or null, and not a list.
-pub fn single(name: &'static str, fields: Vec<Field>) -> Field {
-    let mut field = block(name, fields).at_most(0);
-    if let Shape::Block(block) = &mut field.shape {
-        block.nesting = Nesting::Single;
-    }
-    field
 }
 
 /// The `metadata` of an ephemeral resource or an action.

@@ -6,7 +6,7 @@ use tfplugin::{Diagnostic, Path, Result, Value};
 use super::tables::{namespace, text};
 use crate::Json;
 use crate::catalog::{Field, FieldChange, block, checks, string};
-use crate::live::messages::failed;
+use crate::live::messages::{failed, not_served};
 use crate::live::{Edit, Failure, Session};
 use crate::object::group;
 
@@ -63,8 +63,7 @@ impl<'a> Target<'a> {
                     other.map_or("Check api_version and kind, and that a custom kind is installed.".into(), |other| {
                         format!("It serves that kind as {}. Change api_version.", other.object.resource.api_version)
                     });
-                let error = Diagnostic::error(format!("This cluster does not serve {api_version} {kind}"));
-                Err(error.detail(advice).at(Path::attribute("api_version")))
+                Err(not_served(api_version, kind, &advice).at(Path::attribute("api_version")))
             }
         }
     }

@@ -37,7 +37,6 @@ use std::sync::{LazyLock, OnceLock};
 pub use field::*;
 pub use kind::*;
 pub use position::Position;
-use tfplugin::schema::Nesting;
 pub use words::*;
 
 const GROUPS: &[&[&Kind]] = &[
@@ -81,15 +80,9 @@ impl Table {
 }
 
 fn timeouts() -> Field {
-    let limits = ["create", "update", "delete"].map(|operation| string(operation).local("").must(checks::duration));
     // Two of the incumbent's types take `read`. Each request has its own limit, so it bounds nothing.
-    let fields = limits.into_iter().chain([string("read").local("").must(checks::duration)]).collect();
-    let mut timeouts =
-        block("timeouts", fields).at_most(0).empty_is_absent().local("How long each operation may wait.");
-    if let Shape::Block(block) = &mut timeouts.shape {
-        block.nesting = Nesting::Single;
-    }
-    timeouts
+    let limits = ["create", "update", "delete", "read"].map(|name| string(name).local("").must(checks::duration));
+    single("timeouts", limits.into()).empty_is_absent().local("How long each operation may wait.")
 }
 
 impl Kind {

@@ -92,6 +92,11 @@ pub fn block(name: &'static str, fields: Vec<Field>) -> Field {
     field(name, Shape::Block(block))
 }
 
+/// A block whose value is one object or null, and not a list.
+pub fn single(name: &'static str, fields: Vec<Field>) -> Field {
+    block(name, fields).at_most(0).change_block(|block| block.nesting = Nesting::Single)
+}
+
 /// Any number of blocks, for the JSON list of objects named `json`.
 pub fn blocks(name: &'static str, json: &str, fields: Vec<Field>) -> Field {
     block(name, fields).json(json).change_block(|block| (block.repeated, block.max_items) = (true, 0))

@@ -33,7 +33,7 @@ fn namespace_attribute() -> Attribute {
 }
 
 fn text(value: &Value) -> Option<String> {
-    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+    value.as_text().map(str::to_owned)
 }
 
 fn address(config: &Value, metadata: &Value) -> Address {

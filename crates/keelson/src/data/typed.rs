@@ -9,9 +9,9 @@ use async_trait::async_trait;
 use tfplugin::schema::{Attribute, Block, NestedBlock, Presence, Schema};
 use tfplugin::{Call, Diagnostic, Path, Reader, Result, Value};
 
-use crate::Json;
 use crate::catalog::{Destination, Field, Shape, Source, Table, lookup};
 use crate::live::{Context, Session};
+use crate::manifest::content;
 use crate::object::address::short_id;
 use crate::object::secret;
 use crate::resources::typed::failure;
@@ -99,10 +99,8 @@ impl Reader for TypedDataSource {
         let session = &Session::open(&self.context, call)?;
         let mut state = match failure::get(session, table, "read", &object).await? {
             Some(mut live) => {
-                if !secret::members(&live).is_empty()
-                    && let Some(Json::Object(annotations)) = live.pointer_mut("/metadata/annotations")
-                {
-                    annotations.remove(secret::LAST_APPLIED);
+                if secret::is_secret(&live) {
+                    content::remove_last_applied(&mut live);
                 }
                 table.kind.data_source.from_api.unwrap_or(table.kind.from_api)(&mut live, &config);
                 from_json(&fields, &live, Zeros::All)

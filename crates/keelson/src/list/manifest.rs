@@ -28,7 +28,7 @@ impl Lister for ManifestList {
 
     fn validate(&self, call: &Call, config: &Value) {
         for name in ["api_version", "kind"] {
-            if !config.get(name).is_unknown() && query::argument(config, name).is_none() {
+            if !config.get(name).is_unknown() && config.get(name).as_text().is_none() {
                 call.report(
                     Diagnostic::error(format!("The list has no {name}"))
                         .detail("Set api_version and kind in its config block, as a manifest spells them.")
@@ -41,10 +41,10 @@ impl Lister for ManifestList {
 
     async fn list(&self, call: &Call, config: Value, results: mpsc::Sender<Found>) -> Result<()> {
         let session = &Session::open(&self.0, call)?;
-        let text = |name| query::argument(&config, name).unwrap_or_default().to_owned();
+        let text = |name| config.get(name).as_text().unwrap_or_default().to_owned();
         let address = Address { api_version: text("api_version"), kind: text("kind"), ..Address::default() };
         let resource = session.resolve(&address, None).await?;
-        let namespace = query::argument(&config, "namespace");
+        let namespace = config.get("namespace").as_text();
         if namespace.is_some() && !resource.namespaced {
             return Err(Diagnostic::error(format!("A {} has no namespace", resource.kind))
                 .detail("Objects of this kind belong to the whole cluster. Remove namespace.")

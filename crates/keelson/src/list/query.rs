@@ -24,13 +24,8 @@ pub fn arguments(namespaced: bool) -> impl Iterator<Item = Attribute> {
     ])
 }
 
-/// An argument, unless it is unset or empty.
-pub fn argument<'a>(config: &'a Value, name: &str) -> Option<&'a str> {
-    config.get(name).as_str().filter(|text| !text.is_empty())
-}
-
 pub fn validate(call: &Call, config: &Value) {
-    if let Some(Err(must)) = argument(config, "namespace").map(checks::dns_label) {
+    if let Some(Err(must)) = config.get("namespace").as_text().map(checks::dns_label) {
         call.report(
             Diagnostic::error("Invalid value for namespace")
                 .detail(format!("It must {must}. Leave it out to search all namespaces."))
@@ -52,8 +47,8 @@ pub async fn stream(
     state_of: impl Fn(&Json) -> Option<Value>,
 ) -> Result<()> {
     let mut options = ListOptions {
-        label_selector: argument(config, "label_selector").map(str::to_owned),
-        field_selector: argument(config, "field_selector").map(str::to_owned),
+        label_selector: config.get("label_selector").as_text().map(str::to_owned),
+        field_selector: config.get("field_selector").as_text().map(str::to_owned),
         limit: Some(PAGE_SIZE),
         continue_token: None,
     };
@@ -112,8 +107,4 @@ fn explain(collection: &Collection, options: &ListOptions, error: &Error) -> Dia
         };
     failure.detail = format!("{}\n\n{advice}", failure.detail);
     failure.at(attribute.map_or_else(Path::default, Path::attribute))
-}
-
-pub fn not_served(api_version: &str, kind: &str, advice: &str) -> Diagnostic {
-    Diagnostic::error(format!("This cluster does not serve {api_version} {kind}")).detail(advice)
 }

@@ -11,6 +11,7 @@ use tokio::sync::mpsc;
 use super::{origin, query};
 use crate::Json;
 use crate::catalog::{Scope, Table};
+use crate::live::messages::not_served;
 use crate::live::{Context, Session};
 use crate::schema::generate::without_secrets;
 
@@ -38,7 +39,7 @@ impl Lister for TypedList {
     async fn list(&self, call: &Call, config: Value, results: mpsc::Sender<Found>) -> Result<()> {
         let (table, kind) = (self.table, self.table.kind);
         let session = &Session::open(&self.context, call)?;
-        let collection = Collection::new(kind.resource(), query::argument(&config, "namespace"));
+        let collection = Collection::new(kind.resource(), config.get("namespace").as_text());
         let ignored = self.context.ignored();
         // A type for an object that the cluster makes stands for the one of its default name, and for no other.
         let only_name = default_name(table).filter(|_| kind.made_by_cluster);
@@ -55,7 +56,7 @@ impl Lister for TypedList {
         match session.served(kind.api_version, kind.kind).await {
             Ok(None) => {
                 let advice = kind.successor.map_or("Remove this list block.".to_owned(), |new| format!("List {new}."));
-                Err(query::not_served(kind.api_version, kind.kind, &advice))
+                Err(not_served(kind.api_version, kind.kind, &advice))
             }
             _ => Err(failure),
         }

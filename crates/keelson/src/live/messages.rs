@@ -52,3 +52,7 @@ pub fn replacement(name: &dyn Display, object: &Json, causes: &str) -> Option<Di
         "{effects}\n\nKubernetes cannot change {causes} in place. To keep the object, take that change back."
     )))
 }
+
+pub fn not_served(api_version: &str, kind: &str, advice: &str) -> Diagnostic {
+    Diagnostic::error(format!("This cluster does not serve {api_version} {kind}")).detail(advice)
+}

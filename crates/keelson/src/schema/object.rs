@@ -28,7 +28,7 @@ impl Kind {
 
     /// The object that a state or configuration is about.
     pub fn object(&self, state: &Value) -> ObjectRef {
-        let text = |path| lookup(state, path).as_str().filter(|text| !text.is_empty());
+        let text = |path| lookup(state, path).as_text();
         let namespace = text("metadata.namespace").unwrap_or("default");
         ObjectRef::new(self.resource(), Some(namespace), text("metadata.name").unwrap_or_default())
     }

@@ -88,20 +88,18 @@ fn element(call: &Call, field: &Field, scalar: Scalar, value: &Value, path: Path
         return;
     }
     let checked = scalar.to_json(value).map_err(str::to_owned).and_then(|json| {
-        field.checks.iter().try_for_each(|check| {
-            match (check, value.as_str().filter(|text| !text.is_empty()), json.as_i64()) {
-                (Check::OneOf(allowed), Some(text), _) if !allowed.contains(&text) => {
-                    Err(format!("be one of {}", allowed.join(", ")))
-                }
-                (Check::Between(least, i64::MAX), _, Some(number)) if number < *least => {
-                    Err(format!("be at least {least}"))
-                }
-                (Check::Between(least, most), _, Some(number)) if !(least..=most).contains(&&number) => {
-                    Err(format!("be from {least} to {most}"))
-                }
-                (Check::Text(rule), Some(text), _) => rule(text),
-                _ => Ok(()),
+        field.checks.iter().try_for_each(|check| match (check, value.as_text(), json.as_i64()) {
+            (Check::OneOf(allowed), Some(text), _) if !allowed.contains(&text) => {
+                Err(format!("be one of {}", allowed.join(", ")))
             }
+            (Check::Between(least, i64::MAX), _, Some(number)) if number < *least => {
+                Err(format!("be at least {least}"))
+            }
+            (Check::Between(least, most), _, Some(number)) if !(least..=most).contains(&&number) => {
+                Err(format!("be from {least} to {most}"))
+            }
+            (Check::Text(rule), Some(text), _) => rule(text),
+            _ => Ok(()),
         })
     });
     // The value is not repeated, since it may be a secret. The CLI shows the line that it is on.

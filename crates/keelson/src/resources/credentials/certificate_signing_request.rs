@@ -15,10 +15,12 @@ use tfplugin::{
 
 use crate::Json;
 use crate::arguments::deprecated_resource;
-use crate::arguments::tables::{self, api_resource, described, single, text};
+use crate::arguments::tables::{self, api_resource, described, text};
 use crate::catalog::readiness::{Verdict, condition, reason_and_message};
-use crate::catalog::{Field, Scalar, block, boolean, checks, common, int, lookup, scalar, string, string_set, strings};
-use crate::live::messages::failed;
+use crate::catalog::{
+    Field, Scalar, block, boolean, checks, common, int, lookup, scalar, single, string, string_set, strings,
+};
+use crate::live::messages::{failed, not_served};
 use crate::live::{Context, Created, Creation, Edit, Evidence, Found, Session, Verb, Wait};
 use crate::object::place::Place;
 use crate::object::{items, uid, without_nulls};
@@ -208,10 +210,10 @@ impl Resource for SigningRequest {
     async fn plan(&self, _call: &Call, request: PlanRequest) -> Result<Plan> {
         // Said in the plan, so that a replacement does not first discard the certificate.
         if self.name == UNVERSIONED && request.prior.value.is_null() {
-            let summary = "This cluster does not serve certificates.k8s.io/v1beta1 CertificateSigningRequest";
-            return Err(Diagnostic::error(summary).detail(format!(
+            let advice = format!(
                 "{UNVERSIONED} needs that API, which Kubernetes 1.22 removed. Use {NAME}; a moved block keeps the certificate."
-            )));
+            );
+            return Err(not_served("certificates.k8s.io/v1beta1", "CertificateSigningRequest", &advice));
         }
         Ok(tables::plan(&self.fields(), &request))
     }

@@ -12,6 +12,7 @@ use tfplugin::{Call, Diagnostic, Path, Reader, Result, Value};
 use crate::arguments::tables::{self, api_resource, namespace, text};
 use crate::catalog::{Field, string, string_map};
 use crate::live::{Context, Session};
+use crate::object::members;
 
 pub struct EphemeralSecret(pub Arc<Context>);
 
@@ -49,13 +50,7 @@ impl Reader for EphemeralSecret {
                 )
                 .at(Path::attribute("metadata"))
         })?;
-        let encoded = || {
-            live["data"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)))
-        };
+        let encoded = || members(&live["data"]).filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)));
         let decode = |value| String::from_utf8(BASE64_STANDARD.decode(value).ok()?).ok();
         config.set("data", Value::object(encoded().filter_map(|(key, value)| Some((key, decode(value)?.into())))));
         config.set("binary_data", Value::object(encoded().map(|(key, value)| (key, value.into()))));

@@ -9,8 +9,8 @@ use tfplugin::schema::Schema;
 use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Reader, Resource, Result, Value};
 
 use crate::Json;
-use crate::arguments::tables::{self, api_resource, described, namespace, single, text};
-use crate::catalog::{Field, block, common, int, lookup, one_of, string, strings};
+use crate::arguments::tables::{self, api_resource, described, namespace, text};
+use crate::catalog::{Field, block, common, int, lookup, one_of, single, string, strings};
 use crate::live::{Context, Session};
 use crate::object::address::short_id;
 use crate::object::without_nulls;

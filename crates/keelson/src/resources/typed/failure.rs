@@ -5,7 +5,7 @@ use tfplugin::{Diagnostic, Path, Result, Value};
 
 use crate::Json;
 use crate::catalog::Table;
-use crate::live::messages::{failed, name_taken, replacement};
+use crate::live::messages::{failed, name_taken, not_served, replacement};
 use crate::live::{Failure, Session};
 use crate::object::address::short_id;
 
@@ -44,8 +44,8 @@ pub async fn explain(
             let advice = kind
                 .successor
                 .map_or(String::new(), |successor| format!(" Use {successor}; a moved block keeps the object."));
-            Diagnostic::error(format!("This cluster does not serve {} {}", kind.api_version, kind.kind))
-                .detail(format!("{} needs that API, and the cluster runs {}.{advice}", kind.names[0], version().await))
+            let runs = format!("{} needs that API, and the cluster runs {}.{advice}", kind.names[0], version().await);
+            not_served(kind.api_version, kind.kind, &runs)
         }
         Error::Api(status) if !unknown_fields(&status.message).is_empty() => {
             let fields = unknown_fields(&status.message);

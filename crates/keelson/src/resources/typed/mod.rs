@@ -164,7 +164,7 @@ pub fn import_target(kind: &Kind, target: &ImportTarget) -> Result<ObjectRef> {
         ImportTarget::Id(id) if is_namespaced => id.trim().split_once('/'),
         ImportTarget::Id(id) => Some(("default", id.trim())),
         ImportTarget::Identity(identity) => {
-            let text = |member| identity.get(member).as_str().filter(|text| !text.is_empty());
+            let text = |member| identity.get(member).as_text();
             if let Some(other) = text("kind").filter(|other| *other != kind.kind) {
                 return Err(Diagnostic::error("Invalid import identity")
                     .detail(format!("Its kind is {other:?}, but {} manages a {}.", kind.names[0], kind.kind)));
