@@ -44,11 +44,12 @@ pub(crate) struct Request {
     path: String,
     query: String,
     body: Option<(&'static str, Bytes)>,
+    accept: &'static str,
 }
 
 impl Request {
     pub fn new(method: Method, path: impl Into<String>) -> Request {
-        Request { method, path: path.into(), query: String::new(), body: None }
+        Request { method, path: path.into(), query: String::new(), body: None, accept: JSON }
     }
 
     pub fn get(path: impl Into<String>) -> Request {
@@ -61,6 +62,10 @@ impl Request {
             self.query += &format!("{separator}{name}={}", escape(value));
         }
         self
+    }
+
+    pub fn accept(self, accept: &'static str) -> Request {
+        Request { accept, ..self }
     }
 
     pub fn body(self, content_type: &'static str, body: &Value) -> Request {
@@ -91,8 +96,7 @@ impl Client {
     /// Reads the files that the settings name. Makes no request and runs no plugin.
     pub fn new(settings: Settings) -> Result<Client, Error> {
         let mut config = Config::resolve(settings)?;
-        let mut headers = std::mem::take(&mut config.headers);
-        headers.insert(ACCEPT, HeaderValue::from_static(JSON));
+        let headers = std::mem::take(&mut config.headers);
         let shared = Shared {
             server: config.endpoint.server.clone(),
             headers,
@@ -109,7 +113,7 @@ impl Client {
         Client { shared: self.shared.clone(), on_warning: Some(Arc::new(handler)) }
     }
 
-    pub(crate) fn without_warnings(&self) -> Client {
+    pub fn without_warnings(&self) -> Client {
         Client { shared: self.shared.clone(), on_warning: None }
     }
 
@@ -211,6 +215,7 @@ impl Client {
             .map_err(|error| Error::Config(format!("The request cannot be sent: {error}.")))?;
         let headers = encoded.headers_mut();
         headers.clone_from(&self.shared.headers);
+        headers.insert(ACCEPT, HeaderValue::from_static(request.accept));
         headers.extend(credential.authorization.clone().map(|value| (AUTHORIZATION, value)));
         headers.extend(content_type.map(|value| (CONTENT_TYPE, HeaderValue::from_static(value))));
         Ok(encoded)

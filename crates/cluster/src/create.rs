@@ -3,7 +3,8 @@
 //! Objects carry no marker of ours. After a failure that leaves the outcome open we look, and keep what we find only if
 //! its manager, creation time and content fit our request.
 
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::ops::RangeInclusive;
+use std::time::{Duration, SystemTime};
 
 use http::Method;
 use serde_json::Value;
@@ -14,6 +15,12 @@ use crate::retry::Retries;
 use crate::{Client, Collection, Error, ObjectRef, PatchKind, WriteOptions, likeness};
 
 const NAME_ATTEMPTS: usize = 8;
+/// How long the server may go on with a request that has timed out, and with one that has failed otherwise.
+const AFTER_A_TIMEOUT: Duration = Duration::from_secs(60);
+const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
+
+/// From the first to the last moment at which a request of ours may have been stored unseen.
+pub type Window = RangeInclusive<SystemTime>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Verb {
@@ -65,28 +72,20 @@ impl Client {
         Creation { client: self, verb: Verb::Apply, object, body, options, has_random_name: false }.run().await
     }
 
-    /// Settles an [`Error::Uncertain`] from [`Client::create`] later on: the object, if the request that was first sent
-    /// at `sent` made it.
-    pub async fn find_created(
+    /// Settles an [`Error::Uncertain`] later on: whether the request made the object that now has its name.
+    pub async fn has_created(
         &self,
         object: &ObjectRef,
         body: &Value,
         options: &WriteOptions,
-        sent: SystemTime,
-    ) -> Result<Option<Value>, Error> {
+        window: &Window,
+        may_have_applied: bool,
+    ) -> Result<bool, Error> {
+        let Some(live) = self.look(object).await? else { return Ok(false) };
         let has_random_name = body["metadata"]["generateName"].is_string();
-        Creation { client: self, verb: Verb::Post, object, body, options, has_random_name }.find(sent).await
-    }
-
-    /// As [`Client::find_created`], for [`Client::create_by_apply`].
-    pub async fn find_created_by_apply(
-        &self,
-        object: &ObjectRef,
-        body: &Value,
-        options: &WriteOptions,
-        sent: SystemTime,
-    ) -> Result<Option<Value>, Error> {
-        Creation { client: self, verb: Verb::Apply, object, body, options, has_random_name: false }.find(sent).await
+        let post = Creation { client: self, verb: Verb::Post, object, body, options, has_random_name };
+        let apply = Creation { verb: Verb::Apply, has_random_name: false, ..post };
+        Ok(may_have_applied && apply.made(&live, window).await? || post.made(&live, window).await?)
     }
 }
 
@@ -94,33 +93,38 @@ impl Creation<'_> {
     async fn run(&self) -> Result<Value, Error> {
         // Refuses a name that could not be looked up afterwards.
         self.object.path()?;
-        let mut in_doubt_since = None;
-        self.send(&mut in_doubt_since).await.map_err(|error| match error {
-            Error::AlreadyExists { .. } => error,
-            _ if in_doubt_since.is_none() => error,
-            _ => Error::Uncertain { name: self.object.name.clone(), source: Box::new(error) },
+        let mut in_doubt = None;
+        self.send(&mut in_doubt).await.map_err(|error| match (error, in_doubt) {
+            (error @ Error::AlreadyExists { .. }, _) | (error, None) => error,
+            (error, Some(window)) => {
+                Error::Uncertain { name: self.object.name.clone(), by: *window.end(), source: Box::new(error) }
+            }
         })
     }
 
-    /// `in_doubt_since` is when we sent the first attempt that may have succeeded unseen.
-    async fn send(&self, in_doubt_since: &mut Option<Instant>) -> Result<Value, Error> {
+    async fn send(&self, in_doubt: &mut Option<Window>) -> Result<Value, Error> {
         let request = self.request()?;
         let mut retries = Retries::default();
         loop {
-            let sent = Instant::now();
+            let sent = SystemTime::now();
             let failure = match self.client.attempt(&request, kubernetes_json).await {
                 Ok(reply) => return Ok(reply.body),
                 Err(failure) => failure,
             };
             let error = &failure.error;
+            let timed_out = matches!(error, Error::Timeout { .. } | Error::Foreign { code: 504, .. })
+                || error.status().is_some_and(|status| status.code == 504);
             if error.is_ambiguous() && !self.options.dry_run {
-                in_doubt_since.get_or_insert(sent);
+                let by = SystemTime::now() + if timed_out { AFTER_A_TIMEOUT } else { AFTER_A_FAILURE };
+                let (since, earlier) = in_doubt.take().map_or((sent, by), Window::into_inner);
+                *in_doubt = Some(since..=by.max(earlier));
             }
             // A 409 may also be about a quota that others are updating, or an object that has gone since.
             let is_contended = error.status().is_some_and(|status| status.code == 409);
-            if let Some(since) = *in_doubt_since {
+            if let Some(window) = in_doubt {
                 if let Some(live) = self.client.look(self.object).await? {
-                    return self.keep_if_ours(live, since.elapsed()).await;
+                    let is_ours = self.made(&live, window).await?;
+                    return if is_ours { Ok(live.body) } else { Err(self.taken(is_terminating(&live.body))) };
                 }
             } else if is_contended {
                 self.fail_if_taken(error).await?;
@@ -128,12 +132,10 @@ impl Creation<'_> {
 
             let may_retry = is_contended || error.is_transient() || error.is_ambiguous();
             // Unless the server is still at work on a request that timed out, the look above has settled the matter.
-            let may_land_later = matches!(error, Error::Timeout { .. } | Error::Interrupted { .. })
-                || matches!(error, Error::Foreign { code: 504, .. })
-                || error.status().is_some_and(|status| status.code == 504);
+            let may_land_later = timed_out || matches!(error, Error::Interrupted { .. });
             let outcome = if may_retry { self.client.pause(&mut retries, failure).await } else { Err(failure.error) };
             if outcome.is_err() && !may_land_later {
-                *in_doubt_since = None;
+                *in_doubt = None;
             }
             outcome?;
         }
@@ -165,25 +167,14 @@ impl Creation<'_> {
         Error::AlreadyExists { object: self.object.to_string(), name: self.object.name.clone(), terminating }
     }
 
-    async fn find(&self, sent: SystemTime) -> Result<Option<Value>, Error> {
-        let Some(live) = self.client.look(self.object).await? else { return Ok(None) };
-        match self.keep_if_ours(live, sent.elapsed().unwrap_or_default()).await {
-            Err(Error::AlreadyExists { .. }) => Ok(None),
-            found => found.map(Some),
-        }
-    }
-
-    /// `age` is how long ago the request was sent.
-    async fn keep_if_ours(&self, live: Reply, age: Duration) -> Result<Value, Error> {
-        let is_recent = was_created_within(&live, age).ok_or_else(|| {
+    async fn made(&self, live: &Reply, window: &Window) -> Result<bool, Error> {
+        let is_timely = was_created_within(live, window).ok_or_else(|| {
             Error::Config("It exists, but the server's reply has no date by which to tell who made it.".into())
         })?;
-        let live = live.body;
         // A name that we drew at random is content enough: nobody else's request had it.
-        if is_recent && self.is_manager_of(&live) && (self.has_random_name || self.content_fits(&live).await?) {
-            return Ok(live);
-        }
-        Err(self.taken(is_terminating(&live)))
+        Ok(is_timely
+            && self.is_manager_of(&live.body)
+            && (self.has_random_name || self.content_fits(&live.body).await?))
     }
 
     fn is_manager_of(&self, live: &Value) -> bool {
@@ -211,10 +202,13 @@ impl Creation<'_> {
 }
 
 /// Goes by the server's clock alone, to the second that it reports.
-fn was_created_within(live: &Reply, age: Duration) -> Option<bool> {
-    let earliest = live.date()?.duration_since(UNIX_EPOCH).ok()?.saturating_sub(age);
+fn was_created_within(live: &Reply, window: &Window) -> Option<bool> {
     let created: jiff::Timestamp = live.body["metadata"]["creationTimestamp"].as_str()?.parse().ok()?;
-    Some(u64::try_from(created.as_second()).is_ok_and(|created| created >= earliest.as_secs()))
+    let age = live.date()?.duration_since(created.into()).unwrap_or_default();
+    let [oldest, youngest] = [window.start(), window.end()].map(|moment| moment.elapsed().unwrap_or_default());
+    // Both of the server's times are rounded down, so the age is right to a second either way.
+    let second = Duration::from_secs(1);
+    Some(age < oldest + second && age + second > youngest)
 }
 
 fn with_metadata(body: &Value, field: &str, value: &str) -> Value {

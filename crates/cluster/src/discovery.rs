@@ -48,6 +48,8 @@ struct Resource {
     name: String,
     kind: String,
     namespaced: bool,
+    #[serde(default)]
+    verbs: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -102,18 +104,34 @@ impl Client {
         if group.is_empty() {
             return Ok(vec!["v1".to_owned()]);
         }
-        let parse = |body: &[u8]| serde_json::from_slice::<GroupList>(body).ok().filter(|list| !list.groups.is_empty());
-        let groups = self.send_for(&Request::get("/apis"), parse).await?.body.groups;
+        let groups = self.groups().await?;
         let versions = groups.into_iter().filter(|served| served.name == group).flat_map(|served| served.versions);
         Ok(versions.map(|version| version.api_version).collect())
     }
 
+    async fn groups(&self) -> Result<Vec<Group>, Error> {
+        let parse = |body: &[u8]| serde_json::from_slice::<GroupList>(body).ok().filter(|list| !list.groups.is_empty());
+        Ok(self.send_for(&Request::get("/apis"), parse).await?.body.groups)
+    }
+
+    /// Every version of every group, the core group first and each group's in order of preference.
+    pub async fn api_versions(&self) -> Result<Vec<String>, Error> {
+        let versions = self.groups().await?.into_iter().flat_map(|group| group.versions);
+        Ok(["v1".to_owned()].into_iter().chain(versions.map(|version| version.api_version)).collect())
+    }
+
     async fn resources(&self, api_version: &str) -> Result<Vec<ApiResource>, Error> {
+        self.resources_that_allow(api_version, &[]).await
+    }
+
+    /// The kinds of a group-version that have all of these verbs. Uses no cache.
+    pub async fn resources_that_allow(&self, api_version: &str, verbs: &[&str]) -> Result<Vec<ApiResource>, Error> {
         let request = Request::get(group_version_path(api_version)?);
         let list: ResourceList = self.send_for(&request, |body| serde_json::from_slice(body).ok()).await?.body;
         let without_subresources = list.resources.into_iter().flatten().filter(|resource| !resource.name.contains('/'));
         Ok(without_subresources
-            .map(|Resource { name, kind, namespaced }| ApiResource {
+            .filter(|resource| verbs.iter().all(|verb| resource.verbs.iter().any(|allowed| allowed == verb)))
+            .map(|Resource { name, kind, namespaced, .. }| ApiResource {
                 api_version: list.api_version.clone(),
                 kind,
                 plural: name,

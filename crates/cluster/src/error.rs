@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
@@ -19,9 +19,9 @@ pub enum Error {
     #[error("The API server does not serve {path}.")]
     NotServed { path: String },
 
-    /// A create that may or may not have happened.
+    /// A create that may or may not have happened, at the latest at `by`.
     #[error("It is not known whether {name:?} was created. {source}")]
-    Uncertain { name: String, source: Box<Error> },
+    Uncertain { name: String, by: SystemTime, source: Box<Error> },
 
     #[error("{server} did not accept the credentials (401 Unauthorized). {advice}")]
     Unauthorized { server: String, advice: &'static str },

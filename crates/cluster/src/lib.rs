@@ -22,6 +22,7 @@ mod watch;
 
 pub use client::Client;
 pub use config::{AmbientProxy, Exec, InCluster, Settings, Timeouts, check_host};
+pub use create::Window;
 pub use error::{Cause, Error, Status};
 pub use objects::{DeleteOptions, Deletion, ListOptions, Page, PatchKind, Propagation, WriteOptions};
 pub use target::{ApiResource, Collection, ObjectRef};

@@ -7,6 +7,7 @@ use crate::client::{JSON, Reply, Request};
 use crate::{Client, Collection, Error, ObjectRef};
 
 const PAGE_SIZE: u32 = 500;
+const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 #[derive(Clone, Debug, Default)]
 pub struct ListOptions {
@@ -15,6 +16,8 @@ pub struct ListOptions {
     /// The size of a page.
     pub limit: Option<u32>,
     pub continue_token: Option<String>,
+    /// Asks for only the `metadata` of each object. A server may send more.
+    pub metadata_only: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -109,7 +112,8 @@ impl Client {
             .query("labelSelector", options.label_selector.as_deref())
             .query("fieldSelector", options.field_selector.as_deref())
             .query("limit", options.limit.map(|limit| limit.to_string()).as_deref())
-            .query("continue", options.continue_token.as_deref());
+            .query("continue", options.continue_token.as_deref())
+            .accept(if options.metadata_only { METADATA_LIST } else { JSON });
         let Reply { body: mut list, code, .. } = self.send(&request).await?;
         let mut items = match list.get_mut("items").map(Value::take) {
             Some(Value::Array(items)) => items,
@@ -117,8 +121,8 @@ impl Client {
             _ => return Err(self.foreign(&request, code)),
         };
         for item in items.iter_mut().filter_map(Value::as_object_mut) {
-            item.entry("apiVersion").or_insert_with(|| collection.resource.api_version.as_str().into());
-            item.entry("kind").or_insert_with(|| collection.resource.kind.as_str().into());
+            item.insert("apiVersion".into(), collection.resource.api_version.as_str().into());
+            item.insert("kind".into(), collection.resource.kind.as_str().into());
         }
         let metadata = |name: &str| list["metadata"][name].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         Ok(Page { items, continue_token: metadata("continue"), resource_version: metadata("resourceVersion") })

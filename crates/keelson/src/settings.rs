@@ -6,13 +6,13 @@ mod schema;
 mod validate;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use cluster::{AmbientProxy, Exec, InCluster, Timeouts};
 use tfplugin::schema::Block;
 use tfplugin::{Call, Diagnostic, Result, Value};
 
-use crate::live::Connection;
-use crate::live::Context;
+use crate::live::{Connection, Context};
 use crate::ownership::tags::Ignored;
 
 /// Each stands in for an argument that is left out. Of two for one argument, the first wins.
@@ -63,6 +63,7 @@ impl tfplugin::Settings for ProviderBlock {
         } else {
             Connection::Unknown
         };
+        self.0.protect_data.store(protects_data(&config), Ordering::Relaxed);
         self.0.configure(connection, ignored);
         Ok(())
     }
@@ -91,6 +92,11 @@ fn with_variables(config: &Value) -> Result<(Value, Vec<(&'static str, &'static 
         used.push((name, variable));
     }
     Ok((config, used))
+}
+
+/// When in doubt, it does.
+fn protects_data(config: &Value) -> bool {
+    config.get("protect_data").is_unknown() || config.get("protect_data").as_bool() == Some(true)
 }
 
 fn names_files(config: &Value) -> bool {

@@ -10,6 +10,7 @@ const FLOORS: &[&[&str]] = &[
     &["object", "private", "timeouts", "yaml"],
     &["ownership"],
     &["catalog"],
+    &["provenance"],
     &["schema"],
     &["manifest"],
     &["live"],

@@ -1,18 +1,42 @@
 //! What is true of a kind whichever family manages it, with no cluster to ask: its scope, its order, and what deleting
 //! one costs. Kinds are given as `(group, kind)`.
 
+use cluster::quantity::Quantity;
+
 use super::{Scope, tables};
 use crate::Json;
-use crate::object::{group, group_kind};
+use crate::object::{group, group_kind, items, put};
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
 const RBAC: &str = "rbac.authorization.k8s.io";
 pub const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
+const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
 pub const NAMESPACE: (&str, &str) = ("", "Namespace");
 
-/// Whether a CRD could define kinds in this group. It must have a dot, and not be one of Kubernetes' own.
-pub fn is_custom(name: &str) -> bool {
-    name.contains('.') && name != CRD.0 && !tables().iter().any(|table| group(table.kind.api_version) == name)
+/// The groups with a dot that the API server serves by itself. CRDs define others under `k8s.io`, as Gateway API does.
+const BUILT_IN: &[&str] = &[
+    "admissionregistration",
+    "apiextensions",
+    "apiregistration",
+    "authentication",
+    "authorization",
+    "certificates",
+    "coordination",
+    "discovery",
+    "events",
+    "flowcontrol.apiserver",
+    "internal.apiserver",
+    "networking",
+    "node",
+    "rbac.authorization",
+    "resource",
+    "scheduling",
+    "storage",
+];
+
+/// Whether a CRD could define kinds in this group.
+pub fn is_custom(group: &str) -> bool {
+    group.contains('.') && !group.strip_suffix(".k8s.io").is_some_and(|name| BUILT_IN.contains(&name))
 }
 
 /// Objects are written in this order and deleted in reverse; those of one stage concurrently.
@@ -21,6 +45,8 @@ pub enum Stage {
     Foundations,
     /// What must exist for a pod, a token or a binding to be admitted.
     Prerequisites,
+    /// What a pod reads or relies on as it starts. A token's Secret needs its account first.
+    Settings,
     Rest,
     /// Deleted while the operator that removes their finalizers still runs.
     Custom,
@@ -29,7 +55,8 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Stage; 5] = [Stage::Foundations, Stage::Prerequisites, Stage::Rest, Stage::Custom, Stage::Webhooks];
+    pub const ALL: [Stage; 6] =
+        [Stage::Foundations, Stage::Prerequisites, Stage::Settings, Stage::Rest, Stage::Custom, Stage::Webhooks];
 
     pub fn of(kind: (&str, &str)) -> Stage {
         match kind {
@@ -37,6 +64,7 @@ impl Stage {
             ("", "ServiceAccount" | "PersistentVolumeClaim" | "LimitRange")
             | (RBAC, "Role" | "ClusterRole")
             | ("scheduling.k8s.io" | "node.k8s.io", _) => Stage::Prerequisites,
+            ("", "ConfigMap" | "Secret") | (RBAC, _) => Stage::Settings,
             (ADMISSION, _) => Stage::Webhooks,
             (group, _) if is_custom(group) => Stage::Custom,
             _ => Stage::Rest,
@@ -59,6 +87,32 @@ pub fn is_cluster_scoped(kind: (&str, &str)) -> bool {
     }
 }
 
+/// Whether some objects of the kind have a [`loss`].
+pub fn may_hold_data(kind: (&str, &str)) -> bool {
+    matches!(kind, NAMESPACE | CRD | CLAIM | ("", "PersistentVolume") | ("apps", "StatefulSet"))
+}
+
+/// The storage that a PersistentVolumeClaim asks for. Others may raise it, and nobody can lower it.
+pub const CLAIM_REQUEST: [&str; 4] = ["spec", "resources", "requests", "storage"];
+
+pub fn claim_request(object: &Json) -> Option<&Json> {
+    (group_kind(object) == CLAIM).then(|| CLAIM_REQUEST.iter().fold(object, |json, name| &json[name]))
+}
+
+/// Whether both are sizes, and the first is the smaller.
+pub fn is_smaller(size: &Json, than: &Json) -> bool {
+    let amount = |size: &Json| size.as_str().map_or_else(|| Quantity::parse(&size.to_string()), Quantity::parse);
+    amount(size).zip(amount(than)).is_some_and(|(size, than)| size < than)
+}
+
+/// Raises the request in `wish` to the one that `live` has, which satisfies it.
+pub fn keep_growth(wish: &mut Json, live: &Json) {
+    let asked = CLAIM_REQUEST.iter().fold(&*wish, |json, name| &json[name]);
+    if let Some(grown) = claim_request(live).filter(|grown| is_smaller(asked, grown)) {
+        put(wish, &CLAIM_REQUEST, grown.clone());
+    }
+}
+
 /// What is lost with the object, if that is more than its configuration can bring back.
 pub fn loss(object: &Json) -> Option<&'static str> {
     let spec = &object["spec"];
@@ -68,7 +122,7 @@ pub fn loss(object: &Json) -> Option<&'static str> {
         ("", "PersistentVolume") if spec["persistentVolumeReclaimPolicy"] == "Retain" => {
             Some("the cluster's link to the data on its volume")
         }
-        ("", "PersistentVolumeClaim" | "PersistentVolume") => Some("the data on its volume"),
+        CLAIM | ("", "PersistentVolume") => Some("the data on its volume"),
         ("apps", "StatefulSet") if spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete" => {
             Some("its PersistentVolumeClaims and their data")
         }
@@ -106,7 +160,7 @@ pub fn contains(container: &Json, (group, kind): (&str, &str), namespace: Option
 /// The `apiVersion`s that a CRD serves; none for any other object.
 pub fn defined_versions(object: &Json) -> Vec<String> {
     let group = object["spec"]["group"].as_str().filter(|_| group_kind(object) == CRD);
-    let served = crate::object::items(&object["spec"]["versions"]).iter().filter(|version| version["served"] == true);
+    let served = items(&object["spec"]["versions"]).iter().filter(|version| version["served"] == true);
     served.filter_map(|version| Some(format!("{}/{}", group?, version["name"].as_str()?))).collect()
 }
 

@@ -56,8 +56,10 @@ fn volume_spec() -> Field {
         block("claim_ref", vec![string("name").required(), string("namespace").default("default").spelled_out()])
             .computed()
             .kept(),
-        // It can be set once, and then never changed.
-        block("node_affinity", vec![block("required", vec![term])]).replace_if(|edit| !edit.before.items().is_empty()),
+        // Anyone can set it once, which must not plan a replacement, and then it never changes.
+        block("node_affinity", vec![block("required", vec![term])])
+            .shared()
+            .replace_if(|edit| !edit.before.items().is_empty()),
         source(),
     ];
     block("spec", fields).required().at_most(0)
@@ -72,7 +74,7 @@ fn source() -> Field {
         boolean("read_only"),
         secret_ref("controller_publish_secret_ref"),
         // The one part of a source that can be added later.
-        secret_ref("controller_expand_secret_ref").replace_if(|edit| !edit.before.items().is_empty()),
+        secret_ref("controller_expand_secret_ref").shared().replace_if(|edit| !edit.before.items().is_empty()),
         secret_ref("node_stage_secret_ref"),
         secret_ref("node_publish_secret_ref"),
         secret_ref("node_expand_secret_ref").shared(),

@@ -135,7 +135,7 @@ impl Reader for ManyObjects {
             label_selector: text(config.get("label_selector")),
             field_selector: text(config.get("field_selector")),
             limit: config.get("limit").as_int().and_then(|limit| limit.try_into().ok()).filter(|&limit| limit > 0),
-            continue_token: None,
+            ..ListOptions::default()
         };
         let objects = session.list(collection, options).await?;
         config.set("objects", objects.into_iter().map(result).collect::<Vec<_>>());

@@ -50,7 +50,7 @@ pub async fn stream(
         label_selector: config.get("label_selector").as_text().map(str::to_owned),
         field_selector: config.get("field_selector").as_text().map(str::to_owned),
         limit: Some(PAGE_SIZE),
-        continue_token: None,
+        ..ListOptions::default()
     };
     let mut is_resumed = false;
     loop {

@@ -1,14 +1,21 @@
 //! What every resource shares: the provider block's settings, and the client that is made from them on first use.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cluster::Client;
 use tfplugin::{Call, Diagnostic, Result};
 
+use super::ledger::Ledger;
 use crate::ownership::tags::Ignored;
 
 #[derive(Default)]
-pub struct Context(Mutex<Configured>);
+pub struct Context {
+    configured: Mutex<Configured>,
+    pub ledger: Ledger,
+    /// The provider argument.
+    pub protect_data: AtomicBool,
+}
 
 #[derive(Default)]
 struct Configured {
@@ -56,7 +63,7 @@ impl Context {
     }
 
     fn lock(&self) -> MutexGuard<'_, Configured> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.configured.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -9,7 +9,11 @@ use super::messages::failed;
 use super::{Failure, Session};
 use crate::Json;
 use crate::object::put;
+use crate::provenance::Provenance;
 use crate::timeouts::now;
+
+/// In seconds, for state that says only when a create was first sent.
+const LONGEST_CREATE: u64 = 120;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verb {
@@ -29,8 +33,8 @@ pub struct Creation<'a> {
 pub struct Created {
     /// As sent, if it is unconfirmed.
     pub live: Json,
-    /// When we sent a create whose outcome we never learned, in seconds since 1970. That has been reported.
-    pub unconfirmed_since: Option<u64>,
+    /// If the outcome is unknown, all that there is to go by. That has been reported.
+    pub unconfirmed: Option<Provenance>,
 }
 
 /// Kubernetes allows two variables of one name, but server-side apply does not, and says so only in words.
@@ -54,32 +58,42 @@ impl Session<'_> {
         match reply {
             Ok(live) => {
                 self.hide(|secrets| secrets.add_object(&live));
-                Ok(Created { live, unconfirmed_since: None })
+                Ok(Created { live, unconfirmed: None })
             }
-            Err(ref error @ Error::Uncertain { ref name, .. }) => {
+            Err(ref error @ Error::Uncertain { ref name, by, .. }) => {
                 let mut failure = failed("create", &object.collection().object(name), error);
                 failure.detail += "\n\nIt is in state for now. The next plan finds out whether this request made it.";
                 self.call.report(failure);
                 let mut live = body.clone();
                 put(&mut live, &["metadata", "name"], name.as_str().into());
-                Ok(Created { live, unconfirmed_since: Some(sent) })
+                let until = by.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() + 1;
+                let provenance = Provenance {
+                    unconfirmed_since: Some(sent),
+                    unconfirmed_until: Some(until),
+                    ..Provenance::default()
+                };
+                Ok(Created { live, unconfirmed: Some(provenance) })
             }
             Err(error) => Err(error),
         }
     }
 
-    /// Whether the object is the work of an unconfirmed create.
-    pub async fn confirm(&self, object: &ObjectRef, creation: &Creation<'_>, since: u64) -> Result<bool, Failure> {
+    /// False if a create is unconfirmed, and the object under its name is not its work.
+    pub async fn confirm(
+        &self,
+        object: &ObjectRef,
+        creation: &Creation<'_>,
+        provenance: &Provenance,
+    ) -> Result<bool, Failure> {
+        let Some(since) = provenance.unconfirmed_since else { return Ok(true) };
+        let until = provenance.unconfirmed_until.unwrap_or(since.saturating_add(LONGEST_CREATE));
+        let [since, until] = [since, until].map(|time| UNIX_EPOCH + Duration::from_secs(time.min(u32::MAX.into())));
         let (options, mut body) = (&self.write_options(creation.manager), creation.body.clone());
         self.hide(|secrets| secrets.add_object(&body));
-        let sent = UNIX_EPOCH + Duration::from_secs(since.min(u32::MAX.into()));
         if creation.verb == Verb::Apply {
             body = self.schemas(&object.resource, None).await?.fit(&object.resource, body);
-            if self.client.find_created_by_apply(object, &body, options, sent).await?.is_some() {
-                return Ok(true);
-            }
         }
-        Ok(self.client.find_created(object, &body, options, sent).await?.is_some())
+        Ok(self.client.has_created(object, &body, options, &(since..=until), creation.verb == Verb::Apply).await?)
     }
 
     /// Asks for something that the server does not store, such as a service account's token.

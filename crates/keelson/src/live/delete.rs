@@ -1,55 +1,100 @@
 //! The one place that deletes.
 
 use cluster::{DeleteOptions, Deletion, Propagation};
-use tfplugin::Result;
+use tfplugin::{Diagnostic, Result};
 
-use super::messages::failed;
-use super::{Creation, Found, Session, Wait};
+use super::messages::{failed, not_deleted};
+use super::{Creation, Found, Session, Wait, guards};
+use crate::Json;
 use crate::catalog::readiness::Verdict;
+use crate::catalog::{self, lifecycle};
+use crate::object::key::Key;
 use crate::object::{self, group_kind};
+use crate::provenance::{Provenance, is_marked_keep};
 use crate::timeouts::Deadline;
-use crate::{Json, catalog};
 
 /// Why we take an object to be ours, and not one that someone has made under the same name.
 pub enum Evidence<'a> {
     Uid(&'a str),
-    /// A create that got no reply, and when it was sent.
-    Unconfirmed(Creation<'a>, u64),
+    /// What a create that got no reply sent. Its provenance says when.
+    Unconfirmed(Creation<'a>),
     /// The state is from a provider or a release that stored no uid, and has not been refreshed since.
     Name,
+    None,
 }
 
 impl<'a> Evidence<'a> {
-    /// What a resource's state amounts to. `creation` is what it would have sent.
+    /// What a resource's state amounts to. `creation` gives what it would have sent.
     pub fn of(
-        uid: Option<&'a str>,
-        unconfirmed_since: Option<u64>,
-        private: &[u8],
-        creation: Creation<'a>,
+        uid_in_state: Option<&'a str>,
+        provenance: &'a Provenance,
+        is_private_withheld: bool,
+        creation: impl FnOnce() -> Creation<'a>,
     ) -> Evidence<'a> {
-        match (uid.filter(|uid| !uid.is_empty()), unconfirmed_since) {
-            (Some(uid), _) => Evidence::Uid(uid),
-            (None, Some(since)) => Evidence::Unconfirmed(creation, since),
-            // Terraform withholds private state when it replaces a tainted resource, as an unconfirmed create is.
-            (None, None) if private.is_empty() => Evidence::Unconfirmed(creation, 0),
-            (None, None) => Evidence::Name,
+        match provenance.own_uid(uid_in_state) {
+            Some(uid) => Evidence::Uid(uid),
+            None if provenance.unconfirmed_since.is_some() => Evidence::Unconfirmed(creation()),
+            // Terraform does that when it replaces a tainted resource, as an unconfirmed create is.
+            None if is_private_withheld => Evidence::None,
+            None => Evidence::Name,
         }
     }
 }
 
+#[derive(PartialEq)]
+pub enum Deleted {
+    Yes,
+    /// It stays in the cluster, and a warning has said why.
+    Spared,
+}
+
 impl Session<'_> {
-    /// Deletes the object if it is ours, and waits until it has gone.
-    pub async fn delete(&self, found: &Found, evidence: Evidence<'_>, deadline: Deadline) -> Result<()> {
-        let Found { object, live } = found;
+    /// Whether the object is ours to delete. If not, a warning says why. `planned` is what the plan went by.
+    pub async fn may_delete(&self, found: &Found, evidence: &Evidence<'_>, planned: &Provenance) -> Result<bool> {
+        let (Found { object, live }, ledger) = (found, &self.context.ledger);
+        let (key, loss) = (Key::of_object(object), lifecycle::loss(live));
         let is_ours = match evidence {
             Evidence::Uid(uid) => object::uid(live) == Some(uid),
-            Evidence::Unconfirmed(creation, since) => {
-                self.confirm(object, &creation, since).await.map_err(|failure| failure.explain("read", object))?
+            Evidence::Unconfirmed(creation) => {
+                self.confirm(object, creation, planned).await.map_err(|failure| failure.explain("read", object))?
             }
             Evidence::Name => true,
+            Evidence::None => false,
         };
-        if !is_ours {
-            return Ok(());
+        let is_kept = planned.kept_in_config || is_marked_keep(live);
+        if is_kept || !is_ours && loss.is_some() {
+            ledger.spares(&key);
+        }
+        let warning = match (is_ours, is_kept, loss.and_then(|_| ledger.spared_in(live))) {
+            (false, ..) => {
+                not_deleted(object, "Nothing shows that it is the object that this resource made or imported")
+            }
+            (_, true, _) => guards::kept(&key),
+            (.., Some(inside)) => not_deleted(object, &format!("It contains {}, which stays", inside.describe())),
+            _ => return Ok(true),
+        };
+        self.call.report(warning);
+        Ok(false)
+    }
+
+    /// Deletes the object if [`Session::may_delete`] and the guards allow it, and waits until it has gone.
+    pub async fn delete(
+        &self,
+        found: &Found,
+        evidence: Evidence<'_>,
+        planned: &Provenance,
+        deadline: Deadline,
+    ) -> Result<Deleted> {
+        let Found { object, live } = found;
+        if !self.may_delete(found, &evidence, planned).await? {
+            return Ok(Deleted::Spared);
+        }
+        self.context.check_protection(&Key::of_object(object), lifecycle::loss(live))?;
+        if let Some(loss) = lifecycle::loss(live).filter(|_| planned.uid.is_some() && planned.loss.is_none()) {
+            return Err(Diagnostic::error(format!("{object} has come to hold data")).detail(format!(
+                "It was changed since it was last read, and deleting it would now delete {loss}. Nothing was deleted. \
+                 Plan again, with a refresh."
+            )));
         }
         self.note_schemas(live).await;
         let wait = Wait { session: self, object, deadline };
@@ -71,8 +116,8 @@ impl Session<'_> {
         let (group, kind) = group_kind(live);
         match deleted {
             // The kind went while we waited, and took the object along.
-            Err(_) if matches!(self.served_in_any_version(group, kind).await, Ok(None)) => Ok(()),
-            result => result,
+            Err(_) if matches!(self.served_in_any_version(group, kind).await, Ok(None)) => Ok(Deleted::Yes),
+            result => result.map(|()| Deleted::Yes),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use cluster::{Error, ObjectRef};
 use tfplugin::Diagnostic;
 
+use super::Subject;
 use crate::Json;
 use crate::catalog::lifecycle;
 
@@ -44,8 +45,9 @@ pub fn nothing_to_import(object: &ObjectRef) -> Diagnostic {
 }
 
 /// The warning for a plan that replaces `object` because `causes` change, if it needs one.
-pub fn replacement(name: &dyn Display, object: &Json, causes: &str) -> Option<Diagnostic> {
-    let loss = lifecycle::loss(object).map(|loss| format!("It is deleted, with {loss}."));
+pub fn replacement(subject: &Subject<'_>, causes: &str) -> Option<Diagnostic> {
+    let (name, object) = (subject.key.describe(), subject.stored);
+    let loss = subject.loss().map(|loss| format!("It is deleted, with {loss}."));
     let summary = format!("Replacing {name} {}", if loss.is_some() { "can lose data" } else { "interrupts it" });
     let effects = loss.into_iter().chain(lifecycle::disruption(object)).reduce(|a, b| format!("{a} {b}"))?;
     Some(Diagnostic::warning(summary).detail(format!(
@@ -55,4 +57,8 @@ pub fn replacement(name: &dyn Display, object: &Json, causes: &str) -> Option<Di
 
 pub fn not_served(api_version: &str, kind: &str, advice: &str) -> Diagnostic {
     Diagnostic::error(format!("This cluster does not serve {api_version} {kind}")).detail(advice)
+}
+
+pub fn not_deleted(object: &dyn Display, why: &str) -> Diagnostic {
+    Diagnostic::warning(format!("{object} was not deleted")).detail(format!("{why}, so it stays in the cluster."))
 }

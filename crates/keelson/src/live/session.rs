@@ -12,6 +12,7 @@ use super::redaction::Secrets;
 #[derive(Clone)]
 pub struct Session<'a> {
     pub call: &'a Call,
+    pub context: &'a Context,
     pub(super) client: Client,
     /// Each write is checked by the server and not stored.
     pub dry_run: bool,
@@ -52,7 +53,7 @@ impl Failure {
 impl<'a> Session<'a> {
     /// From here on, all that the call has to say is redacted as it leaves.
     pub fn open(context: &'a Context, call: &'a Call) -> Result<Session<'a>> {
-        let session = Session { call, client: context.client(call)?, dry_run: false, secrets: Arc::default() };
+        let session = Session { call, context, client: context.client(call)?, dry_run: false, secrets: Arc::default() };
         let secrets = session.secrets.clone();
         call.filter(move |diagnostic| secrets.lock().unwrap_or_else(PoisonError::into_inner).redact(diagnostic));
         Ok(session)

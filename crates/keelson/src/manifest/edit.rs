@@ -8,6 +8,7 @@ use super::openapi::Schema;
 use super::view::{Additions, Projection, View};
 use super::{Memory, content};
 use crate::Json;
+use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
 use crate::catalog::{self, Position};
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::merge::lay_over;
@@ -63,6 +64,8 @@ impl Difference {
         let mut changed = Vec::new();
         find_changes(("", &Path::default()), &self.staying, &self.target, &Owners::of(&self.staying), &mut changed);
         changed.retain(|conflict| view.manager.is_rival(&conflict.manager, &view.memory.predecessors));
+        // A request only ever grows, so there is nothing to fight over.
+        changed.retain(|it| lifecycle::claim_request(&self.target).is_none() || it.field != CLAIM_REQUEST.join("."));
         changed
     }
 
@@ -225,7 +228,10 @@ pub fn immutable_changes(before: &Json, after: &Json, object: &Json, memory: &Me
     let (staying, _) = without_dropped(view, &before, &after, &object);
     let now =
         Projection { view, by_meaning: false, lists_are_shared: true, additions: Additions::None }.of(&after, &staying);
-    let target = lay_over(&now, &after, &staying);
+    let mut target = lay_over(&now, &after, &staying);
+    if memory.provenance.grown {
+        lifecycle::keep_growth(&mut target, &object);
+    }
     table.immutable_changes(&object, &target).iter().map(|path| field_path::parse(path).unwrap_or_default()).collect()
 }
 

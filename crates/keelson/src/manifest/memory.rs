@@ -10,6 +10,7 @@ use crate::Json;
 use crate::object::salted::Salted;
 use crate::object::{members, put};
 use crate::ownership::overrides::Overrides;
+use crate::provenance::Provenance;
 
 /// The default is that of an object which another provider wrote.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,9 +39,8 @@ pub struct Memory {
     /// Field managers under whose names this object was managed earlier.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub predecessors: Vec<String>,
-    /// When we sent a create whose outcome we never learned, in seconds since 1970.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unconfirmed_since: Option<u64>,
+    #[serde(flatten)]
+    pub provenance: Provenance,
 }
 
 impl Memory {

@@ -4,10 +4,11 @@ use tfplugin::Path;
 
 use super::{Memory, content, write_only};
 use crate::Json;
+use crate::catalog::lifecycle;
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::pairing::{key, pair, unpaired};
-use crate::object::{is_list_of_objects, items, members, secret, without_nulls};
+use crate::object::{is_list_of_objects, items, members, put, secret, without_nulls};
 use crate::ownership::overrides::Overrides;
 use crate::ownership::{Manager, Owners};
 
@@ -50,6 +51,14 @@ impl View<'_> {
     }
 
     fn configured(&self, asked: &Json, live: &Json, by_meaning: bool, additions: Additions) -> Json {
+        // A claim that has grown satisfies its request.
+        if let Some((wish, grown)) = lifecycle::claim_request(asked).zip(lifecycle::claim_request(live))
+            && lifecycle::is_smaller(wish, grown)
+        {
+            let mut live = live.clone();
+            put(&mut live, &lifecycle::CLAIM_REQUEST, wish.clone());
+            return self.configured(asked, &live, by_meaning, additions);
+        }
         let places = &self.memory.write_only;
         let projection = Projection { view: *self, by_meaning, lists_are_shared: false, additions };
         if places.is_null() {

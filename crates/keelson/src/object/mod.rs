@@ -5,6 +5,7 @@
 
 pub mod address;
 pub mod field_path;
+pub mod key;
 pub mod meaning;
 pub mod merge;
 pub mod pairing;

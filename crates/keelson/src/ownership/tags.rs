@@ -21,10 +21,11 @@ impl Ignored {
     }
 }
 
-/// Whether a label or annotation belongs to Kubernetes itself, by the incumbent's test.
+/// Whether a label or annotation belongs to Kubernetes itself, by the incumbent's test, or is one of our marks.
 pub fn is_internal(key: &str) -> bool {
     let prefix = key.split('/').next().unwrap_or(key);
     prefix.ends_with("kubernetes.io") && !matches!(prefix, "app.kubernetes.io" | "service.beta.kubernetes.io")
+        || prefix == "keelson"
         || key.contains("deprecated.daemonset.template.generation")
 }
 
@@ -42,6 +43,7 @@ pub fn is_record(key: &str) -> bool {
     const RECORDS: &[&str] = &[
         "kubectl.kubernetes.io/last-applied-configuration",
         "kubectl.kubernetes.io/restartedAt",
+        "keelson/bundle",
         "kubernetes.io/change-cause",
         "kubernetes.io/limit-ranger",
         "kubernetes.io/metadata.name",

@@ -9,6 +9,7 @@ use super::configured::{self, Configured};
 use crate::catalog::Field;
 use crate::ownership::overrides::Overrides;
 use crate::private::{Envelope, Private};
+use crate::provenance::Provenance;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,9 +22,8 @@ pub struct TypedPrivate {
     /// The keys that each write-only attribute last sent, so that a dropped one can be removed. Never their values.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub write_only: BTreeMap<String, Vec<String>>,
-    /// When we sent a create whose outcome we never learned, in seconds since 1970.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unconfirmed_since: Option<u64>,
+    #[serde(flatten)]
+    pub provenance: Provenance,
     /// The state was written by another provider.
     #[serde(skip)]
     pub takeover: bool,

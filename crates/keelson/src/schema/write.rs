@@ -10,11 +10,12 @@ use super::plan::plan;
 use super::private::TypedPrivate;
 use super::refresh::fill;
 use crate::Json;
-use crate::catalog::{Destination, Field, Table};
+use crate::catalog::{Destination, Field, Table, lifecycle};
 use crate::object::merge::{lay_over, patch};
 use crate::object::secret;
 use crate::ownership::overrides::Overrides;
 use crate::ownership::{Owners, TYPED_MANAGER};
+use crate::provenance::Provenance;
 
 pub struct Write<'a> {
     table: &'a Table,
@@ -72,17 +73,20 @@ impl<'a> Write<'a> {
 
     /// The merge patch that makes the edit on `live` and only on that version of it, if anything is left to do.
     pub fn patch(&self, live: &Json) -> Option<Json> {
-        let mut patch = patch(live, &lay_over(&self.before, &self.after, live))?;
+        let mut desired = lay_over(&self.before, &self.after, live);
+        lifecycle::keep_growth(&mut desired, live);
+        let mut patch = patch(live, &desired)?;
         patch["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
         Some(patch)
     }
 
     /// The new private state, given the object before an update and the server's reply. Also gives a line for each
     /// configured value that the server has overridden and had not before.
-    pub fn learn(self, live: Option<&Json>, reply: &Json) -> (TypedPrivate, Vec<String>) {
+    pub fn learn(mut self, live: Option<&Json>, reply: &Json) -> (TypedPrivate, Vec<String>) {
         let Write { table, planned, config, .. } = self;
         let fields = table.fields();
         let got = table.read(reply, planned);
+        self.private.provenance.wrote(&table.body(&table.to_api(config)), reply);
 
         // What the configuration leaves to the server is not the server's change but its choice.
         let open = forget(planned, &plan(fields, config, &Value::Null, &Configured::new()).value);
@@ -105,9 +109,9 @@ impl<'a> Write<'a> {
     }
 
     /// The private state for a create that got no reply.
-    pub fn unanswered(self, sent: u64) -> TypedPrivate {
+    pub fn unanswered(self, provenance: Provenance) -> TypedPrivate {
         let configured = configured::in_config(self.table.fields(), self.config);
-        TypedPrivate { unconfirmed_since: Some(sent), configured, ..self.private }
+        TypedPrivate { provenance, configured, ..self.private }
     }
 }
 

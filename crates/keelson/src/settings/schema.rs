@@ -33,6 +33,8 @@ pub(super) fn provider_block() -> Block {
             "The kubeconfig cluster to use instead of the context's. Variable: `KUBE_CTX_CLUSTER`.",
         ),
         text("proxy_url", "An `http`, `https` or `socks5` proxy for all requests. Variable: `KUBE_PROXY_URL`."),
+        Attribute::optional("protect_data", Type::Bool)
+            .describe("Makes it an error to delete or replace an object that holds data, a bundle's pruning included."),
         texts("ignore_annotations", "Regular expressions for annotations that are left alone unless configured."),
         texts("ignore_labels", "Regular expressions for labels that are left alone unless configured."),
     ])

@@ -57,19 +57,19 @@ impl<'a> Objects<'a> {
         View { manager: self.manager, computed: self.computed, memory }
     }
 
-    /// Finds the object that a stored manifest stands for, and brings its memory up to date. [`View::drift`] then
-    /// tells what has changed.
+    /// Finds the object that a stored manifest stands for, and brings its memory up to date. [`Session::observe`]
+    /// then tells whether it is ours, and [`View::drift`] what has changed.
     pub async fn read(&self, address: &Address, manifest: &Json, memory: &mut Memory) -> Result<Option<Found>> {
         self.hide(manifest, memory);
         let Some(found) = self.session.find(address).await? else { return Ok(None) };
         self.hide(&found.live, memory);
-        if let Some(since) = memory.unconfirmed_since
-            && !(self.session.confirm(&found.object, &self.creation(manifest, &found.object), since).await)
-                .map_err(|failure| failure.explain("read", &found.object))?
-        {
-            return Ok(None);
+        if memory.provenance.unconfirmed_since.is_some() {
+            let creation = self.creation(manifest, &found.object);
+            let confirmed = self.session.confirm(&found.object, &creation, &memory.provenance).await;
+            if !confirmed.map_err(|failure| failure.explain("read", &found.object))? {
+                return Ok(None);
+            }
         }
-        memory.unconfirmed_since = None;
         memory.cluster_scoped = !found.object.resource.namespaced;
         for (key, withheld) in memory.withheld.iter_mut().filter(|(key, it)| !it.is_of(&found.live["data"][key])) {
             *withheld = Salted::of(&found.live["data"][key]);
@@ -97,10 +97,10 @@ impl<'a> Objects<'a> {
         let creation = Creation { body: content::body(whole, &object), manager: &self.manager.name, verb: Verb::Apply };
         loop {
             match session.create(&object, &creation).await {
-                Ok(Created { live, unconfirmed_since: None }) => return Ok(self.learn(&object, &asked, live, memory)),
-                Ok(Created { live, unconfirmed_since }) => {
+                Ok(Created { live, unconfirmed: None }) => return Ok(self.learn(&object, &asked, live, memory)),
+                Ok(Created { live, unconfirmed: Some(provenance) }) => {
                     let object = Address::of(&live).object(object.resource);
-                    return Ok(Written { object, live, memory: Memory { unconfirmed_since, ..memory } });
+                    return Ok(Written { object, live, memory: Memory { provenance, ..memory } });
                 }
                 // Discovery can be a moment ahead of the server, or remember a CRD that is being replaced.
                 Err(Error::NotServed { .. }) if Instant::now() < desired.patience.at => {
@@ -123,7 +123,10 @@ impl<'a> Objects<'a> {
         let object = object.collection().object(reply["metadata"]["name"].as_str().unwrap_or(&object.name));
         self.session.report_overrides(&object, &changes.since(&earlier.changes));
         self.hide(&reply, &earlier);
+        let mut provenance = earlier.provenance;
+        provenance.wrote(asked, &reply);
         let memory = Memory {
+            provenance,
             written: true,
             changes,
             whole_changes,

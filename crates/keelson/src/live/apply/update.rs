@@ -6,6 +6,7 @@ use tfplugin::{Diagnostic, Result};
 
 use super::{Desired, Objects, Written, merged};
 use crate::Json;
+use crate::catalog::lifecycle;
 use crate::live::create::repeats_a_key;
 use crate::live::{Edit, Failure, Session};
 use crate::manifest::edit::{Conflict, Difference};
@@ -40,7 +41,8 @@ impl Objects<'_> {
             self.hide(&live, memory);
             let asked = content::without_placeholders(&asked, &live);
             let kept = write_only::values_at(&memory.write_only, &live);
-            let (before, after) = (merged(&before, &kept), merged(&asked, values.as_ref().unwrap_or(&kept)));
+            let (mut before, mut after) = (merged(&before, &kept), merged(&asked, values.as_ref().unwrap_or(&kept)));
+            [&mut before, &mut after].into_iter().for_each(|wish| lifecycle::keep_growth(wish, &live));
             let difference = Difference::new(view, &before, &after, &live, schemas.of(&object.resource));
             let owners = Owners::of(&live);
             let is_renamed = memory.predecessors.iter().any(|old| owners.is_applied_by(old))

@@ -6,16 +6,20 @@ use futures_util::FutureExt;
 use tfplugin::{Diagnostic, Result};
 
 use super::documents::{Document, Documents};
-use super::handover::{self, VACANT};
+use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory, NOT_READY};
+use super::leaving::is_still_needed;
 use super::remove::Removal;
 use super::{concurrently, listed, plan};
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::catalog::readiness::{self, Verdict};
 use crate::live::apply::{Desired, Objects, Written};
-use crate::live::{Evidence, Found, Wait};
+use crate::live::{Deleted, Evidence, Found, Wait};
 use crate::manifest::Memory;
+use crate::object::key::Key;
+use crate::object::{Address, group_kind, uid};
+use crate::ownership::DEFAULT_MANAGER;
 use crate::timeouts::{Deadline, now};
 
 #[derive(Clone, Copy)]
@@ -23,6 +27,8 @@ pub struct Apply<'a> {
     pub objects: Objects<'a>,
     pub documents: &'a Documents,
     pub id: &'a str,
+    /// The id is in state already.
+    pub is_update: bool,
     pub adopt: bool,
     pub wait: bool,
     /// Whether to go over the objects that look unchanged too.
@@ -47,8 +53,9 @@ impl Apply<'_> {
         let is_settled = |document: &Document| {
             let is_same =
                 |held: &Held| held.document.manifest == document.manifest && held.fields == *document.fields();
-            let held = inventory.get(&document.key).filter(|held| held.memory.unconfirmed_since.is_none());
-            !self.thorough && held.is_some_and(is_same)
+            let held = inventory.get(&document.key).filter(|held| held.memory.provenance.unconfirmed_since.is_none());
+            let is_to_adopt = |held: &Held| self.adopt && held.memory.provenance.namesake.is_some();
+            !self.thorough && held.is_some_and(|held| is_same(held) && !is_to_adopt(held))
         };
         let due = self.documents.values().filter(|document| !is_settled(document));
         let looks = due.map(|document| self.look(document, inventory.get(&document.key).cloned())).collect();
@@ -61,7 +68,8 @@ impl Apply<'_> {
         Err(Diagnostic::error("Objects of the bundle already exist").detail(format!(
             "Nothing was written. These are not in this resource's state, so someone else may own them:\n\n{taken}\n\n\
              To manage them here, and delete them with the bundle, set adopt = true. A bundle that is replaced under \
-             create_before_destroy needs that too, to take over its own objects."
+             create_before_destroy needs that too, to take over its own objects, and so does one whose first apply was \
+             killed, which may be the cause here."
         )))
     }
 
@@ -80,7 +88,7 @@ impl Apply<'_> {
 
     async fn look(self, document: &Arc<Document>, mut held: Option<Held>) -> Result<Task> {
         let blame = |failure| document.blame(failure);
-        if let Some(doubted) = held.as_mut().filter(|held| held.memory.unconfirmed_since.is_some()) {
+        if let Some(doubted) = held.as_mut().filter(|held| held.memory.provenance.unconfirmed_since.is_some()) {
             let sent = self.objects.read(&document.address, &doubted.document.manifest, &mut doubted.memory).await;
             if sent.map_err(blame)?.is_none() {
                 held = None;
@@ -93,7 +101,10 @@ impl Apply<'_> {
             if let Some(held) = &held
                 && let Some(paths) = plan::immutable_changes(held, document, Some(live))
             {
-                plan::check_recreation(held, document, &paths)?;
+                let mut now = held.clone();
+                now.memory.provenance.see(live, None, &self.objects.manager.name);
+                now.see(live);
+                plan::check_recreation(self.objects.session.context, &now, document, &paths)?;
                 recreate = true;
             }
         }
@@ -104,7 +115,7 @@ impl Apply<'_> {
         let Found { object, live } = found.as_ref().filter(|_| held.is_none())?;
         match live["metadata"]["deletionTimestamp"].is_string() {
             true => Some(format!("{object}, {}: it is being deleted, so apply again once it has gone", document.place)),
-            false if self.adopt || handover::mark_of(live) == Some(VACANT) => None,
+            false if self.adopt || Holders::of(live).is_vacant() || Holders::of(live).has(self.id) => None,
             false => Some(format!("{object}, {}", document.place)),
         }
     }
@@ -113,15 +124,21 @@ impl Apply<'_> {
     pub async fn run(self, mut tasks: Vec<Task>, inventory: &mut Inventory) {
         let call = self.objects.session.call;
         let touched: Vec<Arc<Document>> = tasks.iter().map(|task| task.document.clone()).collect();
+        let mut unwritten: Vec<Key> = Vec::new();
         for stage in Stage::ALL {
             // Nothing works without the foundations, and webhooks for a half-made bundle could block its repair.
             if call.has_errors() && matches!(stage, Stage::Prerequisites | Stage::Webhooks) {
                 return;
             }
             let due = tasks.extract_if(.., |task| Stage::of(task.document.key.group_kind()) == stage);
-            for (document, held) in concurrently(due.map(|task| self.perform(task)).collect()).await {
-                inventory.remove(&document.key);
-                inventory.extend(held.map(|held| (document.key.clone(), held)));
+            // New pods would start with the old values.
+            let due = due.filter(|task| !unwritten.iter().any(|settings| task.document.mentions(settings)));
+            for (task, is_written) in concurrently(due.map(|task| self.perform(task)).collect()).await {
+                let key = &task.document.key;
+                unwritten
+                    .extend((!is_written && stage == Stage::Settings && key.group.is_empty()).then(|| key.clone()));
+                inventory.remove(key);
+                inventory.extend(task.held.map(|held| (key.clone(), held)));
             }
         }
         if self.wait && !call.has_errors() {
@@ -139,24 +156,32 @@ impl Apply<'_> {
         }
     }
 
-    /// Returns what the inventory must now say of the document.
-    async fn perform(self, mut task: Task) -> (Arc<Document>, Option<Held>) {
+    /// Returns the task, with what the inventory must now say of the document, and whether it succeeded.
+    async fn perform(self, mut task: Task) -> (Task, bool) {
         let call = self.objects.session.call;
-        if call.stopped().now_or_never().is_some() {
-            call.report(Diagnostic::error("Interrupted").detail("The objects that were made are in state."));
-        } else if let Err(failure) = self.write(&mut task).await {
-            call.report(task.document.blame(failure));
-        }
-        (task.document, task.held)
+        let outcome = match call.stopped().now_or_never() {
+            Some(()) => Err(Diagnostic::error("Interrupted").detail("The objects that were made are in state.")),
+            None => self.write(&mut task).await.map_err(|failure| task.document.blame(failure)),
+        };
+        task.found = None;
+        (task, outcome.map_err(|failure| call.report(failure)).is_ok())
     }
 
     /// Keeps `task.held` true at each step.
     async fn write(self, Task { document, held, found, recreate }: &mut Task) -> Result<()> {
         let objects = self.objects;
-        if let Some(found) = found.take_if(|_| *recreate) {
-            objects.session.delete(&found, Evidence::Name, self.deadline).await?;
+        let session = objects.session;
+        if let Some((found, old)) = found.take_if(|_| *recreate).zip(held.as_ref()) {
+            let planned = &old.memory.provenance;
+            // The plan has said that it is a namesake.
+            let evidence = planned.namesake.as_deref().map_or_else(|| old.evidence(objects, &found), Evidence::Uid);
+            if session.delete(&found, evidence, planned, self.deadline).await? == Deleted::Spared {
+                return Err(Diagnostic::error(format!("{} was not made again", found.object)).detail("Plan again."));
+            }
             *held = None;
         }
+        let is_shareable = lifecycle::may_hold_data(document.key.group_kind());
+        let mut holders = found.as_ref().map(|found| Holders::of(&found.live)).unwrap_or_default();
         let desired = Desired { manifest: &document.manifest, write_only: None, patience: self.patience };
         let mut expires_from = held.as_ref().and_then(|held| held.expires_from);
         let mut written: Written = match (found.as_ref(), held.as_mut()) {
@@ -167,31 +192,73 @@ impl Apply<'_> {
             (None, _) => {
                 *held = None;
                 expires_from = lifecycle::time_to_live(&document.manifest).map(|seconds| now().saturating_add(seconds));
-                objects.create(desired).await?
+                // Under another manager's name, nothing else would tell a later adopter that a bundle made it.
+                if self.is_update || is_shareable && objects.manager.name != DEFAULT_MANAGER {
+                    holders = Holders::only(self.id);
+                }
+                let marked = (!holders.is_unmarked()).then(|| holders.on(&document.manifest));
+                match objects
+                    .create(Desired { manifest: marked.as_ref().unwrap_or(&document.manifest), ..desired })
+                    .await
+                {
+                    Ok(written) => written,
+                    // Another bundle that lists it may have come first in this apply.
+                    Err(failure) => match session.find(&document.address).await {
+                        Ok(Some(found)) if self.adopt && is_shareable => {
+                            self.adopt(&found, desired, &mut holders).await?
+                        }
+                        _ => return Err(failure),
+                    },
+                }
             }
             (Some(found), Some(held)) => {
-                if handover::mark_of(&found.live) == Some(VACANT) {
-                    handover::set_mark(objects, found, None).await?;
+                if holders.is_vacant() {
+                    holders = holders::update(session, found, |_| Some(Holders::default())).await?;
+                } else if is_shareable && (holders.excludes(self.id) || holders.is_held() && !self.is_update) {
+                    holders = holders::update(session, found, |now| Some(now.shared_with(self.id, false))).await?;
+                }
+                if self.adopt
+                    && held.memory.provenance.namesake.as_deref().is_some_and(|it| Some(it) == uid(&found.live))
+                {
+                    held.memory.provenance.take_over(&found.live);
                 }
                 if lifecycle::time_to_live(&document.manifest) != lifecycle::time_to_live(&held.document.manifest) {
                     expires_from = None;
                 }
                 objects.update(&document.address, &held.document.manifest, desired, &held.memory).await?
             }
-            (Some(found), None) => {
-                let memory = Memory::imported();
-                let written = objects.update(&document.address, &document.manifest, desired, &memory).await?;
-                // Only now, so that an object which we could not write stays with its owner.
-                let is_vacant = handover::mark_of(&found.live) == Some(VACANT);
-                handover::set_mark(objects, found, (!is_vacant).then_some(self.id)).await?;
-                written
-            }
+            (Some(found), None) => self.adopt(found, desired, &mut holders).await?,
         };
-        *held = Some(Held { expires_from, ..Held::new(document, written.memory.clone()) });
-        if written.memory.unconfirmed_since.is_some() {
+        let held = held.insert(Held { expires_from, ..Held::new(document, written.memory.clone()) });
+        held.see(&written.live);
+        held.holders = holders;
+        if written.memory.provenance.unconfirmed_since.is_some() {
             return Ok(());
         }
         objects.until_established(&mut written, self.deadline).await
+    }
+
+    async fn adopt(self, found: &Found, desired: Desired<'_>, holders: &mut Holders) -> Result<Written> {
+        let address = Address::of(&found.live);
+        let written = self
+            .objects
+            .update(
+                &Address { api_version: Address::of(desired.manifest).api_version, ..address },
+                desired.manifest,
+                desired,
+                &Memory::imported(),
+            )
+            .await?;
+        let join = |now: &Holders| {
+            Some(match lifecycle::may_hold_data(group_kind(&found.live)) {
+                _ if now.is_vacant() => Holders::default(),
+                true => now.shared_with(self.id, holders::is_made_here(&found.live)),
+                false => Holders::only(self.id),
+            })
+        };
+        // Only now, so that an object which we could not write stays with its owner.
+        *holders = holders::update(self.objects.session, found, join).await?;
+        Ok(written)
     }
 
     async fn until_ready(self, document: &Document) -> Result<()> {
@@ -207,8 +274,10 @@ impl Apply<'_> {
 
     async fn prune(self, inventory: &mut Inventory) {
         let leaving = inventory.extract_if(.., |key, _| !self.documents.contains_key(key));
-        let mut doomed = leaving.filter(|(_, held)| !plan::is_still_needed(held, self.documents)).collect();
+        let (released, mut doomed): (Inventory, Inventory) =
+            leaving.partition(|(_, held)| is_still_needed(held, self.documents));
         let removal = Removal { objects: self.objects, id: self.id, deadline: self.deadline };
+        concurrently(released.values().map(|held| removal.release(held)).collect()).await;
         if let Err(failure) = removal.all(&mut doomed).await {
             self.objects.session.call.report(failure);
         }

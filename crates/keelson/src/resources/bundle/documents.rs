@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use tfplugin::{Diagnostic, Result, Value};
 
 use super::fields::{self, Fields};
-use super::key::Key;
-use super::{handover, listed};
+use super::{holders, listed};
 use crate::catalog::{checks, lifecycle};
 use crate::manifest::content;
-use crate::object::{Address, group_kind, group_version};
+use crate::object::key::Key;
+use crate::object::{Address, group_kind, group_version, items, members};
 use crate::{Json, yaml};
 
 pub type Documents = BTreeMap<Key, Arc<Document>>;
@@ -38,6 +38,15 @@ impl Document {
         })
     }
 
+    /// Whether its spec names an object of its namespace, as a workload does the ConfigMaps that it reads.
+    pub fn mentions(&self, other: &Key) -> bool {
+        fn has(json: &Json, name: &str) -> bool {
+            json == name
+                || items(json).iter().chain(members(json).map(|(_, member)| member)).any(|part| has(part, name))
+        }
+        self.key.namespace == other.namespace && has(&self.manifest["spec"], &other.name)
+    }
+
     /// Says which document a failure is about.
     pub fn blame(&self, failure: Diagnostic) -> Diagnostic {
         let detail = format!("{}\n\nThis is {}, in {} of yaml.", failure.detail, self.address, self.place);
@@ -61,7 +70,7 @@ impl Source {
         for yaml::Document { mut object, number, line } in parsed {
             let place = format!("document {number} (line {line})");
             problems.extend(check(&object).err().map(|problem| format!("{place}: {problem}")));
-            handover::remove_mark(&mut object);
+            holders::remove_mark(&mut object);
             manifests.push((Arc::new(object), place));
         }
         if problems.is_empty() { Ok(Source(manifests)) } else { Err(invalid(listed(problems))) }

@@ -12,17 +12,24 @@ use tfplugin::{Diagnostic, Instance, Result, Value};
 
 use super::documents::{Document, Documents};
 use super::fields::Fields;
-use super::key::Key;
+use super::holders::Holders;
 use crate::Json;
 use crate::catalog::lifecycle;
+use crate::live::apply::Objects;
+use crate::live::{Evidence, Found, Subject};
 use crate::manifest::{Memory, content};
+use crate::object::key::Key;
 use crate::object::secret;
 use crate::private::{Envelope, Private};
+use crate::provenance::{Provenance, is_kept_by_helm, is_marked_keep};
 use crate::timeouts::now;
 
 /// Lines in `objects` that are about the object and not of it.
 pub const NOT_READY: &str = "(wait)";
+pub const NAMESAKE: &str = "(replaced)";
+/// These two are only in an incomplete bundle, whose replacement gets no private state.
 const UNCONFIRMED: &str = "(unconfirmed since)";
+const UID: &str = "(uid)";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct BundlePrivate {
@@ -48,6 +55,8 @@ struct Record {
     applied: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     expires_from: Option<u64>,
+    #[serde(skip_serializing_if = "Holders::is_unmarked")]
+    holders: Holders,
 }
 
 impl Private for BundlePrivate {
@@ -75,15 +84,45 @@ pub struct Held {
     pub memory: Memory,
     /// The earliest that a Job's TTL can remove it, in seconds since 1970.
     pub expires_from: Option<u64>,
+    /// As last seen.
+    pub holders: Holders,
 }
 
 impl Held {
     pub fn new(document: &Arc<Document>, memory: Memory) -> Held {
-        Held { document: document.clone(), fields: document.fields().clone(), memory, expires_from: None }
+        Held {
+            document: document.clone(),
+            fields: document.fields().clone(),
+            memory,
+            expires_from: None,
+            holders: Holders::default(),
+        }
     }
 
     pub fn is(&self, key: &Key) -> bool {
         self.document.key.is_same_object(key, self.memory.cluster_scoped)
+    }
+
+    /// Its key, as the cluster has it.
+    pub fn key(&self) -> Key {
+        let key = self.document.key.clone();
+        Key { namespace: key.namespace.filter(|_| !self.memory.cluster_scoped), ..key }
+    }
+
+    pub fn subject(&self) -> Subject<'_> {
+        Subject { key: self.key(), stored: &self.document.manifest, provenance: &self.memory.provenance }
+    }
+
+    pub fn evidence<'a>(&'a self, objects: Objects<'a>, found: &Found) -> Evidence<'a> {
+        Evidence::of(None, &self.memory.provenance, false, || objects.creation(&self.document.manifest, &found.object))
+    }
+
+    /// Notes what only a bundle heeds in an object, after each read or write.
+    pub fn see(&mut self, live: &Json) {
+        self.holders = Holders::of(live);
+        let (provenance, manifest) = (&mut self.memory.provenance, &self.document.manifest);
+        provenance.kept_live = is_kept(live);
+        provenance.kept_in_config = is_kept(manifest);
     }
 
     /// Whether deleting it would delete that object too.
@@ -101,9 +140,13 @@ impl Held {
     pub fn may_have_expired(&self) -> bool {
         lifecycle::time_to_live(&self.document.manifest).is_some()
             && self.expires_from.is_none_or(|earliest| earliest <= now())
-            && self.memory.unconfirmed_since.is_none()
+            && self.memory.provenance.unconfirmed_since.is_none()
             && !self.fields.contains_key(NOT_READY)
     }
+}
+
+pub fn is_kept(object: &Json) -> bool {
+    is_marked_keep(object) || is_kept_by_helm(object)
 }
 
 /// `documents` are those of `state`.
@@ -114,8 +157,12 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
         })?;
         let lines = lines.as_map().into_iter().flatten();
         let mut fields: Fields = lines.filter_map(|(path, text)| Some((path.clone(), text.as_str()?.into()))).collect();
-        let Record { mut memory, applied, expires_from } = private.objects.get(text).cloned().unwrap_or_default();
-        memory.unconfirmed_since = fields.remove(UNCONFIRMED).and_then(|seconds| seconds.parse().ok());
+        let Record { mut memory, applied, expires_from, holders } =
+            private.objects.get(text).cloned().unwrap_or_default();
+        let (provenance, window) = (&mut memory.provenance, fields.remove(UNCONFIRMED).unwrap_or_default());
+        let mut times = window.split(" to ").map(|seconds| seconds.parse().ok());
+        (provenance.unconfirmed_since, provenance.unconfirmed_until) = (times.next().flatten(), times.next().flatten());
+        provenance.uid = fields.remove(UID).or(provenance.uid.take());
         let document = match (applied, documents.get(&key)) {
             (None, Some(document)) => document.clone(),
             (applied, _) => {
@@ -123,7 +170,7 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
                 Arc::new(Document::new(key.clone(), Arc::new(applied.unwrap_or_else(heading)), String::new()))
             }
         };
-        Ok((key, Held { document, fields, memory, expires_from }))
+        Ok((key, Held { document, fields, memory, expires_from, holders }))
     };
     state.get("objects").as_map().into_iter().flatten().map(held).collect()
 }
@@ -131,7 +178,7 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
 /// `state` with this inventory. `documents` are those of `state`.
 pub fn store(mut state: Value, inventory: Inventory, documents: &Documents) -> Instance {
     let (mut objects, mut private) = (BTreeMap::new(), BundlePrivate::default());
-    for (key, Held { document, mut fields, mut memory, expires_from }) in inventory {
+    for (key, Held { document, mut fields, mut memory, expires_from, holders }) in inventory {
         let is_current = documents.get(&key).is_some_and(|current| {
             Arc::ptr_eq(&current.manifest, &document.manifest) || current.manifest == document.manifest
         });
@@ -142,9 +189,14 @@ pub fn store(mut state: Value, inventory: Inventory, documents: &Documents) -> I
             }
             content::lean(Json::clone(&document.manifest))
         });
-        fields.extend(memory.unconfirmed_since.take().map(|seconds| (UNCONFIRMED.to_owned(), seconds.to_string())));
+        let Provenance { uid, unconfirmed_since: since, unconfirmed_until: until, .. } = &memory.provenance;
+        let window = since.iter().chain(until).map(u64::to_string).reduce(|since, until| format!("{since} to {until}"));
+        fields.extend(window.map(|window| (UNCONFIRMED.to_owned(), window)));
+        fields.extend(
+            uid.clone().filter(|_| state.get("complete").as_bool() == Some(false)).map(|uid| (UID.to_owned(), uid)),
+        );
         objects.insert(key.to_string(), lines(fields));
-        private.objects.insert(key.to_string(), Record { memory, applied, expires_from });
+        private.objects.insert(key.to_string(), Record { memory, applied, expires_from, holders });
     }
     state.set("objects", Value::Map(objects));
     Instance { value: state, private: private.with_successor(None) }

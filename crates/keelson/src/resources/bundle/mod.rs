@@ -2,11 +2,12 @@
 //!
 //! | | |
 //! |---|---|
-//! | `documents`, `key` | The objects in the YAML, and their names in state. No cluster is asked |
+//! | `documents` | The objects in the YAML, and their names in state. No cluster is asked |
 //! | `fields` | An object as the plan shows it |
 //! | `inventory` | The objects that a bundle holds, to and from state |
 //! | `plan`, `refresh`, `apply`, `remove` | The life cycle |
-//! | `handover` | How objects pass from one bundle to another without being deleted |
+//! | `leaving` | What a plan says of the objects that leave |
+//! | `holders`, `handover` | How objects are shared, and pass from one bundle to another, without being deleted |
 //!
 //! No diagnostic points at `yaml`: the CLI would print its expression, and that may be a heredoc with a Secret in it.
 
@@ -14,8 +15,9 @@ mod apply;
 mod documents;
 mod fields;
 mod handover;
+mod holders;
 mod inventory;
-mod key;
+mod leaving;
 mod plan;
 mod refresh;
 mod remove;

@@ -1,12 +1,13 @@
-//! Plans `objects`, and warns of what an apply deletes. The cluster can affect the messages, but never the values.
+//! Plans `objects`, and warns of what an apply makes again. The cluster can affect the messages, but never the values.
 
 use tfplugin::{Call, Diagnostic, Result, Value};
 
 use super::documents::{Document, Documents};
-use super::inventory::{self, Held, Inventory};
+use super::inventory::{self, Held, Inventory, is_kept};
 use super::{fields, listed};
 use crate::Json;
 use crate::catalog::lifecycle;
+use crate::live::Context;
 use crate::live::apply::Objects;
 use crate::manifest::{content, edit, write_only};
 use crate::object::secret;
@@ -34,51 +35,9 @@ pub fn changed_objects(inventory: &Inventory, documents: &Documents) -> Value {
     Value::Map(documents.iter().map(|(key, document)| (key.to_string(), planned(document))).collect())
 }
 
-/// Whether an object that left the YAML stays in the cluster, because it would take along one that did not.
-pub fn is_still_needed(held: &Held, documents: &Documents) -> bool {
-    documents.keys().any(|key| held.contains(key))
-}
-
-pub fn warn_of_pruning(call: &Call, inventory: &Inventory, documents: &Documents) {
-    let leaving = inventory.values().filter(|held| held.among(documents).is_none());
-    let (released, doomed): (Vec<&Held>, Vec<&Held>) = leaving.partition(|held| is_still_needed(held, documents));
-    warn_of_loss(
-        call,
-        doomed,
-        "This plan deletes objects that hold data",
-        "They are no longer in the bundle. To keep one, put it back into yaml.",
-    );
-    if !released.is_empty() {
-        call.report(Diagnostic::warning("Objects leave the bundle but stay in the cluster").detail(format!(
-            "{}\n\nThey are no longer in yaml, but deleting them would delete objects that still are.",
-            listed(released.iter().map(|held| &held.document.address))
-        )));
-    }
-}
-
-/// An apply cannot tell what the first plan knew, since Terraform plans again and passes on only that. So a plan that
-/// cannot see the objects warns of each that might go.
-pub fn warn_of_unknown(call: &Call, inventory: &Inventory) {
-    warn_of_loss(
-        call,
-        inventory.values(),
-        "This plan may delete objects that hold data",
-        "The bundle's yaml or namespace is not known until apply, which deletes any of these that the bundle then \
-         lacks. To see what will happen, first apply what it depends on, with -target.",
-    );
-}
-
-pub fn warn_of_loss<'a>(call: &Call, doomed: impl IntoIterator<Item = &'a Held>, summary: &str, advice: &str) {
-    let line =
-        |held: &Held| Some(format!("{}, with {}", held.document.address, lifecycle::loss(&held.document.manifest)?));
-    let lines = listed(doomed.into_iter().filter_map(line));
-    if !lines.is_empty() {
-        call.report(Diagnostic::warning(summary).detail(format!("{lines}\n\n{advice}")));
-    }
-}
-
 /// `objects` is `None` while the cluster is not known.
 pub async fn warn_of_recreation(
+    context: &Context,
     call: &Call,
     objects: Option<Objects<'_>>,
     inventory: &Inventory,
@@ -93,7 +52,7 @@ pub async fn warn_of_recreation(
             frozen = found.and_then(|found| immutable_changes(held, document, Some(&found.live)));
         }
         if let Some(paths) = frozen {
-            check_recreation(held, document, &paths)?;
+            check_recreation(context, held, document, &paths)?;
             lines.push(format!("{}: {paths}", document.address));
         }
     }
@@ -123,8 +82,11 @@ pub fn immutable_changes(held: &Held, document: &Document, live: Option<&Json>) 
     (!paths.is_empty()).then(|| paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
 }
 
-pub fn check_recreation(held: &Held, document: &Document, paths: &str) -> Result<()> {
-    let Some(loss) = lifecycle::loss(&held.document.manifest) else { return Ok(()) };
+pub fn check_recreation(context: &Context, held: &Held, document: &Document, paths: &str) -> Result<()> {
+    let subject = held.subject();
+    let Some(loss) = subject.loss() else {
+        return context.plan_replacement(&subject, is_kept(&document.manifest)).map_err(|error| document.blame(error));
+    };
     Err(document.blame(Diagnostic::error(format!("{} cannot be changed in place", document.address)).detail(format!(
         "Kubernetes cannot change {paths}, and making the object again would delete {loss}. Undo that change. If the \
          data may go, apply once without this document, then put it back."

@@ -1,25 +1,33 @@
 //! Reads a bundle's objects, at one request each.
 
-use tfplugin::Result;
+use tfplugin::{Result, Value};
 
-use super::inventory::{Held, Inventory, NOT_READY};
+use super::holders::Holders;
+use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY};
 use super::{concurrently, fields};
 use crate::live::Found;
 use crate::live::apply::Objects;
 use crate::manifest::content;
 
 /// Drops the objects that are gone and writes drift into the others. If any read fails, so does the whole.
-pub async fn refresh(objects: Objects<'_>, inventory: Inventory) -> Result<Inventory> {
-    let read = concurrently(inventory.into_values().map(|held| one(objects, held)).collect()).await;
+pub async fn refresh(objects: Objects<'_>, bundle: &Value, inventory: Inventory) -> Result<Inventory> {
+    let read = concurrently(inventory.into_values().map(|held| one(objects, bundle, held)).collect()).await;
     read.into_iter().filter_map(Result::transpose).map(|held| held.map(|it| (it.document.key.clone(), it))).collect()
 }
 
-async fn one(objects: Objects<'_>, mut held: Held) -> Result<Option<Held>> {
+async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Option<Held>> {
     let document = held.document.clone();
-    let Some(Found { object, live }) = objects.read(&document.address, &document.manifest, &mut held.memory).await?
-    else {
+    let Some(found) = objects.read(&document.address, &document.manifest, &mut held.memory).await? else {
         return Ok(held.may_have_expired().then_some(held));
     };
+    // Our mark, where there was none, is the work of an apply that was killed before it could store the uid.
+    let id = bundle.get("id").as_str().unwrap_or_default();
+    if Holders::of(&found.live).has(id) && !held.holders.has(id) {
+        held.memory.provenance.take_over(&found.live);
+    }
+    objects.session.observe(&found, &mut held.memory.provenance, None, &objects.manager.name);
+    let Found { object, live } = found;
+    held.see(&live);
     // One that is behind the YAML is written again in any case, and another version has other fields.
     if !document.place.is_empty() && object.resource.api_version == document.address.api_version {
         let asked = content::of(&document.manifest);
@@ -27,6 +35,9 @@ async fn one(objects: Objects<'_>, mut held: Held) -> Result<Option<Held>> {
         let not_ready = held.fields.remove_entry(NOT_READY);
         held.fields = if shown == asked { document.fields().clone() } else { fields::of(&asked, &shown) };
         held.fields.extend(not_ready);
+    }
+    if held.memory.provenance.namesake.is_some() && bundle.get("adopt").as_bool() == Some(true) {
+        held.fields.insert(NAMESAKE.to_owned(), "outside Terraform, so it is adopted again".to_owned());
     }
     Ok(Some(held))
 }

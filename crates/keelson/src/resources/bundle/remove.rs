@@ -1,15 +1,17 @@
 //! Deletes a bundle's objects: those that left the YAML, all of them, or those that a replacement can spare.
 
-use tfplugin::{Diagnostic, Result};
+use tfplugin::{Diagnostic, Result, Severity};
 
-use super::documents::Document;
-use super::handover::{self, VACANT};
-use super::inventory::{Held, Inventory, Successor};
-use super::key::Key;
+use super::holders::{self, Holders};
+use super::inventory::{Held, Inventory, Successor, is_kept};
 use super::{concurrently, listed};
 use crate::catalog::lifecycle::{self, Stage};
 use crate::live::apply::Objects;
-use crate::live::{Evidence, Found};
+use crate::live::messages::not_deleted;
+use crate::live::{Deleted, Session};
+use crate::object::key::Key;
+use crate::object::{Address, uid};
+use crate::ownership::{DEFAULT_MANAGER, Owners};
 use crate::timeouts::Deadline;
 
 #[derive(Clone, Copy)]
@@ -20,24 +22,40 @@ pub struct Removal<'a> {
     pub deadline: Deadline,
 }
 
-enum Outcome {
-    Done(Key),
-    /// By another bundle.
-    Adopted(Key),
+/// Why a Namespace or a CRD must stay, if something in it is not this bundle's to delete. `own` may still be in it.
+pub async fn tenant(session: &Session<'_>, container: &Held, id: &str, own: &Inventory) -> Result<Option<String>> {
+    for live in session.contents(&container.document.manifest).await? {
+        let (key, holders) = (Key::of(&Address::of(&live)), Holders::of(&live));
+        // A controller copies annotations to what it makes.
+        let goes_anyway =
+            live["metadata"]["deletionTimestamp"].is_string() || live["metadata"]["ownerReferences"][0].is_object();
+        if goes_anyway || session.context.ledger.is_deleted(&key) {
+            continue;
+        }
+        let is_anothers = match own.values().any(|held| held.is(&key)) {
+            true => holders.without(id).is_held(),
+            false if holders.is_unmarked() => Owners::of(&live).is_applied_by(DEFAULT_MANAGER),
+            false => holders.is_held() && holders != Holders::only(id),
+        };
+        if is_kept(&live) {
+            return Ok(Some(format!("It holds {}, which is annotated to be kept", key.describe())));
+        } else if is_anothers {
+            return Ok(Some(format!("It holds objects of another bundle or resource, such as {}", key.describe())));
+        }
+    }
+    Ok(None)
 }
 
 impl Removal<'_> {
     /// Takes out of `doomed` what has gone. After a failure, the stages that others depend on are left alone.
     pub async fn all(self, doomed: &mut Inventory) -> Result<()> {
-        let mut adopted = Vec::new();
         for stage in Stage::ALL.into_iter().rev() {
             let due = doomed.iter().filter(|(key, _)| Stage::of(key.group_kind()) == stage);
-            let deletions = due.map(|(_, held)| self.one(held, &adopted)).collect();
+            let deletions = due.map(|(key, held)| async move { self.one(held).await.map(|()| key.clone()) }).collect();
             let mut failures = Vec::new();
             for outcome in concurrently(deletions).await {
                 match outcome {
-                    Ok(Outcome::Done(key)) => drop(doomed.remove(&key)),
-                    Ok(Outcome::Adopted(key)) => adopted.extend(doomed.remove_entry(&key).map(|(key, _)| key)),
+                    Ok(key) => drop(doomed.remove(&key)),
                     Err(failure) => failures.push(failure),
                 }
             }
@@ -49,24 +67,51 @@ impl Removal<'_> {
         Ok(())
     }
 
-    /// `adopted` are objects that must outlive this one.
-    async fn one(self, held: &Held, adopted: &[Key]) -> Result<Outcome> {
-        let Document { key, address, .. } = &*held.document;
-        match self.find(held).await? {
-            None => {}
-            Some(found) if handover::has_passed_on(&found.live, self.id) => return Ok(Outcome::Adopted(key.clone())),
-            Some(_) if adopted.iter().any(|other| held.contains(other)) => {
-                let warning = Diagnostic::warning(format!("{address} was not deleted"))
-                    .detail("It holds objects of another bundle, so it stays in the cluster, unmanaged.");
-                self.objects.session.call.report(warning);
-            }
-            Some(found) => self.objects.session.delete(&found, Evidence::Name, self.deadline).await?,
+    async fn one(self, held: &Held) -> Result<()> {
+        let (session, address) = (self.objects.session, &held.document.address);
+        let Some(found) = session.find(address).await? else { return Ok(()) };
+        let mut planned = held.memory.provenance.clone();
+        planned.kept_in_config |= is_kept(&held.document.manifest) || is_kept(&found.live);
+        let evidence = held.evidence(self.objects, &found);
+
+        // Of two that leave at once, the one whose write comes second finds itself the last.
+        let without_us = |holders: &Holders| Some(holders.without(self.id)).filter(Holders::is_held);
+        let mut holders = Holders::of(&found.live);
+        if without_us(&holders).is_some() {
+            holders = holders::update(session, &found, without_us).await?;
         }
-        Ok(Outcome::Done(key.clone()))
+        if without_us(&holders).is_some() {
+            session.context.ledger.spares(&held.key());
+            if lifecycle::may_hold_data(held.document.key.group_kind()) {
+                let why = "Another bundle has it too, or made it and has not given it up";
+                session.call.report(not_deleted(address, why));
+            }
+            return Ok(());
+        }
+        if let Some(why) = tenant(session, held, self.id, &Inventory::new()).await? {
+            session.call.report(not_deleted(address, &why));
+        } else if session.delete(&found, evidence, &planned, self.deadline).await? == Deleted::Yes {
+            return Ok(());
+        }
+        self.release(held).await;
+        Ok(())
     }
 
-    async fn find(self, Held { document, memory, .. }: &Held) -> Result<Option<Found>> {
-        self.objects.read(&document.address, &document.manifest, &mut memory.clone()).await
+    /// Gives up an object that stays in the cluster, so that a bundle which adopts it does not share it with us.
+    pub async fn release(self, held: &Held) {
+        let session = self.objects.session;
+        let work = async {
+            let Some(found) = session.find(&held.document.address).await? else { return Ok(()) };
+            let is_shareable =
+                lifecycle::may_hold_data(held.document.key.group_kind()) || Holders::of(&found.live).has(self.id);
+            if is_shareable && uid(&found.live) == held.memory.provenance.uid.as_deref() {
+                holders::update(session, &found, |holders| Some(holders.without(self.id))).await?;
+            }
+            Result::<()>::Ok(())
+        };
+        if let Err(failure) = work.await {
+            session.call.report(Diagnostic { severity: Severity::Warning, ..failure });
+        }
     }
 
     /// The destroy step of a replacement. Returns what the create is to reclaim.
@@ -76,17 +121,18 @@ impl Removal<'_> {
         let keys: Option<Vec<Key>> =
             successor.keys.as_ref().map(|keys| keys.iter().filter_map(|key| Key::parse(key)).collect());
         let is_wanted = |held: &Held| keys.as_ref().is_none_or(|keys| keys.iter().any(|key| held.is(key)));
-        let (kept, mut doomed): (Inventory, Inventory) = inventory
-            .into_iter()
-            .partition(|(_, held)| lifecycle::loss(&held.document.manifest).is_some() || !complete && is_wanted(held));
+        let (kept, mut doomed): (Inventory, Inventory) = inventory.into_iter().partition(|(_, held)| {
+            held.subject().loss().is_some() || held.memory.provenance.is_kept() || !complete && is_wanted(held)
+        });
         self.all(&mut doomed).await?;
+        concurrently(kept.values().filter(|held| !is_wanted(held)).map(|held| self.release(held)).collect()).await;
 
         let surprises = kept.values().filter(|held| complete || keys.is_none() || !is_wanted(held));
         let surprises = listed(surprises.map(|held| &held.document.address));
         if !surprises.is_empty() {
             self.objects.session.call.report(
                 Diagnostic::warning("Replacing the bundle did not delete everything").detail(format!(
-                    "These objects hold data, or were made by an apply that did not finish:\n\n{surprises}\n\nThe new \
+                    "These objects hold data, are annotated to be kept, or were made by an apply that did not finish:\n\n{surprises}\n\nThe new \
                      bundle takes over those that its yaml has. Any others stay in the cluster, unmanaged."
                 )),
             );
@@ -96,12 +142,22 @@ impl Removal<'_> {
     }
 
     async fn vacate(self, (key, held): (Key, Held)) -> Result<Option<(Key, Held)>> {
-        let Some(found) = self.find(&held).await? else { return Ok(held.may_have_expired().then_some((key, held))) };
-        if handover::has_passed_on(&found.live, self.id) {
+        let session = self.objects.session;
+        let Some(found) = session.find(&held.document.address).await? else {
+            return Ok(held.may_have_expired().then_some((key, held)));
+        };
+        if held.holders.excludes(self.id) {
             return Ok(None);
         }
+        // Only the create in this process knows that a namesake is not ours to delete.
+        if held.memory.provenance.namesake.is_some() {
+            return Ok(Some((key, held)));
+        }
+        let leave = |holders: &Holders| {
+            Some(Some(holders.without(self.id)).filter(Holders::is_held).unwrap_or_else(Holders::vacant))
+        };
         // A broken webhook may refuse this, and the create that follows may be what repairs it.
-        if let Err(failure) = handover::set_mark(self.objects, &found, Some(VACANT)).await {
+        if let Err(failure) = holders::update(session, &found, leave).await {
             let detail = format!("{}\n\nIf this apply ends early, the next needs adopt = true.", failure.detail);
             self.objects.session.call.report(Diagnostic::warning(failure.summary).detail(detail));
         }

@@ -11,13 +11,14 @@ use super::apply::Apply;
 use super::documents::{Documents, Sources};
 use super::handover::Handover;
 use super::inventory::{self, BundlePrivate, Inventory, Successor};
+use super::leaving::{Leaving, moves_data};
 use super::plan;
 use super::refresh::refresh;
 use super::remove::Removal;
 use crate::arguments::{field_manager_block, manager, timeouts_block};
 use crate::catalog::checks;
 use crate::live::apply::{KIND_PATIENCE, Objects};
-use crate::live::{Context, Session};
+use crate::live::{By, Context, Session};
 use crate::ownership::Manager;
 use crate::timeouts::{self, Deadline, minutes};
 
@@ -80,16 +81,37 @@ impl BundleResource {
         {
             planned.set("yaml", old);
         }
+        let (session, manager) = (Session::open(&self.context, call).ok(), manager(prior));
+        let leaving =
+            Leaving { context: &self.context, call, session: session.as_ref(), id: id(prior), inventory: &inventory };
         let Some(documents) = documents else {
-            plan::warn_of_unknown(call, &inventory);
             planned.set("objects", Value::Unknown);
+            // An unknown namespace is taken to stay as it is. If it does not, `complete` stops the apply.
+            match planned.get("yaml").as_str() {
+                Some(text) => leaving.prune(&self.sources.get(text)?.documents(prior.get("namespace").as_str())?).await,
+                None => leaving.unknown(),
+            }
             return Ok(());
         };
         planned.set("objects", plan::changed_objects(&inventory, &documents));
-        plan::warn_of_pruning(call, &inventory, &documents);
-        let (session, manager) = (Session::open(&self.context, call).ok(), manager(prior));
+        // Terraform refuses a plan, made again during apply, in which a value that the first knew is unknown. Nothing
+        // else lets an apply find out that its first plan could not see this coming.
+        if moves_data(&inventory, &documents) {
+            planned.set("complete", Value::Unknown);
+            call.report(Diagnostic::warning("Objects that hold data move to another namespace").detail(
+                "They are made anew there, without their data. If the plan did not know the namespace, Terraform now \
+                 stops with an inconsistent value for complete, before anything is written. Then plan again.",
+            ));
+        }
+        self.list(call, &documents);
+        leaving.prune(&documents).await;
         let objects = session.as_ref().map(|session| objects(session, &manager));
-        plan::warn_of_recreation(call, objects, &inventory, &documents).await
+        plan::warn_of_recreation(&self.context, call, objects, &inventory, &documents).await
+    }
+
+    fn list(&self, call: &Call, documents: &Documents) {
+        let clashes = documents.keys().filter_map(|key| self.context.ledger.lists(key, By::Bundle).err());
+        clashes.for_each(|clash| call.report(clash));
     }
 
     /// A create and an update differ only in where the inventory comes from.
@@ -112,6 +134,7 @@ impl BundleResource {
             objects: objects(&session, &manager),
             documents: &documents,
             id: &id,
+            is_update: !prior.is_null(),
             adopt: is_set(&config, "adopt"),
             wait: is_set(&config, "wait"),
             thorough: !is_set(&prior, "complete") || is_renamed || is_set(&config, "wait") && !is_set(&prior, "wait"),
@@ -157,7 +180,8 @@ impl Resource for BundleResource {
                  and large values as digests.",
             ),
             Attribute::computed("complete", Type::Bool).describe("Whether the last apply finished without an error."),
-            Attribute::computed("id", Type::String).describe("A random name that marks the objects that it adopts."),
+            Attribute::computed("id", Type::String)
+                .describe("A random name that marks the objects that it adopts or adds."),
         ])
         .with(field_manager_block())
         .with(timeouts_block(&limits))
@@ -178,13 +202,14 @@ impl Resource for BundleResource {
 
     async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {
         let private = BundlePrivate::open(&current.private)?;
+        self.context.ledger.note_refresh();
         if self.context.is_unknown() {
             return Ok(Some(current));
         }
         let documents = self.sources.documents(&current.value)?;
         let inventory = inventory::load(&current.value, &private, &documents)?;
         let (session, manager) = (Session::open(&self.context, call)?, manager(&current.value));
-        let inventory = refresh(objects(&session, &manager), inventory).await?;
+        let inventory = refresh(objects(&session, &manager), &current.value, inventory).await?;
         Ok((!inventory.is_empty()).then(|| inventory::store(current.value, inventory, &documents)))
     }
 
@@ -194,6 +219,7 @@ impl Resource for BundleResource {
         let mut successor = None;
         if prior.value.is_null() {
             let documents = self.configured(&planned)?;
+            documents.iter().for_each(|documents| self.list(call, documents));
             planned.set("id", Value::Unknown);
             planned.set("objects", documents.as_ref().map_or(Value::Unknown, plan::new_objects));
             successor = Some(Successor { keys: documents.map(|all| all.keys().map(ToString::to_string).collect()) });
@@ -205,12 +231,10 @@ impl Resource for BundleResource {
 
     async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
         let private = BundlePrivate::open(&prior.private)?;
-        plan::warn_of_loss(
-            call,
-            self.inventory(&prior.value, &private)?.values(),
-            "Destroying the bundle deletes objects that hold data",
-            "To keep the objects, take the bundle out of state with a removed block or `state rm`.",
-        );
+        let (session, inventory) = (Session::open(&self.context, call).ok(), &self.inventory(&prior.value, &private)?);
+        Leaving { context: &self.context, call, session: session.as_ref(), id: id(&prior.value), inventory }
+            .destroy()
+            .await;
         // A replacement that failed may have left its successor in state.
         Ok(private.with_successor(None))
     }
@@ -232,7 +256,7 @@ impl Resource for BundleResource {
         let work = async {
             let Some(successor) = &private.successor else { return removal.all(&mut inventory).await };
             // With no private state, only the cluster knows which kinds are outside namespaces.
-            let mut inventory = refresh(removal.objects, inventory).await?;
+            let mut inventory = refresh(removal.objects, &prior, inventory).await?;
             note_manager(&mut inventory, &prior);
             self.handover.leave(removal.make_way(inventory, is_set(&prior, "complete"), successor).await?);
             Ok(())

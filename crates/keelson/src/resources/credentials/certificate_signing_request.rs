@@ -25,6 +25,7 @@ use crate::live::{Context, Created, Creation, Edit, Evidence, Found, Session, Ve
 use crate::object::place::Place;
 use crate::object::{items, uid, without_nulls};
 use crate::ownership::TYPED_MANAGER;
+use crate::provenance::Provenance;
 use crate::schema::convert::{Form, Zeros, from_json, to_json};
 use crate::schema::describe::object_type;
 use crate::schema::refresh::fill;
@@ -74,10 +75,10 @@ async fn issue(session: &Session<'_>, fields: &[Field], config: &Value) -> Resul
     body["kind"] = requests.resource.kind.as_str().into();
     let named = requests.object(body["metadata"]["name"].as_str().unwrap_or_default());
     let created = session.create(&named, &Creation { body, manager: TYPED_MANAGER, verb: Verb::Post }).await;
-    let Created { live: made, unconfirmed_since } = created.map_err(|error| not_made(config, &error))?;
+    let Created { live: made, unconfirmed } = created.map_err(|error| not_made(config, &error))?;
 
     let object = &requests.object(made["metadata"]["name"].as_str().unwrap_or_default());
-    if unconfirmed_since.is_some() {
+    if unconfirmed.is_some() {
         return Err(Diagnostic::error(format!("{object} is not in state after all")).detail(leftover(&object.name)));
     }
     let found = Found { object: object.clone(), live: made.clone() };
@@ -90,7 +91,10 @@ async fn issue(session: &Session<'_>, fields: &[Field], config: &Value) -> Resul
     };
     let issued = issued.await;
     // Also after a failure, or the next attempt would find its name taken.
-    if let Err(error) = session.delete(&found, Evidence::Uid(uid(&found.live).unwrap_or_default()), deadline).await {
+    if let Err(error) = session
+        .delete(&found, Evidence::Uid(uid(&found.live).unwrap_or_default()), &Provenance::default(), deadline)
+        .await
+    {
         session.call.report(Diagnostic { severity: Severity::Warning, ..error });
     }
     issued

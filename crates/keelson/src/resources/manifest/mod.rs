@@ -21,7 +21,7 @@ use tfplugin::{
     Call, Change, Diagnostic, ImportTarget, Instance, MoveSource, Path, Plan, PlanRequest, Resource, Result, Value,
 };
 
-use self::plan::{Phase, Planner, to_write};
+use self::plan::{Planner, to_write};
 use self::state::ManifestPrivate;
 use self::values::{fill, like, to_json};
 use crate::Json;
@@ -29,7 +29,7 @@ use crate::arguments::waits::Goal;
 use crate::arguments::{identity, manager};
 use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
 use crate::live::messages::nothing_to_import;
-use crate::live::{Context, Evidence, Found, Session, Wait};
+use crate::live::{By, Context, Evidence, Found, Session, Subject, Wait};
 use crate::manifest::{Memory, content};
 use crate::object::{Address, secret};
 use crate::private::Private;
@@ -39,12 +39,11 @@ const TIMEOUT: Duration = minutes(10);
 
 pub struct ManifestResource {
     context: Arc<Context>,
-    has_refreshed: AtomicBool,
 }
 
 impl ManifestResource {
     pub fn new(context: Arc<Context>) -> ManifestResource {
-        ManifestResource { context, has_refreshed: AtomicBool::new(false) }
+        ManifestResource { context }
     }
 
     async fn refresh(
@@ -54,12 +53,14 @@ impl ManifestResource {
         private: &mut ManifestPrivate,
     ) -> Result<Option<Value>> {
         let (address, mut manifest) = (state::address(&state), to_json(state.get("manifest")));
-        let Some(Found { object, live }) = objects.read(&address, &manifest, &mut private.memory).await? else {
-            return Ok(None);
-        };
+        let Some(found) = objects.read(&address, &manifest, &mut private.memory).await? else { return Ok(None) };
+        objects.session.observe(&found, &mut private.memory.provenance, state::uid(&state), &objects.manager.name);
+        let Found { object, live } = found;
         if manifest.is_null() {
             // The incumbent's import, or a move from a typed resource.
+            let provenance = private.memory.provenance.clone();
             (manifest, private.memory) = content::import(&live, &self.context.ignored());
+            private.memory.provenance = provenance;
             state.set("manifest", Value::from_json(&manifest));
         } else if object.resource.api_version != address.api_version {
             let warning = Diagnostic::warning(format!("{} is no longer served for {object}", address.api_version));
@@ -129,7 +130,7 @@ async fn settle(
     mut written: Written,
     deadline: Deadline,
 ) -> Instance {
-    if written.memory.unconfirmed_since.is_none()
+    if written.memory.provenance.unconfirmed_since.is_none()
         && let Err(failure) = wait(objects, planned, &mut written, deadline).await
     {
         objects.session.call.report(failure);
@@ -178,8 +179,9 @@ impl Resource for ManifestResource {
     }
 
     async fn read(&self, call: &Call, Instance { value, private }: Instance) -> Result<Option<Instance>> {
-        self.has_refreshed.store(true, Ordering::Relaxed);
-        let mut opened = ManifestPrivate { refreshed: true, ..ManifestPrivate::open(&private)? };
+        self.context.ledger.note_refresh();
+        let mut opened = ManifestPrivate::open(&private)?;
+        opened.memory.provenance.refreshed = true;
         if self.context.is_unknown() {
             return Ok(Some(Instance { value, private: if opened.takeover { private } else { opened.encode() } }));
         }
@@ -189,15 +191,31 @@ impl Resource for ManifestResource {
         Ok(refreshed.map(|value| Instance { value, private: opened.encode() }))
     }
 
-    async fn plan(&self, call: &Call, PlanRequest { prior, config }: PlanRequest) -> Result<Plan> {
+    async fn plan(&self, call: &Call, PlanRequest { mut prior, config }: PlanRequest) -> Result<Plan> {
         let planner = Planner { context: &self.context, call, config: &config };
-        let phase = if self.has_refreshed.load(Ordering::Relaxed) { Phase::Planning } else { Phase::WithoutRefresh };
+        let mut private = ManifestPrivate::open(&prior.private)?;
         let (value, requires_replace) = match prior.value.is_null() {
             true => (planner.create().await?, Vec::new()),
-            false => planner.update(&prior.value, &ManifestPrivate::open(&prior.private)?, phase).await?,
+            false => planner.update(&prior.value, &private).await?,
         };
+        if prior.value.is_null() {
+            let key = state::key(&state::address(&config), &Memory::default());
+            self.context.plan_creation(key.as_ref(), (!private.takeover).then_some(&mut private.memory.provenance))?;
+            if !private.takeover {
+                prior.private = private.encode();
+            }
+        }
         // Private state changes only with an accepted write, so a refused update is planned again as it was.
         Ok(Plan { planned: Instance { value, private: prior.private }, requires_replace })
+    }
+
+    async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
+        let memory = ManifestPrivate::open(&prior.private)?.memory;
+        if let Some(key) = state::key(&state::address(&prior.value), &memory) {
+            let subject = Subject { key, stored: &to_json(prior.value.get("object")), provenance: &memory.provenance };
+            self.context.plan_deletion(&subject, By::Resource)?.into_iter().for_each(|warning| call.report(warning));
+        }
+        Ok(prior.private)
     }
 
     async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
@@ -212,11 +230,12 @@ impl Resource for ManifestResource {
         let session = &Session::open(&self.context, call)?;
         let objects = Objects { session, manager: &manager(&prior), computed: &[] };
         let (address, manifest) = (state::address(&prior), to_json(prior.get("manifest")));
-        let since = ManifestPrivate::open(&planned.private)?.memory.unconfirmed_since;
+        let provenance = &ManifestPrivate::open(&planned.private)?.memory.provenance;
         let Some(found) = session.find(&address).await? else { return Ok(()) };
-        let uid = prior.get("object").get("metadata").get("uid").as_str();
-        let evidence = Evidence::of(uid, since, &planned.private, objects.creation(&manifest, &found.object));
-        session.delete(&found, evidence, Deadline::start(prior.get("timeouts").at(0), "delete", TIMEOUT)).await
+        let creation = || objects.creation(&manifest, &found.object);
+        let evidence = Evidence::of(state::uid(&prior), provenance, planned.private.is_empty(), creation);
+        let deadline = Deadline::start(prior.get("timeouts").at(0), "delete", TIMEOUT);
+        session.delete(&found, evidence, provenance, deadline).await.map(drop)
     }
 
     async fn import(&self, call: &Call, target: ImportTarget) -> Result<Instance> {

@@ -10,21 +10,13 @@ use super::values::{assume, is_unknown, like, to_json};
 use crate::Json;
 use crate::catalog::{self, lifecycle};
 use crate::live::messages::replacement;
-use crate::live::{Context, Session};
+use crate::live::{By, Context, Session, Subject};
 use crate::manifest::openapi::{Problem, Schema};
 use crate::manifest::{Memory, content, edit};
 use crate::object::{Address, field_path, put, remove, secret};
+use crate::provenance::is_marked_keep;
 
 const MOST_FIELDS_NAMED: usize = 8;
-
-/// Terraform does not say whether it is planning, or planning again during apply, when it is too late to replace. But
-/// it refreshes only in the first case, so a refreshed state in a process that has not refreshed means the second, or
-/// else `-refresh=false`.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Phase {
-    Planning,
-    WithoutRefresh,
-}
 
 pub struct Planner<'a> {
     pub context: &'a Context,
@@ -43,7 +35,7 @@ impl Planner<'_> {
     }
 
     /// Also gives the paths that force a replacement.
-    pub async fn update(&self, prior: &Value, private: &ManifestPrivate, phase: Phase) -> Result<(Value, Vec<Path>)> {
+    pub async fn update(&self, prior: &Value, private: &ManifestPrivate) -> Result<(Value, Vec<Path>)> {
         let (before, after) = (to_json(prior.get("manifest")), to_json(self.config.get("manifest")));
         let memory = &Memory { imported: private.memory.imported || before.is_null(), ..private.memory.clone() };
         let is_withheld = before != after && differs_only_by_withheld(&before, &after, memory);
@@ -76,13 +68,17 @@ impl Planner<'_> {
         if matches!(revisions, [Some(old), Some(new)] if old != new) && is_sealed(&before) {
             replace.push(Path::attribute("manifest_wo_revision"));
         }
-        if !replace.is_empty() {
-            if private.refreshed && phase == Phase::WithoutRefresh {
-                return Err(too_late_to_replace(prior, &replace));
-            }
-            if let Some(warning) = replacement(&state::address(prior), &to_json(prior.get("object")), &list(&replace)) {
-                self.call.report(warning.at(Path::attribute("manifest")));
-            }
+        if let Some(key) = state::key(&state::address(prior), memory).filter(|_| !replace.is_empty()) {
+            let subject = &Subject { key, stored: &to_json(prior.get("object")), provenance: &memory.provenance };
+            let at_manifest = |diagnostic: Diagnostic| diagnostic.at(Path::attribute("manifest"));
+            self.context.check_timely(subject, &list(&replace)).map_err(at_manifest)?;
+            self.context.plan_replacement(subject, is_marked_keep(&after)).map_err(at_manifest)?;
+            replacement(subject, &list(&replace))
+                .into_iter()
+                .for_each(|warning| self.call.report(at_manifest(warning)));
+        }
+        if let Some(key) = state::key(&Address::of(&after), memory) {
+            self.context.ledger.lists(&key, By::Resource)?;
         }
         Ok((planned, replace))
     }
@@ -185,7 +181,7 @@ fn replacing_changes(address: &Address, before: &Json, after: &Json, object: &Js
     let assumed = assume(after, before);
     let wanted = Address::of(&assumed);
     let metadata = |name| Path::attribute("metadata").field(name);
-    let may_change = |name: &str| is_unknown(&after["metadata"][name]) && lifecycle::loss(object).is_none();
+    let may_change = |name: &str| is_unknown(&after["metadata"][name]) && memory.provenance.loss(object).is_none();
     let is_renamed = match wanted.name.is_empty() {
         true => assumed["metadata"]["generateName"] != object["metadata"]["generateName"],
         false => wanted.name != address.name,
@@ -209,17 +205,6 @@ fn in_manifest(path: &Path, before: &Json, after: &Json) -> Path {
     let differs = |steps: &[Step]| field_path::get(before, steps) != field_path::get(after, steps);
     let length = (1..=path.0.len()).take_while(|&length| differs(&path.0[..length])).count();
     Path([Step::Attribute("manifest".into())].iter().chain(&path.0[..length]).cloned().collect())
-}
-
-fn too_late_to_replace(prior: &Value, replace: &[Path]) -> Diagnostic {
-    let detail = format!(
-        "Kubernetes cannot change {} in place. Either that value was not known when the plan was made, or this plan \
-         skips the refresh. Nothing was written to the object.\n\nPlan again, with a refresh, to see the replacement.",
-        list(replace)
-    );
-    Diagnostic::error(format!("{} must be replaced", state::address(prior)))
-        .detail(detail)
-        .at(Path::attribute("manifest"))
 }
 
 fn list(paths: &[Path]) -> String {

@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 use tfplugin::{Instance, Path, Result, Value};
 
 use super::object;
-use super::values::to_json;
+use super::values::{is_unknown, to_json};
 use crate::Json;
+use crate::catalog::lifecycle;
 use crate::manifest::view::View;
 use crate::manifest::{Memory, content};
+use crate::object::key::Key;
 use crate::object::{Address, field_path};
 use crate::ownership::Manager;
 use crate::ownership::tags::Ignored;
@@ -23,9 +25,6 @@ const NOT_IMPORTED: &[u8] = b"\x81\xaaIsImported\xc2";
 pub struct ManifestPrivate {
     #[serde(flatten)]
     pub memory: Memory,
-    /// A refresh has passed since the last write. See `plan::Phase`.
-    #[serde(default, skip_serializing_if = "Not::not")]
-    pub refreshed: bool,
     /// The state was written by another provider.
     #[serde(skip)]
     pub takeover: bool,
@@ -69,6 +68,20 @@ pub fn address(state: &Value) -> Address {
         namespace: configured.namespace.or(seen.namespace),
         name: either(configured.name, seen.name),
     }
+}
+
+/// `None` while it is not known which object that is.
+pub fn key(address: &Address, memory: &Memory) -> Option<Key> {
+    let mut key = Key::of(address);
+    let is_unscoped = memory.cluster_scoped || lifecycle::is_cluster_scoped(key.group_kind());
+    key.namespace = (!is_unscoped).then(|| address.namespace_or_default().to_owned());
+    let parts = [&address.api_version, &key.kind, &key.name].into_iter().chain(&key.namespace);
+    let is_known = parts.into_iter().all(|part| !part.is_empty() && !is_unknown(&part.as_str().into()));
+    is_known.then_some(key)
+}
+
+pub fn uid(state: &Value) -> Option<&str> {
+    state.get("object").get("metadata").get("uid").as_text()
 }
 
 /// The state that importing a live object gives.

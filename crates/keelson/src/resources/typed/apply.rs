@@ -32,9 +32,9 @@ impl Apply<'_> {
             self.edit(&object, &write).await?.1
         } else {
             match session.create(&object, &self.creation(&write.after)).await {
-                Ok(Created { live, unconfirmed_since: None }) => live,
-                Ok(Created { live, unconfirmed_since: Some(since) }) => {
-                    return Ok(self.outcome(planned, &live, &write.unanswered(since)));
+                Ok(Created { live, unconfirmed: None }) => live,
+                Ok(Created { live, unconfirmed: Some(provenance) }) => {
+                    return Ok(self.outcome(planned, &live, &write.unanswered(provenance)));
                 }
                 Err(error) => return Err(explain(session, table, "create", &object, error.into()).await),
             }
@@ -138,19 +138,19 @@ impl Apply<'_> {
         let Apply { table, session } = *self;
         let (prior, private) = (&change.prior, &change.planned.private);
         let object = table.kind.object(prior);
-        let since = TypedPrivate::open(private, table.fields(), prior)?.unconfirmed_since;
+        let provenance = &TypedPrivate::open(private, table.fields(), prior)?.provenance;
         let Some(live) = get(session, table, "delete", &object).await? else { return Ok(()) };
-        let uid = lookup(prior, "metadata.uid").as_str();
-        let evidence = Evidence::of(uid, since, private, self.creation(&table.to_api(prior)));
+        let uid = lookup(prior, "metadata.uid").as_text();
+        let evidence = Evidence::of(uid, provenance, private.is_empty(), || self.creation(&table.to_api(prior)));
         let deadline = Deadline::start(prior.get("timeouts"), "delete", table.kind.delete_timeout);
-        session.delete(&Found { object, live }, evidence, deadline).await
+        session.delete(&Found { object, live }, evidence, provenance, deadline).await.map(drop)
     }
 
     /// The object that a state stands for, if it exists.
     pub async fn find(&self, state: &Value, private: &TypedPrivate) -> Result<Option<Json>, Failure> {
         let (session, object) = (self.session, self.table.kind.object(state));
-        if let Some(since) = private.unconfirmed_since
-            && !session.confirm(&object, &self.creation(&self.table.to_api(state)), since).await?
+        if private.provenance.unconfirmed_since.is_some()
+            && !session.confirm(&object, &self.creation(&self.table.to_api(state)), &private.provenance).await?
         {
             return Ok(None);
         }

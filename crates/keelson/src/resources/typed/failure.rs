@@ -70,9 +70,3 @@ fn unknown_fields(message: &str) -> Vec<&str> {
     let list = message.rsplit_once("strict decoding error").map_or("", |(_, list)| list);
     list.split("unknown field \"").skip(1).filter_map(|rest| rest.split('"').next()).collect()
 }
-
-pub fn warning_of_loss(table: &Table, prior: &Value, replace: &[Path]) -> Option<Diagnostic> {
-    let (first, causes) = (replace.first()?, replace.iter().map(Path::to_string).collect::<Vec<_>>());
-    let warning = replacement(&table.kind.object(prior), &table.body(&table.to_api(prior)), &causes.join(", "))?;
-    Some(warning.at(first.clone()))
-}

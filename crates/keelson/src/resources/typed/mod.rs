@@ -2,6 +2,7 @@
 
 mod apply;
 pub(crate) mod failure;
+mod guards;
 mod stored;
 
 use std::sync::Arc;
@@ -14,15 +15,17 @@ use tfplugin::{
 };
 
 use self::apply::Apply;
-use crate::Json;
+use self::guards::Guards;
 use crate::arguments::{deprecated_resource, identity};
 use crate::catalog::{Kind, Scope, Table, checks, lookup};
 use crate::live::messages::nothing_to_import;
-use crate::live::{Context, Session};
+use crate::live::{Context, Found, Session};
+use crate::ownership::TYPED_MANAGER;
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
 use crate::schema::write::inherited_write_only;
 use crate::schema::{describe, generate, plan, validate};
+use crate::{Json, object};
 
 pub struct TypedResource {
     pub name: &'static str,
@@ -69,6 +72,7 @@ impl Resource for TypedResource {
     }
 
     async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {
+        self.context.ledger.note_refresh();
         if self.context.is_unknown() {
             return Ok(Some(current));
         }
@@ -88,28 +92,51 @@ impl Resource for TypedResource {
                 return Ok(Some(current));
             }
         };
+        let found = Found { object: table.kind.object(&current.value), live };
+        // The cluster makes such an object again whenever it goes, and the resource stands for whichever is there.
+        let own = if table.kind.made_by_cluster {
+            object::uid(&found.live)
+        } else {
+            lookup(&current.value, "metadata.uid").as_text()
+        };
+        session.observe(&found, &mut private.provenance, own, TYPED_MANAGER);
+        private.provenance.refreshed = true;
+        let live = found.live;
         if private.takeover {
             private.write_only = inherited_write_only(table, &current.value, &live);
         }
         let value = table.refresh(&current.value, &private, &live, &self.context.ignored());
-        Ok(Some(Instance { value, private: TypedPrivate { unconfirmed_since: None, ..private }.encode() }))
+        Ok(Some(Instance { value, private: private.encode() }))
     }
 
-    async fn plan(&self, call: &Call, PlanRequest { prior, config }: PlanRequest) -> Result<Plan> {
-        let fields = self.table.fields();
-        let private = TypedPrivate::open(&prior.private, fields, &prior.value)?;
-        let planned = plan::plan(fields, &config, &prior.value, &private.configured);
+    async fn plan(&self, call: &Call, PlanRequest { mut prior, mut config }: PlanRequest) -> Result<Plan> {
+        let (fields, guards) = (self.table.fields(), Guards { context: &self.context, call, table: self.table });
+        let mut private = TypedPrivate::open(&prior.private, fields, &prior.value)?;
+        if !prior.value.is_null() {
+            guards.accept_growth(&mut config, &private.provenance);
+        }
+        let mut planned = plan::plan(fields, &config, &prior.value, &private.configured);
         if prior.value.is_null() {
             require_a_name(self.table, &planned.value, &config)?;
-        }
-        if let Some(warning) = failure::warning_of_loss(self.table, &prior.value, &planned.replace) {
-            call.report(warning);
+            let replaced = (!private.takeover).then_some(&mut private.provenance);
+            self.context.plan_creation(guards.key(&planned.value).as_ref(), replaced)?;
+            if !private.takeover {
+                prior.private = private.encode();
+            }
+        } else {
+            guards.update(&prior.value, &private.provenance, &mut planned)?;
         }
         // Private state changes only with an accepted write, so a refused update is planned again as it was.
         Ok(Plan {
             planned: Instance { value: planned.value, private: prior.private },
             requires_replace: planned.replace,
         })
+    }
+
+    async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
+        let private = TypedPrivate::open(&prior.private, self.table.fields(), &prior.value)?;
+        Guards { context: &self.context, call, table: self.table }.destroy(&prior.value, &private.provenance)?;
+        Ok(prior.private)
     }
 
     async fn create(&self, call: &Call, change: Change) -> Result<Instance> {

@@ -1,8 +1,10 @@
-//! An object's key in `objects`: `group/Kind/namespace/name`, or `group/Kind/name` outside namespaces.
+//! An object's identity across versions, as a bundle's `objects` has it: `group/Kind/namespace/name`, or `group/Kind/name` outside namespaces.
+
+use cluster::ObjectRef;
 
 use std::fmt;
 
-use crate::object::Address;
+use super::{Address, group};
 
 const CORE: &str = "core";
 
@@ -20,6 +22,17 @@ impl Key {
     pub fn of(address: &Address) -> Key {
         let Address { kind, namespace, name, .. } = address.clone();
         Key { group: address.group().to_owned(), kind, namespace, name }
+    }
+
+    pub fn of_object(object: &ObjectRef) -> Key {
+        let ObjectRef { resource, namespace, name, .. } = object.clone();
+        Key { group: group(&resource.api_version).to_owned(), kind: resource.kind, namespace, name }
+    }
+
+    /// As messages name an object.
+    pub fn describe(&self) -> String {
+        let Key { kind, namespace, name, .. } = self.clone();
+        Address { kind, namespace, name, ..Address::default() }.to_string()
     }
 
     pub fn parse(text: &str) -> Option<Key> {

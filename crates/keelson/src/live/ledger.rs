@@ -1,0 +1,138 @@
+//! What the calls of this process have said of each object.
+//!
+//! Terraform tells no resource of another, but one process plans them all, in no fixed order. So of two that concern
+//! one object, the second can know of both.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tfplugin::{Diagnostic, Result};
+
+use crate::Json;
+use crate::catalog::lifecycle;
+use crate::object::key::Key;
+use crate::provenance::{KEEP, Provenance};
+
+#[derive(Default)]
+pub struct Ledger(Mutex<Pages>);
+
+#[derive(Default)]
+struct Pages {
+    has_refreshed: bool,
+    /// By name, since a plan may not know whether a kind has namespaces.
+    objects: BTreeMap<String, Vec<(Key, Entry)>>,
+}
+
+#[derive(Clone, Default)]
+struct Entry {
+    listed: Option<By>,
+    deleted: Option<By>,
+    /// What a refresh found, if a guard may apply.
+    seen: Option<Provenance>,
+    /// The bundles that give it up.
+    leaving: BTreeSet<String>,
+    spared: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum By {
+    Resource,
+    /// Only as one that deletes.
+    ResourceWithData,
+    Bundle,
+}
+
+impl Ledger {
+    /// Terraform does not say whether it is planning, or planning again during apply. But it refreshes only in the first
+    /// case, so false means the second, or else `-refresh=false`.
+    pub fn has_refreshed(&self) -> bool {
+        self.pages().has_refreshed
+    }
+
+    pub fn note_refresh(&self) {
+        self.pages().has_refreshed = true;
+    }
+
+    /// A configuration has the object. Fails if the same plan deletes it.
+    pub fn lists(&self, key: &Key, by: By) -> Result<()> {
+        self.with(key, |entry| {
+            entry.listed = entry.listed.max(Some(by));
+            entry.check(key)
+        })
+    }
+
+    /// A plan deletes the object for good. Fails if a configuration still has it.
+    pub fn deletes(&self, key: &Key, by: By) -> Result<()> {
+        self.with(key, |entry| {
+            entry.deleted = entry.deleted.max(Some(by));
+            entry.check(key)
+        })
+    }
+
+    pub fn is_listed(&self, key: &Key) -> bool {
+        self.with(key, |entry| entry.listed.is_some())
+    }
+
+    pub fn is_deleted(&self, key: &Key) -> bool {
+        self.with(key, |entry| entry.deleted.is_some())
+    }
+
+    /// Gives all the bundles that have so far planned to give the object up.
+    pub fn leaves(&self, key: &Key, bundle: &str) -> BTreeSet<String> {
+        self.with(key, |entry| {
+            entry.leaving.insert(bundle.to_owned());
+            entry.leaving.clone()
+        })
+    }
+
+    pub(super) fn sees(&self, key: &Key, provenance: &Provenance) {
+        if provenance.is_kept() || provenance.loss.is_some() {
+            self.with(key, |entry| entry.seen = Some(provenance.clone()));
+        }
+    }
+
+    pub(super) fn seen(&self, key: &Key) -> Option<Provenance> {
+        self.with(key, |entry| entry.seen.clone())
+    }
+
+    /// The object was left in the cluster, so what contains it must stay too.
+    pub fn spares(&self, key: &Key) {
+        self.with(key, |entry| entry.spared = true);
+    }
+
+    pub(super) fn spared_in(&self, container: &Json) -> Option<Key> {
+        let is_inside = |key: &Key| lifecycle::contains(container, key.group_kind(), key.namespace.as_deref());
+        let pages = self.pages();
+        pages.objects.values().flatten().find(|(key, entry)| entry.spared && is_inside(key)).map(|(key, _)| key.clone())
+    }
+
+    fn with<T>(&self, key: &Key, work: impl FnOnce(&mut Entry) -> T) -> T {
+        let mut pages = self.pages();
+        let namesakes = pages.objects.entry(key.name.clone()).or_default();
+        let index = namesakes.iter().position(|(other, _)| other.is_same_object(key, false)).unwrap_or_else(|| {
+            namesakes.push((key.clone(), Entry::default()));
+            namesakes.len() - 1
+        });
+        work(&mut namesakes[index].1)
+    }
+
+    fn pages(&self) -> MutexGuard<'_, Pages> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Entry {
+    /// Between plain resources, an object without data may be deleted and made again: both are in the plan for all to see.
+    fn check(&self, key: &Key) -> Result<()> {
+        if self.listed.zip(self.deleted).is_none_or(|both| both == (By::Resource, By::Resource)) {
+            return Ok(());
+        }
+        Err(Diagnostic::error("This plan would delete an object that another resource manages").detail(format!(
+            "One resource deletes {} while another has it, and Terraform runs the two in no fixed order.\n\n\
+             To rename a resource, add a moved block. To move an object between bundles, first add it to the new one, \
+             with adopt = true, and apply; then take it out of the old one. In any other case, annotate the live object \
+             with {KEEP}=true for this apply, so that it is forgotten and not deleted.",
+            key.describe()
+        )))
+    }
+}

@@ -1,0 +1,64 @@
+//! Lists what a Namespace or a CRD contains.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use cluster::{ApiResource, Collection, Error, ListOptions};
+use futures_util::{StreamExt, stream};
+use tfplugin::Result;
+use tokio::time::timeout;
+
+use super::Session;
+use super::messages::failed;
+use crate::Json;
+use crate::catalog::lifecycle::{self, CRD, NAMESPACE};
+use crate::object::{group, group_kind};
+
+const CONCURRENCY: usize = 16;
+/// An aggregated API that is down must not hold up the rest.
+const DISCOVERY_PATIENCE: Duration = Duration::from_secs(5);
+
+impl Session<'_> {
+    /// Each kind that is stored in namespaces, in its preferred version. Events are left out.
+    pub async fn namespaced_kinds(&self) -> Result<Vec<ApiResource>> {
+        let versions = self.unless_stopped(self.client.api_versions()).await?;
+        let versions = versions.map_err(|error| failed("list", &"the cluster's APIs", &error))?;
+        let discover = |version: String| async move {
+            let found = self.client.resources_that_allow(&version, &["list", "delete"]);
+            let found = match lifecycle::is_custom(group(&version)) {
+                true => timeout(DISCOVERY_PATIENCE, found).await.ok().and_then(Result::ok).map_or(Ok(Vec::new()), Ok),
+                false => found.await,
+            };
+            found.map_err(|error| failed("list the kinds of", &version, &error))
+        };
+        let found = self.unless_stopped(stream::iter(versions).map(discover).buffered(CONCURRENCY).collect::<Vec<_>>());
+        let mut kinds = found.await?.into_iter().collect::<Result<Vec<_>>>()?.concat();
+        let mut seen = BTreeSet::new();
+        kinds.retain(|it| {
+            it.namespaced && it.kind != "Event" && seen.insert((group(&it.api_version).to_owned(), it.kind.clone()))
+        });
+        Ok(kinds)
+    }
+
+    /// The metadata of the objects that would go with `container`, but for kinds that we may not list.
+    pub async fn contents(&self, container: &Json) -> Result<Vec<Json>> {
+        let text = |pointer| container.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
+        let (kinds, namespace) = match group_kind(container) {
+            NAMESPACE => (self.namespaced_kinds().await?, Some(text("/metadata/name"))),
+            CRD => {
+                (Vec::from_iter(self.served_in_any_version(text("/spec/group"), text("/spec/names/kind")).await?), None)
+            }
+            _ => return Ok(Vec::new()),
+        };
+        let list = |resource: ApiResource| async move {
+            let collection = Collection::new(resource, namespace);
+            let options = ListOptions { metadata_only: true, ..ListOptions::default() };
+            match self.client.without_warnings().list_all(&collection, &options).await {
+                Err(error) if error.is_forbidden() || matches!(error, Error::NotServed { .. }) => Ok(Vec::new()),
+                listed => listed.map_err(|error| failed("list", &collection.resource.plural, &error)),
+            }
+        };
+        let lists = self.unless_stopped(stream::iter(kinds).map(list).buffered(CONCURRENCY).collect::<Vec<_>>());
+        Ok(lists.await?.into_iter().collect::<Result<Vec<_>>>()?.concat())
+    }
+}

@@ -1,0 +1,154 @@
+//! Which bundles have an object. A bundle cannot reach another's state, so this stands in an annotation.
+//!
+//! Most objects never get one: those that a create makes belong to their creator. One that an update makes gets the
+//! bundle's id, which outlives a killed provider. Adopting takes an object over, unless its kind may hold data: that is
+//! shared, and goes with the last of its bundles.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tfplugin::Result;
+
+use crate::Json;
+use crate::live::{Edit, Failure, Found, Session};
+use crate::object::{put, uid};
+use crate::ownership::{DEFAULT_MANAGER, Owners, owners};
+
+const MARK: &str = "keelson/bundle";
+/// Between the two halves of a replacement.
+const VACANT: &str = "vacant";
+/// Stands for the bundle that made the object, whose id it does not carry.
+const CREATOR: &str = "creator";
+/// Not the bundle's own field manager, whose next apply would remove the mark.
+const MANAGER: &str = "keelson-bundle";
+
+/// The comma-separated words of the annotation. `-ID` is a bundle that has left: were it to try again after a failure, it
+/// would otherwise take itself for the creator.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Holders(Vec<String>);
+
+impl Holders {
+    pub fn of(live: &Json) -> Holders {
+        let words = live["metadata"]["annotations"][MARK].as_str().unwrap_or_default().split(',');
+        Holders(words.filter(|word| !word.is_empty()).map(str::to_owned).collect())
+    }
+
+    pub fn only(id: &str) -> Holders {
+        Holders(vec![id.to_owned()])
+    }
+
+    pub fn vacant() -> Holders {
+        Holders::only(VACANT)
+    }
+
+    pub fn is_unmarked(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn is_vacant(&self) -> bool {
+        self.has(VACANT)
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.0.iter().any(|word| word == id)
+    }
+
+    /// Whether any bundle is known to have the object.
+    pub fn is_held(&self) -> bool {
+        self.0.iter().any(|word| word != VACANT && !word.starts_with('-'))
+    }
+
+    /// Whether the object has passed to others, so that not even as its creator does this bundle have a share.
+    pub fn excludes(&self, id: &str) -> bool {
+        self.is_held() && !self.has(id) && !self.has(CREATOR)
+    }
+
+    pub fn without(&self, id: &str) -> Holders {
+        let left = format!("-{id}");
+        let is_creator = !self.has(id) && !self.has(&left);
+        let mut words = self.0.clone();
+        words.retain(|word| ![id, &left, VACANT].contains(&word.as_str()) && !(is_creator && word == CREATOR));
+        if !words.iter().any(|word| word == CREATOR) {
+            words.retain(|word| !word.starts_with('-'));
+        }
+        if words.is_empty() || words.iter().any(|word| word == CREATOR) {
+            words.push(left);
+        }
+        Holders(words)
+    }
+
+    /// `has_creator` says whether an object without a mark may be another bundle's.
+    pub fn shared_with(&self, id: &str, has_creator: bool) -> Holders {
+        let mut words = if self.is_held() { self.0.clone() } else { Vec::new() };
+        words.extend((self.is_unmarked() && has_creator).then(|| CREATOR.to_owned()));
+        words.retain(|word| word.trim_start_matches('-') != id);
+        words.push(id.to_owned());
+        Holders(words)
+    }
+
+    /// The manifest with this mark.
+    pub fn on(&self, manifest: &Json) -> Json {
+        let mut marked = manifest.clone();
+        put(&mut marked, &["metadata", "annotations", MARK], self.0.join(",").into());
+        marked
+    }
+}
+
+/// Whether a bundle may have made it. An object that is only a name has no managers.
+pub fn is_made_here(live: &Json) -> bool {
+    owners::entries(live).is_empty() || Owners::of(live).is_applied_by(DEFAULT_MANAGER)
+}
+
+/// YAML that was exported from a cluster may carry one.
+pub fn remove_mark(manifest: &mut Json) {
+    if let Some(Json::Object(annotations)) = manifest.pointer_mut("/metadata/annotations") {
+        annotations.remove(MARK);
+    }
+}
+
+/// Changes the mark on the newest version of the object, if `change` gives another. Gives the mark that it then has,
+/// which is none if the object has gone.
+pub async fn update(
+    session: &Session<'_>,
+    found: &Found,
+    change: impl Fn(&Holders) -> Option<Holders> + Sync,
+) -> Result<Holders> {
+    let decide = |live: &Json| {
+        let old = Holders::of(live);
+        Ok(match change(&old).filter(|new| *new != old && uid(live) == uid(&found.live)) {
+            Some(new) => {
+                Edit::Patch(json!({"metadata": {"annotations": {MARK: (!new.is_unmarked()).then(|| new.0.join(","))}}}))
+            }
+            None => Edit::Nothing,
+        })
+    };
+    match session.edit(&found.object, None, MANAGER, decide).await {
+        Ok(reply) => Ok(Holders::of(&reply)),
+        Err(Failure::Absent) => Ok(Holders::default()),
+        Err(failure) => Err(failure.explain("annotate", &found.object)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_object_is_held_until_its_last_bundle_leaves_however_often_each_tries() {
+        let mut random = fastrand::Rng::with_seed(12);
+        for _ in 0..500 {
+            let (mut holders, mut listing, mut seen) = (Holders::default(), vec!["a"], vec!["a"]);
+            while !listing.is_empty() {
+                let id = random.choice(["a", "b", "c"]).unwrap();
+                if !listing.contains(&id) && random.bool() {
+                    holders = holders.shared_with(id, true);
+                    listing.push(id);
+                    seen.push(id);
+                } else if seen.contains(&id) {
+                    listing.retain(|other| *other != id);
+                    holders = holders.without(id);
+                    assert_eq!(holders.is_held(), !listing.is_empty(), "{holders:?} for {listing:?}");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Holds a typed plan to the rules about deleting.
+
+use tfplugin::{Call, Path, Result, Step, Value};
+
+use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
+use crate::catalog::{Table, lookup};
+use crate::live::messages::replacement;
+use crate::live::{By, Context, Subject};
+use crate::object::key::Key;
+use crate::provenance::{Provenance, is_marked_keep};
+use crate::schema::plan::Planned;
+
+pub struct Guards<'a> {
+    pub context: &'a Context,
+    pub call: &'a Call,
+    pub table: &'a Table,
+}
+
+impl Guards<'_> {
+    /// `None` while it is not known which object that is.
+    pub fn key(&self, planned: &Value) -> Option<Key> {
+        let is_known =
+            lookup(planned, "metadata.name").as_text().is_some() && !lookup(planned, "metadata.namespace").is_unknown();
+        is_known.then(|| Key::of_object(&self.table.kind.object(planned)))
+    }
+
+    fn with_subject<T>(&self, prior: &Value, provenance: &Provenance, work: impl FnOnce(&Subject<'_>) -> T) -> T {
+        let (key, stored) =
+            (Key::of_object(&self.table.kind.object(prior)), self.table.body(&self.table.to_api(prior)));
+        work(&Subject { key, stored: &stored, provenance })
+    }
+
+    /// Makes the configuration ask for the size that someone else has grown a claim to, which satisfies its own.
+    pub fn accept_growth(&self, config: &mut Value, provenance: &Provenance) {
+        let [parents @ .., key] = CLAIM_REQUEST;
+        if provenance.grown
+            && let Some(asked) = at_mut(config, &self.table.locate(&parents.join(".")).key(key).0)
+            && asked.to_json().is_some_and(|asked| lifecycle::is_smaller(&asked, &provenance.size))
+        {
+            *asked = Value::from_json(&provenance.size);
+        }
+    }
+
+    pub fn update(&self, prior: &Value, provenance: &Provenance, planned: &mut Planned) -> Result<()> {
+        let Guards { context, call, table } = self;
+        if !planned.replace.is_empty() {
+            self.with_subject(prior, provenance, |subject| {
+                // An unknown value is taken to stay as it is: a wrong guess then costs a failed apply, and not the data.
+                if subject.loss().is_some() {
+                    planned
+                        .replace
+                        .retain(|path| at_mut(&mut planned.value, &path.0).is_none_or(|it| it.is_wholly_known()));
+                }
+                let Some(first) = planned.replace.first() else { return Ok(()) };
+                let causes = planned.replace.iter().map(Path::to_string).collect::<Vec<_>>().join(", ");
+                if subject.loss().is_some() {
+                    context.check_timely(subject, &causes).map_err(|error| error.at(first.clone()))?;
+                }
+                let is_kept = is_marked_keep(&table.to_api(&planned.value));
+                context.plan_replacement(subject, is_kept).map_err(|error| error.at(first.clone()))?;
+                replacement(subject, &causes).into_iter().for_each(|warning| call.report(warning.at(first.clone())));
+                Result::<()>::Ok(())
+            })?;
+        }
+        self.key(&planned.value).map_or(Ok(()), |key| context.ledger.lists(&key, By::Resource))
+    }
+
+    pub fn destroy(&self, prior: &Value, provenance: &Provenance) -> Result<()> {
+        let warning =
+            self.with_subject(prior, provenance, |subject| self.context.plan_deletion(subject, By::Resource))?;
+        warning.into_iter().for_each(|warning| self.call.report(warning));
+        Ok(())
+    }
+}
+
+fn at_mut<'v>(value: &'v mut Value, steps: &[Step]) -> Option<&'v mut Value> {
+    steps.iter().try_fold(value, |value, step| match (value, step) {
+        (Value::Map(members), Step::Attribute(name) | Step::Key(name)) => members.get_mut(name),
+        (Value::List(items), Step::Index(index)) => items.get_mut(*index),
+        _ => None,
+    })
+}
