@@ -97,6 +97,22 @@ impl Error {
         self.status().is_some_and(|status| status.code == 422)
     }
 
+    /// Whether server-side apply failed because the stored object does not fit a schema of its kind. That is a 500, with
+    /// only its text to go by.
+    pub fn is_misfit(&self) -> bool {
+        const SIGNS: [&str; 5] = [
+            "failed to create typed live",
+            "not declared in schema",
+            ", got &",
+            "expected map, got",
+            "expected list, got",
+        ];
+        self.status().is_some_and(|Status { code, message, .. }| {
+            let blames_the_body = message.starts_with("failed to create typed patch");
+            *code == 500 && !blames_the_body && SIGNS.iter().any(|sign| message.contains(sign))
+        })
+    }
+
     pub fn is_forbidden(&self) -> bool {
         self.status().is_some_and(|status| status.code == 403)
     }
@@ -106,7 +122,9 @@ impl Error {
         let is_passing = |code| matches!(code, 408 | 429 | 500 | 502..=504);
         match self {
             // Server-side apply reports a body that does not fit the schema as a 500, with only its text to go by.
-            Error::Api(status) => is_passing(status.code) && !status.message.starts_with("failed to create typed"),
+            Error::Api(status) => {
+                is_passing(status.code) && !status.message.starts_with("failed to create typed") && !self.is_misfit()
+            }
             Error::Foreign { code, .. } => is_passing(*code),
             Error::Unreachable { .. } | Error::ConnectTimeout { .. } => true,
             Error::Interrupted { .. } | Error::Timeout { .. } => true,

@@ -25,6 +25,7 @@ pub struct Watch {
     resume_from: Option<String>,
     stream: Option<Stream>,
     must_poll: bool,
+    saw_deletion: bool,
     /// Failures since the last event.
     setbacks: u32,
 }
@@ -51,6 +52,7 @@ impl Client {
             resume_from: None,
             stream: None,
             must_poll: false,
+            saw_deletion: false,
             setbacks: 0,
         }
     }
@@ -73,6 +75,11 @@ impl Watch {
                 Err(error) => return Err(error),
             }
         }
+    }
+
+    /// Whether a stream reported the deletion. If not, the object may have changed unseen before it went.
+    pub fn saw_deletion(&self) -> bool {
+        self.saw_deletion
     }
 
     async fn advance(&mut self) -> Result<Sighting, Error> {
@@ -155,6 +162,7 @@ impl Watch {
                 return Sighting::Nothing;
             }
         };
+        self.saw_deletion = matches!(sighting, Sighting::State(None));
         stream.has_delivered = true;
         self.setbacks = 0;
         sighting

@@ -9,10 +9,12 @@ mod faults;
 mod functions;
 mod install;
 mod manifest;
+mod neighbours;
 mod provider_block;
 mod special;
 mod stored;
 mod typed;
+mod waits;
 
 use std::sync::LazyLock;
 

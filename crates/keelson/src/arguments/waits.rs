@@ -77,6 +77,12 @@ impl Goal {
                 _ => {}
             }
         }
+        let awaits_recovery = self.conditions.iter().any(|(name, _)| name == "Stalled");
+        if let Some(failure @ Verdict::Failed(_)) = readiness::stalled(live)
+            && !(reasons.is_empty() || self.rollout || awaits_recovery)
+        {
+            return failure;
+        }
         Verdict::ready_if(reasons.is_empty(), reasons.join("; "))
     }
 }

@@ -112,7 +112,7 @@ pub struct Wait {
 
 pub enum Until {
     Ready(fn(&Json) -> Verdict),
-    /// As `Ready`, but an object that is cleaned up before we look counts too.
+    /// As `Ready`, for an object that runs to an end.
     Finished(fn(&Json) -> Verdict),
     /// The rule also gets the planned state.
     AsConfigured(fn(&Json, &Value) -> Verdict),

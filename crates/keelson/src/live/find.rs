@@ -17,7 +17,7 @@ use crate::timeouts::Deadline;
 
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(300);
 /// A schema is published a moment after its CRD is stored.
-const SCHEMA_POLLS: usize = 8;
+pub(super) const SCHEMA_POLLS: usize = 8;
 
 pub struct Found {
     /// Its version is another than the one asked for if that is no longer served.

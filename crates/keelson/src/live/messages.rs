@@ -39,6 +39,12 @@ pub fn vanished(object: &ObjectRef) -> Diagnostic {
         .detail("It was deleted after it was last read. Plan again, with a refresh, to create it.")
 }
 
+/// For a plan whose update may have no other reason.
+pub fn waits_again(object: &dyn Display) -> Diagnostic {
+    Diagnostic::warning(format!("{object} has not become ready"))
+        .detail("The wait after its last change failed. This plan has an update for it, so that the apply waits again.")
+}
+
 pub fn nothing_to_import(object: &ObjectRef) -> Diagnostic {
     Diagnostic::error(format!("{object} does not exist"))
         .detail("There is nothing to import. Check the id, and which cluster the provider is configured for.")

@@ -64,6 +64,12 @@ impl<'a> Session<'a> {
         note(&mut self.secrets.lock().unwrap_or_else(PoisonError::into_inner));
     }
 
+    /// Logs at `info`, redacted as a diagnostic would be.
+    pub(super) fn log(&self, line: String) {
+        let secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        log::info!("{}", secrets.redact(Diagnostic::error("").detail(line)).detail);
+    }
+
     /// Gives up `work` when the user interrupts. Not for writes, whose outcome must reach state.
     pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T> {
         tokio::select! {

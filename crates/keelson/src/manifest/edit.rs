@@ -2,11 +2,11 @@
 //!
 //! Server-side apply does the same wherever it can. This is how we know that it will, and what we send when it cannot.
 
-use tfplugin::Path;
+use tfplugin::{Path, Step};
 
 use super::openapi::Schema;
 use super::view::{Additions, Projection, View};
-use super::{Memory, content};
+use super::{Memory, ceded, content};
 use crate::Json;
 use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
 use crate::catalog::{self, Position};
@@ -24,7 +24,7 @@ pub struct Difference {
     pub staying: Json,
     /// The live object as it should become.
     pub target: Json,
-    /// An apply would leave a dropped field in place, or reset a computed one.
+    /// An apply would leave a dropped field in place, or reset a computed or ceded one.
     pub needs_patch: bool,
 }
 
@@ -40,11 +40,17 @@ impl Difference {
     pub fn new(view: View<'_>, before: &Json, after: &Json, live: &Json, schema: Option<Schema<'_>>) -> Difference {
         let (staying, lingers) = without_dropped(view, before, after, live);
 
-        let is_unchanged = |path: &&Path| field_path::get(before, &path.0) == field_path::get(after, &path.0);
+        let ceded = ceded::find(view, before, after, &staying);
+        let ours = &*ceded::undone(&ceded, &staying);
+
+        let is_unchanged = |path: &&Path| match before {
+            Json::Null => !field_path::get(live, &path.0).is_null(),
+            _ => counterpart(before, after, path) == field_path::get(after, &path.0),
+        };
         let computed: Vec<Path> = view.computed.iter().filter(is_unchanged).cloned().collect();
         let project = |computed, additions| {
             Projection { view: View { computed, ..view }, by_meaning: false, lists_are_shared: false, additions }
-                .of(after, &staying)
+                .of(after, ours)
         };
         let now = view.since_write(before, |additions| project(&computed, additions));
         let spares_computed =
@@ -57,7 +63,7 @@ impl Difference {
             let others = items(&staying["metadata"]["finalizers"]).iter().filter(|name| !finalizers.contains(name));
             finalizers.extend(others.cloned().collect::<Vec<_>>());
         }
-        Difference { staying, target, needs_patch: lingers || spares_computed }
+        Difference { staying, target, needs_patch: lingers || spares_computed || !ceded.is_empty() }
     }
 
     pub fn conflicts(&self, view: View<'_>) -> Vec<Conflict> {
@@ -67,6 +73,25 @@ impl Difference {
         // A request only ever grows, so there is nothing to fight over.
         changed.retain(|it| lifecycle::claim_request(&self.target).is_none() || it.field != CLAIM_REQUEST.join("."));
         changed
+    }
+
+    /// Gives the configured scalars the types that they have in `body`. Elsewhere `2` and `"2"` are the same value, but
+    /// not once a definition has changed the field's type.
+    pub fn retype(&mut self, body: &Json) {
+        fn retype(list: &str, target: &mut Json, body: &Json) {
+            match target {
+                Json::Object(members) => members.iter_mut().for_each(|(name, it)| retype(name, it, &body[name])),
+                Json::Array(ours) => {
+                    let partners = pair(list, ours, items(body));
+                    for (index, (item, partner)) in ours.iter_mut().zip(partners).enumerate() {
+                        retype(list, item, &body[partner.unwrap_or(index)]);
+                    }
+                }
+                scalar if is_same_scalar(scalar, body) => *scalar = body.clone(),
+                _ => {}
+            }
+        }
+        retype("", &mut self.target, body);
     }
 
     /// Removes a field that the manifest does not set and that the server forbids beside one that we change, such as
@@ -80,6 +105,25 @@ impl Difference {
         let parent = field_path::get_mut(&mut self.target, parent).filter(|_| is_leftover);
         parent.zip(field_path::name(last)).is_some_and(|(parent, name)| !remove(parent, name).is_null())
     }
+}
+
+/// What `before` has for the value at a path in `after`, where list items may have moved.
+fn counterpart<'a>(mut before: &'a Json, mut after: &Json, path: &Path) -> &'a Json {
+    let mut list = "";
+    for step in &path.0 {
+        (before, after) = match step {
+            Step::Index(index) if is_list_of_objects(after) => {
+                let origin = pair(list, items(after), items(before)).get(*index).copied().flatten();
+                (origin.map_or(&Json::Null, |origin| &before[origin]), &after[*index])
+            }
+            Step::Index(index) => (&before[*index], &after[*index]),
+            Step::Attribute(name) | Step::Key(name) => {
+                list = name;
+                (&before[name], &after[name])
+            }
+        };
+    }
+    before
 }
 
 /// Also says whether an apply would fail to remove any of them.

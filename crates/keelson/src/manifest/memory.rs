@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::content::PLACEHOLDER;
 use crate::Json;
+use crate::catalog::readiness::Baseline;
 use crate::object::salted::Salted;
 use crate::object::{members, put};
 use crate::ownership::overrides::Overrides;
@@ -41,6 +42,9 @@ pub struct Memory {
     pub predecessors: Vec<String>,
     #[serde(flatten)]
     pub provenance: Provenance,
+    /// The wait after our last write failed, and the object has not been seen ready since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unready: Option<Baseline>,
 }
 
 impl Memory {

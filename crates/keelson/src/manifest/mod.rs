@@ -5,9 +5,11 @@
 //! | `content` | The part of a manifest that is stored, and the manifest that an import gives |
 //! | `defaults` | What an import leaves out because the cluster would fill it in again |
 //! | `view` | What the configured fields are now |
+//! | `ceded` | Which of them a controller has changed, and keeps |
 //! | `edit` | What an update removes and sets, whom that offends, and whether it takes a replacement |
 //! | `memory` | All that must be stored beside a manifest |
 
+pub mod ceded;
 pub mod content;
 mod defaults;
 pub mod edit;

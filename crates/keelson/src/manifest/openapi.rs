@@ -46,6 +46,10 @@ impl<'a> Schema<'a> {
         Some(Schema { all, node, is_built_in: BUILT_IN.iter().any(|prefix| name.starts_with(prefix)) })
     }
 
+    pub fn as_json(self) -> &'a Json {
+        self.node
+    }
+
     pub fn member(self, name: &str) -> Schema<'a> {
         self.at(self.node["properties"].get(name).unwrap_or(&self.node["additionalProperties"]))
     }

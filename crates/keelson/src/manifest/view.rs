@@ -2,7 +2,7 @@
 
 use tfplugin::Path;
 
-use super::{Memory, content, write_only};
+use super::{Memory, ceded, content, write_only};
 use crate::Json;
 use crate::catalog::lifecycle;
 use crate::object::field_path::Paths;
@@ -59,6 +59,7 @@ impl View<'_> {
             put(&mut live, &lifecycle::CLAIM_REQUEST, wish.clone());
             return self.configured(asked, &live, by_meaning, additions);
         }
+        let live = &*ceded::undone(&ceded::find(*self, asked, asked, live), live);
         let places = &self.memory.write_only;
         let projection = Projection { view: *self, by_meaning, lists_are_shared: false, additions };
         if places.is_null() {

@@ -13,6 +13,9 @@ pub const TYPED_MANAGER: &str = "HashiCorp";
 /// That of the other families, and the incumbent's too.
 pub const DEFAULT_MANAGER: &str = "Terraform";
 
+/// That of `kubernetes_patch`.
+pub const PATCH_MANAGER: &str = "Terraform-patch";
+
 /// The name that we write under.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Manager {

@@ -1,6 +1,7 @@
 //! The engine behind every typed resource and data source. It reads the catalog's tables, and never asks which kind it
 //! has. Pure.
 
+mod additions;
 pub mod configured;
 pub mod convert;
 pub mod describe;

@@ -7,7 +7,7 @@ use tfplugin::{Path, Step, Value};
 use super::convert::{Form, Zeros, from_json, to_json};
 use super::private::TypedPrivate;
 use super::refresh::Refresh;
-use super::{configured, plan};
+use super::{additions, configured, plan};
 use crate::Json;
 use crate::catalog::{Field, Kind, Scope, Table, lookup};
 use crate::object::address::short_id;
@@ -61,9 +61,9 @@ impl Table {
         to_json(self.fields(), state, Form::Canonical)
     }
 
-    /// As [`Table::read`], without what the server changed in our writes.
+    /// As [`Table::read`], without what the server changed in our writes or controllers added to absent lists.
     pub fn view(&self, live: &Json, state: &Value, changes: &Overrides) -> Value {
-        let read = self.read(live, state);
+        let read = self.read(&additions::without(self.fields(), live, || self.to_api(state)), state);
         if changes.is_empty() {
             return read;
         }

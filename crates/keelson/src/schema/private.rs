@@ -7,6 +7,7 @@ use tfplugin::{Result, Value};
 
 use super::configured::{self, Configured};
 use crate::catalog::Field;
+use crate::catalog::readiness::Baseline;
 use crate::ownership::overrides::Overrides;
 use crate::private::{Envelope, Private};
 use crate::provenance::Provenance;
@@ -24,6 +25,9 @@ pub struct TypedPrivate {
     pub write_only: BTreeMap<String, Vec<String>>,
     #[serde(flatten)]
     pub provenance: Provenance,
+    /// The wait after our last write failed, and the object has not been seen ready since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unready: Option<Baseline>,
     /// The state was written by another provider.
     #[serde(skip)]
     pub takeover: bool,

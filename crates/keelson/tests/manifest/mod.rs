@@ -10,7 +10,7 @@ mod others;
 mod parsers;
 mod plans;
 mod remnants;
-mod support;
+pub mod support;
 mod takeover;
 mod waits;
 mod write_only;

@@ -68,14 +68,16 @@ fn a_rivals_field_is_taken_only_by_force() {
     patch_as(&stack, "tuner", "deployment/patched", json!({"spec": {"minReadySeconds": 2}}));
 
     take(&mut manifests["applied"]["data"], "shared");
+    manifests["applied"]["data"]["mode"] = "new".into();
+    manifests["patched"]["spec"]["minReadySeconds"] = 3.into();
     let run = stack.set("manifests", manifests).apply_fails();
     run.assert_says("data.mode is managed by \"operator\"").assert_says("spec.minReadySeconds is managed by \"tuner\"");
     run.assert_says("force_conflicts = true");
     assert_eq!(stack.live("configmap/applied")["data"]["mode"], "theirs");
 
     stack.set("force", true).apply();
-    assert_eq!(stack.live("configmap/applied")["data"], json!({"mode": "ours", "shared": "theirs"}));
-    assert_eq!(stack.live("deployment/patched")["spec"]["minReadySeconds"], 1);
+    assert_eq!(stack.live("configmap/applied")["data"], json!({"mode": "new", "shared": "theirs"}));
+    assert_eq!(stack.live("deployment/patched")["spec"]["minReadySeconds"], 3);
     stack.assert_plan_is_empty();
 }
 

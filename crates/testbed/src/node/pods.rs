@@ -14,6 +14,7 @@ const NETWORK: Ipv4Addr = Ipv4Addr::new(10, 244, 0, 0);
 enum Fate {
     Runs,
     CannotPull,
+    Misnamed,
     Crashes,
     Succeeds,
     Fails,
@@ -27,7 +28,7 @@ pub(super) fn advance(api: &Api, pod: &Value) {
             write(api, "DELETE", &path, &json!({"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}));
         }
     } else if pod["spec"]["nodeName"].is_null() {
-        if pod["spec"]["schedulingGates"].is_null() {
+        if pod["spec"]["schedulingGates"].is_null() && !is_for_another_node(pod) {
             let binding = json!({"metadata": {"name": metadata["name"]}, "target": {"kind": "Node", "name": NODE}});
             write(api, "POST", &format!("{path}/binding"), &binding);
         }
@@ -37,6 +38,13 @@ pub(super) fn advance(api: &Api, pod: &Value) {
             report_failed_pull(api, pod, text(&container["image"]));
         }
     }
+}
+
+/// A daemon's pod names its node. No other node has a kubelet.
+fn is_for_another_node(pod: &Value) -> bool {
+    let required = &pod["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+    let target = &required["nodeSelectorTerms"][0]["matchFields"][0]["values"][0];
+    pod["metadata"]["ownerReferences"][0]["kind"] == "DaemonSet" && target != NODE
 }
 
 fn containers(pod: &Value) -> impl Iterator<Item = &Value> {
@@ -57,6 +65,7 @@ fn fate(pod: &Value, container: &Value) -> Fate {
     let belongs_to_job = items(&pod["metadata"]["ownerReferences"]).any(|owner| owner["kind"] == "Job");
     match (text(&container["image"]).rsplit_once(':'), belongs_to_job) {
         (Some((_, "missing")), _) => Fate::CannotPull,
+        (Some((_, "invalid")), _) => Fate::Misnamed,
         (Some((_, "fail")), true) => Fate::Fails,
         (Some((_, "fail")), false) => Fate::Crashes,
         (_, true) => Fate::Succeeds,
@@ -66,10 +75,15 @@ fn fate(pod: &Value, container: &Value) -> Fate {
 
 fn status(pod: &Value) -> Value {
     let fates: Vec<_> = containers(pod).map(|container| fate(pod, container)).collect();
-    let phase = [(Fate::CannotPull, "Pending"), (Fate::Fails, "Failed"), (Fate::Succeeds, "Succeeded")]
-        .into_iter()
-        .find_map(|(fate, phase)| fates.contains(&fate).then_some(phase))
-        .unwrap_or("Running");
+    let phase = [
+        (Fate::CannotPull, "Pending"),
+        (Fate::Misnamed, "Pending"),
+        (Fate::Fails, "Failed"),
+        (Fate::Succeeds, "Succeeded"),
+    ]
+    .into_iter()
+    .find_map(|(fate, phase)| fates.contains(&fate).then_some(phase))
+    .unwrap_or("Running");
     let ready = if fates.iter().all(|&fate| fate == Fate::Runs) { "True" } else { "False" };
     let since = &pod["metadata"]["creationTimestamp"];
     let conditions = [("PodScheduled", "True"), ("Initialized", "True"), ("ContainersReady", ready), ("Ready", ready)]
@@ -97,6 +111,7 @@ fn container_status(container: &Value, fate: Fate, since: &Value) -> Value {
     let state = match fate {
         Fate::Runs => json!({"running": {"startedAt": since}}),
         Fate::CannotPull => waiting("ImagePullBackOff", &format!("Back-off pulling image {}", container["image"])),
+        Fate::Misnamed => waiting("InvalidImageName", "invalid reference format"),
         Fate::Crashes => waiting("CrashLoopBackOff", "back-off 10s restarting failed container"),
         Fate::Succeeds => terminated("Completed", 0),
         Fate::Fails => terminated("Error", 1),

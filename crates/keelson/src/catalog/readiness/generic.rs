@@ -1,11 +1,11 @@
 //! Rules for objects of any kind.
 
-use super::{Verdict, condition, daemon_set, deployment, job, pod, reason_and_message, stateful_set};
+use super::{Verdict, condition, daemon_set, deployment, job, pod, reason_and_message, secret, stalled, stateful_set};
 use crate::Json;
-use crate::object::group_kind;
+use crate::object::{group_kind, items};
 
 /// Built-in workloads by their rollout, CRDs by `Established`, and the rest by `observedGeneration` and the
-/// `Ready` condition. An object that reports neither is ready.
+/// conditions `Reconciling`, `Stalled` and `Ready`. An object that reports none of them is ready.
 pub fn any_kind(object: &Json) -> Verdict {
     match group_kind(object) {
         ("apps", "Deployment") => deployment(object),
@@ -19,9 +19,21 @@ pub fn any_kind(object: &Json) -> Verdict {
         },
         ("apiextensions.k8s.io", "CustomResourceDefinition") => crd(object),
         ("apiregistration.k8s.io", "APIService") => has_condition(object, "Available", "True"),
-        _ if condition(object, "Ready").is_some() => has_condition(object, "Ready", "True"),
-        _ => stale(object, &object["status"]).unwrap_or(Verdict::Ready),
+        ("", "Secret") => secret(object),
+        _ => stale(object, &object["status"]).or_else(|| abnormal(object)).unwrap_or_else(|| {
+            condition(object, "Ready").map_or(Verdict::Ready, |_| has_condition(object, "Ready", "True"))
+        }),
     }
+}
+
+/// As in kstatus, the first of the two conditions that is true decides, whatever `Ready` says.
+fn abnormal(object: &Json) -> Option<Verdict> {
+    let mut holding = items(&object["status"]["conditions"]).iter().filter(|it| it["status"] == "True");
+    holding.find_map(|found| match found["type"].as_str()? {
+        "Reconciling" => Some(Verdict::Waiting(format!("it is Reconciling ({})", reason_and_message(found)))),
+        "Stalled" => stalled(object),
+        _ => None,
+    })
 }
 
 fn replicas(object: &Json) -> Verdict {

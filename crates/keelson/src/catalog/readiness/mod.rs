@@ -3,12 +3,18 @@
 //! Rules see only the object: no client, no clock. That lets a pasted `kubectl get -o yaml` reproduce any verdict in
 //! a unit test. Watching, deadlines and looking up failing pods belong to `wait`.
 
+mod baseline;
 mod core;
+mod dead_ends;
 mod generic;
+mod nodes;
 mod workloads;
 
 pub use self::core::*;
+pub use baseline::*;
+pub use dead_ends::*;
 pub use generic::*;
+pub use nodes::*;
 pub use workloads::*;
 
 use crate::Json;

@@ -21,14 +21,18 @@ fn short_of(count: i64, wanted: i64, what: &str) -> Option<Verdict> {
     (count < wanted).then(|| Verdict::Waiting(format!("{count} of {wanted} pods {what}")))
 }
 
+/// The condition in which a Deployment's controller gives up.
+pub(super) fn missed_deadline(object: &Json) -> Option<&Json> {
+    condition(object, "Progressing").filter(|progress| progress["reason"] == "ProgressDeadlineExceeded")
+}
+
 pub fn deployment(object: &Json) -> Verdict {
     let updated = status(object, "updatedReplicas");
     let old = status(object, "replicas") - updated;
-    let stalled = condition(object, "Progressing").filter(|progress| progress["reason"] == "ProgressDeadlineExceeded");
     unobserved(object)
         // A paused rollout is where its owner wants it, and would never finish.
         .or_else(|| (object["spec"]["paused"] == true).then_some(Verdict::Ready))
-        .or_else(|| stalled.map(|progress| Verdict::Failed(reason_and_message(progress))))
+        .or_else(|| missed_deadline(object).map(|progress| Verdict::Failed(reason_and_message(progress))))
         .or_else(|| short_of(updated, wanted(object), "run the new template"))
         .or_else(|| (old > 0).then(|| Verdict::Waiting(format!("old pods still running: {old}"))))
         .or_else(|| short_of(status(object, "availableReplicas"), updated, "are available"))

@@ -1,20 +1,22 @@
 //! One object of any kind, given as a manifest: what manifests and bundles add to a create and an edit.
 
+mod definition;
 mod update;
 
 use std::time::Duration;
 
 use cluster::{Error, ObjectRef};
-use tfplugin::{Path, Result};
+use tfplugin::{Diagnostic, Path, Result};
 use tokio::time::{Instant, sleep};
 
 use super::find::POLL_INTERVAL;
 use super::messages::{failed, name_taken};
 use super::{Created, Creation, Found, Session, Verb, Wait};
 use crate::Json;
-use crate::catalog::{lifecycle, readiness};
+use crate::catalog::lifecycle;
+use crate::catalog::readiness::{self, Baseline};
 use crate::manifest::view::{Additions, View};
-use crate::manifest::{Memory, content, write_only};
+use crate::manifest::{Memory, ceded, content, write_only};
 use crate::object::salted::Salted;
 use crate::object::{Address, address, group_kind};
 use crate::ownership::Manager;
@@ -22,6 +24,9 @@ use crate::timeouts::{Deadline, minutes};
 
 /// How long to wait for a kind, unless the user has set a timeout. A misspelled kind takes this long to fail.
 pub const KIND_PATIENCE: Duration = minutes(1);
+
+const ADVICE: &str = "To yield a field, remove it from the configuration, or list it in a manifest's computed_fields or a \
+                      bundle's ignore_fields. To take it, set force_conflicts = true in a field_manager block.";
 
 #[derive(Clone, Copy)]
 pub struct Objects<'a> {
@@ -47,6 +52,7 @@ pub struct Written {
     /// The object as last seen, or as sent if `memory` says that the create is unconfirmed.
     pub live: Json,
     pub memory: Memory,
+    pub baseline: Baseline,
 }
 
 impl<'a> Objects<'a> {
@@ -74,7 +80,24 @@ impl<'a> Objects<'a> {
         for (key, withheld) in memory.withheld.iter_mut().filter(|(key, it)| !it.is_of(&found.live["data"][key])) {
             *withheld = Salted::of(&found.live["data"][key]);
         }
+        if found.object.resource.api_version == address.api_version {
+            self.report_ceded(&found.object, &content::of(manifest), &found.live, memory);
+        }
         Ok(Some(found))
+    }
+
+    /// No plan shows these fields, so a warning does.
+    fn report_ceded(&self, object: &ObjectRef, asked: &Json, live: &Json, memory: &Memory) {
+        let ceded = ceded::find(self.view(memory), asked, asked, live);
+        let unasked = ceded.iter().filter(|field| !field.is_invited());
+        let lines: Vec<String> = unasked.map(|it| format!("{} is managed by {:?}", it.path, it.manager)).collect();
+        if !lines.is_empty() {
+            let warning = Diagnostic::warning(format!("Another field manager has changed fields of {object}"));
+            self.session.call.report(warning.detail(format!(
+                "These differ from the configuration, and are left as they are:\n\n  {}\n\n{ADVICE}",
+                lines.join("\n  ")
+            )));
+        }
     }
 
     /// The create that a stored manifest stands for.
@@ -100,7 +123,8 @@ impl<'a> Objects<'a> {
                 Ok(Created { live, unconfirmed: None }) => return Ok(self.learn(&object, &asked, live, memory)),
                 Ok(Created { live, unconfirmed: Some(provenance) }) => {
                     let object = Address::of(&live).object(object.resource);
-                    return Ok(Written { object, live, memory: Memory { provenance, ..memory } });
+                    let memory = Memory { provenance, ..memory };
+                    return Ok(Written { object, live, memory, baseline: Baseline::default() });
                 }
                 // Discovery can be a moment ahead of the server, or remember a CRD that is being replaced.
                 Err(Error::NotServed { .. }) if Instant::now() < desired.patience.at => {
@@ -122,6 +146,7 @@ impl<'a> Objects<'a> {
             Some(self.view(&earlier).changes(asked, &reply, Additions::All)).filter(|it| *it != changes);
         let object = object.collection().object(reply["metadata"]["name"].as_str().unwrap_or(&object.name));
         self.session.report_overrides(&object, &changes.since(&earlier.changes));
+        self.report_ceded(&object, asked, &reply, &earlier);
         self.hide(&reply, &earlier);
         let mut provenance = earlier.provenance;
         provenance.wrote(asked, &reply);
@@ -135,7 +160,7 @@ impl<'a> Objects<'a> {
             predecessors: earlier.predecessors,
             ..Memory::default()
         };
-        Written { object, live: reply, memory }
+        Written { object, live: reply, memory, baseline: Baseline::default() }
     }
 
     /// Follows every write: a CRD is not there until it is Established. Other kinds return at once.
@@ -145,7 +170,7 @@ impl<'a> Objects<'a> {
         }
         let mut seen = Some(written.live.take());
         let wait = Wait { session: self.session, object: &written.object, deadline };
-        let result = wait.until_ready(&mut seen, readiness::crd).await;
+        let result = wait.until_ready(&mut seen, &written.baseline, readiness::crd).await;
         written.live = seen.unwrap_or_default();
         lifecycle::defined_versions(&written.live)
             .iter()

@@ -7,6 +7,7 @@ use tfplugin::{Diagnostic, Result};
 use super::{Desired, Objects, Written, merged};
 use crate::Json;
 use crate::catalog::lifecycle;
+use crate::catalog::readiness::Baseline;
 use crate::live::create::repeats_a_key;
 use crate::live::{Edit, Failure, Session};
 use crate::manifest::edit::{Conflict, Difference};
@@ -17,7 +18,7 @@ use crate::ownership::{Owners, owners};
 
 impl Objects<'_> {
     /// Edits the object from the manifest `before` to the desired one, whose version `address` has. To adopt an object,
-    /// pass the desired manifest as `before`, with [`Memory::imported`].
+    /// pass null as `before`, with [`Memory::imported`].
     pub async fn update(
         &self,
         address: &Address,
@@ -27,6 +28,7 @@ impl Objects<'_> {
     ) -> Result<Written> {
         let session = self.session;
         let asked = content::of(desired.manifest);
+        let is_adopted = before.is_null();
         let before = memory.recall(content::of(before), &asked);
         let values = desired.write_only.map(|values| write_only::content(values, desired.manifest));
         let places = values.as_ref().map_or_else(|| memory.write_only.clone(), write_only::places);
@@ -43,18 +45,22 @@ impl Objects<'_> {
             let kept = write_only::values_at(&memory.write_only, &live);
             let (mut before, mut after) = (merged(&before, &kept), merged(&asked, values.as_ref().unwrap_or(&kept)));
             [&mut before, &mut after].into_iter().for_each(|wish| lifecycle::keep_growth(wish, &live));
+            let before = if is_adopted { Json::Null } else { before };
             let difference = Difference::new(view, &before, &after, &live, schemas.of(&object.resource));
             let owners = Owners::of(&live);
             let is_renamed = memory.predecessors.iter().any(|old| owners.is_applied_by(old))
                 && !owners.is_applied_by(&self.manager.name);
             let is_done = difference.target == live && (before == after || !memory.written) && !is_renamed;
             let body = content::body(schemas.fit(&object.resource, after), object);
+            let found = live.clone();
             let attempt = Attempt { session, view, object, live, body, difference };
-            async move { Ok((asked, if is_done { attempt.live } else { attempt.send().await? })) }
+            async move { Ok((asked, found, if is_done { attempt.live } else { attempt.send().await? })) }
         };
         let edited = session.edit_in_steps(object, None, attempt).await;
-        let (asked, reply) = edited.map_err(|failure| failure.explain("update", object))?;
-        Ok(self.learn(object, &asked, reply, next))
+        let (asked, found, reply) = edited.map_err(|failure| failure.explain("update", object))?;
+        self.until_types_are_published(&found, &reply).await;
+        let baseline = Baseline::of_update(&found, &reply, memory.unready.as_ref());
+        Ok(Written { baseline, ..self.learn(object, &asked, reply, next) })
     }
 }
 
@@ -97,6 +103,8 @@ impl Attempt<'_> {
         match result {
             // An apply cannot remove what we do not own, and sends again what a webhook has since made immutable.
             Err(Failure::Request(error)) if repeats_a_key(&error) || error.is_invalid() => self.patch(&rivals).await,
+            // An apply needs the stored object to fit its definition, in every version that a manager has written.
+            Err(Failure::Request(error)) if error.is_misfit() => self.patch(&rivals).await,
             result => result,
         }
     }
@@ -105,6 +113,7 @@ impl Attempt<'_> {
         if !rivals.is_empty() && !self.view.manager.force {
             return Err(contested(self.object, rivals).into());
         }
+        self.difference.retype(&self.body);
         loop {
             let result = self.write(Edit::Become(self.difference.target.clone())).await;
             let Err(Failure::Request(error)) = &result else { return result };
@@ -136,8 +145,8 @@ fn contested(object: &ObjectRef, conflicts: &[Conflict]) -> Diagnostic {
     let lines: Vec<String> =
         conflicts.iter().map(|it| format!("{} is managed by {:?}", it.field, it.manager)).collect();
     Diagnostic::error(format!("Another field manager owns fields of {object}")).detail(format!(
-        "Nothing was changed.\n\n  {}\n\nTo leave a field to that manager, remove it from the configuration. To take \
-         it over, set force_conflicts = true in a field_manager block.",
+        "Nothing was changed.\n\n  {}\n\nTo leave a field to that manager, undo this edit of it or remove it from the \
+         configuration. To take it over, set force_conflicts = true in a field_manager block.",
         lines.join("\n  ")
     ))
 }

@@ -1,5 +1,5 @@
-//! Looks up why a wait failed: conditions, the pods' own reasons and warning events. Whatever cannot be read, for lack
-//! of rights or time, is left out.
+//! Looks up why a wait goes on or has failed: conditions, the pods' own reasons and warning events. What cannot be read
+//! in time is left out.
 
 use std::time::Duration;
 
@@ -8,57 +8,82 @@ use cluster::{ApiResource, Collection, ListOptions, ObjectRef};
 use crate::Json;
 use crate::catalog::readiness::{condition, pod_trouble, reason_and_message};
 use crate::live::Session;
+use crate::object::{items, members};
 
-const PATIENCE: Duration = Duration::from_secs(3);
+pub const PATIENCE: Duration = Duration::from_secs(3);
 const MOST_OF_A_SORT: usize = 3;
 
+/// Why a list is missing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unread {
+    Forbidden,
+    Failed,
+}
+
+pub type Listed = Result<Vec<Json>, Unread>;
+
 pub async fn clues(session: &Session<'_>, object: &ObjectRef, live: &Json) -> Vec<String> {
-    let refusal = condition(live, "ReplicaFailure").map(reason_and_message);
     let (pods, events) = tokio::join!(pods(session, object, live), events(session, object, live));
-    let troubles =
-        pods.iter().filter_map(|pod| Some(format!("Pod {}: {}", pod["metadata"]["name"].as_str()?, pod_trouble(pod)?)));
-    let events = events.iter().rev().map(|event| format!("Event {}", reason_and_message(event)));
-    refusal.into_iter().chain(troubles.take(MOST_OF_A_SORT)).chain(events.take(MOST_OF_A_SORT)).collect()
-}
-
-async fn pods(session: &Session<'_>, object: &ObjectRef, live: &Json) -> Vec<Json> {
-    if live["kind"] == "Pod" {
-        return vec![live.clone()];
-    }
-    let labels = live["spec"]["template"]["metadata"]["labels"].as_object().into_iter().flatten();
-    let selector: Vec<String> = labels.filter_map(|(key, value)| Some(format!("{key}={}", value.as_str()?))).collect();
-    if selector.is_empty() {
-        return Vec::new();
-    }
-    let options = ListOptions { label_selector: Some(selector.join(",")), ..ListOptions::default() };
-    list(session, object, ("Pod", "pods"), options).await
-}
-
-/// Oldest first.
-async fn events(session: &Session<'_>, object: &ObjectRef, live: &Json) -> Vec<Json> {
-    let Some(uid) = live["metadata"]["uid"].as_str() else { return Vec::new() };
-    let options = ListOptions { field_selector: Some(format!("involvedObject.uid={uid}")), ..ListOptions::default() };
-    let mut events = list(session, object, ("Event", "events"), options).await;
+    let mut events = events.unwrap_or_default();
     // A claim that waits for its first pod, or for a provisioner, says so only in a normal event.
     if events.iter().any(|event| event["type"] == "Warning") || live.pointer("/spec/template").is_some() {
         events.retain(|event| event["type"] == "Warning");
     }
-    events.sort_by_key(|event| event["lastTimestamp"].as_str().map(str::to_owned));
-    events
+    let events = events.iter().rev().map(|event| format!("Event {}", reason_and_message(event)));
+    troubles(live, &pods).into_iter().chain(events.take(MOST_OF_A_SORT)).collect()
 }
 
-async fn list(
+/// What keeps the object's pods from being made or from running.
+pub fn troubles(live: &Json, pods: &Listed) -> Vec<String> {
+    let refusal = condition(live, "ReplicaFailure").map(reason_and_message);
+    let blindness = (*pods == Err(Unread::Forbidden)).then(|| {
+        "Its pods may say why, but these credentials lack the right to list pods in its namespace.".to_owned()
+    });
+    let trouble = |pod: &Json| Some(format!("Pod {}: {}", pod["metadata"]["name"].as_str()?, pod_trouble(pod)?));
+    let troubles = pods.iter().flatten().filter_map(trouble).take(MOST_OF_A_SORT);
+    refusal.into_iter().chain(blindness).chain(troubles).collect()
+}
+
+pub async fn pods(session: &Session<'_>, object: &ObjectRef, live: &Json) -> Listed {
+    if live["kind"] == "Pod" {
+        return Ok(vec![live.clone()]);
+    }
+    // The selector holds for the pods of earlier templates too.
+    let labels = live.pointer("/spec/selector/matchLabels").filter(|_| live.pointer("/spec/template").is_some());
+    let labels = members(labels.unwrap_or(&live["spec"]["template"]["metadata"]["labels"]));
+    let selector: Vec<String> = labels.filter_map(|(key, value)| Some(format!("{key}={}", value.as_str()?))).collect();
+    if selector.is_empty() {
+        return Ok(Vec::new());
+    }
+    let options = ListOptions { label_selector: Some(selector.join(",")), ..ListOptions::default() };
+    let mut pods = list(session, ("Pod", "pods"), object.namespace.as_deref(), options).await?;
+    // Workloads can share labels. A pod's owner is the workload, or a ReplicaSet whose name starts with its name.
+    let is_ours = |owner: &Json| owner["name"].as_str().is_some_and(|name| name.starts_with(&object.name));
+    pods.retain(|pod| items(&pod["metadata"]["ownerReferences"]).iter().any(is_ours));
+    Ok(pods)
+}
+
+/// Oldest first.
+pub async fn events(session: &Session<'_>, object: &ObjectRef, live: &Json) -> Listed {
+    let Some(uid) = live["metadata"]["uid"].as_str() else { return Ok(Vec::new()) };
+    let options = ListOptions { field_selector: Some(format!("involvedObject.uid={uid}")), ..ListOptions::default() };
+    let mut events = list(session, ("Event", "events"), object.namespace.as_deref(), options).await?;
+    events.sort_by_key(|event| event["lastTimestamp"].as_str().map(str::to_owned));
+    Ok(events)
+}
+
+pub async fn list(
     session: &Session<'_>,
-    beside: &ObjectRef,
     (kind, plural): (&str, &str),
+    namespace: Option<&str>,
     options: ListOptions,
-) -> Vec<Json> {
-    let resource = ApiResource { api_version: "v1".into(), kind: kind.into(), plural: plural.into(), namespaced: true };
-    let collection = Collection { resource, namespace: beside.namespace.clone() };
-    let options = ListOptions { limit: Some(200), ..options };
-    match tokio::time::timeout(PATIENCE, session.client.list(&collection, &options)).await {
-        Ok(Ok(page)) => page.items,
-        _ => Vec::new(),
+) -> Listed {
+    let namespaced = kind != "Node";
+    let resource = ApiResource { api_version: "v1".into(), kind: kind.into(), plural: plural.into(), namespaced };
+    let collection = Collection { resource, namespace: namespace.map(str::to_owned) };
+    match tokio::time::timeout(PATIENCE, session.client.list_all(&collection, &options)).await {
+        Ok(Err(error)) if error.is_forbidden() => Err(Unread::Forbidden),
+        listed => listed.ok().and_then(Result::ok).ok_or(Unread::Failed),
     }
 }
 

@@ -1,15 +1,26 @@
 //! Watches an object until a rule is satisfied, the deadline passes or the user interrupts.
 
+mod absence;
 mod explain;
+mod look;
+
+use std::collections::HashSet;
+use std::time::Duration;
 
 use cluster::ObjectRef;
 use tfplugin::{Diagnostic, Result};
+use tokio::time::Instant;
 
+use self::look::{Lookout, Sight};
 use super::Session;
 use super::messages::failed;
 use crate::Json;
-use crate::catalog::readiness::Verdict;
+use crate::catalog::readiness::{self, Baseline, Verdict};
 use crate::timeouts::Deadline;
+
+/// A controller that does not date its status has no reason to write it when all is still well. After this long, we take
+/// its silence for that.
+const SILENCE: Duration = Duration::from_secs(30);
 
 pub struct Wait<'a> {
     pub session: &'a Session<'a>,
@@ -31,32 +42,93 @@ impl Wait<'_> {
         let error = |detail: String| Diagnostic::error(format!("{object} {failure}")).detail(detail);
         let mut watch = session.client.watch(object, seen.clone());
         let mut last_seen = "the API server did not answer".to_owned();
+        let (mut lookout, mut logged, mut current) = (Lookout::new(), HashSet::new(), None::<Json>);
+        let mut log = |reason: &str| {
+            if logged.insert(reason.to_owned()) {
+                session.log(format!("Waiting for {object}: {reason}"));
+            }
+        };
         let (cause, advice) = loop {
-            let current = tokio::select! {
+            let look = async {
+                match &current {
+                    Some(live) => lookout.next(session, object, live).await,
+                    None => std::future::pending().await,
+                }
+            };
+            let news = tokio::select! {
                 biased;
-                current = watch.next() => current.map_err(|error| failed("watch", object, &error))?,
+                next = watch.next() => Ok(next.map_err(|error| failed("watch", object, &error))?),
                 () = session.call.stopped() => return Err(error(format!("The wait was interrupted. Last seen: {last_seen}."))),
                 () = tokio::time::sleep_until(deadline.at) => break (format!("Timed out. Last seen: {last_seen}."), Some(deadline.advice())),
+                sight = look => Err(sight),
             };
-            let verdict = judge(current.as_ref());
-            *seen = current.or(seen.take());
+            let verdict = match news {
+                Ok(next) => {
+                    *seen = next.clone().or(seen.take());
+                    current = next;
+                    self.refine(judge(current.as_ref()), current.is_some(), seen.as_ref(), watch.saw_deletion()).await
+                }
+                Err(Sight::End(verdict)) => verdict,
+                Err(Sight::Troubles(troubles)) => {
+                    troubles.iter().for_each(|trouble| log(trouble));
+                    judge(current.as_ref())
+                }
+            };
             match verdict {
                 Verdict::Ready => return Ok(()),
-                Verdict::Waiting(why) => last_seen = why,
+                Verdict::Waiting(why) => {
+                    log(&why);
+                    last_seen = why;
+                }
                 Verdict::Failed(why) => break (format!("It failed: {}.", why.trim_end_matches('.')), None),
             }
         };
-        let clues = match seen {
+        let mut clues = match seen {
             Some(live) => explain::clues(session, object, live).await,
             None => Vec::new(),
         };
+        if lookout.may_not_list_nodes {
+            clues.push("A node that is not ready would be excused, but these credentials may not list nodes.".into());
+        }
         let paragraphs = [cause].into_iter().chain((!clues.is_empty()).then(|| clues.join("\n"))).chain(advice);
         Err(error(paragraphs.collect::<Vec<_>>().join("\n\n")))
     }
 
-    /// Waits for an object that exists to satisfy `rule`.
-    pub async fn until_ready(&self, seen: &mut Option<Json>, rule: impl Fn(&Json) -> Verdict + Sync) -> Result<()> {
-        let judge = |live: Option<&Json>| live.map_or_else(|| Verdict::Failed("it was deleted".into()), &rule);
+    /// Adds to a judge's verdict what holds whatever is awaited.
+    async fn refine(&self, verdict: Verdict, exists: bool, last: Option<&Json>, saw_deletion: bool) -> Verdict {
+        let better = match (&verdict, last) {
+            (Verdict::Waiting(_), Some(live)) if exists && live["metadata"]["deletionTimestamp"].is_null() => {
+                readiness::failed_for_good(live).map(Verdict::Failed)
+            }
+            (Verdict::Failed(_), Some(last)) if !exists => {
+                absence::verdict(self.session, self.object, last, saw_deletion).await
+            }
+            _ => None,
+        };
+        better.unwrap_or(verdict)
+    }
+
+    /// Waits for an object that we have written to satisfy `rule`, by a status that is newer than `baseline`.
+    pub async fn until_ready(
+        &self,
+        seen: &mut Option<Json>,
+        baseline: &Baseline,
+        rule: impl Fn(&Json) -> Verdict + Sync,
+    ) -> Result<()> {
+        let started = Instant::now();
+        let judge = |live: Option<&Json>| match live.map(|live| baseline.judge(live, &rule)) {
+            None => Verdict::Failed("it was deleted".into()),
+            Some(Verdict::Waiting(why)) if why == readiness::UNCHANGED && started.elapsed() >= SILENCE => {
+                let warning = Diagnostic::warning(format!("{} did not confirm the change", self.object));
+                self.session.call.report(warning.detail(format!(
+                    "Its status has no observedGeneration, and has not changed in {} seconds. It counts as ready, as \
+                     it was before.",
+                    SILENCE.as_secs()
+                )));
+                Verdict::Ready
+            }
+            Some(verdict) => verdict,
+        };
         self.until(seen, "did not become ready", judge).await
     }
 

@@ -7,16 +7,16 @@ use tfplugin::{Diagnostic, Result};
 
 use super::documents::{Document, Documents};
 use super::holders::{self, Holders};
-use super::inventory::{Held, Inventory, NOT_READY};
+use super::inventory::{Held, Inventory};
 use super::leaving::is_still_needed;
 use super::remove::Removal;
-use super::{concurrently, listed, plan};
+use super::{concurrently, ignored, listed, plan, waits};
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
-use crate::catalog::readiness::{self, Verdict};
 use crate::live::apply::{Desired, Objects, Written};
-use crate::live::{Deleted, Evidence, Found, Wait};
+use crate::live::{Deleted, Evidence, Found};
 use crate::manifest::Memory;
+use crate::object::field_path::Pattern;
 use crate::object::key::Key;
 use crate::object::{Address, group_kind, uid};
 use crate::ownership::DEFAULT_MANAGER;
@@ -31,6 +31,7 @@ pub struct Apply<'a> {
     pub is_update: bool,
     pub adopt: bool,
     pub wait: bool,
+    pub ignored: &'a [Pattern],
     /// Whether to go over the objects that look unchanged too.
     pub thorough: bool,
     pub deadline: Deadline,
@@ -123,8 +124,7 @@ impl Apply<'_> {
     /// Writes, waits and prunes. Failures go to the call.
     pub async fn run(self, mut tasks: Vec<Task>, inventory: &mut Inventory) {
         let call = self.objects.session.call;
-        let touched: Vec<Arc<Document>> = tasks.iter().map(|task| task.document.clone()).collect();
-        let mut unwritten: Vec<Key> = Vec::new();
+        let (mut awaited, mut unwritten): (Vec<_>, Vec<Key>) = Default::default();
         for stage in Stage::ALL {
             // Nothing works without the foundations, and webhooks for a half-made bundle could block its repair.
             if call.has_errors() && matches!(stage, Stage::Prerequisites | Stage::Webhooks) {
@@ -133,22 +133,21 @@ impl Apply<'_> {
             let due = tasks.extract_if(.., |task| Stage::of(task.document.key.group_kind()) == stage);
             // New pods would start with the old values.
             let due = due.filter(|task| !unwritten.iter().any(|settings| task.document.mentions(settings)));
-            for (task, is_written) in concurrently(due.map(|task| self.perform(task)).collect()).await {
+            for (task, outcome) in concurrently(due.map(|task| self.perform(task)).collect()).await {
                 let key = &task.document.key;
-                unwritten
-                    .extend((!is_written && stage == Stage::Settings && key.group.is_empty()).then(|| key.clone()));
+                match outcome {
+                    Ok(written) => awaited.extend(written.map(|written| (key.clone(), written))),
+                    Err(failure) => {
+                        call.report(failure);
+                        unwritten.extend((stage == Stage::Settings && key.group.is_empty()).then(|| key.clone()));
+                    }
+                }
                 inventory.remove(key);
                 inventory.extend(task.held.map(|held| (key.clone(), held)));
             }
         }
         if self.wait && !call.has_errors() {
-            let waits = touched.iter().map(|document| async move { (document, self.until_ready(document).await) });
-            for (document, outcome) in concurrently(waits.collect()).await {
-                if let (Err(failure), Some(held)) = (outcome, inventory.get_mut(&document.key)) {
-                    held.fields.insert(NOT_READY.to_owned(), "did not become ready".to_owned());
-                    call.report(document.blame(failure));
-                }
-            }
+            waits::until_ready(self.objects.session, awaited, self.deadline, inventory).await;
         }
         // What left the YAML may be all that works until its successor does.
         if !call.has_errors() {
@@ -156,20 +155,21 @@ impl Apply<'_> {
         }
     }
 
-    /// Returns the task, with what the inventory must now say of the document, and whether it succeeded.
-    async fn perform(self, mut task: Task) -> (Task, bool) {
+    /// Returns the task, with what the inventory must now say of the document, and what there is to wait for.
+    async fn perform(self, mut task: Task) -> (Task, Result<Option<Written>>) {
         let call = self.objects.session.call;
         let outcome = match call.stopped().now_or_never() {
             Some(()) => Err(Diagnostic::error("Interrupted").detail("The objects that were made are in state.")),
             None => self.write(&mut task).await.map_err(|failure| task.document.blame(failure)),
         };
         task.found = None;
-        (task, outcome.map_err(|failure| call.report(failure)).is_ok())
+        (task, outcome.map(|written| written.filter(|_| self.wait)))
     }
 
     /// Keeps `task.held` true at each step.
-    async fn write(self, Task { document, held, found, recreate }: &mut Task) -> Result<()> {
-        let objects = self.objects;
+    async fn write(self, Task { document, held, found, recreate }: &mut Task) -> Result<Option<Written>> {
+        let objects = Objects { computed: &ignored::paths(self.ignored, &document.manifest), ..self.objects };
+        let this = Apply { objects, ..self };
         let session = objects.session;
         if let Some((found, old)) = found.take_if(|_| *recreate).zip(held.as_ref()) {
             let planned = &old.memory.provenance;
@@ -187,7 +187,7 @@ impl Apply<'_> {
         let mut written: Written = match (found.as_ref(), held.as_mut()) {
             (None, Some(job)) if job.may_have_expired() && job.document.manifest == document.manifest => {
                 job.fields = document.fields().clone();
-                return Ok(());
+                return Ok(None);
             }
             (None, _) => {
                 *held = None;
@@ -205,7 +205,7 @@ impl Apply<'_> {
                     // Another bundle that lists it may have come first in this apply.
                     Err(failure) => match session.find(&document.address).await {
                         Ok(Some(found)) if self.adopt && is_shareable => {
-                            self.adopt(&found, desired, &mut holders).await?
+                            this.adopt(&found, desired, &mut holders).await?
                         }
                         _ => return Err(failure),
                     },
@@ -227,28 +227,21 @@ impl Apply<'_> {
                 }
                 objects.update(&document.address, &held.document.manifest, desired, &held.memory).await?
             }
-            (Some(found), None) => self.adopt(found, desired, &mut holders).await?,
+            (Some(found), None) => this.adopt(found, desired, &mut holders).await?,
         };
         let held = held.insert(Held { expires_from, ..Held::new(document, written.memory.clone()) });
         held.see(&written.live);
         held.holders = holders;
         if written.memory.provenance.unconfirmed_since.is_some() {
-            return Ok(());
+            return Ok(None);
         }
-        objects.until_established(&mut written, self.deadline).await
+        objects.until_established(&mut written, self.deadline).await?;
+        Ok(Some(written))
     }
 
     async fn adopt(self, found: &Found, desired: Desired<'_>, holders: &mut Holders) -> Result<Written> {
-        let address = Address::of(&found.live);
-        let written = self
-            .objects
-            .update(
-                &Address { api_version: Address::of(desired.manifest).api_version, ..address },
-                desired.manifest,
-                desired,
-                &Memory::imported(),
-            )
-            .await?;
+        let address = Address { api_version: Address::of(desired.manifest).api_version, ..Address::of(&found.live) };
+        let written = self.objects.update(&address, &Json::Null, desired, &Memory::imported()).await?;
         let join = |now: &Holders| {
             Some(match lifecycle::may_hold_data(group_kind(&found.live)) {
                 _ if now.is_vacant() => Holders::default(),
@@ -259,17 +252,6 @@ impl Apply<'_> {
         // Only now, so that an object which we could not write stays with its owner.
         *holders = holders::update(self.objects.session, found, join).await?;
         Ok(written)
-    }
-
-    async fn until_ready(self, document: &Document) -> Result<()> {
-        let session = self.objects.session;
-        let object = &document.address.object(session.resolve(&document.address, None).await?);
-        let judge = |live: Option<&Json>| match live {
-            Some(live) => readiness::any_kind(live),
-            None if lifecycle::time_to_live(&document.manifest).is_some() => Verdict::Ready,
-            None => Verdict::Failed("it was deleted".into()),
-        };
-        Wait { session, object, deadline: self.deadline }.until(&mut None, "did not become ready", judge).await
     }
 
     async fn prune(self, inventory: &mut Inventory) {

@@ -4,8 +4,9 @@
 //! |---|---|
 //! | `documents` | The objects in the YAML, and their names in state. No cluster is asked |
 //! | `fields` | An object as the plan shows it |
+//! | `ignored` | The fields that are left to others |
 //! | `inventory` | The objects that a bundle holds, to and from state |
-//! | `plan`, `refresh`, `apply`, `remove` | The life cycle |
+//! | `plan`, `refresh`, `apply`, `waits`, `remove` | The life cycle |
 //! | `leaving` | What a plan says of the objects that leave |
 //! | `holders`, `handover` | How objects are shared, and pass from one bundle to another, without being deleted |
 //!
@@ -16,12 +17,14 @@ mod documents;
 mod fields;
 mod handover;
 mod holders;
+mod ignored;
 mod inventory;
 mod leaving;
 mod plan;
 mod refresh;
 mod remove;
 mod resource;
+mod waits;
 
 use futures_util::{StreamExt, stream};
 pub use resource::BundleResource;

@@ -4,7 +4,7 @@ use tfplugin::{Result, Value};
 
 use super::holders::Holders;
 use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY};
-use super::{concurrently, fields};
+use super::{concurrently, fields, ignored, waits};
 use crate::live::Found;
 use crate::live::apply::Objects;
 use crate::manifest::content;
@@ -17,6 +17,7 @@ pub async fn refresh(objects: Objects<'_>, bundle: &Value, inventory: Inventory)
 
 async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Option<Held>> {
     let document = held.document.clone();
+    let objects = Objects { computed: &ignored::paths(&ignored::patterns(bundle), &document.manifest), ..objects };
     let Some(found) = objects.read(&document.address, &document.manifest, &mut held.memory).await? else {
         return Ok(held.may_have_expired().then_some(held));
     };
@@ -28,6 +29,7 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
     objects.session.observe(&found, &mut held.memory.provenance, None, &objects.manager.name);
     let Found { object, live } = found;
     held.see(&live);
+    waits::review(&mut held, &live);
     // One that is behind the YAML is written again in any case, and another version has other fields.
     if !document.place.is_empty() && object.resource.api_version == document.address.api_version {
         let asked = content::of(&document.manifest);

@@ -12,9 +12,9 @@ use super::documents::{Documents, Sources};
 use super::handover::Handover;
 use super::inventory::{self, BundlePrivate, Inventory, Successor};
 use super::leaving::{Leaving, moves_data};
-use super::plan;
 use super::refresh::refresh;
 use super::remove::Removal;
+use super::{ignored, plan, waits};
 use crate::arguments::{field_manager_block, manager, timeouts_block};
 use crate::catalog::checks;
 use crate::live::apply::{KIND_PATIENCE, Objects};
@@ -130,6 +130,9 @@ impl BundleResource {
         inventory.values_mut().for_each(|held| held.memory.predecessors.retain(|name| *name != manager.name));
         let id = prior.get("id").as_str().map_or_else(|| format!("{:016x}", fastrand::u64(..)), str::to_owned);
         let limits = config.get("timeouts").at(0);
+        // A refresh under the earlier settings has hidden what these now take.
+        let takes_more =
+            manager.force && !self::manager(&prior).force || prior.get(ignored::NAME) != config.get(ignored::NAME);
         let apply = Apply {
             objects: objects(&session, &manager),
             documents: &documents,
@@ -137,7 +140,11 @@ impl BundleResource {
             is_update: !prior.is_null(),
             adopt: is_set(&config, "adopt"),
             wait: is_set(&config, "wait"),
-            thorough: !is_set(&prior, "complete") || is_renamed || is_set(&config, "wait") && !is_set(&prior, "wait"),
+            ignored: &ignored::patterns(&config),
+            thorough: !is_set(&prior, "complete")
+                || takes_more
+                || is_renamed
+                || is_set(&config, "wait") && !is_set(&prior, "wait"),
             deadline: Deadline::start(limits, operation, TIMEOUT),
             patience: Deadline::start(limits, operation, KIND_PATIENCE),
         };
@@ -175,11 +182,14 @@ impl Resource for BundleResource {
                 .describe("Whether to take over objects that already exist, which is otherwise an error."),
             Attribute::optional("wait", Type::Bool)
                 .describe("Whether to wait until each object that an apply writes has rolled out or is ready."),
+            ignored::attribute(),
             Attribute::computed("objects", Type::map(Type::map(Type::String))).describe(
                 "The configured fields of each object, by `group/Kind/namespace/name`, with a Secret's values hidden \
                  and large values as digests.",
             ),
-            Attribute::computed("complete", Type::Bool).describe("Whether the last apply finished without an error."),
+            Attribute::computed("complete", Type::Bool).describe(
+                "Whether the last apply finished without an error, or all that it waited for has become ready since.",
+            ),
             Attribute::computed("id", Type::String)
                 .describe("A random name that marks the objects that it adopts or adds."),
         ])
@@ -195,12 +205,13 @@ impl Resource for BundleResource {
             let error = Diagnostic::error("Invalid namespace").detail(format!("It must {rule}."));
             call.report(error.at(Path::attribute("namespace")));
         }
+        ignored::validate(call, config);
         if let Err(error) = self.configured(config) {
             call.report(error);
         }
     }
 
-    async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {
+    async fn read(&self, call: &Call, mut current: Instance) -> Result<Option<Instance>> {
         let private = BundlePrivate::open(&current.private)?;
         self.context.ledger.note_refresh();
         if self.context.is_unknown() {
@@ -209,7 +220,11 @@ impl Resource for BundleResource {
         let documents = self.sources.documents(&current.value)?;
         let inventory = inventory::load(&current.value, &private, &documents)?;
         let (session, manager) = (Session::open(&self.context, call)?, manager(&current.value));
+        let was_waiting = waits::are_unfinished(&inventory);
         let inventory = refresh(objects(&session, &manager), &current.value, inventory).await?;
+        if was_waiting && waits::is_all_done(&inventory, &documents) {
+            current.value.set("complete", true);
+        }
         Ok((!inventory.is_empty()).then(|| inventory::store(current.value, inventory, &documents)))
     }
 

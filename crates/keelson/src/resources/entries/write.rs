@@ -30,7 +30,12 @@ impl EntriesChange<'_> {
     /// Gives the object as it is afterwards.
     pub async fn send(&self, target: &Target<'_>, live: Json) -> Result<Json, Failure> {
         let live = target.edit(Some(live), self.manager, |live| self.clear(&target.object, live)).await?;
-        let live = target.edit(Some(live), self.manager, |live| Ok(self.apply(live))).await?;
+        let live = match target.edit(Some(live), self.manager, |live| Ok(self.apply(live))).await {
+            Err(Failure::Request(error)) if error.is_misfit() => {
+                target.edit(None, self.manager, |live| self.patch(&target.object, live)).await?
+            }
+            applied => applied?,
+        };
         let kept =
             self.dropped().map(|place| (place, self.rivals(&live, place))).filter(|(_, rivals)| !rivals.is_empty());
         let lines: Vec<String> = kept.map(|(place, rivals)| format!("{place}: {}", holds::names(&rivals))).collect();
@@ -77,6 +82,18 @@ impl EntriesChange<'_> {
                 conflicts.push(format!("{place}: conflict with {}", holds::names(&rivals)));
                 *place.entry(&mut desired) = item.clone();
             }
+        }
+        if conflicts.is_empty() || self.force { Ok(Edit::Become(desired)) } else { Err(conflict(object, &conflicts)) }
+    }
+
+    /// What an apply would do, for an object that no longer fits its definition.
+    fn patch(&self, object: &ObjectRef, live: &Json) -> Result<Edit> {
+        let (mut desired, mut conflicts) = (live.clone(), Vec::new());
+        self.dropped().filter(|place| self.rivals(live, place).is_empty()).for_each(|place| place.remove(&mut desired));
+        for (place, value) in self.after.iter().filter(|(place, value)| place.get(live) != Some(value)) {
+            let rivals = self.rivals(live, place);
+            conflicts.extend((!rivals.is_empty()).then(|| format!("{place}: conflict with {}", holds::names(&rivals))));
+            *place.entry(&mut desired) = value.clone();
         }
         if conflicts.is_empty() || self.force { Ok(Edit::Become(desired)) } else { Err(conflict(object, &conflicts)) }
     }

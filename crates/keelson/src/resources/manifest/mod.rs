@@ -27,11 +27,13 @@ use self::values::{fill, like, to_json};
 use crate::Json;
 use crate::arguments::waits::Goal;
 use crate::arguments::{identity, manager};
+use crate::catalog::lifecycle;
+use crate::catalog::readiness::{self, Verdict};
 use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
 use crate::live::messages::nothing_to_import;
 use crate::live::{By, Context, Evidence, Found, Session, Subject, Wait};
 use crate::manifest::{Memory, content};
-use crate::object::{Address, secret};
+use crate::object::{Address, group_kind, secret};
 use crate::private::Private;
 use crate::timeouts::{Deadline, minutes};
 
@@ -70,6 +72,7 @@ impl ManifestResource {
             )));
             return Ok(Some(state));
         }
+        private.memory.unready.take_if(|baseline| baseline.judge(&live, |live| judge(&state, live)) == Verdict::Ready);
         let view = objects.view(&private.memory);
         if let Some(drifted) = view.drift(&manifest, &live) {
             manifest = drifted;
@@ -134,6 +137,7 @@ async fn settle(
         && let Err(failure) = wait(objects, planned, &mut written, deadline).await
     {
         objects.session.call.report(failure);
+        written.memory.unready = Some(written.baseline.clone());
     }
     let Written { live, mut memory, .. } = written;
     let mut value = planned.clone();
@@ -150,9 +154,18 @@ async fn wait(objects: Objects<'_>, planned: &Value, written: &mut Written, dead
     let Ok(Some(goal)) = Goal::of(planned) else { return Ok(()) };
     let mut seen = Some(written.live.take());
     let wait = Wait { session: objects.session, object: &written.object, deadline };
-    let result = wait.until_ready(&mut seen, |live| goal.judge(live)).await;
+    let result = wait.until_ready(&mut seen, &written.baseline, |live| goal.judge(live)).await;
     written.live = seen.unwrap_or_default();
     result
+}
+
+/// All that [`wait`] waits for, at one look.
+fn judge(state: &Value, live: &Json) -> Verdict {
+    let established = if group_kind(live) == lifecycle::CRD { readiness::crd(live) } else { Verdict::Ready };
+    match (established, Goal::of(state)) {
+        (Verdict::Ready, Ok(Some(goal))) => goal.judge(live),
+        (verdict, _) => verdict,
+    }
 }
 
 #[async_trait]

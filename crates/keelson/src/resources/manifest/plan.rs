@@ -6,10 +6,10 @@ use tfplugin::{Call, Diagnostic, Path, Result, Step, Value};
 
 use super::promise;
 use super::state::{self, ManifestPrivate};
-use super::values::{assume, is_unknown, like, to_json};
+use super::values::{assume, is_unknown, like, to_json, unknown};
 use crate::Json;
 use crate::catalog::{self, lifecycle};
-use crate::live::messages::replacement;
+use crate::live::messages::{replacement, waits_again};
 use crate::live::{By, Context, Session, Subject};
 use crate::manifest::openapi::{Problem, Schema};
 use crate::manifest::{Memory, content, edit};
@@ -62,6 +62,13 @@ impl Planner<'_> {
         }
         if self.config.get("object").as_map().is_some() && !prior.get("object").is_null() {
             planned.set("object", prior.get("object").clone());
+        }
+        // Private state alone makes no update. `object` never has this member, so no expression depends on it.
+        if memory.unready.is_some() && replace.is_empty() && self.config.get("object").is_null() {
+            let mut object = to_json(planned.get("object"));
+            put(&mut object, &["metadata", "resourceVersion"], unknown());
+            planned.set("object", like(&object, prior.get("object")));
+            self.call.report(waits_again(&state::address(prior)));
         }
 
         let revisions = [prior, self.config].map(|state| state.get("manifest_wo_revision").as_int());

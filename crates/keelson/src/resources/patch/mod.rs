@@ -25,10 +25,10 @@ use crate::catalog::{Field, boolean, lookup, string};
 use crate::live::{Context, Edit, Failure, Session};
 use crate::manifest::content;
 use crate::object::secret;
+use crate::ownership::PATCH_MANAGER as MANAGER;
 use crate::private::Private;
 use crate::schema::validate::validate;
 
-const MANAGER: &str = "Terraform-patch";
 const SNAPSHOT: &str = "snapshot";
 
 /// What names the object, and what only the server writes.

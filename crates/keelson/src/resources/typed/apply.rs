@@ -5,7 +5,7 @@ use tfplugin::{Change, Instance, Result, Value};
 
 use super::failure::{explain, get};
 use crate::Json;
-use crate::catalog::readiness::Verdict;
+use crate::catalog::readiness::{Baseline, Verdict};
 use crate::catalog::{FieldChange, Table, Until, lookup};
 use crate::live::{Created, Creation, Edit, Evidence, Failure, Found, Session, Verb, Wait};
 use crate::ownership::TYPED_MANAGER;
@@ -82,11 +82,17 @@ impl Apply<'_> {
         let Apply { table, session } = *self;
         let planned = &change.planned.value;
         let object = table.kind.object(&table.read(&reply, planned));
-        let (private, lines) = write.learn(live, &reply);
+        let (mut private, lines) = write.learn(live, &reply);
         session.report_overrides(&object, &lines);
+        let unfinished = private.unready.take();
+        let baseline = live.map(|live| Baseline::of_update(live, &reply, unfinished.as_ref())).unwrap_or_default();
         let mut latest = Some(reply);
-        if let Err(failure) = self.wait(change, &object, &mut latest, deadline).await {
+        if let Some(until) = self.awaited(change, unfinished.is_some())
+            && let Err(failure) =
+                self.wait(until, planned, Wait { session, object: &object, deadline }, &baseline, &mut latest).await
+        {
             session.call.report(failure);
+            private.unready = Some(baseline);
         }
         self.outcome(planned, &latest.unwrap_or_default(), &private)
     }
@@ -100,31 +106,35 @@ impl Apply<'_> {
         Instance { value, private: private.encode() }
     }
 
-    async fn wait(
-        &self,
-        change: &Change,
-        object: &ObjectRef,
-        latest: &mut Option<Json>,
-        deadline: Deadline,
-    ) -> Result<()> {
+    /// What this change waits for, if anything.
+    fn awaited(&self, change: &Change, is_unfinished: bool) -> Option<&Until> {
         let (prior, planned) = (&change.prior, &change.planned.value);
-        let Some(rule) = &self.table.kind.wait else { return Ok(()) };
+        let rule = self.table.kind.wait.as_ref()?;
         let flag = self.table.fields().iter().find(|field| Some(field.name) == rule.flag);
         let is_on = flag.is_none_or(|flag| flag.effective(planned.get(flag.name)).as_bool() == Some(true));
-        if !is_on
-            || !prior.is_null() && !(rule.on_update)(&FieldChange { before: prior, after: planned, prior, planned })
-        {
-            return Ok(());
-        }
-        let wait = Wait { session: self.session, object, deadline };
-        match rule.until {
-            Until::Ready(rule) => wait.until_ready(latest, rule).await,
-            Until::AsConfigured(rule) => wait.until_ready(latest, |live| rule(live, planned)).await,
+        let is_due = prior.is_null()
+            || is_unfinished
+            || (rule.on_update)(&FieldChange { before: prior, after: planned, prior, planned });
+        (is_on && is_due).then_some(&rule.until)
+    }
+
+    async fn wait(
+        &self,
+        until: &Until,
+        planned: &Value,
+        wait: Wait<'_>,
+        baseline: &Baseline,
+        latest: &mut Option<Json>,
+    ) -> Result<()> {
+        match *until {
+            Until::Ready(rule) => wait.until_ready(latest, baseline, rule).await,
+            Until::AsConfigured(rule) => wait.until_ready(latest, baseline, |live| rule(live, planned)).await,
             Until::Finished(rule) => {
-                wait.until(latest, "did not complete", |live| live.map_or(Verdict::Ready, rule)).await
+                let judge = |live: Option<&Json>| live.map_or_else(|| Verdict::Failed("it was deleted".into()), rule);
+                wait.until(latest, "did not complete", judge).await
             }
             Until::Contains(kind, name) => {
-                self.until_exists(&ObjectRef::new(kind.resource(), Some(&object.name), name), deadline).await
+                self.until_exists(&ObjectRef::new(kind.resource(), Some(&wait.object.name), name), wait.deadline).await
             }
         }
     }

@@ -4,6 +4,7 @@ mod apply;
 pub(crate) mod failure;
 mod guards;
 mod stored;
+mod unready;
 
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ use self::apply::Apply;
 use self::guards::Guards;
 use crate::arguments::{deprecated_resource, identity};
 use crate::catalog::{Kind, Scope, Table, checks, lookup};
-use crate::live::messages::nothing_to_import;
+use crate::live::messages::{nothing_to_import, waits_again};
 use crate::live::{Context, Found, Session};
 use crate::ownership::TYPED_MANAGER;
 use crate::private::Private;
@@ -105,6 +106,7 @@ impl Resource for TypedResource {
         if private.takeover {
             private.write_only = inherited_write_only(table, &current.value, &live);
         }
+        unready::review(table, &current.value, &mut private, &live);
         let value = table.refresh(&current.value, &private, &live, &self.context.ignored());
         Ok(Some(Instance { value, private: private.encode() }))
     }
@@ -125,6 +127,10 @@ impl Resource for TypedResource {
             }
         } else {
             guards.update(&prior.value, &private.provenance, &mut planned)?;
+        }
+        if private.unready.is_some() && !prior.value.is_null() && planned.replace.is_empty() {
+            unready::plan_an_update(&mut planned.value);
+            call.report(waits_again(&self.table.kind.object(&prior.value)));
         }
         // Private state changes only with an accepted write, so a refused update is planned again as it was.
         Ok(Plan {

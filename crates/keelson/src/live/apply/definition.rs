@@ -1,0 +1,49 @@
+//! Follows a CRD that changes the type of a field.
+
+use tokio::time::sleep;
+
+use super::Objects;
+use crate::Json;
+use crate::catalog::lifecycle;
+use crate::live::find::{POLL_INTERVAL, SCHEMA_POLLS};
+use crate::manifest::openapi::Schema;
+use crate::object::{group_kind, items, members};
+
+impl Objects<'_> {
+    /// Scalars are converted by the published schema, which lags behind the definition. Until it has caught up, an
+    /// object's new value would be converted back to the old type. A schema that cannot be read is that write's problem.
+    pub(super) async fn until_types_are_published(&self, before: &Json, definition: &Json) {
+        if group_kind(definition) != lifecycle::CRD {
+            return;
+        }
+        let (client, spec) = (&self.session.client, &definition["spec"]);
+        let text = |json: &Json| json.as_str().unwrap_or_default().to_owned();
+        for version in items(&spec["versions"]).iter().filter(|version| version["served"] == true) {
+            let schema = &version["schema"]["openAPIV3Schema"];
+            let earlier = items(&before["spec"]["versions"]).iter().find(|earlier| earlier["name"] == version["name"]);
+            if earlier.is_none_or(|earlier| !types_differ(&earlier["schema"]["openAPIV3Schema"], schema)) {
+                continue;
+            }
+            let api_version = format!("{}/{}", text(&spec["group"]), text(&version["name"]));
+            for _ in 0..SCHEMA_POLLS {
+                client.forget_openapi(&api_version);
+                let Ok(Some(all)) = client.openapi(&api_version).await else { break };
+                let published = Schema::find(&all, &api_version, &text(&spec["names"]["kind"]));
+                if published.is_some_and(|published| !types_differ(published.as_json(), schema)) {
+                    break;
+                }
+                sleep(POLL_INTERVAL).await;
+            }
+        }
+    }
+}
+
+/// Among the fields that both schemas have. The server publishes its own `metadata`.
+fn types_differ(a: &Json, b: &Json) -> bool {
+    let mut properties = members(&a["properties"]).filter(|(name, _)| *name != "metadata");
+    a.is_object()
+        && b.is_object()
+        && (a["type"] != b["type"]
+            || ["items", "additionalProperties"].iter().any(|inner| types_differ(&a[inner], &b[inner]))
+            || properties.any(|(name, property)| types_differ(property, &b["properties"][name])))
+}

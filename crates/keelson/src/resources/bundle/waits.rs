@@ -1,0 +1,53 @@
+//! Waits for a bundle's objects, and keeps track of those that did not become ready.
+
+use super::concurrently;
+use super::documents::Documents;
+use super::inventory::{Held, Inventory, NOT_READY};
+use crate::Json;
+use crate::catalog::readiness::{self, Verdict};
+use crate::live::apply::Written;
+use crate::live::{Session, Wait};
+use crate::object::key::Key;
+use crate::timeouts::Deadline;
+
+/// Each wait goes on from the reply to its write, so it sees a Job finish that has gone by now. Failures go to the call.
+pub async fn until_ready(
+    session: &Session<'_>,
+    written: Vec<(Key, Written)>,
+    deadline: Deadline,
+    inventory: &mut Inventory,
+) {
+    let wait = |(key, Written { object, live, baseline, .. })| async move {
+        let wait = Wait { session, object: &object, deadline };
+        let outcome = wait.until_ready(&mut Some(live), &baseline, readiness::any_kind).await;
+        (key, baseline, outcome)
+    };
+    for (key, baseline, outcome) in concurrently(written.into_iter().map(wait).collect()).await {
+        if let (Err(failure), Some(held)) = (outcome, inventory.get_mut(&key)) {
+            held.fields.insert(NOT_READY.to_owned(), "did not become ready".to_owned());
+            // A failed create must stay incomplete, or its replacement would delete the objects that work.
+            held.memory.unready = (deadline.operation == "update").then_some(baseline);
+            session.call.report(held.document.blame(failure));
+        }
+    }
+}
+
+/// Forgets a failed wait if the object has become ready after all.
+pub fn review(held: &mut Held, live: &Json) {
+    let baseline = held.memory.unready.clone().unwrap_or_default();
+    if held.fields.contains_key(NOT_READY) && baseline.judge(live, readiness::any_kind) == Verdict::Ready {
+        held.fields.remove(NOT_READY);
+        held.memory.unready = None;
+    }
+}
+
+/// Whether an update has left a wait unfinished.
+pub fn are_unfinished(inventory: &Inventory) -> bool {
+    inventory.values().any(|held| held.memory.unready.is_some())
+}
+
+/// Whether that update has nothing left to write, wait for or prune.
+pub fn is_all_done(inventory: &Inventory, documents: &Documents) -> bool {
+    let is_done = |held: &Held| !held.document.place.is_empty() && !held.fields.contains_key(NOT_READY);
+    inventory.len() == documents.len() && inventory.values().all(is_done)
+}

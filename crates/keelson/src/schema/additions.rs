@@ -1,0 +1,62 @@
+//! What a controller adds to a list that the configuration leaves out is not drift.
+
+use crate::Json;
+use crate::catalog::{Destination, Field, Shape, Source};
+use crate::object::pairing::pair;
+use crate::object::{items, members, remove};
+use crate::ownership::{Manager, Owners, TYPED_MANAGER};
+
+/// `live` without those additions. `stored` gives the state in the API's JSON.
+pub fn without(fields: &[Field], live: &Json, stored: impl FnOnce() -> Json) -> Json {
+    let (mut rest, owners) = (live.clone(), Owners::of(live));
+    if owners.managers().any(is_rival) {
+        strip(fields, &mut rest, &stored(), &owners);
+    }
+    rest
+}
+
+fn is_rival(other: &str) -> bool {
+    Manager { name: TYPED_MANAGER.to_owned(), force: false }.is_rival(other, &[])
+}
+
+fn is_theirs(owners: &Owners<'_>) -> bool {
+    owners.managers().next().is_some() && owners.managers().all(is_rival)
+}
+
+fn strip(fields: &[Field], live: &mut Json, stored: &Json, owners: &Owners<'_>) {
+    for field in fields.iter().filter(|field| field.destination == Destination::Object) {
+        if field.as_block().is_some_and(|block| block.inline) {
+            strip(field.fields(), live, stored, owners);
+            continue;
+        }
+        let (name, had, owners) = (field.json.as_str(), &stored[&field.json], owners.member(&field.json));
+        let Some(value) = live.get_mut(name).filter(|_| field.source != Source::ReadOnly) else { continue };
+        // The other sources are no drift as it is, and state follows the cluster there.
+        let is_optional = field.source == Source::Optional;
+        let is_spent = match (&field.shape, value) {
+            (Shape::Block(_) | Shape::List(_) | Shape::Set(_), Json::Array(list)) if items(had).is_empty() => {
+                list.retain(|item| !(is_optional && is_theirs(&owners.item(item))));
+                list.is_empty() && is_theirs(&owners)
+            }
+            (Shape::Block(block), Json::Array(list)) => {
+                let partners = pair(name, list, items(had));
+                for (item, partner) in list.iter_mut().zip(partners) {
+                    let Some(partner) = partner else { continue };
+                    let owners = owners.item(item);
+                    strip(&block.fields, item, &had[partner], &owners);
+                }
+                false
+            }
+            // A block that is there only to hold such a list goes with it.
+            (Shape::Block(block), object @ Json::Object(_)) => {
+                let was_filled = members(object).next().is_some();
+                strip(&block.fields, object, had, &owners);
+                was_filled && had.is_null() && members(object).next().is_none()
+            }
+            _ => false,
+        };
+        if is_spent && is_optional {
+            remove(live, name);
+        }
+    }
+}

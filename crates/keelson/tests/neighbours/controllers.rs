@@ -1,0 +1,131 @@
+//! Configured fields that another manager has changed.
+
+use serde_json::{Value, json};
+use testbed::Stack;
+
+use super::*;
+use crate::manifest::support::{config_map, container, container_mut, deployment, patch_as};
+
+const HOOKS: &str = "validatingwebhookconfiguration";
+
+fn each(stack: &Stack, kind: &str, manager: &str, patch: Value) {
+    copies(stack, kind).iter().for_each(|reference| patch_as(stack, manager, reference, patch.clone()));
+}
+
+#[track_caller]
+fn assert_each(stack: &Stack, kind: &str, pointer: &str, expected: Value) {
+    for reference in copies(stack, kind) {
+        assert_eq!(stack.live(&reference).pointer(pointer), Some(&expected), "{pointer} of {reference}");
+    }
+}
+
+#[test]
+fn an_edit_goes_around_what_controllers_changed_and_takes_it_only_by_force() {
+    let term = |key: &str| json!({"key": key, "operator": "Exists"});
+    let mut objects = json!({
+        "app": deployment(json!({})),
+        "hooks": {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration", "webhooks": [{
+            "name": "check.example.org", "admissionReviewVersions": ["v1"], "sideEffects": "None", "timeoutSeconds": 5,
+            "clientConfig": {"service": {"name": "check", "namespace": "default"}, "caBundle": "Cg=="},
+            "namespaceSelector": {"matchExpressions": [term("ours")]},
+        }]},
+    });
+    objects["app"]["spec"]["minReadySeconds"] = 1.into();
+    let stack = Stack::new(BOTH);
+    stack.set("objects", objects.clone()).apply();
+
+    let set = |path: &str, value: Value| json!([{"op": "add", "path": path, "value": value}]);
+    each(&stack, HOOKS, "cainjector", set("/webhooks/0/clientConfig/caBundle", "cmVhbA==".into()));
+    each(&stack, HOOKS, "platform", set("/webhooks/0/namespaceSelector/matchExpressions/-", term("theirs")));
+    let run = stack.assert_plan_is_empty();
+    run.assert_says("webhooks[0].clientConfig.caBundle is managed by \"cainjector\"");
+    run.assert_says("namespaceSelector.matchExpressions is managed by \"platform\"");
+    run.assert_says("ignore_fields").assert_says("force_conflicts = true");
+
+    each(&stack, "deployment", "kubectl-edit", json!({"spec": {"minReadySeconds": 9}}));
+    objects["hooks"]["webhooks"][0]["timeoutSeconds"] = 6.into();
+    container_mut(&mut objects["app"])["image"] = "app:2".into();
+    let plan = stack.set("objects", objects.clone()).plan();
+    for reference in copies(&stack, "deployment") {
+        let scale = format!("{}/scale?fieldManager=autoscaler", stack.path(&reference));
+        stack.cluster().api().patch(&scale, &json!({"spec": {"replicas": 1}}));
+    }
+    stack.apply_plan(&plan).assert_says("spec.replicas is managed by \"autoscaler\"").assert_does_not_say("became");
+    assert_each(&stack, "deployment", "/spec/template/spec/containers/0/image", "app:2".into());
+    assert_each(&stack, "deployment", "/spec/replicas", 1.into());
+    assert_each(&stack, "deployment", "/spec/minReadySeconds", 1.into());
+    assert_each(&stack, HOOKS, "/webhooks/0/timeoutSeconds", 6.into());
+    assert_each(&stack, HOOKS, "/webhooks/0/clientConfig/caBundle", "cmVhbA==".into());
+    assert_each(&stack, HOOKS, "/webhooks/0/namespaceSelector/matchExpressions/1", term("theirs"));
+    stack.assert_plan_is_empty();
+
+    objects["app"]["spec"]["replicas"] = 2.into();
+    let run = stack.set("objects", objects).apply_fails();
+    assert_eq!(run.text.matches("Error: Another field manager owns fields of Deployment").count(), 2, "{}", run.text);
+    assert_each(&stack, "deployment", "/spec/replicas", 1.into());
+
+    stack.set("force", true).apply();
+    assert_each(&stack, "deployment", "/spec/replicas", 2.into());
+    assert_each(&stack, HOOKS, "/webhooks/0/clientConfig/caBundle", "Cg==".into());
+    assert_each(&stack, HOOKS, "/webhooks/0/namespaceSelector/matchExpressions", json!([term("ours")]));
+    stack.assert_plan_is_empty().assert_does_not_say("Warning");
+}
+
+#[test]
+fn a_patch_settles_even_against_force_and_ignored_fields_are_left_to_anyone() {
+    let patches = r#"
+        resource "kubernetes_patch" "each" {
+          for_each    = toset(["manifest", "bundle"])
+          depends_on  = [kubernetes_manifest.each, kubernetes_bundle.all]
+          api_version = "v1"
+          kind        = "ConfigMap"
+          metadata {
+            name      = "${each.key}-${var.namespace}"
+            namespace = var.namespace
+          }
+          patch = { data = { mode = "patched" } }
+          force = true
+        }
+    "#;
+    let mut objects = json!({"text": config_map(json!({"mode": "shipped", "token": "first", "note": "1"}))});
+    let stack = Stack::new(BOTH);
+    stack.file("patches.tf", patches).set("force", true).set("ignored", json!(["data.token"]));
+    stack.set("objects", objects.clone()).apply();
+    each(&stack, "configmap", "kubectl-edit", json!({"data": {"token": "rotated"}}));
+    stack.assert_plan_is_empty().assert_does_not_say("Warning");
+
+    objects["text"]["data"]["note"] = "2".into();
+    stack.set("objects", objects).apply().assert_says("2 changed");
+    assert_each(&stack, "configmap", "/data", json!({"mode": "patched", "token": "rotated", "note": "2"}));
+
+    stack.set("ignored", Value::Null).apply();
+    assert_each(&stack, "configmap", "/data", json!({"mode": "patched", "token": "first", "note": "2"}));
+}
+
+#[test]
+fn an_ignored_field_follows_its_item_and_is_sent_when_it_is_edited() {
+    let hcl = r#"
+        variable "object" { type = any }
+        variable "ignored" { default = ["spec.template.spec.containers[*].env[B].value"] }
+        resource "kubernetes_bundle" "it" {
+          yaml          = yamlencode(merge(var.object, { metadata = { name = "app" } }))
+          namespace     = var.namespace
+          ignore_fields = var.ignored
+        }
+    "#;
+    let variable = |name: &str, value: &str| json!({"name": name, "value": value});
+    let stack = Stack::new(hcl);
+    let apply = |env: Value| {
+        stack.set("object", deployment(json!({"env": env}))).apply();
+        container(&stack.live("deployment/app"))["env"].clone()
+    };
+    apply(json!([variable("B", "1")]));
+    stack.kubectl(&["set", "env", "deployment/app", "B=theirs"]);
+    assert_eq!(
+        apply(json!([variable("A", "0"), variable("B", "1")])),
+        json!([variable("A", "0"), variable("B", "theirs")])
+    );
+    assert_eq!(apply(json!([variable("B", "2")])), json!([variable("B", "2")]));
+
+    stack.set("ignored", json!(["spec[a"])).plan_fails().assert_says("a bracket is not closed");
+}
