@@ -8,6 +8,7 @@ mod differential;
 mod faults;
 mod functions;
 mod install;
+mod law;
 mod manifest;
 mod neighbours;
 mod provider_block;

@@ -11,6 +11,10 @@ pub fn workspace_root() -> &'static Path {
 }
 
 pub fn run(arguments: &[&str]) -> Result {
+    run_with(arguments, &[])
+}
+
+pub fn run_with(arguments: &[&str], variables: &[(&str, String)]) -> Result {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     // `cargo run` describes this package in variables that some build scripts watch, which would force rebuilds.
     for (name, _) in env::vars_os() {
@@ -18,6 +22,7 @@ pub fn run(arguments: &[&str]) -> Result {
             command.env_remove(name);
         }
     }
+    command.envs(variables.iter().cloned());
     let status = command.args(arguments).current_dir(workspace_root()).status()?;
     if status.success() { Ok(()) } else { Err(format!("`cargo {}` ended with {status}", arguments.join(" ")).into()) }
 }

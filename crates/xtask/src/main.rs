@@ -6,6 +6,7 @@ mod cluster;
 mod demo;
 mod dist;
 mod docs;
+mod soak;
 mod test;
 
 use std::process::ExitCode;
@@ -22,6 +23,8 @@ enum Command {
     Demo(demo::Arguments),
     /// Run every test of the workspace
     Test(test::Arguments),
+    /// Search for an edit whose result differs from a fresh create, and print the smallest failing pair
+    Soak(soak::Arguments),
     /// Run a throw-away cluster until Ctrl-C, and print the environment in which to use it
     Cluster(cluster::Arguments),
     /// Measure Keelson and hashicorp/kubernetes in turn on one cluster
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Demo(arguments) => demo::run(arguments),
         Command::Test(arguments) => test::run(arguments),
+        Command::Soak(arguments) => soak::run(arguments),
         Command::Cluster(arguments) => cluster::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Docs(arguments) => docs::run(arguments),

@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use keelson::catalog::{self, Destination, Field, Scalar, Shape, Source, Table, Update};
+use keelson::catalog::{self, Field, Scalar, Shape, Table, Update};
 use serde_json::{Value as Json, json};
 use testbed::{Cluster, Kubernetes};
 
 use super::openapi::{self, MOVED};
 use super::pattern::{Exceptions, assert_none, root};
-use super::samples::{Config, EDITS, FieldPath, dotted, listed_edits};
+use super::samples::{Config, EDITS, FieldPath, dotted, listed_edits, settable};
 use super::trial::{Made, Outcome, try_create};
 
 /// Fields of a shared block that the server does not take in this place. The test checks that it still does not.
@@ -60,16 +60,6 @@ const POD_SPECS: [&str; 7] = [
     ".cron_job_v1.spec.job_template.spec.template.spec.",
     ".pod_v1.spec.",
 ];
-
-/// Every block and attribute that a configuration can send, each before those inside it.
-fn settable(fields: &'static [Field], parent: FieldPath<'_>, found: &mut Vec<Vec<&'static Field>>) {
-    let is_sent = |field: &&Field| matches!(field.destination, Destination::Object | Destination::WriteOnly { .. });
-    for field in fields.iter().filter(is_sent).filter(|field| field.source != Source::ReadOnly) {
-        let path = [parent, &[field]].concat();
-        found.push(path.clone());
-        settable(field.fields(), &path, found);
-    }
-}
 
 /// The JSON that a sample must become. It is worked out here, apart from the engine.
 fn expected(field: &Field, text: &str) -> Json {

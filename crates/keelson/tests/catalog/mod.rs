@@ -3,10 +3,10 @@
 mod incumbent;
 mod leaves;
 mod openapi;
-mod pattern;
-mod samples;
+pub mod pattern;
+pub mod samples;
 mod trial;
 
-fn api_root(api_version: &str) -> String {
+pub fn api_root(api_version: &str) -> String {
     format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
 }

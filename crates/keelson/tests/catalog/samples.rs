@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{LazyLock, Mutex};
 
-use keelson::catalog::{Check, Field, Scalar, Shape, Source, Table};
+use keelson::catalog::{Check, Destination, Field, Scalar, Shape, Source, Table};
 use tfplugin::Value;
 
 use super::pattern::{Pattern, root};
 
-const PRESENT: &str = "+";
-const ABSENT: &str = "-";
+pub const PRESENT: &str = "+";
+pub const ABSENT: &str = "-";
 
 type Words = Vec<&'static str>;
 
@@ -17,14 +17,14 @@ type Words = Vec<&'static str>;
 #[derive(Clone, Default)]
 pub struct Sample {
     values: Words,
-    needs: Words,
-    second_needs: Words,
+    pub needs: Words,
+    pub second_needs: Words,
 }
 
 static LINES: LazyLock<Vec<(Pattern, Sample)>> = LazyLock::new(|| read(include_str!("samples.txt")));
 pub static EDITS: LazyLock<Vec<(Pattern, Sample)>> = LazyLock::new(|| read(include_str!("edits.txt")));
 
-fn read(text: &'static str) -> Vec<(Pattern, Sample)> {
+pub fn read(text: &'static str) -> Vec<(Pattern, Sample)> {
     let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let parse = |line: &'static str| {
         let (first, second) = line.split_once(" then ").unwrap_or((line, ""));
@@ -66,7 +66,7 @@ fn sample(name: String) -> Sample {
 }
 
 /// The values of a field that `samples.txt` gives none for.
-fn usual_values(field: &Field) -> Words {
+pub fn usual_values(field: &Field) -> Words {
     let (Shape::One(scalar) | Shape::List(scalar) | Shape::Set(scalar) | Shape::Map(scalar)) = &field.shape else {
         return vec![PRESENT];
     };
@@ -94,10 +94,35 @@ fn parse(scalar: Scalar, text: &str) -> Value {
     }
 }
 
+/// The value that a sample's text stands for.
+pub fn attribute(field: &Field, text: &str) -> Value {
+    match field.shape {
+        Shape::One(scalar) => parse(scalar, text),
+        Shape::List(scalar) | Shape::Set(scalar) => {
+            Value::List(text.split(',').map(|item| parse(scalar, item)).collect())
+        }
+        Shape::Map(scalar) => Value::object(text.split(',').map(|entry| {
+            let (key, text) = entry.split_once(':').unwrap_or((field.name, entry));
+            (key, parse(scalar, text))
+        })),
+        Shape::Block(_) => Value::Null,
+    }
+}
+
+/// Every block and attribute that a configuration can send, each before those inside it.
+pub fn settable(fields: &'static [Field], parent: FieldPath<'_>, found: &mut Vec<Vec<&'static Field>>) {
+    let is_sent = |field: &&Field| matches!(field.destination, Destination::Object | Destination::WriteOnly { .. });
+    for field in fields.iter().filter(is_sent).filter(|field| field.source != Source::ReadOnly) {
+        let path = [parent, &[field]].concat();
+        found.push(path.clone());
+        settable(field.fields(), &path, found);
+    }
+}
+
 /// A configuration with at most one of each block.
 #[derive(Clone)]
 pub struct Config {
-    table: &'static Table,
+    pub table: &'static Table,
     /// By dotted path, each with a leading dot.
     pub settings: BTreeMap<String, &'static str>,
 }
@@ -149,7 +174,7 @@ impl Config {
         path.last().map_or(self.table.fields(), |block| block.fields())
     }
 
-    fn put(&mut self, path: FieldPath<'_>, text: &'static str) {
+    pub fn put(&mut self, path: FieldPath<'_>, text: &'static str) {
         let Some((field, parent)) = path.split_last() else { return };
         let name = dotted(path);
         if text == ABSENT {
@@ -172,7 +197,7 @@ impl Config {
     }
 
     /// Each need is `path=value`, where the path starts in the nearest block that has such a field.
-    fn satisfy(&mut self, block: FieldPath<'_>, needs: &[&'static str]) {
+    pub fn satisfy(&mut self, block: FieldPath<'_>, needs: &[&'static str]) {
         for need in needs {
             let (names, text) = need.split_once('=').unwrap();
             let follow = |depth: usize| {
@@ -202,14 +227,7 @@ impl Config {
                 }
                 (_, None) if path == ".metadata.name" => name.into(),
                 (_, None) => Value::Null,
-                (Shape::One(scalar), Some(text)) => parse(*scalar, text),
-                (Shape::List(scalar) | Shape::Set(scalar), Some(text)) => {
-                    Value::List(text.split(',').map(|item| parse(*scalar, item)).collect())
-                }
-                (Shape::Map(scalar), Some(text)) => Value::object(text.split(',').map(|entry| {
-                    let (key, text) = entry.split_once(':').unwrap_or((field.name, entry));
-                    (key, parse(*scalar, text))
-                })),
+                (_, Some(text)) => attribute(field, text),
             };
             (field.name, value)
         }))

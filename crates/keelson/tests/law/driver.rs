@@ -1,0 +1,94 @@
+//! Calls the provider as Terraform would, but in this process, which is some fifty times cheaper.
+
+use testbed::Cluster;
+use tfplugin::{Call, Change, Diagnostic, ImportTarget, Instance, Plan, PlanRequest, Provider, Severity, Value};
+use tokio::runtime::{Builder, Runtime};
+
+pub struct Driver {
+    provider: Provider,
+    runtime: Runtime,
+}
+
+pub struct Planned {
+    /// After the refresh.
+    pub prior: Instance,
+    pub plan: Plan,
+    pub warnings: String,
+    config: Value,
+}
+
+impl Planned {
+    pub fn is_empty(&self) -> bool {
+        self.plan.planned.value == self.prior.value
+    }
+}
+
+fn text(diagnostic: &Diagnostic) -> String {
+    format!("{}: {}\n", diagnostic.summary, diagnostic.detail)
+}
+
+impl Driver {
+    pub fn new(cluster: &Cluster) -> Driver {
+        let driver = Driver {
+            provider: keelson::provider(),
+            runtime: Builder::new_current_thread().enable_all().build().unwrap(),
+        };
+        let settings =
+            [("host", cluster.url()), ("token", cluster.token()), ("cluster_ca_certificate", cluster.ca())];
+        let settings = Value::object(settings.map(|(name, text)| (name, text.into())));
+        driver.call(async |call| driver.provider.settings.configure(call, "1.15.5", &settings)).unwrap();
+        driver
+    }
+
+    /// Gives the warnings too.
+    fn call<T>(&self, work: impl AsyncFnOnce(&Call) -> tfplugin::Result<T>) -> Result<(T, String), String> {
+        let call = Call::default();
+        let result = self.runtime.block_on(work(&call)).map_err(|error| text(&error))?;
+        let diagnostics = call.take_diagnostics();
+        match diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error) {
+            Some(error) => Err(text(error)),
+            None => Ok((result, diagnostics.iter().map(text).collect())),
+        }
+    }
+
+    /// As `terraform import`.
+    pub fn import(&self, resource: &str, id: String) -> Result<Instance, String> {
+        let resource = &self.provider.resources[resource];
+        let work = async |call: &Call| resource.read(call, resource.import(call, ImportTarget::Id(id)).await?).await;
+        self.call(work)?.0.ok_or_else(|| "the object is gone".to_owned())
+    }
+
+    /// The default `state` is that of a resource which does not exist.
+    pub fn plan(&self, resource: &str, state: &Instance, config: Value) -> Result<Planned, String> {
+        let resource = &self.provider.resources[resource];
+        let ((prior, plan), warnings) = self.call(async |call| {
+            resource.validate(call, &config);
+            let prior = match state.value.is_null() {
+                true => Instance::default(),
+                false => resource.read(call, state.clone()).await?.unwrap_or_default(),
+            };
+            let plan = resource.plan(call, PlanRequest { prior: prior.clone(), config: config.clone() }).await?;
+            Ok((prior, plan))
+        })?;
+        Ok(Planned { prior, plan, warnings, config })
+    }
+
+    /// Updates in place, even if the plan is to replace.
+    pub fn apply(&self, resource: &str, planned: Planned) -> Result<Instance, String> {
+        // Terraform stores nothing of an empty plan, not even its private state.
+        if planned.is_empty() {
+            return Ok(planned.prior);
+        }
+        let resource = &self.provider.resources[resource];
+        let change = Change { prior: planned.prior.value, planned: planned.plan.planned, config: planned.config };
+        let work = async |call: &Call| match change.prior.is_null() {
+            true => resource.create(call, change).await,
+            false => resource.update(call, change).await,
+        };
+        Ok(self.call(work)?.0)
+    }
+
+    pub fn converge(&self, resource: &str, state: &Instance, config: Value) -> Result<Instance, String> {
+        self.apply(resource, self.plan(resource, state, config)?)
+    }
+}

@@ -1,0 +1,94 @@
+//! An object as a list of values, in a form that two objects of different names can share.
+
+use std::collections::BTreeMap;
+
+use keelson::catalog::{Field, Shape};
+use serde_json::Value as Json;
+use tfplugin::schema::Nesting;
+
+use super::subject::{Family, Subject};
+
+/// By path. An item is known by its name where it has one, as in `spec.ports[web].port`, so that it is the same item
+/// wherever it moves. An object has an entry of its own, and so has the order of a list.
+pub type Leaves = BTreeMap<String, String>;
+
+pub fn of(subject: &Subject, object: &Json) -> Leaves {
+    let mut text = object.to_string().replace(&subject.name, "NAME");
+    if let Some(uid) = object["metadata"]["uid"].as_str() {
+        text = text.replace(uid, "UID");
+    }
+    // The volume for a pod's token has a random suffix.
+    if let Some((_, rest)) = text.split_once("kube-api-access-") {
+        text = text.replace(&format!("kube-api-access-{}", &rest[..5]), "kube-api-access");
+    }
+    let mut object: Json = serde_json::from_str(&text).unwrap();
+    let metadata = object["metadata"].take();
+    object.as_object_mut().unwrap().retain(|name, _| name != "status" && name != "metadata");
+
+    let mut walk = Walk { leaves: Leaves::new(), by_meaning: subject.family == Family::Typed };
+    walk.members("", &object, subject.table.fields());
+    for tags in ["labels", "annotations"] {
+        walk.members(&format!("metadata.{tags}."), &metadata[tags], &[]);
+    }
+    walk.leaves
+}
+
+/// The path without what is in brackets.
+pub fn general(path: &str) -> String {
+    path.split('[').map(|part| part.split_once(']').map_or(part, |(_, rest)| rest)).collect()
+}
+
+struct Walk {
+    leaves: Leaves,
+    /// A typed resource does not tell a zero from nothing, unless Kubernetes does.
+    by_meaning: bool,
+}
+
+impl Walk {
+    fn members(&mut self, prefix: &str, object: &Json, fields: &[Field]) {
+        for (name, member) in object.as_object().into_iter().flatten() {
+            let inlined = fields.iter().filter(|field| field.as_block().is_some_and(|block| block.inline));
+            let field = fields.iter().chain(inlined.flat_map(Field::fields)).find(|field| field.json == *name);
+            self.value(format!("{prefix}{name}"), member, field);
+        }
+    }
+
+    fn value(&mut self, path: String, json: &Json, field: Option<&Field>) {
+        let is_set = field.is_some_and(|field| match &field.shape {
+            Shape::Block(block) => block.nesting == Nesting::Set,
+            shape => matches!(shape, Shape::Set(_)),
+        });
+        let is_zero = *json == false || *json == 0 || *json == "";
+        match json {
+            Json::Object(_) => {
+                self.members(&format!("{path}."), json, field.map_or(&[], Field::fields));
+                self.leaves.insert(path, "{}".into());
+            }
+            Json::Array(items) => {
+                let mut items: Vec<&Json> = items.iter().collect();
+                if is_set {
+                    items.sort_by_cached_key(|item| item.to_string());
+                }
+                let mut labels: Vec<String> = Vec::new();
+                for (index, item) in items.into_iter().enumerate() {
+                    let name = item["mountPath"].as_str().or(item["name"].as_str()).map(str::to_owned);
+                    let label = match item.is_object() {
+                        true => name.filter(|name| !labels.contains(name)).unwrap_or_else(|| index.to_string()),
+                        false => item.to_string(),
+                    };
+                    if item.is_object() {
+                        self.value(format!("{path}[{label}]"), item, field);
+                    }
+                    labels.push(label);
+                }
+                self.leaves.insert(path, format!("[{}]", labels.join(", ")));
+            }
+            _ if self.by_meaning && is_zero && field.is_some_and(is_zero_by_default) => {}
+            _ => drop(self.leaves.insert(path, json.to_string())),
+        }
+    }
+}
+
+fn is_zero_by_default(field: &Field) -> bool {
+    !field.absent_is_distinct && (field.default.is_null() || field.default == false.into())
+}

@@ -1,0 +1,102 @@
+//! One object under trial: its kind, the resource that manages it, and how that resource is configured.
+
+use keelson::catalog::{Scope, Table};
+use keelson::schema::convert::{Form, to_json};
+use serde_json::Value as Json;
+use tfplugin::Value;
+
+use super::sketch::Sketch;
+use crate::catalog::api_root;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Family {
+    Typed,
+    Manifest,
+    Bundle,
+}
+
+#[derive(Clone)]
+pub struct Subject {
+    pub table: &'static Table,
+    pub family: Family,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Subject {
+    pub fn resource_type(&self) -> &'static str {
+        match self.family {
+            Family::Typed => self.table.kind.names[0],
+            Family::Manifest => "kubernetes_manifest",
+            Family::Bundle => "kubernetes_bundle",
+        }
+    }
+
+    fn is_namespaced(&self) -> bool {
+        self.table.kind.scope == Scope::Namespace
+    }
+
+    pub fn collection(&self) -> String {
+        let within = if self.is_namespaced() { format!("/namespaces/{}", self.namespace) } else { String::new() };
+        format!("{}{within}/{}", api_root(self.table.kind.api_version), self.table.kind.plural)
+    }
+
+    pub fn url(&self) -> String {
+        format!("{}/{}", self.collection(), self.name)
+    }
+
+    pub fn import_id(&self) -> String {
+        let Subject { table: Table { kind, .. }, namespace, name, .. } = self;
+        match (self.family, self.is_namespaced()) {
+            (Family::Typed, true) => format!("{namespace}/{name}"),
+            (Family::Typed, false) => name.clone(),
+            _ => format!("apiVersion={},kind={},namespace={namespace},name={name}", kind.api_version, kind.kind),
+        }
+    }
+
+    fn named(&self, sketch: &Sketch, spelled: bool) -> Value {
+        let mut value = sketch.value(self.table.fields(), spelled);
+        let field = self.table.fields().iter().find(|field| field.name == "metadata").unwrap();
+        let given = value.get("metadata");
+        let mut metadata = given.items().first().unwrap_or(given).clone();
+        metadata.set("name", self.name.as_str());
+        if self.is_namespaced() {
+            metadata.set("namespace", self.namespace.as_str());
+        }
+        value.set("metadata", field.as_block().unwrap().pack(vec![metadata]));
+        value
+    }
+
+    /// The object as a person would write it in YAML.
+    pub fn manifest(&self, sketch: &Sketch) -> Json {
+        let mut json = to_json(self.table.fields(), &self.named(sketch, true), Form::Sent);
+        (self.table.kind.to_api)(&mut json);
+        let mut manifest = self.table.body(&json);
+        // Nulls are part of a free-form value.
+        if let Some(values) = json["spec"].get("values").filter(|values| values.is_object()) {
+            manifest["spec"]["values"] = values.clone();
+        }
+        manifest
+    }
+
+    /// No configuration waits, since the law is about what is written.
+    pub fn config(&self, sketch: &Sketch) -> Value {
+        match self.family {
+            Family::Manifest => Value::object([("manifest", Value::from_json(&self.manifest(sketch)))]),
+            Family::Bundle => {
+                Value::object([("yaml", self.manifest(sketch).to_string().into()), ("adopt", true.into())])
+            }
+            Family::Typed => {
+                let mut config = self.named(sketch, false);
+                for field in self.table.fields() {
+                    match field.name {
+                        "target_state" => config.set(field.name, vec!["Pending".into(), "Running".into()]),
+                        name if name.starts_with("wait_") => config.set(name, false),
+                        _ => {}
+                    }
+                }
+                config
+            }
+        }
+    }
+}
