@@ -19,8 +19,11 @@ pub struct Arguments {
 
 pub fn run(Arguments { minutes, seed, only }: Arguments) -> Result {
     let seed = seed.unwrap_or(SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs());
-    let variables =
-        [("SOAK_SECONDS", minutes.saturating_mul(60).to_string()), ("SOAK_SEED", seed.to_string()), ("SOAK_ONLY", only)];
+    let variables = [
+        ("SOAK_SECONDS", minutes.saturating_mul(60).to_string()),
+        ("SOAK_SEED", seed.to_string()),
+        ("SOAK_ONLY", only),
+    ];
     let test = "law::any_edit_gives_what_a_fresh_create_gives";
     cargo::run_with(&["test", "--workspace", "--test", "e2e", "--", "--exact", test, "--nocapture"], &variables)
 }

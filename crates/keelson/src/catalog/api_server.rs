@@ -76,7 +76,7 @@ const PRIORITY_LEVEL: Kind = Kind {
     fields: || {
         let shares = || {
             vec![
-                int("nominal_concurrency_shares").computed().distinct().at_least(0),
+                int("nominal_concurrency_shares").computed().usually(30).distinct().at_least(0),
                 int("lendable_percent").between(0, 100),
             ]
         };

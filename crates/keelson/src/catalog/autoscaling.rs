@@ -104,7 +104,7 @@ fn spec() -> Field {
         reference("scale_target_ref"),
         int("min_replicas").default(1),
         int("max_replicas").required(),
-        int(CPU_TARGET).json(CPU_TARGET_JSON).computed(),
+        int(CPU_TARGET).json(CPU_TARGET_JSON).computed().assigned(),
     ];
     block("spec", fields).required()
 }
@@ -133,6 +133,13 @@ fn scaling_rules(name: &'static str) -> Field {
     block(name, fields).at_most(0).computed()
 }
 
+fn is_usual_metric(seen: &Seen<'_>) -> bool {
+    let resource = |path| lookup(lookup(seen.value, "resource"), path);
+    seen.value.items().len() == 1
+        && resource("name").as_str() == Some("cpu")
+        && resource("target.average_utilization").as_int() == Some(80)
+}
+
 fn metrics() -> Field {
     let target = || {
         let fields = vec![
@@ -153,5 +160,5 @@ fn metrics() -> Field {
         block("object", vec![described_object, metric(), target()]),
         block("external", vec![metric(), target()]),
     ];
-    blocks("metric", "metrics", fields).computed()
+    blocks("metric", "metrics", fields).computed().picked_if(is_usual_metric)
 }

@@ -38,7 +38,7 @@ const JOB: Kind = Kind {
         );
         vec![
             metadata_with_template_labels(),
-            spec.with("manual_selector", Field::immutable),
+            spec.with("manual_selector", |manual| manual.replace_if(gives_up_own_selector)),
             boolean("wait_for_completion")
                 .default(true)
                 .local("Whether create and update wait until the job completes."),
@@ -54,6 +54,15 @@ const JOB: Kind = Kind {
     from_api: hide_generated_labels,
     ..Kind::BASE
 };
+
+/// The flag itself can change, but without it the server takes only the selector that it would have generated.
+fn gives_up_own_selector(edit: &FieldChange<'_>) -> bool {
+    let (selector, uid) = (lookup(edit.prior, "spec.selector"), lookup(edit.prior, "metadata.uid"));
+    let mut labels = lookup(selector, "match_labels").as_map().into_iter().flatten();
+    let is_generated =
+        labels.all(|(_, label)| label == uid) && lookup(selector, "match_expressions").items().is_empty();
+    edit.before.as_bool() == Some(true) && !is_generated
+}
 
 /// The server ties a job to its pods with labels of its own, unless the selector is manual.
 fn hide_generated_labels(job: &mut Json, _state: &Value) {

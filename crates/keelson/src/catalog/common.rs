@@ -49,9 +49,11 @@ pub fn metadata() -> Field {
 
 /// The server copies the template's labels to a job or a replication controller that has none.
 pub fn metadata_with_template_labels() -> Field {
-    metadata().with("labels", |labels| {
-        labels.computed().picked_if(|seen| seen.value == lookup(seen.resource, "spec.template.metadata.labels"))
-    })
+    metadata().with("labels", |labels| labels.computed().derived(template_labels))
+}
+
+pub fn template_labels(seen: &Seen<'_>) -> tfplugin::Value {
+    lookup(seen.resource, "spec.template.metadata.labels").clone()
 }
 
 /// For kinds such as roles, whose names need only fit in a URL.
@@ -79,7 +81,7 @@ pub fn service_reference() -> Field {
 
 /// Tools such as cert-manager write it into the object.
 pub fn injected_ca_bundle() -> Field {
-    scalar("ca_bundle", Scalar::Encoded).shared()
+    scalar("ca_bundle", Scalar::Encoded).shared().assigned()
 }
 
 pub fn node_selector_term() -> Vec<Field> {

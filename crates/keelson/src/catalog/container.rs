@@ -1,5 +1,7 @@
 //! A container, and the parts that it shares with the pod around it.
 
+use tfplugin::Value;
+
 use super::common::*;
 use super::*;
 
@@ -7,7 +9,7 @@ pub fn container() -> Vec<Field> {
     vec![
         string("name").required(),
         string("image"),
-        one_of("image_pull_policy", &["Always", "IfNotPresent", "Never"]).computed().picked_if(is_usual_pull_policy),
+        one_of("image_pull_policy", &["Always", "IfNotPresent", "Never"]).computed().derived(usual_pull_policy),
         strings("command"),
         strings("args"),
         string("working_dir"),
@@ -32,13 +34,16 @@ pub fn container() -> Vec<Field> {
     ]
 }
 
-fn is_usual_pull_policy(seen: &Seen<'_>) -> bool {
-    let image = seen.block.get("image").as_str().unwrap_or_default();
+fn usual_pull_policy(seen: &Seen<'_>) -> Value {
+    let image = match seen.block.get("image") {
+        Value::Unknown => return Value::Unknown,
+        image => image.as_str().unwrap_or_default(),
+    };
     let (name, has_digest) = image.split_once('@').map_or((image, false), |(name, _)| (name, true));
     // A colon before the last slash is a registry's port.
     let tag = name.rsplit_once(':').map(|(_, tag)| tag).filter(|tag| !tag.contains('/'));
-    let is_latest = tag.map_or(!has_digest, |tag| tag == "latest");
-    seen.value.as_str() == Some(if is_latest { "Always" } else { "IfNotPresent" })
+    let is_latest = tag.map_or(!has_digest && !image.is_empty(), |tag| tag == "latest");
+    if is_latest { "Always" } else { "IfNotPresent" }.into()
 }
 
 pub fn env() -> Field {

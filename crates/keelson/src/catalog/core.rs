@@ -100,7 +100,7 @@ const REPLICATION_CONTROLLER: Kind = Kind {
     fields: || {
         let spec = vec![
             int("replicas").default(1).at_least(0),
-            string_map("selector").required(),
+            string_map("selector").required().derived(template_labels),
             pod::template().with("spec", |_| replicated_pod_spec()),
             int("min_ready_seconds").default(0).at_least(0),
         ];

@@ -48,6 +48,8 @@ pub struct Block {
     pub inline: bool,
     pub empty_is_absent: bool,
     pub reshape: Option<Reshape>,
+    /// See [`Field::known_by`].
+    pub known_by: Option<&'static str>,
 }
 
 /// See [`Field::reshape`].
@@ -112,8 +114,18 @@ impl FieldChange<'_> {
 pub enum Pick {
     Value(Value),
     If(fn(&Seen<'_>) -> bool),
+    /// A value that follows from other fields. Unknown while they are.
+    From(fn(&Seen<'_>) -> Value),
     /// Nothing, although the field has a default here.
     Never,
+}
+
+/// A value of a kept field that only a person can have set.
+#[derive(Clone, Copy, Debug)]
+pub struct Personal {
+    pub text: &'static str,
+    /// Whether the edit cannot be made while the value stays.
+    pub is_in_the_way: fn(&FieldChange<'_>) -> bool,
 }
 
 /// A field's value in a state, with the block that holds it and the whole resource.
@@ -152,6 +164,9 @@ pub struct Field {
     /// Another value that means the same as none.
     pub blank: Option<&'static str>,
     pub kept: bool,
+    pub personal: Option<Personal>,
+    pub assigned: bool,
+    pub sticky: bool,
     pub only_when: Option<(&'static str, &'static str)>,
     pub recomputed_if: Option<fn(&FieldChange<'_>) -> bool>,
     pub pick: Option<Pick>,
@@ -176,6 +191,15 @@ impl Field {
             Shape::Block(block) => Some(block),
             _ => None,
         }
+    }
+
+    pub fn is_personal(&self, value: &Value) -> bool {
+        self.personal.is_some_and(|personal| value.as_str() == Some(personal.text))
+    }
+
+    /// Whether this value stays when it leaves the configuration.
+    pub fn keeps(&self, value: &Value) -> bool {
+        self.kept && !self.is_personal(value)
     }
 
     /// The fields inside it; none for an attribute.

@@ -17,7 +17,7 @@ const INGRESS: Kind = Kind {
             .default("ImplementationSpecific")
             .spelled_out();
         let spec = ingress_spec(backend("default_backend"), backend("backend"))
-            .with("ingress_class_name", Field::computed)
+            .with("ingress_class_name", |class| class.computed().assigned())
             .with("rule.http.path", |path| path.and(path_type));
         ingress(spec)
     },
@@ -90,7 +90,10 @@ const NETWORK_POLICY: Kind = Kind {
     fields: || {
         let spec = vec![
             label_selector("pod_selector").required(),
-            strings("policy_types").required().check(Check::OneOf(&["Ingress", "Egress"])),
+            strings("policy_types").required().check(Check::OneOf(&["Ingress", "Egress"])).derived(|seen| {
+                let egress = (!seen.block.get("egress").items().is_empty()).then(|| "Egress".into());
+                ["Ingress".into()].into_iter().chain(egress).collect::<Vec<_>>().into()
+            }),
             traffic_rules("ingress", "from"),
             traffic_rules("egress", "to"),
         ];

@@ -87,9 +87,10 @@ fn running_spec() -> Field {
         .immutable()
         .with("container.image", Field::in_place)
         .with("init_container.image", Field::in_place)
-        .with("container.resources.requests", |requests| requests.filled_from("limits"))
-        .with("init_container.resources.requests", |requests| requests.filled_from("limits"))
-        .with("priority_class_name", Field::shared)
+        .with("container.resources", admitted_resources)
+        .with("init_container.resources", admitted_resources)
+        .with("image_pull_secrets", Field::assigned)
+        .with("priority_class_name", |class| class.shared().assigned())
         .with("node_name", |node| node.picked_if(|_| true))
         .with("preemption_policy", |policy| policy.picked_if(|_| true))
         .with("service_account_name", |account| account.usually("default"))
@@ -113,6 +114,13 @@ fn running_spec() -> Field {
                 edit.after.is_unknown() || !edit.after.items().iter().all(|gate| edit.before.items().contains(gate))
             })
         })
+}
+
+/// A limit range may fill them in, and a limit stands in for a missing request.
+fn admitted_resources(resources: Field) -> Field {
+    resources.assigned().with("limits", Field::assigned).with("requests", |requests| {
+        requests.assigned().filled_from("limits").derived(|seen| seen.block.get("limits").clone())
+    })
 }
 
 fn hide(list: Option<&mut Json>, is_hidden: impl Fn(&Json) -> bool) {

@@ -13,7 +13,7 @@ const LIMIT_RANGE: Kind = Kind {
     plural: "limitranges",
     fields: || {
         // For containers, the server derives these two from the others, and refuses ones that are out of range.
-        let derived = |name| quantity_map(name).computed().recomputed_if(|edit| edit.changes("spec.limit"));
+        let derived = |name| quantity_map(name).computed().assigned().recomputed_if(|edit| edit.changes("spec.limit"));
         let limit = vec![
             string("type"),
             quantity_map("min"),

@@ -1,6 +1,8 @@
 //! What the catalog knows of a place in an object, found by JSON names. It needs no cluster, so plans may rely on it.
 
-use super::{Destination, Field, Source, Update};
+use tfplugin::Value;
+
+use super::{Destination, Field, Pick, Scalar, Shape, Source, Update};
 use crate::Json;
 use crate::object::meaning::same_meaning;
 
@@ -20,9 +22,35 @@ impl Position {
         self.find(name).map(|(_, inside)| inside).unwrap_or_default()
     }
 
-    /// Whether a member keeps its value when it leaves the configuration.
+    /// Whether an update leaves a member as it is when it leaves the configuration.
     pub fn keeps(self, name: &str) -> bool {
         self.find(name).is_some_and(|(field, inside)| field.kept || field.source == Source::Computed && inside.frozen)
+    }
+
+    /// Whether the value stays even if removing it would be worth a replacement.
+    pub fn passes_on(self, name: &str, value: &Json) -> bool {
+        self.find(name).is_some_and(|(field, _)| field.keeps(&value.as_str().map_or(Value::Null, Value::from)))
+    }
+
+    pub fn is_frozen(self) -> bool {
+        self.frozen
+    }
+
+    pub fn has_string_map(self, name: &str) -> bool {
+        let is_one =
+            |field: &Field| matches!(field.shape, Shape::Map(Scalar::String | Scalar::Encoded | Scalar::Base64));
+        self.find(name).is_some_and(|(field, _)| is_one(field))
+    }
+
+    /// The table of the object at this place.
+    pub fn block(self) -> &'static [Field] {
+        self.fields
+    }
+
+    /// The members that follow from others, and can change.
+    pub fn derived(self) -> Vec<&'static Field> {
+        let is_one = |(field, inside): &(&Field, Position)| matches!(field.pick, Some(Pick::From(_))) && !inside.frozen;
+        self.fields().into_iter().filter(is_one).map(|(field, _)| field).collect()
     }
 
     /// The members that the server may fill in.

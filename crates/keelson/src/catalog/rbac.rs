@@ -76,7 +76,7 @@ fn binding(metadata: Field) -> Vec<Field> {
         string("kind").required(),
         string("name").required(),
         string("namespace").default("default").spelled_out().distinct(),
-        string("api_group").computed().picked_if(|_| true).recomputed_if(is_left_from_another_kind),
+        string("api_group").computed().derived(group_of_kind),
     ];
     vec![
         with_any_name(metadata),
@@ -86,11 +86,10 @@ fn binding(metadata: Field) -> Vec<Field> {
 }
 
 /// The server picks a subject's group by its kind: none for a service account, its own for the others.
-fn is_left_from_another_kind(edit: &FieldChange<'_>) -> bool {
-    let is_stale = |subject: &Value| {
-        let has_group = subject.get("api_group").as_str().is_some_and(|group| !group.is_empty());
-        subject.get("kind").as_str().is_none_or(|kind| (kind == "ServiceAccount") == has_group)
-    };
-    edit.changes("subject")
-        && edit.planned.get("subject").items().iter().any(|it| it.get("api_group") == edit.before && is_stale(it))
+fn group_of_kind(seen: &Seen<'_>) -> Value {
+    match seen.block.get("kind").as_str() {
+        None => Value::Unknown,
+        Some("ServiceAccount") => "".into(),
+        Some(_) => "rbac.authorization.k8s.io".into(),
+    }
 }

@@ -31,10 +31,10 @@ const SECRET: Kind = Kind {
             string("type").default("Opaque").immutable(),
             immutable_flag(),
             // Values that state held must not be read again once write-only ones have taken their place.
-            entries("data", Scalar::Encoded).computed().sensitive().recomputed_if(|edit| {
+            entries("data", Scalar::Encoded).computed().assigned().sensitive().recomputed_if(|edit| {
                 edit.changes(REVISIONS[0]) && edit.before.as_map().is_some_and(|entries| !entries.is_empty())
             }),
-            entries("binary_data", Scalar::Base64).shared().sensitive(),
+            entries("binary_data", Scalar::Base64).shared().assigned().sensitive(),
             entries("data_wo", Scalar::Encoded).json("data").write_only(REVISIONS[0]),
             entries("binary_data_wo", Scalar::Base64).json("binaryData").write_only(REVISIONS[1]),
             revision(REVISIONS[0]),

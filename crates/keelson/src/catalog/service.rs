@@ -1,5 +1,7 @@
 //! Services.
 
+use tfplugin::Value;
+
 use super::common::*;
 use super::readiness;
 use super::*;
@@ -66,9 +68,19 @@ fn stays_a_load_balancer(edit: &FieldChange<'_>) -> bool {
     [edit.prior, edit.planned].iter().all(|state| lookup(state, "spec.type").as_str() == Some("LoadBalancer"))
 }
 
-fn is_usual_family_policy(seen: &Seen<'_>) -> bool {
-    let is_bare = seen.block.get("cluster_ip").as_str() == Some("None") && seen.block.get("selector").is_null();
-    seen.value.as_str() == Some(if is_bare { "RequireDualStack" } else { "SingleStack" })
+fn usual_family_policy(seen: &Seen<'_>) -> Value {
+    let spec = lookup(seen.resource, "spec").at(0);
+    let (address, selector) = (spec.get("cluster_ip"), spec.get("selector"));
+    let has_selector = selector.as_map().is_some_and(|labels| !labels.is_empty());
+    match address.as_str() {
+        Some("None") if selector.is_unknown() => Value::Unknown,
+        Some("None") if !has_selector => "RequireDualStack".into(),
+        _ => "SingleStack".into(),
+    }
+}
+
+fn has_node_ports(edit: &FieldChange<'_>) -> bool {
+    matches!(lookup(edit.planned, "spec.type").as_str(), Some("NodePort" | "LoadBalancer"))
 }
 
 fn spec() -> Field {
@@ -100,6 +112,7 @@ fn spec() -> Field {
             .must(checks::ip_or_none)
             .computed()
             .kept()
+            .except("None", |edit| changes_type(edit) && has_node_ports(edit))
             .picked_if(|seen| seen.value.as_str() != Some("None"))
             .recomputed_if(gains_or_loses_address)
             .replace_if(|edit| !gains_or_loses_address(edit)),
@@ -119,9 +132,9 @@ fn spec() -> Field {
             .recomputed_if(changes_families)
             .replace_if(changes_primary),
         one_of("ip_family_policy", &["SingleStack", "PreferDualStack", "RequireDualStack"])
-            .picked_if(is_usual_family_policy)
+            .derived(usual_family_policy)
             .computed()
-            .kept()
+            .sticky()
             .recomputed_if(gains_or_loses_address),
         // Load balancers
         boolean("allocate_load_balancer_node_ports").default(true).only_when("type", "LoadBalancer"),
@@ -146,13 +159,15 @@ fn ports() -> Field {
     let fields = vec![
         string("name"),
         port_number("port").required(),
-        port_number_or_name("target_port").computed().blank("0").picked_if(|seen| {
-            seen.value.as_str().and_then(|port| port.parse().ok()) == seen.block.get("port").as_int()
-        }),
+        port_number_or_name("target_port")
+            .computed()
+            .blank("0")
+            .derived(|seen| seen.block.get("port").as_int().map_or(Value::Unknown, |port| port.to_string().into())),
         // Clients rely on a NodePort service's number, whoever chose it.
         node_port.picked_if(|seen| lookup(seen.resource, "spec.type").as_str() != Some("NodePort")),
         protocol(),
         string("app_protocol"),
     ];
-    blocks("port", "ports", fields)
+    // The server, too, gives a port the node port that its name had.
+    blocks("port", "ports", fields).known_by("name")
 }

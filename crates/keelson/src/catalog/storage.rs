@@ -58,8 +58,14 @@ const CSI_DRIVER: Kind = Kind {
             boolean("storage_capacity").shared(),
             blocks("token_request", "tokenRequests", token).shared(),
         ];
-        // It holds immutable values, so it cannot be handed back to the server.
-        vec![cluster_metadata(), block("spec", spec).computed().replace_if(|edit| edit.after.is_unknown())]
+        let spec = block("spec", spec).computed().replace_if(|edit| {
+            // Handing it back to the server resets its immutable values.
+            let modes = lookup(edit.before, "volume_lifecycle_modes").items();
+            edit.after.is_unknown()
+                && (lookup(edit.before, "attach_required").as_bool() == Some(false)
+                    || modes.iter().any(|mode| mode.as_str() != Some("Persistent")))
+        });
+        vec![cluster_metadata(), spec]
     },
     ..STORAGE
 };

@@ -71,7 +71,7 @@ fn azure_disk() -> Field {
         string("disk_name").required(),
         string("data_disk_uri").json("diskURI").required(),
         string("caching_mode").required(),
-        string("kind").computed(),
+        string("kind").computed().usually("Shared"),
         fs_type().blank("ext4"),
         read_only().default(false),
     ];
@@ -136,7 +136,7 @@ fn rbd() -> Field {
         string("rbd_image").json("image").required(),
         string("rbd_pool").json("pool").default("rbd"),
         string("rados_user").json("user").default("admin"),
-        string("keyring").computed(),
+        string("keyring").computed().usually("/etc/ceph/keyring"),
         secret_ref("secret_ref"),
         fs_type(),
         read_only().default(false),

@@ -18,6 +18,9 @@ pub fn field(name: &'static str, shape: Shape) -> Field {
         absent_is_distinct: false,
         blank: None,
         kept: false,
+        personal: None,
+        assigned: false,
+        sticky: false,
         only_when: None,
         recomputed_if: None,
         pick: None,
@@ -88,6 +91,7 @@ pub fn block(name: &'static str, fields: Vec<Field>) -> Field {
         inline: false,
         empty_is_absent: false,
         reshape: None,
+        known_by: None,
     };
     field(name, Shape::Block(block))
 }
@@ -132,6 +136,21 @@ impl Field {
     /// A computed or shared field that keeps its value when it leaves the configuration.
     pub fn kept(self) -> Field {
         Field { kept: true, ..self }
+    }
+
+    /// The exception to [`Field::kept`]. See [`Personal`].
+    pub fn except(self, text: &'static str, is_in_the_way: fn(&FieldChange<'_>) -> bool) -> Field {
+        Field { personal: Some(Personal { text, is_in_the_way }), ..self }
+    }
+
+    /// Admission or a controller may fill it with anything, so a value is no sign that a configuration ever held it.
+    pub fn assigned(self) -> Field {
+        Field { assigned: true, ..self }
+    }
+
+    /// An update that leaves it out keeps the old value, so what it is [`Field::derived`] to be must be sent.
+    pub fn sticky(self) -> Field {
+        Field { sticky: true, ..self }
     }
 
     /// Planned and sent when its block is created without it. Absence is taken to mean the same, unless the field is
@@ -182,6 +201,11 @@ impl Field {
     /// As [`Field::usually`], where the cluster's choice depends on other values or is arbitrary.
     pub fn picked_if(self, rule: fn(&Seen<'_>) -> bool) -> Field {
         Field { pick: Some(Pick::If(rule)), ..self }
+    }
+
+    /// The server derives it from other fields, but only where it is absent. So it is chosen again when they change.
+    pub fn derived(self, rule: fn(&Seen<'_>) -> Value) -> Field {
+        Field { pick: Some(Pick::From(rule)), ..self }
     }
 
     /// The server copies the entries that this map lacks from a sibling map. Such a copy in state is no change.
@@ -245,6 +269,11 @@ impl Field {
     /// Zero is no limit. Where JSON has room for one object, only the first block is used.
     pub fn at_most(self, max_items: usize) -> Field {
         self.change_block(|block| block.max_items = max_items)
+    }
+
+    /// An item that has kept this member is the same item, even if its merge key has changed.
+    pub fn known_by(self, member: &'static str) -> Field {
+        self.change_block(|block| block.known_by = Some(member))
     }
 
     /// A set of blocks.

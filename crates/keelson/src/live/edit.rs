@@ -8,7 +8,7 @@ use tfplugin::Result;
 use super::{Failure, Session};
 use crate::Json;
 use crate::object::merge::patch;
-use crate::object::put;
+use crate::object::{nulls, put};
 
 const MOST_CONFLICTS: u64 = 30;
 
@@ -81,6 +81,7 @@ impl Session<'_> {
             Edit::Nothing => return Ok(live.clone()),
             Edit::Patch(patch) => (PatchKind::Merge, patch, false),
             Edit::Become(desired) => match patch(live, &desired) {
+                Some(patch) if nulls::has_marker(&patch) => (PatchKind::Json, nulls::patch(live, &desired), false),
                 Some(patch) => (PatchKind::Merge, patch, false),
                 None => return Ok(live.clone()),
             },
@@ -89,7 +90,7 @@ impl Session<'_> {
                 for path in [&["apiVersion"][..], &["kind"], &["metadata", "name"], &["metadata", "uid"]] {
                     put(&mut fields, path, path.iter().fold(live, |json, name| &json[name]).clone());
                 }
-                (PatchKind::Apply, fields, force)
+                (PatchKind::Apply, nulls::unmarked(fields), force)
             }
             Edit::Subresource(name, whole) => {
                 return Ok(self.client.replace(&object.subresource(name), &whole, &options).await?);

@@ -10,6 +10,7 @@ mod find;
 mod guards;
 mod ledger;
 pub mod messages;
+mod obstacles;
 mod redaction;
 mod session;
 mod survey;

@@ -8,6 +8,8 @@ use cluster::ObjectRef;
 use super::view::View;
 use super::{Memory, defaults};
 use crate::Json;
+use crate::catalog::lifecycle;
+use crate::object::group_kind;
 use crate::object::merge::lay_over;
 use crate::object::secret::{self, is_secret};
 use crate::object::{members, put, remove, without_nulls};
@@ -125,7 +127,9 @@ pub fn without_placeholders(asked: &Json, live: &Json) -> Json {
 
 /// The manifest that a person would have written for a live object, and the memory that goes with it.
 pub fn import(live: &Json, ignored: &Ignored) -> (Json, Memory) {
-    let mut manifest = lean(without_nulls(live));
+    // In a custom kind, a null that the server has stored is a setting.
+    let is_custom = lifecycle::is_custom(group_kind(live).0);
+    let mut manifest = lean(if is_custom { live.clone() } else { without_nulls(live) });
     remove_metadata(&mut manifest, &ASSIGNED);
     remove_metadata(&mut manifest, &["finalizers", "ownerReferences"]);
     remove_others_tags(&mut manifest, &Owners::of(live), ignored);

@@ -6,7 +6,7 @@ use tfplugin::{Path, Step};
 
 use super::openapi::Schema;
 use super::view::{Additions, Projection, View};
-use super::{Memory, ceded, content};
+use super::{Memory, blanks, ceded, content, derived};
 use crate::Json;
 use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
 use crate::catalog::{self, Position};
@@ -36,9 +36,9 @@ pub struct Conflict {
 }
 
 impl Difference {
-    /// `before` and `after` are content.
+    /// `before` and `after` are content. Whatever `before` has, the configuration is taken to have held.
     pub fn new(view: View<'_>, before: &Json, after: &Json, live: &Json, schema: Option<Schema<'_>>) -> Difference {
-        let (staying, lingers) = without_dropped(view, before, after, live);
+        let (staying, lingers) = without_dropped(view, before, after, live, true);
 
         let ceded = ceded::find(view, before, after, &staying);
         let ours = &*ceded::undone(&ceded, &staying);
@@ -63,7 +63,14 @@ impl Difference {
             let others = items(&staying["metadata"]["finalizers"]).iter().filter(|name| !finalizers.contains(name));
             finalizers.extend(others.cloned().collect::<Vec<_>>());
         }
-        Difference { staying, target, needs_patch: lingers || spares_computed || !ceded.is_empty() }
+        let mut stale = derived::stale(after, live, &target, |_| false);
+        stale.retain(|it| !it.managers.iter().any(|other| view.manager.is_rival(other, &view.memory.predecessors)));
+        stale.iter().for_each(|it| it.set(&mut target, it.value.clone()));
+        Difference {
+            staying,
+            target,
+            needs_patch: lingers || spares_computed || !ceded.is_empty() || !stale.is_empty(),
+        }
     }
 
     pub fn conflicts(&self, view: View<'_>) -> Vec<Conflict> {
@@ -93,18 +100,6 @@ impl Difference {
         }
         retype("", &mut self.target, body);
     }
-
-    /// Removes a field that the manifest does not set and that the server forbids beside one that we change, such as
-    /// the defaulted `rollingUpdate` beside `type: Recreate`. Says whether it did.
-    pub fn remove_leftover(&mut self, field: &str, after: &Json) -> bool {
-        let Ok(Path(steps)) = field_path::parse(field) else { return false };
-        let Some((last, parent)) = steps.split_last() else { return false };
-        let is_leftover = steps.iter().all(|step| field_path::name(step).is_some())
-            && field_path::get(after, &steps).is_null()
-            && field_path::get(&self.staying, parent)["type"] != field_path::get(&self.target, parent)["type"];
-        let parent = field_path::get_mut(&mut self.target, parent).filter(|_| is_leftover);
-        parent.zip(field_path::name(last)).is_some_and(|(parent, name)| !remove(parent, name).is_null())
-    }
 }
 
 /// What `before` has for the value at a path in `after`, where list items may have moved.
@@ -127,17 +122,17 @@ fn counterpart<'a>(mut before: &'a Json, mut after: &Json, path: &Path) -> &'a J
 }
 
 /// Also says whether an apply would fail to remove any of them.
-fn without_dropped(view: View<'_>, before: &Json, after: &Json, live: &Json) -> (Json, bool) {
+fn without_dropped(view: View<'_>, before: &Json, after: &Json, live: &Json, in_place: bool) -> (Json, bool) {
     let mut staying = live.clone();
-    let mut removal = Removal { view, lingers: false };
-    if !view.memory.imported {
-        removal.members(before, after, &mut staying, &Owners::of(live), Position::of(after).unwrap_or_default());
-    }
+    let mut removal = Removal { view, in_place, lingers: false };
+    removal.members(before, after, &mut staying, &Owners::of(live), Position::of(after).unwrap_or_default());
     (staying, removal.lingers)
 }
 
 struct Removal<'a> {
     view: View<'a>,
+    /// Otherwise it also removes what only a replacement can, to see whether one is needed.
+    in_place: bool,
     lingers: bool,
 }
 
@@ -151,9 +146,9 @@ impl Removal<'_> {
         }
         for (name, old) in members(before).filter(|(name, old)| after[name] != **old) {
             let (new, owners) = (&after[name], owners.member(name));
-            let Some(current) = live.get_mut(name).filter(|_| !(new.is_null() && position.keeps(name))) else {
-                continue;
-            };
+            let stays =
+                new.is_null() && if self.in_place { position.keeps(name) } else { position.passes_on(name, old) };
+            let Some(current) = live.get_mut(name).filter(|_| !stays) else { continue };
             // An apply that empties an object of a custom kind leaves a null in its place.
             self.lingers |= new.as_object().is_some_and(|it| it.is_empty()) && !SHARED_MAPS.contains(&name.as_str());
             let is_shared = match old {
@@ -262,14 +257,16 @@ pub fn immutable_changes(before: &Json, after: &Json, object: &Json, memory: &Me
     let Some(table) = catalog::table_of(after).filter(|_| object["apiVersion"] == after["apiVersion"]) else {
         return Vec::new();
     };
-    let after = content::of(after);
-    let before = memory.recall(content::of(before), &after);
+    let spoken_of = |before| if memory.imported { blanks::spoken_of(&before, after) } else { before };
+    // Nothing tells here how the object has a null that both manifests have, and it is no change.
+    let [before, after] = blanks::in_edit(before, after, &Json::Null, None).map(|manifest| content::of(&manifest));
+    let before = memory.recall(before, &after);
     let mut object = object.clone();
     if secret::is_secret(&after) {
         put(&mut object, &["data"], before["data"].clone());
     }
     let view = View { manager: &Manager::default(), computed: &[], memory };
-    let (staying, _) = without_dropped(view, &before, &after, &object);
+    let (staying, _) = without_dropped(view, &spoken_of(before), &after, &object, false);
     let now =
         Projection { view, by_meaning: false, lists_are_shared: true, additions: Additions::None }.of(&after, &staying);
     let mut target = lay_over(&now, &after, &staying);

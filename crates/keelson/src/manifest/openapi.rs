@@ -5,6 +5,7 @@ use std::fmt;
 use tfplugin::Path;
 
 use crate::Json;
+use crate::object::nulls::STORED_NULL;
 use crate::object::{field_path, group_version, items, members};
 
 /// How the schemas of kinds that are compiled into the API server are named.
@@ -58,6 +59,17 @@ impl<'a> Schema<'a> {
         self.at(&self.node["items"])
     }
 
+    /// Whether the server stores this member whatever it is.
+    pub fn leaves_free(self, name: &str) -> bool {
+        let more = &self.node["additionalProperties"];
+        self.node["properties"].get(name).is_none()
+            && (*more == true || !more.is_object() && self.node["x-kubernetes-preserve-unknown-fields"] == true)
+    }
+
+    pub fn is_nullable(self) -> bool {
+        self.node["nullable"] == true
+    }
+
     /// The members that have a default.
     pub fn defaulted(self) -> Vec<&'a str> {
         let defaulted = members(&self.node["properties"]).filter(|(_, property)| !property["default"].is_null());
@@ -78,7 +90,7 @@ impl<'a> Schema<'a> {
 
     fn convert(self, json: &Json, path: &dyn Fn() -> Path, problems: &mut Vec<Problem>) -> Json {
         let converted = match (self.node["type"].as_str(), json) {
-            (_, Json::Null) => Ok(Json::Null),
+            _ if json.is_null() || json == STORED_NULL => Ok(json.clone()),
             _ if self.is_int_or_string() => int_or_string(json).ok_or("a number or a string"),
             (Some("object"), Json::Object(given)) => {
                 let mut member = |name: &str, value: &Json| {

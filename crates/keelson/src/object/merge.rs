@@ -55,12 +55,16 @@ fn edit_items(list: &str, before: &[Json], after: &[Json], live: &[Json]) -> Vec
             foreign.iter().filter(is_free).find(|&&there| is_same_item(list, &after[index], &live[there])).copied();
     }
     let claimed = live_of_after.clone();
+    let is_same: Vec<bool> = before_of_after.iter().map(Option::is_some).collect();
     pair_leftovers(&mut before_of_after, before.len());
 
     let edited: Vec<Option<Json>> = (0..after.len())
         .map(|index| {
             let old = before_of_after[index].filter(|_| claimed[index].is_none());
             live_of_after[index] = claimed[index].or_else(|| live_of_before[old?]);
+            let name = &after[index]["name"];
+            // A new item takes the place of one that has left, but nothing else of it.
+            let old = old.filter(|&old| is_same[index] || name.is_string() && *name == before[old]["name"]);
             match (old, live_of_after[index]) {
                 (Some(old), Some(there)) => Some(lay_over(&before[old], &after[index], &live[there])),
                 // The server dropped it or someone removed it, and this edit is not about it.

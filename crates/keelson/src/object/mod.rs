@@ -8,6 +8,7 @@ pub mod field_path;
 pub mod key;
 pub mod meaning;
 pub mod merge;
+pub mod nulls;
 pub mod pairing;
 pub mod place;
 pub mod salted;

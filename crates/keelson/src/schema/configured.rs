@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
 use tfplugin::Value;
 
 use super::generate::jsonencode_respelling;
@@ -13,7 +14,41 @@ use super::meaning::{is_empty, is_zero, items};
 use crate::catalog::{Destination, Field, Source};
 use crate::ownership::tags::is_internal;
 
-pub type Configured = BTreeSet<String>;
+/// Follows the address of a setting that was written as an empty value.
+pub const EMPTY: &str = "=";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Configured {
+    #[serde(rename = "configured", skip_serializing_if = "BTreeSet::is_empty")]
+    pub addresses: BTreeSet<String>,
+    #[serde(skip_serializing_if = "Record::is_lagging")]
+    pub record: Record,
+}
+
+/// How far the addresses can be trusted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    /// In format 1, an immutable setting could leave the configuration unnoticed, so an address is no reason to replace.
+    #[default]
+    Lagging,
+    Written,
+    /// We have not written the object, so they are only what its state gives away.
+    Inferred,
+}
+
+impl Record {
+    fn is_lagging(&self) -> bool {
+        *self == Record::Lagging
+    }
+}
+
+impl Configured {
+    pub fn new() -> Configured {
+        Configured::default()
+    }
+}
 
 impl Field {
     /// Whether the configuration leaves this field to its default or to others. Modules pass empty values for that.
@@ -25,6 +60,14 @@ impl Field {
             Source::Shared => is_empty(wanted),
             _ => wanted.is_null(),
         }
+    }
+
+    /// Whether the configuration has `""`, `[]` or `{}` for a field that others may set.
+    pub fn is_emptied(&self, wanted: &Value) -> bool {
+        matches!(self.source, Source::Computed | Source::Shared)
+            && self.as_block().is_none()
+            && !wanted.is_null()
+            && is_empty(wanted)
     }
 
     /// Whether this is a zero that the API tells from absence, and that the incumbent may have sent unasked.
@@ -56,46 +99,54 @@ impl Field {
 }
 
 pub fn in_config(fields: &[Field], config: &Value) -> Configured {
-    let mut found = Configured::new();
-    let counts = |field: &Field, value: &Value| {
-        matches!(field.source, Source::Computed | Source::Shared) || field.is_bare_zero(value)
-    };
-    collect(fields, config, "", &counts, &mut found);
-    found
+    let mut addresses = BTreeSet::new();
+    walk(fields, config, "", &mut |address, field, value| {
+        let is_left_to_others = matches!(field.source, Source::Computed | Source::Shared);
+        if field.is_emptied(value) && !field.assigned {
+            addresses.insert(format!("{address}{EMPTY}"));
+        }
+        note(&mut addresses, address, field, value, is_left_to_others || field.is_bare_zero(value));
+    });
+    Configured { addresses, record: Record::Written }
 }
 
 /// What can be told from the incumbent's state. It has no shared fields: it would have removed one that was not
 /// configured.
 pub fn in_foreign_state(fields: &[Field], state: &Value) -> Configured {
-    let mut found = Configured::new();
-    collect(fields, state, "", &|field, value| field.source == Source::Shared && !field.is_unset(value), &mut found);
-    found
+    let mut addresses = BTreeSet::new();
+    walk(fields, state, "", &mut |address, field, value| {
+        note(&mut addresses, address, field, value, field.source == Source::Shared && !field.is_unset(value));
+    });
+    Configured { addresses, record: Record::Inferred }
 }
 
-fn collect(
-    fields: &[Field],
-    object: &Value,
-    prefix: &str,
-    counts: &dyn Fn(&Field, &Value) -> bool,
-    found: &mut Configured,
-) {
-    for field in fields.iter().filter(|field| field.destination == Destination::Object && !field.kept) {
-        let value = object.get(field.name);
-        if field.is_silent(value) {
-            continue;
-        }
-        if counts(field, value) || jsonencode_respelling(value).is_some() {
-            found.insert(format!("{prefix}{}", field.name));
-        }
-        found.extend(field.internal_tags(value).map(|(key, _)| format!("{prefix}{}[{key}]", field.name)));
+/// What can be told from an imported object: the values that only a person can have set.
+pub fn in_import(fields: &[Field], state: &Value) -> Configured {
+    let mut addresses = BTreeSet::new();
+    walk(fields, state, "", &mut |address, field, value| {
+        addresses.extend(field.is_personal(value).then(|| address.to_owned()));
+    });
+    Configured { addresses, record: Record::Inferred }
+}
+
+fn note(addresses: &mut BTreeSet<String>, address: &str, field: &Field, value: &Value, counts: bool) {
+    if field.is_silent(value) || field.keeps(value) {
+        return;
+    }
+    if counts || jsonencode_respelling(value).is_some() {
+        addresses.insert(address.to_owned());
+    }
+    addresses.extend(field.internal_tags(value).map(|(key, _)| format!("{address}[{key}]")));
+}
+
+fn walk(fields: &[Field], object: &Value, prefix: &str, visit: &mut dyn FnMut(&str, &Field, &Value)) {
+    let is_ours =
+        |field: &&Field| field.destination == Destination::Object && (!field.kept || field.personal.is_some());
+    for field in fields.iter().filter(is_ours).filter(|field| !object.get(field.name).is_null()) {
+        let (address, value) = (format!("{prefix}{}", field.name), object.get(field.name));
+        visit(&address, field, value);
         for (index, item) in field.wanted_items(value).iter().enumerate().filter(|_| field.as_block().is_some()) {
-            collect(
-                field.fields(),
-                item,
-                &format!("{prefix}{}{}", field.name, field.item_address(item, index)),
-                counts,
-                found,
-            );
+            walk(field.fields(), item, &format!("{address}{}", field.item_address(item, index)), visit);
         }
     }
 }

@@ -10,21 +10,27 @@ pub fn config(fields: &[Field], state: &Value) -> Value {
 }
 
 fn object(fields: &[Field], block: &Value, resource: &Value) -> Value {
-    Value::object(fields.iter().map(|field| {
-        let value = block.get(field.name);
-        let is_left_out = field.source == Source::ReadOnly
-            || field.sensitive
-            || field.destination != Destination::Object && field.source == Source::Computed
-            || field.is_picked(&Seen { value, block, resource });
-        let setting = match field.as_block() {
-            _ if is_left_out => Value::Null,
-            Some(inner) => blocks(field, inner, value, resource),
-            None if field.is_always_written() => value.clone(),
-            None if field.is_unset(value) || *value == field.default => Value::Null,
-            None => value.clone(),
-        };
-        (field.name, setting)
-    }))
+    Value::object(fields.iter().map(|field| (field.name, setting(field, block, resource))))
+}
+
+fn setting(field: &Field, block: &Value, resource: &Value) -> Value {
+    let value = block.get(field.name);
+    let is_left_out = field.source == Source::ReadOnly
+        || field.sensitive
+        || field.destination != Destination::Object && field.source == Source::Computed
+        || field.is_picked(&Seen { value, block, resource });
+    match field.as_block() {
+        _ if is_left_out => Value::Null,
+        Some(inner) => blocks(field, inner, value, resource),
+        None if field.is_always_written() => value.clone(),
+        None if field.is_unset(value) || *value == field.default => Value::Null,
+        None => value.clone(),
+    }
+}
+
+/// Whether the field has a value in this block that it would not get if it were left out.
+pub fn is_chosen(field: &Field, block: &Value, resource: &Value) -> bool {
+    !is_empty(&setting(field, block, resource))
 }
 
 fn blocks(field: &Field, block: &Block, value: &Value, resource: &Value) -> Value {
@@ -55,7 +61,17 @@ impl Field {
             None | Some(Pick::Never) => false,
             Some(Pick::Value(usual)) => seen.value == usual,
             Some(Pick::If(rule)) => rule(seen),
+            Some(Pick::From(_)) => self.source != Source::Required && self.is_as_derived(seen),
         }
+    }
+
+    /// What the server derives for it, if it does.
+    pub fn derivation(&self, seen: &Seen<'_>) -> Option<Value> {
+        if let Some(Pick::From(rule)) = self.pick { Some(rule(seen)) } else { None }
+    }
+
+    pub fn is_as_derived(&self, seen: &Seen<'_>) -> bool {
+        self.derivation(seen).is_some_and(|derived| self.respell(&derived, seen.value) == *seen.value)
     }
 }
 

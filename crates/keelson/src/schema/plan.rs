@@ -7,26 +7,31 @@ use std::borrow::Cow;
 
 use tfplugin::{Path, Step, Value};
 
-use super::configured::Configured;
-use super::generate::jsonencode_respelling;
-use super::meaning::{Key, is_empty, items};
-use crate::catalog::{Block, Destination, Field, FieldChange, Shape, Source, Update};
-use crate::object::pairing::{Pairs, pair_leftovers, unpaired};
+use super::configured::{Configured, EMPTY, Record};
+use super::generate::{is_chosen, jsonencode_respelling};
+use super::meaning::{is_empty, items};
+use super::succession::Succession;
+use crate::catalog::{Block, Destination, Field, FieldChange, Seen, Shape, Source, Update};
+use crate::object::pairing::{Pairs, unpaired};
 
 #[derive(Debug)]
 pub struct Planned {
     pub value: Value,
     /// The changes that force a replacement.
     pub replace: Vec<Path>,
+    /// Values that a person seems to have chosen, and that stay because the configuration may never have held them.
+    pub leftovers: Vec<Path>,
 }
 
 /// `prior` is null for a create.
 pub fn plan(fields: &[Field], config: &Value, prior: &Value, configured: &Configured) -> Planned {
     let run = |draft: &Value| {
-        let mut planner = Planner { prior, draft, configured, trail: Vec::new(), replace: Vec::new() };
+        let (trail, replace, leftovers) = Default::default();
+        let mut planner = Planner { prior, draft, configured, trail, replace, leftovers };
         let value = planner.object(fields, config, Some(prior).filter(|prior| !prior.is_null()), false);
         planner.replace.dedup();
-        Planned { value, replace: planner.replace }
+        planner.leftovers.dedup();
+        Planned { value, replace: planner.replace, leftovers: planner.leftovers }
     };
     // Rules that look at other fields need a draft of the whole plan.
     let draft = run(prior);
@@ -40,6 +45,7 @@ struct Planner<'a> {
     /// The blocks that lead to the field at hand.
     trail: Vec<Crumb<'a>>,
     replace: Vec<Path>,
+    leftovers: Vec<Path>,
 }
 
 struct Crumb<'a> {
@@ -63,10 +69,10 @@ impl<'a> Planner<'a> {
             let planned = match (had, prior) {
                 _ if matches!(field.destination, Destination::WriteOnly { .. }) => Value::Null,
                 _ if !left_to_others || !field.is_silent(wanted) => self.setting(field, wanted, had, frozen),
-                (Some(had), Some(prior)) => match (field.applies(fields, prior), field.applies(fields, config)) {
+                (Some(_), Some(prior)) => match (field.applies(fields, prior), field.applies(fields, config)) {
                     (Some(true), Some(false)) => field.as_block().map_or(Value::Null, |block| block.pack(Vec::new())),
                     (before, after) if before != after => Value::Unknown,
-                    _ => self.unconfigured(field, wanted, had, frozen),
+                    _ => self.unconfigured(field, config, prior, frozen),
                 },
                 _ if field.source == Source::Shared => wanted.clone(),
                 _ => Value::Unknown,
@@ -76,17 +82,51 @@ impl<'a> Planner<'a> {
     }
 
     /// A field that others may set, and that the configuration leaves out.
-    fn unconfigured(&mut self, field: &'a Field, wanted: &Value, had: &'a Value, frozen: bool) -> Value {
+    /// `config` and `prior` are the block that holds it.
+    fn unconfigured(&mut self, field: &'a Field, config: &Value, prior: &'a Value, frozen: bool) -> Value {
+        let (wanted, had) = (config.get(field.name), prior.get(field.name));
         if field.recomputed_if.is_some_and(|rule| rule(&self.edit(had, had))) {
             return Value::Unknown;
         }
-        if field.kept || is_empty(had) || !self.was_configured(field) {
+        if field.keeps(had) || field.destination != Destination::Object || field.source == Source::ReadOnly {
             return had.clone();
         }
+        let [before, after] =
+            [(prior, self.prior), (config, self.draft)].map(|(block, resource)| Seen { value: had, block, resource });
+        let chosen_again = || field.derivation(&after).filter(|_| field.sticky).unwrap_or(Value::Unknown);
+        let is_fixed = frozen || self.rule_replaces(field, had, &Value::Unknown);
+        if !is_fixed && field.is_as_derived(&before) && !field.is_as_derived(&after) {
+            return chosen_again();
+        }
+        if is_empty(had) {
+            return had.clone();
+        }
+
+        let record = self.configured.record;
+        let is_held = self.was_configured(field);
+        let is_a_persons = || is_chosen(field, prior, self.prior) && !field.is_as_derived(&after);
+        let is_emptied = field.is_emptied(wanted)
+            && record != Record::Lagging
+            && !field.assigned
+            && (!is_fixed || field.is_personal(had))
+            && !self.holds(&format!("{}{EMPTY}", field.name))
+            && is_a_persons();
+        let is_in_the_way =
+            field.is_personal(had) && field.personal.is_some_and(|it| (it.is_in_the_way)(&self.edit(had, had)));
         match field.source {
-            Source::Shared => self.setting(field, wanted, Some(had), frozen),
-            _ if frozen || self.rule_replaces(field, had, &Value::Unknown) => had.clone(),
-            _ => Value::Unknown,
+            Source::Shared if is_held || is_emptied => self.setting(field, wanted, Some(had), frozen),
+            _ if !is_fixed && (is_held || is_emptied) => chosen_again(),
+            _ if is_emptied || is_in_the_way || is_held && record != Record::Lagging && is_a_persons() => {
+                self.replace.push(self.path(field));
+                Value::Unknown
+            }
+            _ => {
+                let may_be_dropped = is_held || field.is_personal(had) || record == Record::Inferred && !field.assigned;
+                if may_be_dropped && is_a_persons() {
+                    self.leftovers.push(self.path(field));
+                }
+                had.clone()
+            }
         }
     }
 
@@ -155,10 +195,7 @@ impl<'a> Planner<'a> {
         }
         let wanted = field.wanted_items(wanted);
         let had = had.map_or(&[][..], items);
-        let certain = field.pair_by_key(&wanted, had);
-        let is_open = wanted.iter().any(|item| field.key(item) == Key::Unknown);
-        let mut pairs = certain.clone();
-        pair_leftovers(&mut pairs, had.len());
+        let Succession { pairs, certain } = Succession::of(field, block, &wanted, had, frozen);
 
         let mut plan_item = |index: usize, partner: Option<usize>| {
             let had = partner.map(|partner| (partner, &had[partner]));
@@ -168,11 +205,11 @@ impl<'a> Planner<'a> {
             planned
         };
         let planned: Vec<Value> = (0..wanted.len())
-            .map(|index| match certain[index] {
+            .map(|index| match &certain {
                 // Which prior item this is will show only when the keys are known, so promise what holds for any.
-                None if is_open && (wanted.len() > 1 || had.len() > 1) => {
+                Some(certain) if certain[index].is_none() => {
                     let fresh = plan_item(index, None);
-                    unpaired(&certain, had.len())
+                    unpaired(certain, had.len())
                         .into_iter()
                         .fold(fresh, |all, partner| agree(all, plan_item(index, Some(partner))))
                 }
@@ -203,13 +240,13 @@ impl<'a> Planner<'a> {
             let (index, item) = crumb.had?;
             Some(format!("{}{}", crumb.field.name, crumb.field.item_address(item, index)))
         };
-        !self.configured.is_empty()
+        !self.configured.addresses.is_empty()
             && self
                 .trail
                 .iter()
                 .map(address)
                 .collect::<Option<String>>()
-                .is_some_and(|prefix| self.configured.contains(&(prefix + member)))
+                .is_some_and(|prefix| self.configured.addresses.contains(&(prefix + member)))
     }
 
     fn path(&self, field: &Field) -> Path {

@@ -18,7 +18,7 @@ pub struct TypedPrivate {
     /// What the server changed in our writes.
     #[serde(skip_serializing_if = "Overrides::is_empty")]
     pub changes: Overrides,
-    #[serde(skip_serializing_if = "Configured::is_empty")]
+    #[serde(flatten)]
     pub configured: Configured,
     /// The keys that each write-only attribute last sent, so that a dropped one can be removed. Never their values.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -38,6 +38,10 @@ impl Private for TypedPrivate {
 }
 
 impl TypedPrivate {
+    pub fn imported(fields: &[Field], state: &Value) -> TypedPrivate {
+        TypedPrivate { configured: configured::in_import(fields, state), ..TypedPrivate::default() }
+    }
+
     pub fn open(bytes: &[u8], fields: &[Field], state: &Value) -> Result<TypedPrivate> {
         Ok(TypedPrivate::decode(bytes)?.unwrap_or_else(|| TypedPrivate {
             configured: configured::in_foreign_state(fields, state),

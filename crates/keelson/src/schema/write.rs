@@ -6,6 +6,8 @@ use tfplugin::Value;
 
 use super::configured::{self, Configured};
 use super::convert::{Form, Zeros, from_json, member, to_json};
+use super::meaning::is_empty;
+use super::obstacles::Obstacles;
 use super::plan::plan;
 use super::private::TypedPrivate;
 use super::refresh::fill;
@@ -71,11 +73,22 @@ impl<'a> Write<'a> {
         Write { table, prior, planned, config, private, before, after }
     }
 
+    /// `live` with the edit made to it.
+    pub fn target(&self, live: &Json) -> Json {
+        let mut target = lay_over(&self.before, &self.after, live);
+        lifecycle::keep_growth(&mut target, live);
+        target
+    }
+
+    /// Whatever a create would not send may give way to the edit.
+    pub fn obstacles(&self) -> Obstacles {
+        let created = plan(self.table.fields(), self.config, &Value::Null, &Configured::new()).value;
+        Obstacles { asked: self.table.body(&self.table.to_api(&created)), ..Obstacles::default() }
+    }
+
     /// The merge patch that makes the edit on `live` and only on that version of it, if anything is left to do.
     pub fn patch(&self, live: &Json) -> Option<Json> {
-        let mut desired = lay_over(&self.before, &self.after, live);
-        lifecycle::keep_growth(&mut desired, live);
-        let mut patch = patch(live, &desired)?;
+        let mut patch = patch(live, &self.target(live))?;
         patch["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
         Some(patch)
     }
@@ -140,10 +153,11 @@ pub fn inherited_write_only(table: &Table, state: &Value, live: &Json) -> BTreeM
     in_use.map(|(field, _)| (field.name.to_owned(), hidden())).collect()
 }
 
-/// `value`, unknown wherever `mask` is.
+/// `value`, unknown wherever `mask` is unknown or has nothing.
 fn forget(value: &Value, mask: &Value) -> Value {
     match (value, mask) {
         (_, Value::Unknown) => Value::Unknown,
+        _ if is_empty(mask) && !is_empty(value) && value.as_map().is_none() => Value::Unknown,
         (Value::Map(members), Value::Map(_)) => {
             Value::Map(members.iter().map(|(name, member)| (name.clone(), forget(member, mask.get(name)))).collect())
         }

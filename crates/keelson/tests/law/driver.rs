@@ -33,8 +33,7 @@ impl Driver {
             provider: keelson::provider(),
             runtime: Builder::new_current_thread().enable_all().build().unwrap(),
         };
-        let settings =
-            [("host", cluster.url()), ("token", cluster.token()), ("cluster_ca_certificate", cluster.ca())];
+        let settings = [("host", cluster.url()), ("token", cluster.token()), ("cluster_ca_certificate", cluster.ca())];
         let settings = Value::object(settings.map(|(name, text)| (name, text.into())));
         driver.call(async |call| driver.provider.settings.configure(call, "1.15.5", &settings)).unwrap();
         driver

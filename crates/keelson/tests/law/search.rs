@@ -53,7 +53,8 @@ pub fn families(table: &'static Table) -> &'static [Family] {
 impl Search {
     pub fn new(budget: &Budget) -> Search {
         let bench = Bench::start();
-        let is_served = |table: &&Table| bench.api().try_get(&crate::catalog::api_root(table.kind.api_version)).is_some();
+        let is_served =
+            |table: &&Table| bench.api().try_get(&crate::catalog::api_root(table.kind.api_version)).is_some();
         let is_wanted = |table: &&Table| budget.only.split(',').any(|part| table.kind.names[0].contains(part));
         let tables = catalog::tables().iter().chain([&WIDGET]).filter(is_wanted).filter(is_served);
         let kinds = tables.map(|table| (table, Mover::new(table))).collect();

@@ -198,7 +198,8 @@ impl Mover {
         let field = path[path.len() - 1];
         let sibling = |rng: &mut Rng| {
             let parent = dotted(&path[..path.len() - 1]);
-            let is_sibling = |other: &&Vec<&Field>| other.len() == path.len() && dotted(other).starts_with(&parent);
+            let is_sibling =
+                |other: &&Vec<&'static Field>| other.len() == path.len() && dotted(other).starts_with(&parent);
             rng.choice(self.fields.iter().filter(is_sibling).collect::<Vec<_>>())
         };
         Some(match rng.u8(..if grows { 10 } else { 20 }) {
@@ -226,7 +227,8 @@ impl Mover {
                 set(flat, sibling(rng)?, rng)
             })?,
             _ => {
-                let items: Vec<_> = parts.iter().filter(|part| self.follow(part).0.pop().is_some_and(is_list)).collect();
+                let items: Vec<_> =
+                    parts.iter().filter(|part| self.follow(part).0.pop().is_some_and(is_list)).collect();
                 let part = if is_list(field) { part } else { rng.choice(items)? };
                 let (fields, index) = (self.follow(part).0.pop()?.fields(), part[part.len() - 1].1);
                 let mut to = from.clone();

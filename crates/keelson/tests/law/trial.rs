@@ -140,8 +140,9 @@ impl Case {
         let live = bench.settled(subject);
         let (before, configured) = (&leaves::of(subject, &live), &leaves::of(subject, &subject.manifest(sketch)));
         let look = || leaves::of(subject, &bench.api().get(&subject.url()));
-        let is_lawful =
-            |after: &Leaves| Evidence { kind, configured, before, after, fresh: &fresh.leaves }.differences().is_empty();
+        let is_lawful = |after: &Leaves| {
+            Evidence { kind, configured, before, after, fresh: &fresh.leaves }.differences().is_empty()
+        };
         let refused = |error: String| match manual::lets_refuse(kind, &error) {
             true => Ok(Step::Excused),
             false => Err(Fault::new("the edit is refused", error)),

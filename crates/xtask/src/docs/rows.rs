@@ -165,7 +165,8 @@ fn notes(field: &Field) -> String {
     };
     let condition = field.only_when.map(|(sibling, value)| format!("Only while `{sibling}` is `{value}`."));
     let flags = [
-        (field.kept, "Keeps its value if removed."),
+        (field.kept && field.personal.is_none(), "Keeps its value if removed."),
+        (field.personal.is_some(), "Keeps its value if removed, unless only a person can have set it."),
         (field.sensitive, "Sensitive."),
         (field.deprecated, "Deprecated."),
     ];

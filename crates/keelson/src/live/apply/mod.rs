@@ -16,9 +16,9 @@ use crate::Json;
 use crate::catalog::lifecycle;
 use crate::catalog::readiness::{self, Baseline};
 use crate::manifest::view::{Additions, View};
-use crate::manifest::{Memory, ceded, content, write_only};
+use crate::manifest::{Memory, blanks, ceded, content, write_only};
 use crate::object::salted::Salted;
-use crate::object::{Address, address, group_kind};
+use crate::object::{Address, address, group_kind, nulls};
 use crate::ownership::Manager;
 use crate::timeouts::{Deadline, minutes};
 
@@ -116,7 +116,9 @@ impl<'a> Objects<'a> {
         self.hide(&whole, &memory);
 
         let object = address.object(session.resolve(&address, Some(desired.patience)).await?);
-        let whole = session.schemas(&object.resource, Some(&whole)).await?.fit(&object.resource, whole);
+        let schemas = session.schemas(&object.resource, Some(&whole)).await?;
+        let spelled = content::of(&blanks::spelled_out(desired.manifest, schemas.of(&object.resource)));
+        let whole = nulls::unmarked(schemas.fit(&object.resource, merged(&spelled, &values)));
         let creation = Creation { body: content::body(whole, &object), manager: &self.manager.name, verb: Verb::Apply };
         loop {
             match session.create(&object, &creation).await {

@@ -12,9 +12,10 @@ use crate::live::create::repeats_a_key;
 use crate::live::{Edit, Failure, Session};
 use crate::manifest::edit::{Conflict, Difference};
 use crate::manifest::view::View;
-use crate::manifest::{Memory, content, write_only};
-use crate::object::{Address, put};
+use crate::manifest::{Memory, blanks, content, write_only};
+use crate::object::{Address, nulls, put};
 use crate::ownership::{Owners, owners};
+use crate::schema::obstacles::Obstacles;
 
 impl Objects<'_> {
     /// Edits the object from the manifest `before` to the desired one, whose version `address` has. To adopt an object,
@@ -29,11 +30,10 @@ impl Objects<'_> {
         let session = self.session;
         let asked = content::of(desired.manifest);
         let is_adopted = before.is_null();
-        let before = memory.recall(content::of(before), &asked);
         let values = desired.write_only.map(|values| write_only::content(values, desired.manifest));
         let places = values.as_ref().map_or_else(|| memory.write_only.clone(), write_only::places);
         let next = Memory { write_only: places, ..memory.clone() };
-        self.hide(&before, memory);
+        self.hide(&content::of(before), memory);
         self.hide(&merged(&asked, values.as_ref().unwrap_or(&Json::Null)), &next);
 
         let object = &address.object(session.resolve(address, Some(desired.patience)).await?);
@@ -41,26 +41,31 @@ impl Objects<'_> {
         let view = self.view(memory);
         let attempt = |live: Json| {
             self.hide(&live, memory);
-            let asked = content::without_placeholders(&asked, &live);
+            let (live, schema) = (nulls::marked(live), schemas.of(&object.resource));
+            let [earlier, spelled] =
+                blanks::in_edit(before, desired.manifest, &live, schema).map(|it| content::of(&it));
+            let earlier = memory.recall(earlier, &spelled);
+            let before = if memory.imported { &blanks::spoken_of(&earlier, desired.manifest) } else { &earlier };
+            let [asked, spelled] = [&asked, &spelled].map(|content| content::without_placeholders(content, &live));
             let kept = write_only::values_at(&memory.write_only, &live);
-            let (mut before, mut after) = (merged(&before, &kept), merged(&asked, values.as_ref().unwrap_or(&kept)));
+            let (mut before, mut after) = (merged(before, &kept), merged(&spelled, values.as_ref().unwrap_or(&kept)));
             [&mut before, &mut after].into_iter().for_each(|wish| lifecycle::keep_growth(wish, &live));
             let before = if is_adopted { Json::Null } else { before };
-            let difference = Difference::new(view, &before, &after, &live, schemas.of(&object.resource));
+            let difference = Difference::new(view, &before, &after, &live, schema);
             let owners = Owners::of(&live);
             let is_renamed = memory.predecessors.iter().any(|old| owners.is_applied_by(old))
                 && !owners.is_applied_by(&self.manager.name);
             let is_done = difference.target == live && (before == after || !memory.written) && !is_renamed;
             let body = content::body(schemas.fit(&object.resource, after), object);
             let found = live.clone();
-            let attempt = Attempt { session, view, object, live, body, difference };
+            let attempt = Attempt { session, view, object, live, body, earlier, difference };
             async move { Ok((asked, found, if is_done { attempt.live } else { attempt.send().await? })) }
         };
         let edited = session.edit_in_steps(object, None, attempt).await;
         let (asked, found, reply) = edited.map_err(|failure| failure.explain("update", object))?;
         self.until_types_are_published(&found, &reply).await;
         let baseline = Baseline::of_update(&found, &reply, memory.unready.as_ref());
-        Ok(Written { baseline, ..self.learn(object, &asked, reply, next) })
+        Ok(Written { baseline, ..self.learn(object, &asked, nulls::unmarked(reply), next) })
     }
 }
 
@@ -71,6 +76,8 @@ struct Attempt<'a> {
     object: &'a ObjectRef,
     live: Json,
     body: Json,
+    /// The content of the manifest before this edit.
+    earlier: Json,
     difference: Difference,
 }
 
@@ -114,15 +121,14 @@ impl Attempt<'_> {
             return Err(contested(self.object, rivals).into());
         }
         self.difference.retype(&self.body);
-        loop {
-            let result = self.write(Edit::Become(self.difference.target.clone())).await;
-            let Err(Failure::Request(error)) = &result else { return result };
-            let mut causes = error.status().into_iter().flat_map(|status| &status.causes);
-            let is_unwanted = |reason: &str| matches!(reason, "FieldValueForbidden" | "FieldValueInvalid");
-            if !causes.any(|it| is_unwanted(&it.reason) && self.difference.remove_leftover(&it.field, &self.body)) {
-                return result;
-            }
-        }
+        let Attempt { session, view: View { manager, memory, .. }, object, live, body, earlier, difference } = self;
+        let others = Owners::of(&live)
+            .managers()
+            .filter(|it| !manager.force && manager.is_rival(it, &memory.predecessors))
+            .map(str::to_owned)
+            .collect();
+        let obstacles = Obstacles { asked: body, rivals: others, earlier };
+        session.send_past(object, &live, &manager.name, difference.target, &obstacles).await
     }
 
     async fn write(&self, edit: Edit) -> Result<Json, Failure> {

@@ -201,12 +201,16 @@ impl Resource for ManifestResource {
         let session = &Session::open(&self.context, call)?;
         let objects = Objects { session, manager: &manager(&value), computed: &state::computed(&value) };
         let refreshed = self.refresh(objects, value, &mut opened).await?;
+        opened.reads = if opened.memory.imported { opened.reads.saturating_add(1).min(state::HELD) } else { 0 };
         Ok(refreshed.map(|value| Instance { value, private: opened.encode() }))
     }
 
     async fn plan(&self, call: &Call, PlanRequest { mut prior, config }: PlanRequest) -> Result<Plan> {
         let planner = Planner { context: &self.context, call, config: &config };
         let mut private = ManifestPrivate::open(&prior.private)?;
+        if let Some(imported) = planner.after_import(&prior.value, &private).filter(|_| !prior.value.is_null()) {
+            (prior.private, private) = (imported.encode(), imported);
+        }
         let (value, requires_replace) = match prior.value.is_null() {
             true => (planner.create().await?, Vec::new()),
             false => planner.update(&prior.value, &private).await?,
@@ -218,7 +222,7 @@ impl Resource for ManifestResource {
                 prior.private = private.encode();
             }
         }
-        // Private state changes only with an accepted write, so a refused update is planned again as it was.
+        // Otherwise private state changes only with an accepted write, so a refused update is planned again as it was.
         Ok(Plan { planned: Instance { value, private: prior.private }, requires_replace })
     }
 

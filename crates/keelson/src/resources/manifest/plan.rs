@@ -12,7 +12,7 @@ use crate::catalog::{self, lifecycle};
 use crate::live::messages::{replacement, waits_again};
 use crate::live::{By, Context, Session, Subject};
 use crate::manifest::openapi::{Problem, Schema};
-use crate::manifest::{Memory, content, edit};
+use crate::manifest::{Memory, blanks, content, edit};
 use crate::object::{Address, field_path, put, remove, secret};
 use crate::provenance::is_marked_keep;
 
@@ -32,6 +32,24 @@ impl Planner<'_> {
         let schema = schemas.as_deref().and_then(|schemas| Schema::find(schemas, &api_version, &kind));
         let object = promise::for_create(&manifest, &state::computed(self.config), schema);
         Ok(self.planned(like(&object, &Value::Null)))
+    }
+
+    /// The private state to plan and apply with, where an import makes it differ from the stored one.
+    pub fn after_import(&self, prior: &Value, private: &ManifestPrivate) -> Option<ManifestPrivate> {
+        if !private.memory.imported {
+            return None;
+        }
+        let (before, after) = (to_json(prior.get("manifest")), to_json(self.config.get("manifest")));
+        let (object, held) = (to_json(prior.get("object")), Memory { imported: false, ..private.memory.clone() });
+        // A refresh-only apply looks the same, so this is no ground for losing data or secret values.
+        let is_held = private.reads >= state::HELD
+            && !before.is_null()
+            && held.withheld.is_empty()
+            && (lifecycle::loss(&object).is_none()
+                || edit::immutable_changes(&before, &assume(&after, &before), &object, &held).is_empty());
+        // If this update fails, it must not pass for an apply that had nothing to do.
+        let memory = if is_held { held } else { private.memory.clone() };
+        Some(ManifestPrivate { memory, reads: 1, ..*private })
     }
 
     /// Also gives the paths that force a replacement.
@@ -138,13 +156,15 @@ impl Planner<'_> {
         if !memory.imported {
             return;
         }
-        let paths = edit::left_out(&content::of(before), &content::of(&assume(after, before)));
+        let before = content::of(before);
+        let paths = edit::left_out(&before, &blanks::spoken_of(&before, &assume(after, &before)));
         if !paths.is_empty() {
             let warning =
                 Diagnostic::warning(format!("{} keeps fields that are not configured", state::address(prior)));
             let detail = format!(
                 "It was imported, and has fields that the configuration lacks: {}. This apply takes them out of \
-                 manifest, and leaves them in the cluster. From then on, a field that is dropped is removed.",
+                 manifest, and leaves them in the cluster. From then on, a field that is dropped is removed. To \
+                 remove one now, set it to null.",
                 list(&paths)
             );
             self.call.report(warning.detail(detail).at(Path::attribute("manifest")));

@@ -11,8 +11,8 @@ use super::object::configured;
 use super::values::{is_unknown, is_wholly_known, unknown};
 use crate::Json;
 use crate::catalog::Position;
-use crate::manifest::content;
 use crate::manifest::openapi::Schema;
+use crate::manifest::{content, derived};
 use crate::object::field_path::Paths;
 use crate::object::pairing::{key, merge_key, pair};
 use crate::object::{is_list_of_objects, items, members, put, remove, secret};
@@ -115,7 +115,11 @@ pub fn for_update(before: &Json, after: &Json, prior: &Json, computed: &[Path], 
         put(&mut after, &["metadata", name], before["metadata"][name].clone());
     }
     let prior = content::lean(prior.clone());
-    Update { drops }.value(&before, &after, &prior, &place)
+    let mut object = Update { drops }.value(&before, &after, &prior, &place);
+    for stale in derived::stale(&after, &prior, &object, |part| !is_wholly_known(part)) {
+        stale.set(&mut object, unknown());
+    }
+    object
 }
 
 struct Update {
@@ -127,7 +131,6 @@ impl Update {
         match after {
             _ if before == after => prior.clone(),
             _ if place.computed.end_here() => unknown(),
-            Json::Null if !self.drops => prior.clone(),
             Json::Object(_) if prior.is_object() => self.members(before, after, prior, place),
             Json::Array(_)
                 if is_list_of_objects(prior) && items(after).iter().any(|it| it.is_object() || is_unknown(it)) =>
@@ -146,8 +149,8 @@ impl Update {
             return if is_unknown(&after["type"]) { unknown() } else { fresh(after, place) };
         }
         let mut object: Map<_, _> = prior.as_object().cloned().unwrap_or_default();
-        for (name, _) in members(before).filter(|(name, old)| self.drops && !old.is_null() && after.get(name).is_none())
-        {
+        let drops = self.drops || members(after).next().is_none();
+        for (name, _) in members(before).filter(|(name, old)| drops && !old.is_null() && after.get(name).is_none()) {
             let may_return = matches!(place.guide, Guide::None) || place.name == "metadata";
             match may_return || defaulted.contains(&name.as_str()) {
                 true => object.insert(name.clone(), unknown()),

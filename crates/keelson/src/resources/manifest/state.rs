@@ -25,9 +25,20 @@ const NOT_IMPORTED: &[u8] = b"\x81\xaaIsImported\xc2";
 pub struct ManifestPrivate {
     #[serde(flatten)]
     pub memory: Memory,
+    /// How often an imported object has been read, counting only reads that were stored and this run's. See [`HELD`].
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub reads: u8,
     /// The state was written by another provider.
     #[serde(skip)]
     pub takeover: bool,
+}
+
+/// Terraform stores nothing of an empty plan, but it stores the refresh before it. The import reads once and so does
+/// this run, so a third read belongs to an apply that left the imported manifest as it was: the configuration held it.
+pub const HELD: u8 = 3;
+
+fn is_zero(count: &u8) -> bool {
+    *count == 0
 }
 
 impl Private for ManifestPrivate {

@@ -7,7 +7,7 @@ use super::failure::{explain, get};
 use crate::Json;
 use crate::catalog::readiness::{Baseline, Verdict};
 use crate::catalog::{FieldChange, Table, Until, lookup};
-use crate::live::{Created, Creation, Edit, Evidence, Failure, Found, Session, Verb, Wait};
+use crate::live::{Created, Creation, Evidence, Failure, Found, Session, Verb, Wait};
 use crate::ownership::TYPED_MANAGER;
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
@@ -61,10 +61,13 @@ impl Apply<'_> {
         let mut before = None;
         let decide = |live: &Json| {
             // Nothing left to do after a conflict means that our own write got through and its reply was lost.
-            let patch = write.patch(live).inspect(|_| before = Some(live.clone()));
-            Ok(patch.map_or(Edit::Nothing, Edit::Patch))
+            let target = write.target(live);
+            if target != *live {
+                before = Some(live.clone());
+            }
+            target
         };
-        match session.edit(object, None, TYPED_MANAGER, decide).await {
+        match session.edit_past(object, TYPED_MANAGER, &write.obstacles(), decide).await {
             Ok(reply) => Ok((before.unwrap_or_else(|| reply.clone()), reply)),
             Err(failure) => Err(explain(session, table, "update", object, failure).await),
         }

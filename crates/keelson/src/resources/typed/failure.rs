@@ -5,9 +5,10 @@ use tfplugin::{Diagnostic, Path, Result, Value};
 
 use crate::Json;
 use crate::catalog::Table;
-use crate::live::messages::{failed, name_taken, not_served, replacement};
+use crate::live::messages::{failed, name_taken, not_served};
 use crate::live::{Failure, Session};
 use crate::object::address::short_id;
+use crate::schema::plan::Planned;
 
 /// Whether the cluster lacks the table's API.
 pub async fn is_not_served(session: &Session<'_>, table: &Table, failure: &Failure) -> bool {
@@ -69,4 +70,17 @@ pub async fn explain(
 fn unknown_fields(message: &str) -> Vec<&str> {
     let list = message.rsplit_once("strict decoding error").map_or("", |(_, list)| list);
     list.split("unknown field \"").skip(1).filter_map(|rest| rest.split('"').next()).collect()
+}
+
+pub fn warning_of_leftovers(table: &Table, prior: &Value, planned: &Planned) -> Option<Diagnostic> {
+    let first = planned.leftovers.first().filter(|_| planned.replace.is_empty())?;
+    let names: Vec<String> = planned.leftovers.iter().map(Path::to_string).collect();
+    let warning = Diagnostic::warning(format!("{} keeps settings that are not configured", table.kind.object(prior)));
+    let detail = format!(
+        "Nothing tells whether the configuration has dropped these or never held them, so they stay: {}.\n\n\
+         To keep one, configure it. To remove one, set it to an empty value such as {{}} or \"\", or to the value that \
+         you want.",
+        names.join(", ")
+    );
+    Some(warning.detail(detail).at(first.clone()))
 }

@@ -132,6 +132,9 @@ impl Resource for TypedResource {
             unready::plan_an_update(&mut planned.value);
             call.report(waits_again(&self.table.kind.object(&prior.value)));
         }
+        if let Some(warning) = failure::warning_of_leftovers(self.table, &prior.value, &planned) {
+            call.report(warning);
+        }
         // Private state changes only with an accepted write, so a refused update is planned again as it was.
         Ok(Plan {
             planned: Instance { value: planned.value, private: prior.private },
@@ -165,10 +168,8 @@ impl Resource for TypedResource {
         let session = &Session::open(&self.context, call)?;
         let live =
             failure::get(session, self.table, "import", &object).await?.ok_or_else(|| nothing_to_import(&object))?;
-        Ok(Instance {
-            value: self.table.import(&live, &self.context.ignored()),
-            private: TypedPrivate::default().encode(),
-        })
+        let value = self.table.import(&live, &self.context.ignored());
+        Ok(Instance { private: TypedPrivate::imported(self.table.fields(), &value).encode(), value })
     }
 
     fn move_from(&self, _call: &Call, source: MoveSource) -> Result<Instance> {

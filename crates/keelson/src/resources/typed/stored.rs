@@ -54,7 +54,7 @@ pub fn moved(table: &Table, mut source: MoveSource) -> Result<Instance> {
         let flags =
             table.fields().iter().filter(|field| field.destination == Destination::State && !field.default.is_null());
         flags.for_each(|flag| value.set(flag.name, flag.default.clone()));
-        return Ok(Instance { value, private: TypedPrivate::default().encode() });
+        return Ok(Instance { private: TypedPrivate::imported(table.fields(), &value).encode(), value });
     }
 
     match catalog::named(&source.type_name) {

@@ -1,0 +1,86 @@
+//! Defaults that derive from other fields, such as a pull policy from an image. The server sets one only where it is
+//! absent, so it goes stale unless an edit takes it away.
+
+use tfplugin::{Path, Value};
+
+use crate::Json;
+use crate::catalog::{self, Position, Seen};
+use crate::object::pairing::pair;
+use crate::object::{field_path, items, members};
+use crate::ownership::Owners;
+use crate::schema::convert::{Form, Zeros, from_json, member};
+
+pub struct Stale {
+    /// In the target.
+    pub path: Path,
+    /// What to send: null to have the server choose.
+    pub value: Json,
+    pub managers: Vec<String>,
+}
+
+/// The derived fields that `asked` leaves out, and that going from `live` to `target` outdates or drops. `is_open` says
+/// whether a part of `target` may yet change.
+pub fn stale(asked: &Json, live: &Json, target: &Json, is_open: fn(&Json) -> bool) -> Vec<Stale> {
+    let (Some(table), Some(position)) = (catalog::table_of(target), Position::of(target)) else { return Vec::new() };
+    let resources = [live, target].map(|object| from_json(table.fields(), object, Zeros::Computed));
+    let mut search = Search { resources, is_open, found: Vec::new() };
+    search.within(("", &Path::default()), [asked, live, target], &Owners::of(live), position);
+    search.found
+}
+
+struct Search {
+    /// The live object and the target, as the catalog's rules read them.
+    resources: [Value; 2],
+    is_open: fn(&Json) -> bool,
+    found: Vec<Stale>,
+}
+
+impl Search {
+    fn within(&mut self, (list, path): (&str, &Path), versions: [&Json; 3], owners: &Owners<'_>, position: Position) {
+        let [asked, live, target] = versions;
+        if position.block().is_empty() || live.is_null() {
+            return;
+        }
+        let partners = [asked, live].map(|other| (other, pair(list, items(target), items(other))));
+        for (index, item) in items(target).iter().enumerate() {
+            let [asked, live] = partners.each_ref().map(|(of, pairs)| pairs[index].map_or(&Json::Null, |at| &of[at]));
+            self.within((list, &path.index(index)), [asked, live, item], &owners.item(live), position);
+        }
+        for (name, inner) in members(target) {
+            let versions = [&asked[name], &live[name], inner];
+            self.within((name, &field_path::member(path, name)), versions, &owners.member(name), position.member(name));
+        }
+        for field in position.derived() {
+            if !target.is_object() || !asked[&field.json].is_null() || live[&field.json].is_null() {
+                continue;
+            }
+            let blocks = [live, target].map(|block| from_json(position.block(), block, Zeros::Computed));
+            let value = blocks[0].get(field.name);
+            let [before, after] =
+                [0, 1].map(|side| Seen { value, block: &blocks[side], resource: &self.resources[side] });
+            let is_dropped = field.sticky && target[&field.json].is_null();
+            if (is_dropped || field.is_as_derived(&before)) && (!field.is_as_derived(&after) || (self.is_open)(target))
+            {
+                let derived = field.derivation(&after).filter(|_| field.sticky);
+                self.found.push(Stale {
+                    path: field_path::member(path, &field.json),
+                    value: derived.and_then(|derived| member(field, &derived, Form::Sent)).unwrap_or_default(),
+                    managers: owners.member(&field.json).managers().map(str::to_owned).collect(),
+                });
+            }
+        }
+    }
+}
+
+impl Stale {
+    pub fn set(&self, object: &mut Json, value: Json) {
+        let Some((last, parent)) = self.path.0.split_last() else { return };
+        if let (Some(Json::Object(members)), Some(name)) = (field_path::get_mut(object, parent), field_path::name(last))
+        {
+            match value {
+                Json::Null => members.remove(name),
+                value => members.insert(name.to_owned(), value),
+            };
+        }
+    }
+}
