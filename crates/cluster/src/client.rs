@@ -1,7 +1,7 @@
 //! The client, and the one path that every request takes: credentials, time limits, logging, warnings, retries.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
@@ -36,6 +36,7 @@ struct Shared {
     timeouts: Timeouts,
     credentials: Credentials,
     has_answered: AtomicBool,
+    answers: AtomicU64,
     discovered: discovery::Cache,
 }
 
@@ -45,11 +46,13 @@ pub(crate) struct Request {
     query: String,
     body: Option<(&'static str, Bytes)>,
     accept: &'static str,
+    /// Not worth many retries.
+    pub is_brief: bool,
 }
 
 impl Request {
     pub fn new(method: Method, path: impl Into<String>) -> Request {
-        Request { method, path: path.into(), query: String::new(), body: None, accept: JSON }
+        Request { method, path: path.into(), query: String::new(), body: None, accept: JSON, is_brief: false }
     }
 
     pub fn get(path: impl Into<String>) -> Request {
@@ -66,6 +69,10 @@ impl Request {
 
     pub fn accept(self, accept: &'static str) -> Request {
         Request { accept, ..self }
+    }
+
+    pub fn brief(self, is_brief: bool) -> Request {
+        Request { is_brief, ..self }
     }
 
     pub fn body(self, content_type: &'static str, body: &Value) -> Request {
@@ -103,6 +110,7 @@ impl Client {
             timeouts: config.endpoint.timeouts,
             credentials: Credentials::new(config)?,
             has_answered: AtomicBool::new(false),
+            answers: AtomicU64::new(0),
             discovered: discovery::Cache::default(),
         };
         Ok(Client { shared: Arc::new(shared), on_warning: None })
@@ -122,6 +130,11 @@ impl Client {
         &self.shared.server
     }
 
+    /// How many requests have had an answer that is not an overloaded or failing server's.
+    pub fn answers(&self) -> u64 {
+        self.shared.answers.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn discovered(&self) -> &discovery::Cache {
         &self.shared.discovered
     }
@@ -137,7 +150,7 @@ impl Client {
         request: &Request,
         parse: fn(&[u8]) -> Option<T>,
     ) -> Result<Reply<T>, Error> {
-        let mut retries = Retries::default();
+        let mut retries = Retries::new(request.is_brief);
         loop {
             match self.attempt(request, parse).await {
                 Ok(reply) => return Ok(reply),
@@ -197,6 +210,8 @@ impl Client {
             result.inspect_err(|error| log::debug!("{method} {path}{query} failed in {milliseconds} ms: {error}"))?;
         log::debug!("{method} {path}{query} {} in {milliseconds} ms", response.status().as_u16());
         has_answered.store(true, Ordering::Relaxed);
+        let is_answer = !response.status().is_server_error() && response.status() != 429;
+        self.shared.answers.fetch_add(is_answer.into(), Ordering::Relaxed);
 
         if let Some(handler) = &self.on_warning {
             for header in response.headers().get_all(WARNING) {

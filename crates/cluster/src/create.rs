@@ -104,7 +104,7 @@ impl Creation<'_> {
 
     async fn send(&self, in_doubt: &mut Option<Window>) -> Result<Value, Error> {
         let request = self.request()?;
-        let mut retries = Retries::default();
+        let mut retries = Retries::new(request.is_brief);
         loop {
             let sent = SystemTime::now();
             let failure = match self.client.attempt(&request, kubernetes_json).await {
@@ -192,7 +192,7 @@ impl Creation<'_> {
         // A webhook may have rewritten a value. A dry run under a free name shows what it would have done.
         let body = with_metadata(self.body, "name", &random_name("dry-run-"));
         let options = WriteOptions { dry_run: true, ..self.options.clone() };
-        let request = options.request(Method::POST, self.object.collection().path()?).body(JSON, &body);
+        let request = options.request(Method::POST, self.object.collection().path()?).body(JSON, &body).brief(false);
         match self.client.without_warnings().send(&request).await {
             Ok(rehearsal) => Ok(likeness::is_within(&likeness::as_stored(&content, &rehearsal.body), live)),
             Err(error) if error.is_transient() => Err(error),

@@ -72,6 +72,7 @@ impl WriteOptions {
             .query("fieldManager", Some(&self.field_manager))
             .query("dryRun", self.dry_run.then_some("All"))
             .query("fieldValidation", self.strict.then_some("Strict"))
+            .brief(self.dry_run)
     }
 
     pub(crate) fn patch(&self, object: &ObjectRef, kind: PatchKind, body: &Value) -> Result<Request, Error> {

@@ -8,6 +8,8 @@ use crate::Error;
 const ATTEMPTS: u32 = 10;
 /// For a server that has never answered, whose address is more likely wrong than it is restarting.
 const FIRST_CONTACT_ATTEMPTS: u32 = 6;
+/// For a request whose answer the caller can do without.
+const BRIEF_ATTEMPTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(10);
@@ -28,9 +30,14 @@ impl From<Error> for Failure {
 pub(crate) struct Retries {
     failures: u32,
     timeouts: u32,
+    is_brief: bool,
 }
 
 impl Retries {
+    pub fn new(is_brief: bool) -> Retries {
+        Retries { is_brief, ..Retries::default() }
+    }
+
     /// The pause before the next attempt, or `None` if there have been enough.
     pub fn next_pause(&mut self, failure: &Failure, server_has_answered: bool) -> Option<Duration> {
         self.failures += 1;
@@ -43,7 +50,8 @@ impl Retries {
             _ => true,
         };
         let asked_for = failure.retry_after.unwrap_or_default().min(LONGEST_RETRY_AFTER);
-        (may_retry && self.failures < ATTEMPTS).then(|| asked_for + backoff(self.failures))
+        let attempts = if self.is_brief { BRIEF_ATTEMPTS } else { ATTEMPTS };
+        (may_retry && self.failures < attempts).then(|| asked_for + backoff(self.failures))
     }
 }
 

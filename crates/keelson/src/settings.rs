@@ -33,6 +33,7 @@ const VARIABLES: &[(&str, &str)] = &[
     ("config_context_auth_info", "KUBE_CTX_AUTH_INFO"),
     ("config_context_cluster", "KUBE_CTX_CLUSTER"),
     ("proxy_url", "KUBE_PROXY_URL"),
+    ("dry_run", "KUBE_DRY_RUN"),
 ];
 
 pub struct ProviderBlock(pub Arc<Context>);
@@ -64,7 +65,7 @@ impl tfplugin::Settings for ProviderBlock {
             Connection::Unknown
         };
         self.0.protect_data.store(protects_data(&config), Ordering::Relaxed);
-        self.0.configure(connection, ignored);
+        self.0.configure(connection, ignored, validate::dry_run(&config).unwrap_or_default());
         Ok(())
     }
 }

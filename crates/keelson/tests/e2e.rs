@@ -5,6 +5,7 @@ mod bundle;
 mod catalog;
 mod conformance;
 mod differential;
+mod dry_runs;
 mod faults;
 mod functions;
 mod install;

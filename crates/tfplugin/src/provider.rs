@@ -18,6 +18,7 @@ pub struct Call {
     diagnostics: Arc<Mutex<Vec<Diagnostic>>>,
     filters: Arc<Mutex<Vec<Filter>>>,
     stop: CancellationToken,
+    pub(crate) during_apply: bool,
 }
 
 type Filter = Box<dyn Fn(Diagnostic) -> Diagnostic + Send>;
@@ -50,6 +51,11 @@ impl Call {
         let reported = std::mem::take(&mut *self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner));
         let filters = self.filters.lock().unwrap_or_else(PoisonError::into_inner);
         reported.into_iter().map(|reported| filters.iter().fold(reported, |it, filter| filter(it))).collect()
+    }
+
+    /// Whether this process has applied a change. Before the first, a plan cannot tell that it is part of an apply.
+    pub fn is_during_apply(&self) -> bool {
+        self.during_apply
     }
 
     /// Completes once the CLI has asked the provider to stop.

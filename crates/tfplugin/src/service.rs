@@ -12,6 +12,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
 use prost::Message;
@@ -41,6 +42,7 @@ pub(crate) struct Service {
     actions: Registry<Served<dyn Action>>,
     functions: Registry<Box<dyn Function>>,
     stop: CancellationToken,
+    has_applied: AtomicBool,
 }
 
 impl Service {
@@ -55,11 +57,14 @@ impl Service {
             actions: Registry::new("action", provider.actions, |action| Served::new(action, <dyn Action>::schema)),
             functions: Registry::new("function", provider.functions, |function| function),
             stop,
+            has_applied: AtomicBool::new(false),
         }
     }
 
     pub async fn answer(&self, method: &str, request: Bytes, replies: &Replies) -> Result<(), Refusal> {
-        let call = &Call::new(self.stop.clone());
+        let mut call = Call::new(self.stop.clone());
+        call.during_apply = self.has_applied.fetch_or(method == "ApplyResourceChange", Ordering::Relaxed);
+        let call = &call;
         let reply = match method {
             "GetMetadata" => self.metadata().encode_to_vec(),
             "GetProviderSchema" => self.schemas(call).await.encode_to_vec(),

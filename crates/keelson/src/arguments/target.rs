@@ -1,14 +1,15 @@
 //! Someone else's object, of which a resource edits a part: how it is named, found and written.
 
-use cluster::ObjectRef;
-use tfplugin::{Diagnostic, Path, Result, Value};
+use cluster::{ApiResource, ObjectRef};
+use tfplugin::{Change, Diagnostic, Instance, Path, Plan, Result, Value};
 
 use super::tables::{namespace, text};
 use crate::Json;
 use crate::catalog::{Field, FieldChange, block, checks, string};
 use crate::live::messages::{failed, not_served};
-use crate::live::{Edit, Failure, Session};
-use crate::object::group;
+use crate::live::{Edit, Failure, Intent, Rehearsal, Session};
+use crate::object::{Address, group};
+use crate::schema::stand_ins::StandIns;
 
 pub const ID: &str = "`apiVersion=V,kind=K,name=N`, and then `,namespace=NS` if a namespace is configured.";
 
@@ -45,6 +46,30 @@ pub fn id(state: &Value) -> String {
     ];
     let parts = parts.iter().filter_map(|(key, path)| Some(format!("{key}={}", text(state, path)?)));
     parts.collect::<Vec<_>>().join(",")
+}
+
+/// What the plan of a resource that edits the object should rehearse, and on what prior state.
+///
+/// `state` has stand-ins. `kind` is for a type whose configuration names none.
+pub fn rehearsal(
+    prior: &Instance,
+    plan: &Plan,
+    state: Value,
+    stand_ins: StandIns,
+    kind: Option<ApiResource>,
+) -> Option<(Rehearsal, Change)> {
+    // The second plan of a replacement no longer knows what its predecessor has set, and the first has done the work.
+    if plan.planned.value == prior.value || prior.value.is_null() && !prior.private.is_empty() {
+        return None;
+    }
+    let part = |path| text(&state, path).unwrap_or_default().to_owned();
+    let (api_version, kind) = kind.map_or_else(|| (part("api_version"), part("kind")), |it| (it.api_version, it.kind));
+    let address =
+        Address { api_version, kind, namespace: Some(namespace(&state).to_owned()), name: part("metadata.name") };
+    let Instance { value: prior, private } =
+        if plan.requires_replace.is_empty() { prior.clone() } else { Instance::default() };
+    let change = Change { prior, config: state.clone(), planned: Instance { value: state, private } };
+    Some((Rehearsal { address, intent: Intent::Patch, stand_ins }, change))
 }
 
 pub struct Target<'a> {

@@ -7,6 +7,7 @@ use cluster::Client;
 use tfplugin::{Call, Diagnostic, Result};
 
 use super::ledger::Ledger;
+use super::rehearsal::{DryRun, Rehearsals};
 use crate::ownership::tags::Ignored;
 
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub struct Context {
 struct Configured {
     connection: Connection,
     ignored: Arc<Ignored>,
+    rehearsals: Arc<Rehearsals>,
 }
 
 #[derive(Default)]
@@ -58,8 +60,13 @@ impl Context {
         self.lock().ignored.clone()
     }
 
-    pub(crate) fn configure(&self, connection: Connection, ignored: Ignored) {
-        *self.lock() = Configured { connection, ignored: Arc::new(ignored) };
+    pub(super) fn rehearsals(&self) -> Arc<Rehearsals> {
+        self.lock().rehearsals.clone()
+    }
+
+    pub(crate) fn configure(&self, connection: Connection, ignored: Ignored, dry_run: DryRun) {
+        *self.lock() =
+            Configured { connection, ignored: Arc::new(ignored), rehearsals: Arc::new(Rehearsals::new(dry_run)) };
     }
 
     fn lock(&self) -> MutexGuard<'_, Configured> {

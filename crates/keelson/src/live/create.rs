@@ -3,12 +3,13 @@
 use std::time::{Duration, UNIX_EPOCH};
 
 use cluster::{Error, ObjectRef};
-use tfplugin::Result;
+use tfplugin::{Diagnostic, Result};
 
-use super::messages::failed;
+use super::messages::{failed, name_taken};
 use super::{Failure, Session};
 use crate::Json;
 use crate::object::put;
+use crate::ownership::owners;
 use crate::provenance::Provenance;
 use crate::timeouts::now;
 
@@ -47,15 +48,17 @@ impl Session<'_> {
         let Creation { body, manager, verb } = creation;
         self.hide(|secrets| secrets.add_object(body));
         let (options, sent) = (&self.write_options(manager), now());
-        let applied = match *verb == Verb::Apply && !object.name.is_empty() {
-            true => Some(self.client.create_by_apply(object, body, options).await),
-            false => None,
+        let applied = match self.create_successor(object, body, options).await {
+            None if *verb == Verb::Apply && !object.name.is_empty() => {
+                Some(self.client.create_by_apply(object, body, options).await)
+            }
+            rehearsed => rehearsed,
         };
         let reply = match applied.filter(|reply| !reply.as_ref().is_err_and(repeats_a_key)) {
             Some(reply) => reply,
             None => self.client.create(&object.collection(), body, options).await,
         };
-        match reply {
+        match self.heard_write(reply) {
             Ok(live) => {
                 self.hide(|secrets| secrets.add_object(&live));
                 Ok(Created { live, unconfirmed: None })
@@ -76,6 +79,21 @@ impl Session<'_> {
             }
             Err(error) => Err(error),
         }
+    }
+
+    /// The error for a create that found its name in use.
+    pub async fn name_taken(
+        &self,
+        object: &ObjectRef,
+        manager: &str,
+        import_id: &str,
+        terminating: bool,
+    ) -> Diagnostic {
+        // A create is told nothing of the object that it replaces, so only that object's managers can hint at it.
+        let live = self.unless_stopped(self.client.get(object)).await.ok().and_then(Result::ok).flatten();
+        let managers = live.as_ref().map(owners::entries).unwrap_or_default();
+        let may_be_ours = managers.is_empty() || managers.iter().any(|entry| entry["manager"] == manager);
+        name_taken(object, import_id, terminating, may_be_ours)
     }
 
     /// False if a create is unconfirmed, and the object under its name is not its work.

@@ -99,7 +99,8 @@ impl Session<'_> {
         put(&mut body, &["metadata", "resourceVersion"], live["metadata"]["resourceVersion"].clone());
         self.hide(|secrets| secrets.add_written(live, &body));
         self.note_schemas(live).await;
-        let reply = self.client.patch(object, kind, &body, &WriteOptions { force, ..options }).await?;
+        let reply =
+            self.heard_write(self.client.patch(object, kind, &body, &WriteOptions { force, ..options }).await)?;
         self.hide(|secrets| secrets.add_object(&reply));
         Ok(reply)
     }

@@ -12,7 +12,7 @@ use super::{Failure, Session};
 use crate::Json;
 use crate::catalog::{self, lifecycle};
 use crate::manifest::openapi::Schema;
-use crate::object::Address;
+use crate::object::{Address, group};
 use crate::timeouts::Deadline;
 
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(300);
@@ -42,7 +42,10 @@ impl Schemas {
 impl Session<'_> {
     /// `None` only if the API server says that there is no such object.
     pub async fn try_get(&self, object: &ObjectRef) -> Result<Option<Json>, Failure> {
-        let live = self.unless_stopped(self.client.get(object)).await??;
+        let live = self.heard_read(self.unless_stopped(self.client.get(object)).await?)?;
+        if live.is_none() {
+            self.heard_not_yet();
+        }
         Ok(live.inspect(|live| self.hide(|secrets| secrets.add_object(live))))
     }
 
@@ -69,7 +72,8 @@ impl Session<'_> {
                 None => Ok(None),
             }
         };
-        let found = self.unless_stopped(search).await?.map_err(|error| failed("read", address, &error))?;
+        let found =
+            self.heard_read(self.unless_stopped(search).await?).map_err(|error| failed("read", address, &error))?;
         Ok(found.inspect(|found| self.hide(|secrets| secrets.add_object(&found.live))))
     }
 
@@ -93,13 +97,16 @@ impl Session<'_> {
 
     /// `None` if this version does not serve the kind at present.
     pub async fn served(&self, api_version: &str, kind: &str) -> Result<Option<ApiResource>> {
-        let found = self.unless_stopped(self.client.resolve(api_version, kind)).await?;
+        let found = self.heard_read(self.unless_stopped(self.client.resolve(api_version, kind)).await?);
+        if matches!(found, Ok(None)) && lifecycle::is_custom(group(api_version)) {
+            self.heard_not_yet();
+        }
         found.map_err(|error| failed("look up the kind", &kind, &error))
     }
 
     /// `None` if no version serves the kind, so that no object of it can exist.
     pub async fn served_in_any_version(&self, group: &str, kind: &str) -> Result<Option<ApiResource>> {
-        let found = self.unless_stopped(self.client.resolve_any_version(group, kind)).await?;
+        let found = self.heard_read(self.unless_stopped(self.client.resolve_any_version(group, kind)).await?);
         found.map_err(|error| failed("look up the kind", &kind, &error))
     }
 
@@ -110,6 +117,7 @@ impl Session<'_> {
 
     /// Waits until the kind is served. With no `patience`, it looks once.
     pub async fn resolve(&self, address: &Address, patience: Option<Deadline>) -> Result<ApiResource> {
+        let patience = patience.filter(|_| !self.dry_run);
         loop {
             match self.served(&address.api_version, &address.kind).await? {
                 Some(resource) => return Ok(resource),
@@ -145,17 +153,18 @@ impl Session<'_> {
 
     /// Before a CRD changes. A plan that cannot get a schema does without.
     pub(super) async fn note_schemas(&self, live: &Json) {
-        for api_version in lifecycle::defined_versions(live) {
+        for api_version in lifecycle::defined_versions(live).into_iter().filter(|_| !self.dry_run) {
             _ = self.client.openapi_as_first_seen(&api_version).await;
         }
     }
 
     /// The schemas of the resource's group-version, after a short wait for ones that `content` fits, if it is given.
     pub async fn schemas(&self, resource: &ApiResource, content: Option<&Json>) -> Result<Schemas> {
-        let awaited = content.filter(|_| catalog::find(&resource.api_version, &resource.kind).is_none());
+        let awaited =
+            content.filter(|_| !self.dry_run && catalog::find(&resource.api_version, &resource.kind).is_none());
         let mut polls = 0;
         loop {
-            let schemas = self.unless_stopped(self.client.openapi(&resource.api_version)).await?;
+            let schemas = self.heard_read(self.unless_stopped(self.client.openapi(&resource.api_version)).await?);
             let schemas = Schemas(schemas.map_err(|error| failed("read the schema of", &resource.kind, &error))?);
             let fits = |content| schemas.of(resource).is_some_and(|it| it.is_built_in || it.fit(content).1.is_empty());
             if polls == SCHEMA_POLLS || awaited.is_none_or(fits) {

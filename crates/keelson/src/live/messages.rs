@@ -22,9 +22,16 @@ pub fn failed(verb: &str, object: &dyn Display, error: &Error) -> Diagnostic {
     Diagnostic::error(format!("Could not {verb} {object}")).detail(format!("{error}{advice}"))
 }
 
-pub fn name_taken(object: &ObjectRef, import_id: &str, terminating: bool) -> Diagnostic {
+pub fn name_taken(object: &ObjectRef, import_id: &str, terminating: bool, may_be_ours: bool) -> Diagnostic {
     let detail = match terminating {
         true => "It is being deleted. Apply again once it has gone.".to_owned(),
+        false if may_be_ours => format!(
+            "Keelson left it untouched. If this resource is being replaced under create_before_destroy, the old object \
+             still has the name: choose another name, or go without create_before_destroy, which a resource also \
+             inherits from those that depend on it.\n\n\
+             Otherwise another resource or state may own it. To manage it here, add an import block with id = \
+             {import_id:?}. To create a separate object, choose another name."
+        ),
         false => format!(
             "Keelson left it untouched: it is not in this resource's state, so someone else may own it.\n\n\
              To manage it here, add an import block with id = {import_id:?}. \

@@ -8,6 +8,7 @@ use tfplugin::{Call, Diagnostic, Result};
 use super::Context;
 use super::messages::{failed, vanished};
 use super::redaction::Secrets;
+use super::rehearsal::{Rehearsals, Trial};
 
 #[derive(Clone)]
 pub struct Session<'a> {
@@ -16,7 +17,11 @@ pub struct Session<'a> {
     pub(super) client: Client,
     /// Each write is checked by the server and not stored.
     pub dry_run: bool,
-    secrets: Arc<Mutex<Secrets>>,
+    pub(super) secrets: Arc<Mutex<Secrets>>,
+    pub(super) rehearsals: Arc<Rehearsals>,
+    pub(super) trial: Option<Arc<Trial>>,
+    /// Takes what a rehearsal's write code reports, such as overrides, which only an apply should say.
+    pub(super) aside: Call,
 }
 
 /// Why a request came to nothing. Each family knows which attribute to blame.
@@ -53,7 +58,16 @@ impl Failure {
 impl<'a> Session<'a> {
     /// From here on, all that the call has to say is redacted as it leaves.
     pub fn open(context: &'a Context, call: &'a Call) -> Result<Session<'a>> {
-        let session = Session { call, context, client: context.client(call)?, dry_run: false, secrets: Arc::default() };
+        let session = Session {
+            call,
+            context,
+            client: context.client(call)?,
+            dry_run: false,
+            secrets: Arc::default(),
+            rehearsals: context.rehearsals(),
+            trial: None,
+            aside: Call::default(),
+        };
         let secrets = session.secrets.clone();
         call.filter(move |diagnostic| secrets.lock().unwrap_or_else(PoisonError::into_inner).redact(diagnostic));
         Ok(session)

@@ -13,6 +13,7 @@ pub mod plan;
 pub mod private;
 pub mod refresh;
 mod scalar;
+pub mod stand_ins;
 mod succession;
 pub mod validate;
 pub mod write;

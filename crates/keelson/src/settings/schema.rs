@@ -35,6 +35,11 @@ pub(super) fn provider_block() -> Block {
         text("proxy_url", "An `http`, `https` or `socks5` proxy for all requests. Variable: `KUBE_PROXY_URL`."),
         Attribute::optional("protect_data", Type::Bool)
             .describe("Makes it an error to delete or replace an object that holds data, a bundle's pruning included."),
+        text(
+            "dry_run",
+            "What a plan does when the cluster refuses a dry run of a change: `warn`, the default, or `error`. With `off`, \
+             it sends none. Variable: `KUBE_DRY_RUN`.",
+        ),
         texts("ignore_annotations", "Regular expressions for annotations that are left alone unless configured."),
         texts("ignore_labels", "Regular expressions for labels that are left alone unless configured."),
     ])

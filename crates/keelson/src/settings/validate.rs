@@ -4,6 +4,7 @@ use regex::Regex;
 use tfplugin::{Diagnostic, Path, Value};
 
 use super::text;
+use crate::live::DryRun;
 
 const EXEC_VERSIONS: [&str; 2] = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 const RETIRED_EXEC_VERSION: &str = "client.authentication.k8s.io/v1alpha1";
@@ -36,7 +37,22 @@ pub(super) fn arguments(config: &Value, label: impl Fn(&'static str) -> &'static
             .at(Path::attribute(one))
     });
     let bad_patterns = ["ignore_labels", "ignore_annotations"].into_iter().flat_map(|name| patterns(config, name));
-    malformed.chain(conflicting).chain(bad_patterns.filter_map(Result::err)).chain(exec_errors(config)).collect()
+    let bad_dry_run = dry_run(config).is_none().then(|| {
+        let error = Diagnostic::error(format!("Invalid {}", label("dry_run")));
+        error.detail("It must be \"warn\", \"error\" or \"off\".").at(Path::attribute("dry_run"))
+    });
+    let errors = malformed.chain(conflicting).chain(bad_patterns.filter_map(Result::err));
+    errors.chain(bad_dry_run).chain(exec_errors(config)).collect()
+}
+
+/// `None` for a word that is not a setting.
+pub(super) fn dry_run(config: &Value) -> Option<DryRun> {
+    match text(config, "dry_run") {
+        None | Some("warn") => Some(DryRun::Warn),
+        Some("error") => Some(DryRun::Error),
+        Some("off") => Some(DryRun::Off),
+        Some(_) => None,
+    }
 }
 
 pub(super) fn patterns<'a>(config: &'a Value, name: &'a str) -> impl Iterator<Item = tfplugin::Result<Regex>> + 'a {

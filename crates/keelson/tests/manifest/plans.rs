@@ -169,10 +169,13 @@ fn an_unchanged_object_costs_one_request() {
 
     let plan = stack.env("KUBE_CONFIG_PATH", proxy.kubeconfig()).set("manifests", manifests).plan();
     assert_eq!(plan.action(&address("app-0")), Action::Create);
-    assert_eq!((count("/openapi/"), count("")), (2, 2));
+    assert_eq!((count("/openapi/"), count("dryRun=All"), count("")), (2, 12, 16));
     proxy.clear();
     stack.apply_plan(&plan);
-    assert_eq!((count("/openapi/"), count("/namespaces/"), count("")), (2, 12, 16));
+    // Until its first write, an apply's plans look like any other.
+    let again = count("dryRun=All");
+    assert!(again <= 10, "{again} dry runs");
+    assert_eq!((count("/openapi/"), count("/namespaces/") - again, count("") - again), (2, 12, 16));
     proxy.clear();
     stack.assert_plan_is_empty();
     assert_eq!((count("/openapi/"), count("/namespaces/"), count("")), (0, 12, 14));

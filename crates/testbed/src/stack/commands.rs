@@ -100,7 +100,10 @@ impl Stack {
         let mut running = Running::start(&mut command, settings.timeout);
         running.log = Some(log);
         if settings.provider == Provider::Keelson {
-            running.find_violation = contract::find_violation;
+            running.find_violation = match settings.environment.contains_key("KUBE_DRY_RUN") {
+                true => contract::find_violation,
+                false => contract::find_violation_or_false_alarm,
+            };
         }
         running
     }

@@ -19,6 +19,12 @@ pub(super) fn find_violation(run: &Run) -> Option<String> {
     }
 }
 
+/// As [`find_violation`], for a test that is not about dry runs: one that warns of a write which then succeeds is wrong.
+pub(super) fn find_violation_or_false_alarm(run: &Run) -> Option<String> {
+    let is_false_alarm = run.success && run.says("Apply complete!") && run.says("A dry run found this");
+    find_violation(run).or_else(|| is_false_alarm.then(|| "a dry run refused what the apply then wrote".to_owned()))
+}
+
 /// For resources with the legacy type system, Terraform only logs what is otherwise an error.
 fn tolerated_inconsistency(log: &str) -> Option<String> {
     // A refresh that finds drift is logged in the same words, and is as it should be.

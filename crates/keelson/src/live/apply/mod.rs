@@ -10,7 +10,7 @@ use tfplugin::{Diagnostic, Path, Result};
 use tokio::time::{Instant, sleep};
 
 use super::find::POLL_INTERVAL;
-use super::messages::{failed, name_taken};
+use super::messages::failed;
 use super::{Created, Creation, Found, Session, Verb, Wait};
 use crate::Json;
 use crate::catalog::lifecycle;
@@ -129,12 +129,13 @@ impl<'a> Objects<'a> {
                     return Ok(Written { object, live, memory, baseline: Baseline::default() });
                 }
                 // Discovery can be a moment ahead of the server, or remember a CRD that is being replaced.
-                Err(Error::NotServed { .. }) if Instant::now() < desired.patience.at => {
+                Err(Error::NotServed { .. }) if !session.dry_run && Instant::now() < desired.patience.at => {
                     session.unless_stopped(sleep(POLL_INTERVAL)).await?;
                 }
                 Err(Error::NotServed { .. }) => return Err(session.not_served(&address, Some(desired.patience)).await),
                 Err(Error::AlreadyExists { terminating, .. }) => {
-                    return Err(name_taken(&object, &address::import_id(&object), terminating));
+                    let id = address::import_id(&object);
+                    return Err(session.name_taken(&object, &self.manager.name, &id, terminating).await);
                 }
                 Err(error) => return Err(failed("create", &object, &error)),
             }
@@ -167,7 +168,7 @@ impl<'a> Objects<'a> {
 
     /// Follows every write: a CRD is not there until it is Established. Other kinds return at once.
     pub async fn until_established(&self, written: &mut Written, deadline: Deadline) -> Result<()> {
-        if group_kind(&written.live) != lifecycle::CRD {
+        if group_kind(&written.live) != lifecycle::CRD || self.session.dry_run {
             return Ok(());
         }
         let mut seen = Some(written.live.take());

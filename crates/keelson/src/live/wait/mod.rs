@@ -39,6 +39,9 @@ impl Wait<'_> {
         mut judge: impl FnMut(Option<&Json>) -> Verdict + Send,
     ) -> Result<()> {
         let Wait { session, object, deadline } = self;
+        if session.dry_run {
+            return Ok(());
+        }
         let error = |detail: String| Diagnostic::error(format!("{object} {failure}")).detail(detail);
         let mut watch = session.client.watch(object, seen.clone());
         let mut last_seen = "the API server did not answer".to_owned();

@@ -30,6 +30,7 @@ use crate::private::Private;
 use crate::schema::convert::{Form, Zeros, from_json, to_json};
 use crate::schema::private::TypedPrivate;
 use crate::schema::refresh::Refresh;
+use crate::schema::stand_ins::StandIns;
 use crate::schema::validate::validate;
 
 /// In its functions, `ours` is the JSON of a state's fields.
@@ -173,6 +174,16 @@ impl EntriesResource {
         Ok(Instance { value: planned, private: TypedPrivate { changes, ..TypedPrivate::default() }.encode() })
     }
 
+    async fn rehearse(&self, call: &Call, prior: &Instance, plan: &Plan) -> Option<()> {
+        let (mut state, mut stand_ins) = (plan.planned.value.clone(), StandIns::default());
+        state.set("id", Value::Null);
+        let state = stand_ins.in_table(self.fields(), &state)?;
+        let (rehearsal, change) = target::rehearsal(prior, plan, state, stand_ins, self.table.kind.map(|kind| kind()))?;
+        let session = Session::for_rehearsal(&self.context, call)?;
+        session.rehearse(rehearsal, |session| async move { self.write(&session, change).await }).await;
+        Some(())
+    }
+
     async fn remove(&self, session: &Session<'_>, prior: &Value) -> Result<()> {
         let Some(mut target) = self.target_if_served(session, prior).await? else { return Ok(()) };
         match self.send(&mut target, prior, &Value::Null).await {
@@ -186,6 +197,8 @@ impl EntriesResource {
         let [before, after] = [prior, planned].map(|state| to_json(self.fields(), state, Form::Sent));
         let (old, new) = (manager(prior), manager(if planned.is_null() { prior } else { planned }));
         let force = planned.get("force").as_bool() == Some(true);
+        // A dry run cannot build on a hand-over that was not stored.
+        let new = if target.session.dry_run && !prior.is_null() { old } else { new };
         let live = read_as_applied(target, new).await?;
         let How::Entries(entries) = self.table.write else {
             let edit = node_taint::TaintsChange::new(prior, &before, &after, force);
@@ -261,12 +274,13 @@ impl Resource for EntriesResource {
         self.refresh(session, current).await.map(Some)
     }
 
-    async fn plan(&self, _call: &Call, request: PlanRequest) -> Result<Plan> {
+    async fn plan(&self, call: &Call, request: PlanRequest) -> Result<Plan> {
         let mut plan = tables::plan(self.fields(), &request);
         let planned = &mut plan.planned.value;
         if self.table.id_from.iter().any(|name| planned.get(name) != request.prior.value.get(name)) {
             planned.set("id", Value::Unknown);
         }
+        self.rehearse(call, &request.prior, &plan).await;
         Ok(plan)
     }
 

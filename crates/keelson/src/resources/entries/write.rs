@@ -29,6 +29,11 @@ pub struct EntriesChange<'a> {
 impl EntriesChange<'_> {
     /// Gives the object as it is afterwards.
     pub async fn send(&self, target: &Target<'_>, live: Json) -> Result<Json, Failure> {
+        if target.session.dry_run
+            && matches!(self.clear(&target.object, &live)?, Edit::Become(cleared) if cleared != live)
+        {
+            return target.edit(Some(live), self.manager, |live| self.in_one_step(&target.object, live)).await;
+        }
         let live = target.edit(Some(live), self.manager, |live| self.clear(&target.object, live)).await?;
         let live = match target.edit(Some(live), self.manager, |live| Ok(self.apply(live))).await {
             Err(Failure::Request(error)) if error.is_misfit() => {
@@ -46,6 +51,15 @@ impl EntriesChange<'_> {
             target.session.call.report(warning.detail(detail));
         }
         Ok(live)
+    }
+
+    /// For a dry run, whose second write would not see its first.
+    fn in_one_step(&self, object: &ObjectRef, live: &Json) -> Result<Edit> {
+        let mut edit = self.clear(object, live)?;
+        if let Edit::Become(desired) = &mut edit {
+            self.after.iter().for_each(|(place, value)| *place.entry(desired) = value.clone());
+        }
+        Ok(edit)
     }
 
     fn dropped(&self) -> impl Iterator<Item = &Place> {

@@ -4,6 +4,7 @@ mod moved;
 mod object;
 mod plan;
 mod promise;
+mod rehearsal;
 mod schema;
 mod state;
 mod validate;
@@ -86,31 +87,30 @@ impl ManifestResource {
         }
         Ok(Some(state))
     }
+}
 
-    async fn write(&self, call: &Call, change: Change, operation: &'static str) -> Result<Instance> {
-        let session = &Session::open(&self.context, call)?;
-        let Change { prior, planned: Instance { value: planned, private }, config } = &change;
-        let objects = Objects { session, manager: &manager(planned), computed: &state::computed(planned) };
-        let timeouts = planned.get("timeouts").at(0);
-        let deadline = Deadline::start(timeouts, operation, TIMEOUT);
-        let memory = if prior.is_null() { Memory::default() } else { ManifestPrivate::open(private)?.memory };
-        let manifest = to_write(to_json(planned.get("manifest")), to_json(config.get("manifest")), &memory);
-        let values = to_json(config.get("manifest_wo"));
-        let is_revised = prior.is_null() || prior.get("manifest_wo_revision") != planned.get("manifest_wo_revision");
-        let desired = Desired {
-            manifest: &manifest,
-            write_only: is_revised.then_some(&values),
-            patience: Deadline::start(timeouts, operation, KIND_PATIENCE),
+async fn write(session: &Session<'_>, change: Change, operation: &'static str) -> Result<Instance> {
+    let Change { prior, planned: Instance { value: planned, private }, config } = &change;
+    let objects = Objects { session, manager: &manager(planned), computed: &state::computed(planned) };
+    let timeouts = planned.get("timeouts").at(0);
+    let deadline = Deadline::start(timeouts, operation, TIMEOUT);
+    let memory = if prior.is_null() { Memory::default() } else { ManifestPrivate::open(private)?.memory };
+    let manifest = to_write(to_json(planned.get("manifest")), to_json(config.get("manifest")), &memory);
+    let values = to_json(config.get("manifest_wo"));
+    let is_revised = prior.is_null() || prior.get("manifest_wo_revision") != planned.get("manifest_wo_revision");
+    let desired = Desired {
+        manifest: &manifest,
+        write_only: is_revised.then_some(&values),
+        patience: Deadline::start(timeouts, operation, KIND_PATIENCE),
+    };
+    let work = async {
+        let written = match prior.is_null() {
+            true => objects.create(desired).await?,
+            false => update(objects, prior, desired, memory).await?,
         };
-        let work = async {
-            let written = match prior.is_null() {
-                true => objects.create(desired).await?,
-                false => update(objects, prior, desired, memory).await?,
-            };
-            Ok(settle(objects, planned, &manifest, written, deadline).await)
-        };
-        work.await.map_err(|error: Diagnostic| error.at(Path::attribute("manifest")))
-    }
+        Ok(settle(objects, planned, &manifest, written, deadline).await)
+    };
+    work.await.map_err(|error: Diagnostic| error.at(Path::attribute("manifest")))
 }
 
 async fn update(objects: Objects<'_>, prior: &Value, desired: Desired<'_>, mut memory: Memory) -> Result<Written> {
@@ -222,6 +222,7 @@ impl Resource for ManifestResource {
                 prior.private = private.encode();
             }
         }
+        self.rehearse(call, &prior, config, &value, !requires_replace.is_empty()).await;
         // Otherwise private state changes only with an accepted write, so a refused update is planned again as it was.
         Ok(Plan { planned: Instance { value, private: prior.private }, requires_replace })
     }
@@ -236,11 +237,11 @@ impl Resource for ManifestResource {
     }
 
     async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
-        self.write(call, change, "create").await
+        write(&Session::open(&self.context, call)?, change, "create").await
     }
 
     async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
-        self.write(call, change, "update").await
+        write(&Session::open(&self.context, call)?, change, "update").await
     }
 
     async fn delete(&self, call: &Call, Change { prior, planned, .. }: Change) -> Result<()> {

@@ -45,7 +45,7 @@ impl Planner<'_> {
         let is_held = private.reads >= state::HELD
             && !before.is_null()
             && held.withheld.is_empty()
-            && (lifecycle::loss(&object).is_none()
+            && (held.provenance.loss(&object).is_none()
                 || edit::immutable_changes(&before, &assume(&after, &before), &object, &held).is_empty());
         // If this update fails, it must not pass for an apply that had nothing to do.
         let memory = if is_held { held } else { private.memory.clone() };
@@ -125,9 +125,13 @@ impl Planner<'_> {
         let session =
             Session::open(self.context, self.call).ok().filter(|_| !api_version.is_empty() && !kind.is_empty());
         let Some(session) = session else { return Ok(None) };
-        let Ok(schemas) = session.openapi_as_first_seen(api_version).await else {
-            return Ok(None);
+        let schemas = session.openapi_as_first_seen(api_version);
+        let schemas = match catalog::table_of(&known) {
+            Some(_) => session.briefly(schemas).await,
+            // Its schema shapes the planned object, so it is worth the wait.
+            None => session.while_reachable(schemas).await,
         };
+        let Some(Ok(schemas)) = schemas else { return Ok(None) };
         let Some(schema) = schemas.as_deref().and_then(|schemas| Schema::find(schemas, api_version, kind)) else {
             if !lifecycle::is_custom(address.group()) && session.lacks_kind(api_version, kind).await {
                 return Err(session.not_served(&address, None).await.at(Path::attribute("manifest")));

@@ -27,6 +27,7 @@ use crate::manifest::content;
 use crate::object::secret;
 use crate::ownership::PATCH_MANAGER as MANAGER;
 use crate::private::Private;
+use crate::schema::stand_ins::StandIns;
 use crate::schema::validate::validate;
 
 const SNAPSHOT: &str = "snapshot";
@@ -182,6 +183,18 @@ async fn restore(session: &Session<'_>, change: Change) -> Result<()> {
     Ok(())
 }
 
+impl Patch {
+    async fn rehearse(&self, call: &Call, PlanRequest { prior, config }: &PlanRequest, plan: &Plan) -> Option<()> {
+        let mut stand_ins = StandIns::default();
+        let mut state = stand_ins.in_table(&fields(), config)?;
+        state.set("patch", stand_ins.in_manifest(config.get("patch"))?);
+        let (rehearsal, change) = target::rehearsal(prior, plan, state, stand_ins, None)?;
+        let session = Session::for_rehearsal(&self.0, call)?;
+        session.rehearse(rehearsal, |session| async move { write(&session, change).await }).await;
+        Some(())
+    }
+}
+
 #[async_trait]
 impl Resource for Patch {
     fn schema(&self) -> Schema {
@@ -244,7 +257,7 @@ impl Resource for Patch {
         Ok(Some(current))
     }
 
-    async fn plan(&self, _call: &Call, request: PlanRequest) -> Result<Plan> {
+    async fn plan(&self, call: &Call, request: PlanRequest) -> Result<Plan> {
         let PlanRequest { prior: Instance { value: prior, .. }, config } = &request;
         let mut plan = tables::plan(&fields(), &request);
         let mut planned = config.clone();
@@ -262,6 +275,7 @@ impl Resource for Patch {
             planned.set("id", if is_same { prior.get("id").clone() } else { Value::Unknown });
         }
         plan.planned.value = planned;
+        self.rehearse(call, &request, &plan).await;
         Ok(plan)
     }
 

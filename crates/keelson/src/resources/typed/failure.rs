@@ -5,9 +5,10 @@ use tfplugin::{Diagnostic, Path, Result, Value};
 
 use crate::Json;
 use crate::catalog::Table;
-use crate::live::messages::{failed, name_taken, not_served};
+use crate::live::messages::{failed, not_served};
 use crate::live::{Failure, Session};
 use crate::object::address::short_id;
+use crate::ownership::TYPED_MANAGER;
 use crate::schema::plan::Planned;
 
 /// Whether the cluster lacks the table's API.
@@ -39,7 +40,8 @@ pub async fn explain(
     };
     match error {
         Error::AlreadyExists { terminating, .. } => {
-            name_taken(object, &short_id(object), *terminating).at(table.locate("metadata.name"))
+            let taken = session.name_taken(object, TYPED_MANAGER, &short_id(object), *terminating).await;
+            taken.at(table.locate("metadata.name"))
         }
         _ if is_not_served(session, table, &failure).await => {
             let advice = kind

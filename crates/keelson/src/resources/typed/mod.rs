@@ -3,6 +3,7 @@
 mod apply;
 pub(crate) mod failure;
 mod guards;
+mod rehearsal;
 mod stored;
 mod unready;
 
@@ -135,6 +136,7 @@ impl Resource for TypedResource {
         if let Some(warning) = failure::warning_of_leftovers(self.table, &prior.value, &planned) {
             call.report(warning);
         }
+        self.rehearse(call, &prior, &config, &planned, &private.configured).await;
         // Private state changes only with an accepted write, so a refused update is planned again as it was.
         Ok(Plan {
             planned: Instance { value: planned.value, private: prior.private },

@@ -1,0 +1,42 @@
+//! The dry run of a manifest's plan.
+
+use tfplugin::{Call, Change, Instance, Value};
+
+use super::values::to_json;
+use super::{ManifestResource, state, write};
+use crate::live::{Intent, Rehearsal, Session};
+use crate::object::Address;
+use crate::schema::stand_ins::StandIns;
+
+impl ManifestResource {
+    pub(super) async fn rehearse(
+        &self,
+        call: &Call,
+        prior: &Instance,
+        mut config: Value,
+        planned: &Value,
+        replaces: bool,
+    ) -> Option<()> {
+        let session = (*planned != prior.value).then(|| Session::for_rehearsal(&self.context, call))??;
+        let settings = ["field_manager", "computed_fields", "manifest_wo_revision"];
+        if !settings.iter().all(|name| config.get(name).is_wholly_known()) {
+            return None;
+        }
+        let intent = Intent::of(prior, replaces.then(|| state::address(&prior.value)));
+        let (mut value, mut stand_ins) = (planned.clone(), StandIns::default());
+        for name in ["manifest", "manifest_wo"] {
+            config.set(name, stand_ins.in_manifest(config.get(name))?);
+        }
+        let (Instance { value: prior, private }, operation) = match intent {
+            Intent::Update => (prior.clone(), "update"),
+            _ => (Instance::default(), "create"),
+        };
+        // As in an apply, where only an update's planned manifest may differ from the configured one.
+        let manifest = if prior.is_null() { &config } else { planned }.get("manifest");
+        value.set("manifest", stand_ins.in_manifest(manifest)?);
+        let rehearsal = Rehearsal { address: Address::of(&to_json(value.get("manifest"))), intent, stand_ins };
+        let change = Change { prior, planned: Instance { value, private }, config };
+        session.rehearse(rehearsal, |session| async move { write(&session, change, operation).await }).await;
+        Some(())
+    }
+}

@@ -1,0 +1,46 @@
+//! The dry run of a typed resource's plan.
+
+use cluster::ObjectRef;
+use tfplugin::{Call, Change, Instance, Value};
+
+use super::TypedResource;
+use super::apply::Apply;
+use crate::live::{Intent, Rehearsal, Session};
+use crate::object::Address;
+use crate::schema::configured::Configured;
+use crate::schema::plan::{Planned, plan};
+use crate::schema::stand_ins::StandIns;
+
+impl TypedResource {
+    pub(super) fn address(&self, state: &Value) -> Address {
+        let ObjectRef { resource, namespace, name, .. } = self.table.kind.object(state);
+        Address { api_version: resource.api_version, kind: resource.kind, namespace, name }
+    }
+
+    pub(super) async fn rehearse(
+        &self,
+        call: &Call,
+        prior: &Instance,
+        config: &Value,
+        planned: &Planned,
+        configured: &Configured,
+    ) -> Option<()> {
+        let (table, fields) = (self.table, self.table.fields());
+        let session = (planned.value != prior.value).then(|| Session::for_rehearsal(&self.context, call))??;
+        let mut stand_ins = StandIns::default();
+        let config = stand_ins.in_table(fields, config)?;
+        let intent = Intent::of(prior, (!planned.replace.is_empty()).then(|| self.address(&prior.value)));
+        let is_update = intent == Intent::Update;
+        let Instance { value: prior, private } = if is_update { prior.clone() } else { Instance::default() };
+        let value = plan(fields, &config, &prior, configured).value;
+        let intent = if table.kind.made_by_cluster { Intent::Patch } else { intent };
+        let rehearsal = Rehearsal { address: self.address(&value), intent, stand_ins };
+        let change = &Change { prior, planned: Instance { value, private }, config };
+        let write = |session| async move {
+            let apply = Apply { table, session: &session };
+            if is_update { apply.update(change).await } else { apply.create(change).await }
+        };
+        session.rehearse(rehearsal, write).await;
+        Some(())
+    }
+}

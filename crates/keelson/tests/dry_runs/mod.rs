@@ -1,0 +1,8 @@
+//! What a plan learns from the server's dry runs, in every family.
+
+mod mistakes;
+mod patchers;
+mod quiet;
+mod refusals;
+mod successors;
+mod support;

@@ -1,0 +1,55 @@
+//! The resources that edit entries of someone else's object.
+
+use serde_json::{Value, json};
+use testbed::Webhook;
+
+use super::support::*;
+
+#[test]
+fn entries_are_rehearsed_as_they_will_be_written() {
+    let stack = stack("error");
+    let from_field = json!({"fieldRef": {"fieldPath": "metadata.name"}});
+    let web = named(&stack, "their", "web", &deployment(json!({"env": [{"name": "A", "valueFrom": from_field}]})));
+    let map = named(&stack, "their", "map", &config_map(json!({"theirs": "a"})));
+    let secret = named(&stack, "their", "secret", &object("v1", "Secret", json!({"immutable": true})));
+    let absent = named(&stack, "their", "absent", &config_map(json!({})));
+    [&web, &map, &secret].iter().for_each(|object| _ = stack.kubectl_create(object.to_string()));
+    let _webhook = Webhook::reviewing(stack.cluster(), stack.namespace(), &["configmaps"], |mut map| {
+        if map["metadata"].to_string().contains("\"banned\"") {
+            return Err("that word is banned".into());
+        }
+        map["data"]["ours"] = "overridden".into();
+        Ok(map)
+    });
+    let data =
+        |object: &Value, data: Value| editing(&stack, object, json!({"api_version": null, "kind": null, "data": data}));
+    let env = |variable: Value| editing(&stack, &web, json!({"container": "app", "env": [variable], "force": true}));
+    let write = |resources: Value| stack.file("entries.tf.json", json!({"resource": resources}).to_string());
+    let source = json!({"field_ref": {"field_path": "metadata.nmae"}});
+
+    write(json!({
+        "terraform_data": {"later": {}},
+        "kubernetes_labels": {"it": editing(&stack, &map, json!({"labels": {"a": "banned"}}))},
+        "kubernetes_annotations": {"it": editing(&stack, &map, json!({"annotations": {"a": "banned"}}))},
+        "kubernetes_env": {"it": env(json!({"name": "B", "value_from": source}))},
+        "kubernetes_config_map_v1_data": {
+            "slash": data(&map, json!({"a/b": "c", "later": "${terraform_data.later.id}"})),
+            "contested": data(&map, json!({"theirs": "b"})),
+        },
+        "kubernetes_secret_v1_data": {"it": data(&secret, json!({"password": "hunter2"}))},
+    }));
+    let said = plan(&stack);
+    assert_eq!(said.matching("that word is banned").len(), 2, "{}", said.text());
+    said.assert_has("error", "their-web", "metadata.nmae");
+    said.assert_has("error", "their-map", "a valid config key");
+    said.assert_has("error", "their-map", "force = true");
+    said.assert_has("error", "their-secret", "field is immutable");
+
+    // The variable takes two writes, of which the second alone would be invalid.
+    write(json!({
+        "kubernetes_env": {"it": env(json!({"name": "A", "value": "a"}))},
+        "kubernetes_config_map_v1_data": {"overridden": data(&map, json!({"ours": "a"})), "early": data(&absent, json!({"a": "b"}))},
+        "kubernetes_patch": {"early": editing(&stack, &absent, json!({"patch": {"data": {"a": "b"}}}))},
+    }));
+    plan(&stack).assert_is_silent();
+}
