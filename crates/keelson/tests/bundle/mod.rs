@@ -2,8 +2,10 @@
 
 mod faults;
 mod life;
+mod order;
 mod pruning;
 mod replacement;
+mod sharing;
 
 use serde_json::Value;
 use testbed::{FaultProxy, Stack};

@@ -94,3 +94,16 @@ fn a_failed_wait_says_why_and_the_mended_job_runs() {
     assert_eq!(stack.live("job/setup")["status"]["succeeded"], 1);
     assert_eq!(uid(&stack, "configmap/a"), before);
 }
+
+#[test]
+fn an_adopted_set_that_deletes_its_claims_is_not_made_again() {
+    let own = |case: &str| case.replace("  YAML\n", "  YAML\n  namespace = var.namespace\n");
+    let stack = Stack::new(own(include_str!("../cases/harm/adopted-retention.1.tf")));
+    stack.kubectl_create(include_str!("../cases/harm/adopted-retention.yaml"));
+    stack.apply();
+    let before = uid(&stack, "pvc/data-keel-0");
+
+    stack.write(own(include_str!("../cases/harm/adopted-retention.2.tf"))).apply_fails().assert_says("serviceName");
+
+    assert_eq!(uid(&stack, "pvc/data-keel-0"), before);
+}

@@ -40,7 +40,6 @@ pub const FAMILIES: &[Family] = &[
             Some(("kubernetes_bundle", format!("yaml = yamlencode({})", sample.whole(metadata))))
         },
         tracks: |attributes| attributes["objects"].as_object().is_some_and(|objects| !objects.is_empty()),
-        exceptions: &[("a delete spares a namesake", "a bundle stores no uid")],
         ..OWNER
     },
     Family {

@@ -8,14 +8,13 @@ use super::trial::Trial;
 
 fn life_cycle(cluster: &Cluster, sample: &'static Sample) {
     let trial = Trial::on(cluster, sample, |_| true);
-    let uids = || trial.members.iter().map(|member| member.live()["metadata"]["uid"].take()).collect::<Vec<_>>();
     trial.stack.apply();
     trial.assert_values("low");
-    let before = uids();
+    let before = trial.uids();
 
     trial.set("high").apply();
     trial.assert_values("high");
-    assert_eq!(uids(), before, "nothing must be replaced");
+    assert_eq!(trial.uids(), before, "nothing must be replaced");
     trial.stack.assert_plan_is_empty();
 
     trial.stack.destroy();

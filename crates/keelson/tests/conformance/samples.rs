@@ -147,3 +147,61 @@ pub const DEPLOYMENT: Sample = Sample {
     )),
     value: |live| live["spec"]["template"]["spec"]["containers"][0]["env"][0]["value"].clone(),
 };
+
+/// `var.value` cannot change in place, in this and the following.
+pub const SEALED_CONFIG_MAP: Sample = Sample {
+    base: r#"{"immutable": true}"#,
+    typed: ("kubernetes_config_map_v1", "immutable = true\n data = { tide = var.value }"),
+    ..CONFIG_MAP
+};
+
+pub const CLAIM_OF_A_CLASS: Sample = Sample {
+    part: r#"{"spec": {"storageClassName": "${var.value}"}}"#,
+    typed: (
+        "kubernetes_persistent_volume_claim_v1",
+        r#"wait_until_bound = false
+           spec {
+             access_modes       = ["ReadWriteOnce"]
+             storage_class_name = var.value
+             resources { requests = { storage = "1Gi" } }
+           }"#,
+    ),
+    value: |live| live["spec"]["storageClassName"].clone(),
+    ..CLAIM
+};
+
+pub const STATEFUL_SET: Sample = Sample {
+    kind: "StatefulSet",
+    part: r#"{"spec": {"serviceName": "${var.value}"}}"#,
+    typed: (
+        "kubernetes_stateful_set_v1",
+        r#"spec {
+             service_name = var.value
+             selector { match_labels = { app = "web" } }
+             template {
+               metadata { labels = { app = "web" } }
+               spec {
+                 container {
+                   name  = "app"
+                   image = "app:1"
+                 }
+               }
+             }
+           }"#,
+    ),
+    value: |live| live["spec"]["serviceName"].clone(),
+    ..DEPLOYMENT
+};
+
+pub const KEPT_CONFIG_MAP: Sample = Sample {
+    base: r#"{"immutable": true, "metadata": {"annotations": {"keelson/keep": "true"}}}"#,
+    typed: (
+        "kubernetes_config_map_v1",
+        r#"metadata {
+             annotations = { "keelson/keep" = "true" }
+           }
+           immutable = true
+           data      = { tide = var.value }"#,
+    ),
+    ..CONFIG_MAP
+};

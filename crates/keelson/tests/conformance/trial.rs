@@ -59,6 +59,25 @@ impl Trial {
         self.stack.set("value", value)
     }
 
+    /// Makes the value unknown in each plan that changes it or `var.round`.
+    pub fn defer_value(&self) {
+        let late = "variable \"round\" { default = 1 }\nresource \"terraform_data\" \"late\" { input = [var.value, var.round] }";
+        self.stack.file("late.tf", late);
+        for member in &self.members {
+            let resource = member.resource.replace("var.value", "terraform_data.late.output[0]");
+            self.stack.file(&format!("{}.tf", member.family.name), resource);
+        }
+    }
+
+    /// Of objects that are not being deleted.
+    #[track_caller]
+    pub fn uids(&self) -> Vec<Value> {
+        self.assert_each("the object stays", |it| {
+            it.try_live().is_some_and(|it| it["metadata"]["deletionTimestamp"].is_null())
+        });
+        self.members.iter().map(|member| member.live()["metadata"]["uid"].take()).collect()
+    }
+
     /// Replaces the proxy's rule. It sees the requests about each member's object, and that member's earlier ones.
     pub fn rule(&self, rule: impl Fn(&Member, &Request, &[Request]) -> Fault + Send + Sync + 'static) {
         let (members, seen) = (self.members.clone(), Mutex::new(BTreeMap::<_, Vec<Request>>::new()));
@@ -166,7 +185,11 @@ impl Member {
     }
 
     pub fn patch_by_hand(&self, patch: &Value) {
-        self.api.patch(&format!("{}?fieldManager=kubectl-patch", self.path()), patch);
+        self.patch_as("kubectl-patch", patch);
+    }
+
+    pub fn patch_as(&self, manager: &str, patch: &Value) {
+        self.api.patch(&format!("{}?fieldManager={manager}", self.path()), patch);
     }
 
     pub fn delete_by_hand(&self) {

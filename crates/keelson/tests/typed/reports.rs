@@ -204,3 +204,17 @@ fn with_no_cluster_configured_a_secret_is_sent_nowhere() {
         assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
     }
 }
+
+#[test]
+fn a_claim_survives_a_label_on_its_namespace() {
+    let name = testbed::unique_name("inlet");
+    let stack = Stack::new(include_str!("../cases/harm/unknown-keeps-claim.1.tf").replace("inlet", &name));
+    let uid = || stack.cluster().try_live(&name, "pvc/db").unwrap()["metadata"]["uid"].take();
+    stack.apply();
+    let before = uid();
+
+    stack.write(include_str!("../cases/harm/unknown-keeps-claim.2.tf").replace("inlet", &name)).apply();
+
+    assert_eq!(uid(), before);
+    stack.assert_plan_is_empty();
+}
