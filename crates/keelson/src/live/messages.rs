@@ -6,7 +6,6 @@ use cluster::{Error, ObjectRef};
 use tfplugin::Diagnostic;
 
 use super::Subject;
-use crate::Json;
 use crate::catalog::lifecycle;
 
 /// The usual error for a request that failed. `verb` is what we tried: "read", "create", "update", "delete", "list".

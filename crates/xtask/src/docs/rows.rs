@@ -173,7 +173,7 @@ fn notes(field: &Field) -> String {
     sentences([accepted, condition, destination].into_iter().flatten(), flags)
 }
 
-fn sentences(first: impl IntoIterator<Item = String>, flags: [(bool, &str); 3]) -> String {
+fn sentences<const N: usize>(first: impl IntoIterator<Item = String>, flags: [(bool, &str); N]) -> String {
     let flagged = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, sentence)| sentence.to_owned());
     first.into_iter().chain(flagged).collect::<Vec<_>>().join(" ")
 }

@@ -6,7 +6,6 @@ use super::documents::{Document, Documents};
 use super::inventory::{self, Held, Inventory, is_kept};
 use super::{fields, listed};
 use crate::Json;
-use crate::catalog::lifecycle;
 use crate::live::Context;
 use crate::live::apply::Objects;
 use crate::manifest::{content, edit, write_only};

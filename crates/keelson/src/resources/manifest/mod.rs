@@ -13,7 +13,6 @@ mod values;
 pub use self::state::imported;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
