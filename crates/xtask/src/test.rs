@@ -16,7 +16,9 @@ pub fn run(arguments: Arguments) -> Result {
     for package in tools::ALL {
         package.directory();
     }
-    let mut command = vec!["test", "--workspace"];
+    // A test spends much of its time waiting for a controller or a retry. The user's own variable wins over this.
+    let threads = format!("env.RUST_TEST_THREADS='{}'", 2 * std::thread::available_parallelism()?.get());
+    let mut command = vec!["test", "--workspace", "--config", &threads];
     command.extend(arguments.cargo_arguments.iter().map(String::as_str));
     cargo::run(&command)
 }

@@ -43,6 +43,16 @@ const ALLOCATED: &[&str] = &[
     "token",
 ];
 
+/// Annotations that a controller adds in its own time, so that one cluster may have them and the other not yet.
+const BY_CONTROLLERS: &[(&str, &str)] = &[
+    ("deployment.kubernetes.io/revision", "the Deployment controller counts rollouts"),
+    ("deprecated.daemonset.template.generation", "it follows a DaemonSet's generation, which is left out too"),
+    ("pv.kubernetes.io/bind-completed", "the volume controller sets it when a claim binds"),
+    ("pv.kubernetes.io/bound-by-controller", "the volume controller sets it on what it has matched"),
+    ("volume.kubernetes.io/storage-provisioner", "the volume controller asks for a volume with it"),
+    ("volume.beta.kubernetes.io/storage-provisioner", "the older name of the same request"),
+];
+
 /// Text that a cluster makes up: uids, addresses and random suffixes.
 static MADE_UP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[0-9a-f]{8}-[0-9a-f-]{27}|^(10\.96|198\.1[89])\.\d+\.\d+$|(kube-api-access|generated)-\w{5}$").unwrap()
@@ -76,7 +86,7 @@ pub fn at_rest(object: &Value) -> Value {
         metadata.remove(name);
     }
     if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
-        annotations.retain(|key, _| !key.contains("kubernetes.io/") && !key.starts_with("deprecated.daemonset."));
+        annotations.retain(|key, _| !BY_CONTROLLERS.iter().any(|(hidden, _)| hidden == key));
         if annotations.is_empty() {
             metadata.remove("annotations");
         }

@@ -6,7 +6,7 @@ use keelson::catalog::{self, Scope};
 use serde_json::Value;
 use testbed::{Provider, Stack};
 
-use super::site::{OURS, Site, locate, type_of};
+use super::site::{Site, locate, type_of};
 use super::{compare, incumbent};
 
 fn block(type_name: &str, label: &str, namespace: &str, name: &str, rest: &str) -> String {
@@ -68,7 +68,7 @@ fn every_result_of_a_deferred_read_is_unknown() {
     for type_name in incumbent::data_sources() {
         hcl += &block(type_name, "later", "a", "a", "depends_on = [terraform_data.first]");
     }
-    let plan = Stack::on(&OURS, &hcl).plan();
+    let plan = Stack::new(&hcl).plan();
     assert!(!plan.text.contains("Setting has no effect"), "{}", plan.text);
     for type_name in incumbent::data_sources() {
         let unknown = &plan.change(&format!("data.{type_name}.later"))["after_unknown"];
@@ -82,12 +82,12 @@ fn every_result_of_a_deferred_read_is_unknown() {
 #[test]
 fn a_written_result_block_warns() {
     let hcl = block("kubernetes_persistent_volume_claim_v1", "written", "", "missing", "spec {}");
-    Stack::on(&OURS, hcl).apply().assert_says("Setting has no effect").assert_says("spec is a result");
+    Stack::new(hcl).apply().assert_says("Setting has no effect").assert_says("spec is a result");
 }
 
 #[test]
 fn a_missing_volume_is_an_error_for_both() {
-    let stack = Stack::on(&OURS, block("kubernetes_persistent_volume_v1", "missing", "", "missing", ""));
+    let stack = Stack::new(block("kubernetes_persistent_volume_v1", "missing", "", "missing", ""));
     stack.plan_fails().assert_says("does not exist");
     stack.provider(Provider::Incumbent).plan_fails().assert_says("not found");
 }

@@ -5,8 +5,6 @@ use std::sync::LazyLock;
 use serde_json::{Map, Value};
 use testbed::{Provider, Stack};
 
-use super::site::THEIRS;
-
 /// Types that are not one plain object. Each has tests of its own.
 const SPECIAL: &[&str] = &[
     "all_namespaces",
@@ -36,7 +34,7 @@ pub const RETIRED: &[(&str, &str)] = &[
 ];
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
-    let run = Stack::on(&THEIRS, "").provider(Provider::Incumbent).run(&["providers", "schema", "-json"]).succeeded();
+    let run = Stack::new("").provider(Provider::Incumbent).run(&["providers", "schema", "-json"]).succeeded();
     serde_json::from_str::<Value>(&run.stdout).unwrap()["provider_schemas"]["registry.terraform.io/hashicorp/kubernetes"].take()
 });
 

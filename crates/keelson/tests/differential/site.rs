@@ -1,21 +1,30 @@
 //! A stack whose objects all carry one word, the space, in their name or namespace.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, Mutex, Weak};
 
 use keelson::catalog;
 use serde_json::{Value, json};
 use testbed::{Cluster, FaultProxy, Kubernetes, Provider, Stack};
 
 /// One cluster for what the incumbent makes and one for what we make, so that both can use the same names.
-pub static THEIRS: LazyLock<Cluster> = LazyLock::new(start);
-pub static OURS: LazyLock<Cluster> = LazyLock::new(start);
+pub static THEIRS: Side = Side(Mutex::new(Weak::new()));
+pub static OURS: Side = Side(Mutex::new(Weak::new()));
 
-fn start() -> Cluster {
-    let cluster = Cluster::start(Kubernetes::Current);
-    let class = json!({"metadata": {"name": "fixture"}, "handler": "runc"});
-    cluster.api().create("/apis/node.k8s.io/v1/runtimeclasses", &class);
-    cluster
+/// A cluster that stops with its last site, since its controllers would stay busy through all the later tests.
+pub struct Side(Mutex<Weak<Cluster>>);
+
+impl Side {
+    fn cluster(&self) -> Arc<Cluster> {
+        let mut running = self.0.lock().unwrap();
+        running.upgrade().unwrap_or_else(|| {
+            let cluster = Arc::new(Cluster::start(Kubernetes::Current));
+            let class = json!({"metadata": {"name": "fixture"}, "handler": "runc"});
+            cluster.api().create("/apis/node.k8s.io/v1/runtimeclasses", &class);
+            *running = Arc::downgrade(&cluster);
+            cluster
+        })
+    }
 }
 
 /// The incumbent spends most of its time waiting.
@@ -28,10 +37,12 @@ pub struct Site {
     pub stack: Stack,
     pub proxy: FaultProxy,
     space: String,
+    cluster: Arc<Cluster>,
 }
 
 impl Site {
-    pub fn new(cluster: &Cluster, space: &str, provider: Provider) -> Site {
+    pub fn new(side: &Side, space: &str, provider: Provider) -> Site {
+        let cluster = side.cluster();
         for name in [space.to_owned(), format!("{space}-aside")] {
             cluster.api().create("/api/v1/namespaces", &json!({"metadata": {"name": name}}));
         }
@@ -40,16 +51,16 @@ impl Site {
         Site::open(cluster, space, provider)
     }
 
-    fn open(cluster: &Cluster, space: &str, provider: Provider) -> Site {
-        let (stack, proxy) = (Stack::on(cluster, ""), FaultProxy::start(cluster));
+    fn open(cluster: Arc<Cluster>, space: &str, provider: Provider) -> Site {
+        let (stack, proxy) = (Stack::on(&cluster, ""), FaultProxy::start(&cluster));
         stack.provider(provider).env("KUBE_CONFIG_PATH", proxy.kubeconfig());
         stack.file("space.tf", format!("variable \"space\" {{ default = {space:?} }}\n"));
-        Site { stack, proxy, space: space.to_owned() }
+        Site { stack, proxy, space: space.to_owned(), cluster }
     }
 
     /// The same space, with no state.
     pub fn beside(&self, provider: Provider) -> Site {
-        Site::open(self.stack.cluster(), &self.space, provider)
+        Site::open(self.cluster.clone(), &self.space, provider)
     }
 
     pub fn attributes(&self) -> Objects {
