@@ -3,6 +3,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use keelson::install::{self, Address, Reach};
+use tfplugin::Provider;
 
 const ABOUT: &str = "\
 Keelson, a Terraform and OpenTofu provider for Kubernetes.
@@ -38,7 +39,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match tfplugin::launched_by_cli() {
-        true => tfplugin::serve(keelson::provider()).map_err(|error| error.to_string()),
+        true => tfplugin::serve(narrowed(keelson::provider())).map_err(|error| error.to_string()),
         false => run_by_hand(),
     };
     match outcome {
@@ -48,6 +49,17 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Two thirds of a CLI run go into schemas, so tests name the types that they use. A release build ignores that.
+fn narrowed(mut provider: Provider) -> Provider {
+    if let Some(names) = std::env::var("KEELSON_TEST_TYPES").ok().filter(|_| cfg!(debug_assertions)) {
+        let is_used = |name: &str| names.split(',').any(|used| used == name);
+        provider.resources.retain(|name, _| is_used(name));
+        provider.data_sources.retain(|name, _| is_used(name));
+        provider.lists.retain(|name, _| is_used(name));
+    }
+    provider
 }
 
 fn run_by_hand() -> Result<(), String> {

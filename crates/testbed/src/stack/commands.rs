@@ -2,7 +2,7 @@
 
 use tempfile::NamedTempFile;
 
-use super::{Cli, Plan, Provider, Stack, contract};
+use super::{Cli, Plan, Provider, Stack, contract, types};
 use crate::{Run, Running, unique_name};
 
 /// What `plan -detailed-exitcode` ends with when it has found changes.
@@ -85,7 +85,7 @@ impl Stack {
         let log = NamedTempFile::new_in(&self.root).expect("cannot create a log file");
         command.args(arguments).env("TF_LOG_PATH", log.path());
 
-        let settings = self.settings();
+        let mut settings = self.settings();
         let defaults =
             [("TF_CLI_ARGS", "-no-color"), ("TF_INPUT", "0"), ("TF_IN_AUTOMATION", "1"), ("TF_LOG_CORE", "warn")];
         command.envs(defaults.into_iter().filter(|(name, _)| !settings.environment.contains_key(*name)));
@@ -95,6 +95,11 @@ impl Stack {
         // provider, keep TLS under test.
         if cli == Cli::Terraform && settings.environment.contains_key("TF_CLI_CONFIG_FILE") {
             command.env("TF_DISABLE_PLUGIN_TLS", "1");
+            // They keep the whole schema under test too.
+            if arguments.first() != Some(&"providers") {
+                types::collect(&self.directory(), &mut settings.types);
+                command.env("KEELSON_TEST_TYPES", Vec::from_iter(settings.types.clone()).join(","));
+            }
         }
 
         let mut running = Running::start(&mut command, settings.timeout);

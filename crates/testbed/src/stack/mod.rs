@@ -6,8 +6,9 @@ mod inspect;
 mod installing;
 mod plan;
 mod programs;
+mod types;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -46,6 +47,8 @@ struct Settings {
     timeout: Duration,
     variables: Map<String, Value>,
     environment: BTreeMap<String, OsString>,
+    /// Each that the stack has ever named, since a saved plan may still need it.
+    types: BTreeSet<String>,
 }
 
 impl Stack {
@@ -61,6 +64,7 @@ impl Stack {
             timeout: DEFAULT_TIMEOUT,
             variables: Map::new(),
             environment: BTreeMap::new(),
+            types: BTreeSet::new(),
         };
         let root = janitor::temp_dir("stack");
         let stack = Self { cluster: cluster.clone(), root, namespace: OnceLock::new(), settings: Mutex::new(settings) };

@@ -1,6 +1,5 @@
 //! The state of a `kubernetes_manifest`: its settings, and its private part.
 
-
 use serde::{Deserialize, Serialize};
 use tfplugin::{Instance, Path, Result, Value};
 
