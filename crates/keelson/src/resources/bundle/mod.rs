@@ -2,6 +2,7 @@
 //!
 //! | | |
 //! |---|---|
+//! | `front`, `engine` | The resource's schema, and its steps as Terraform calls them |
 //! | `documents` | The objects in the YAML, and their names in state. No cluster is asked |
 //! | `fields` | An object as the plan shows it |
 //! | `ignored` | The fields that are left to others |
@@ -14,7 +15,9 @@
 
 mod apply;
 mod documents;
+mod engine;
 mod fields;
+mod front;
 mod handover;
 mod holders;
 mod ignored;
@@ -23,11 +26,10 @@ mod leaving;
 mod plan;
 mod refresh;
 mod remove;
-mod resource;
 mod waits;
 
 use futures_util::{StreamExt, stream};
-pub use resource::BundleResource;
+pub use front::BundleResource;
 
 const CONCURRENCY: usize = 16;
 

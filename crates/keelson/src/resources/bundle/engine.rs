@@ -1,11 +1,9 @@
-//! The resource's schema, and its steps as Terraform calls them.
+//! The life cycle of a set of objects, for any resource whose state has a bundle's attributes.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_trait::async_trait;
-use tfplugin::schema::{Attribute, Block, Schema};
-use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Resource, Result, Type, Value};
+use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Result, Value};
 
 use super::apply::Apply;
 use super::documents::{Documents, Sources};
@@ -15,7 +13,7 @@ use super::leaving::{Leaving, moves_data};
 use super::refresh::refresh;
 use super::remove::Removal;
 use super::{ignored, plan, waits};
-use crate::arguments::{field_manager_block, manager, timeouts_block};
+use crate::arguments::manager;
 use crate::catalog::checks;
 use crate::live::apply::{KIND_PATIENCE, Objects};
 use crate::live::{By, Context, Session};
@@ -24,7 +22,7 @@ use crate::timeouts::{self, Deadline, minutes};
 
 const TIMEOUT: Duration = minutes(10);
 
-pub struct BundleResource {
+pub struct Engine {
     context: Arc<Context>,
     sources: Sources,
     handover: Handover,
@@ -50,9 +48,9 @@ fn note_manager(inventory: &mut Inventory, prior: &Value) {
     }
 }
 
-impl BundleResource {
-    pub fn new(context: Arc<Context>) -> BundleResource {
-        BundleResource { context, sources: Sources::default(), handover: Handover::default() }
+impl Engine {
+    pub fn new(context: Arc<Context>) -> Engine {
+        Engine { context, sources: Sources::default(), handover: Handover::default() }
     }
 
     fn inventory(&self, state: &Value, private: &BundlePrivate) -> Result<Inventory> {
@@ -115,7 +113,7 @@ impl BundleResource {
     }
 
     /// A create and an update differ only in where the inventory comes from.
-    async fn write(&self, call: &Call, change: Change, operation: &'static str) -> Result<Instance> {
+    pub async fn write(&self, call: &Call, change: Change, operation: &'static str) -> Result<Instance> {
         let Change { prior, planned: Instance { value: mut state, private }, config } = change;
         let (session, manager) = (Session::open(&self.context, call)?, manager(&config));
         let documents = self.sources.documents(&config)?;
@@ -162,44 +160,8 @@ impl BundleResource {
         state.set("complete", !call.has_errors());
         Ok(inventory::store(state, inventory, &documents))
     }
-}
 
-#[async_trait]
-impl Resource for BundleResource {
-    fn schema(&self) -> Schema {
-        let limits = [
-            ("create", "How long creating all of the objects may take, waits included; 10 minutes by default."),
-            ("update", "How long updating and pruning may take, waits included; 10 minutes by default."),
-            ("delete", "How long deleting all of the objects may take; 10 minutes by default."),
-        ];
-        Block::new([
-            Attribute::required("yaml", Type::String)
-                .sensitive()
-                .describe("The objects, as YAML or JSON documents in any order."),
-            Attribute::optional("namespace", Type::String)
-                .describe("The namespace of objects that name none; `default` if unset."),
-            Attribute::optional("adopt", Type::Bool)
-                .describe("Whether to take over objects that already exist, which is otherwise an error."),
-            Attribute::optional("wait", Type::Bool)
-                .describe("Whether to wait until each object that an apply writes has rolled out or is ready."),
-            ignored::attribute(),
-            Attribute::computed("objects", Type::map(Type::map(Type::String))).describe(
-                "The configured fields of each object, by `group/Kind/namespace/name`, with a Secret's values hidden \
-                 and large values as digests.",
-            ),
-            Attribute::computed("complete", Type::Bool).describe(
-                "Whether the last apply finished without an error, or all that it waited for has become ready since.",
-            ),
-            Attribute::computed("id", Type::String)
-                .describe("A random name that marks the objects that it adopts or adds."),
-        ])
-        .with(field_manager_block())
-        .with(timeouts_block(&limits))
-        .describe("All the objects of an install file, applied in a working order and pruned when they leave it.")
-        .into()
-    }
-
-    fn validate(&self, call: &Call, config: &Value) {
+    pub fn validate(&self, call: &Call, config: &Value) {
         timeouts::validate(call, config.get("timeouts").at(0), &Path::attribute("timeouts").index(0));
         if let Some(Err(rule)) = config.get("namespace").as_str().map(checks::path_segment) {
             let error = Diagnostic::error("Invalid namespace").detail(format!("It must {rule}."));
@@ -211,7 +173,7 @@ impl Resource for BundleResource {
         }
     }
 
-    async fn read(&self, call: &Call, mut current: Instance) -> Result<Option<Instance>> {
+    pub async fn read(&self, call: &Call, mut current: Instance) -> Result<Option<Instance>> {
         let private = BundlePrivate::open(&current.private)?;
         self.context.ledger.note_refresh();
         if self.context.is_unknown() {
@@ -228,7 +190,7 @@ impl Resource for BundleResource {
         Ok((!inventory.is_empty()).then(|| inventory::store(current.value, inventory, &documents)))
     }
 
-    async fn plan(&self, call: &Call, PlanRequest { prior, config: mut planned }: PlanRequest) -> Result<Plan> {
+    pub async fn plan(&self, call: &Call, PlanRequest { prior, config: mut planned }: PlanRequest) -> Result<Plan> {
         let private = BundlePrivate::open(&prior.private)?;
         planned.set("complete", true);
         let mut successor = None;
@@ -244,7 +206,7 @@ impl Resource for BundleResource {
         Ok(Plan { planned: Instance { value: planned, private: private.with_successor(successor) }, ..Plan::default() })
     }
 
-    async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
+    pub async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
         let private = BundlePrivate::open(&prior.private)?;
         let (session, inventory) = (Session::open(&self.context, call).ok(), &self.inventory(&prior.value, &private)?);
         Leaving { context: &self.context, call, session: session.as_ref(), id: id(&prior.value), inventory }
@@ -254,15 +216,7 @@ impl Resource for BundleResource {
         Ok(private.with_successor(None))
     }
 
-    async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
-        self.write(call, change, "create").await
-    }
-
-    async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
-        self.write(call, change, "update").await
-    }
-
-    async fn delete(&self, call: &Call, Change { prior, planned, .. }: Change) -> Result<()> {
+    pub async fn delete(&self, call: &Call, Change { prior, planned, .. }: Change) -> Result<()> {
         let private = BundlePrivate::open(&planned.private)?;
         let mut inventory = self.inventory(&prior, &private)?;
         let (session, manager) = (Session::open(&self.context, call)?, manager(&prior));

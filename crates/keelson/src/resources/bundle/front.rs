@@ -1,0 +1,84 @@
+//! `kubernetes_bundle`: the engine, on a `yaml` that the configuration gives.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tfplugin::schema::{Attribute, Block, Schema};
+use tfplugin::{Call, Change, Instance, Plan, PlanRequest, Resource, Result, Type, Value};
+
+use super::engine::Engine;
+use super::ignored;
+use crate::arguments::{field_manager_block, timeouts_block};
+use crate::live::Context;
+
+pub struct BundleResource(Engine);
+
+impl BundleResource {
+    pub fn new(context: Arc<Context>) -> BundleResource {
+        BundleResource(Engine::new(context))
+    }
+}
+
+#[async_trait]
+impl Resource for BundleResource {
+    fn schema(&self) -> Schema {
+        let limits = [
+            ("create", "How long creating all of the objects may take, waits included; 10 minutes by default."),
+            ("update", "How long updating and pruning may take, waits included; 10 minutes by default."),
+            ("delete", "How long deleting all of the objects may take; 10 minutes by default."),
+        ];
+        Block::new([
+            Attribute::required("yaml", Type::String)
+                .sensitive()
+                .describe("The objects, as YAML or JSON documents in any order."),
+            Attribute::optional("namespace", Type::String)
+                .describe("The namespace of objects that name none; `default` if unset."),
+            Attribute::optional("adopt", Type::Bool)
+                .describe("Whether to take over objects that already exist, which is otherwise an error."),
+            Attribute::optional("wait", Type::Bool)
+                .describe("Whether to wait until each object that an apply writes has rolled out or is ready."),
+            ignored::attribute(),
+            Attribute::computed("objects", Type::map(Type::map(Type::String))).describe(
+                "The configured fields of each object, by `group/Kind/namespace/name`, with a Secret's values hidden \
+                 and large values as digests.",
+            ),
+            Attribute::computed("complete", Type::Bool).describe(
+                "Whether the last apply finished without an error, or all that it waited for has become ready since.",
+            ),
+            Attribute::computed("id", Type::String)
+                .describe("A random name that marks the objects that it adopts or adds."),
+        ])
+        .with(field_manager_block())
+        .with(timeouts_block(&limits))
+        .describe("All the objects of an install file, applied in a working order and pruned when they leave it.")
+        .into()
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        self.0.validate(call, config);
+    }
+
+    async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {
+        self.0.read(call, current).await
+    }
+
+    async fn plan(&self, call: &Call, request: PlanRequest) -> Result<Plan> {
+        self.0.plan(call, request).await
+    }
+
+    async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
+        self.0.plan_destroy(call, prior).await
+    }
+
+    async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
+        self.0.write(call, change, "create").await
+    }
+
+    async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
+        self.0.write(call, change, "update").await
+    }
+
+    async fn delete(&self, call: &Call, change: Change) -> Result<()> {
+        self.0.delete(call, change).await
+    }
+}
