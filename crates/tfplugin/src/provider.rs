@@ -149,6 +149,10 @@ pub trait Resource: Send + Sync {
         Ok(state)
     }
 
+    /// Sees each stored state before it is refreshed or planned, even that of a tainted resource, of which a plan is told
+    /// nothing. It may fill in what an earlier release did not store.
+    fn recall(&self, _state: &mut Value) {}
+
     /// `None` removes the resource from state.
     async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>>;
 

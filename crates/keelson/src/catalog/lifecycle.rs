@@ -8,7 +8,7 @@ use crate::Json;
 use crate::object::{group, group_kind, items, put};
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
-const RBAC: &str = "rbac.authorization.k8s.io";
+pub const RBAC: &str = "rbac.authorization.k8s.io";
 pub const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
 const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
 pub const NAMESPACE: (&str, &str) = ("", "Namespace");

@@ -8,7 +8,7 @@ use tfplugin::{Diagnostic, Result};
 use tokio::time::{Instant, sleep};
 
 use super::messages::failed;
-use super::{Failure, Session};
+use super::{Answer, Failure, Session};
 use crate::Json;
 use crate::catalog::{self, lifecycle};
 use crate::manifest::openapi::Schema;
@@ -44,7 +44,7 @@ impl Session<'_> {
     pub async fn try_get(&self, object: &ObjectRef) -> Result<Option<Json>, Failure> {
         let live = self.heard_read(self.unless_stopped(self.client.get(object)).await?)?;
         if live.is_none() {
-            self.heard_not_yet();
+            self.heard(Answer::NotYet);
         }
         Ok(live.inspect(|live| self.hide(|secrets| secrets.add_object(live))))
     }
@@ -99,7 +99,7 @@ impl Session<'_> {
     pub async fn served(&self, api_version: &str, kind: &str) -> Result<Option<ApiResource>> {
         let found = self.heard_read(self.unless_stopped(self.client.resolve(api_version, kind)).await?);
         if matches!(found, Ok(None)) && lifecycle::is_custom(group(api_version)) {
-            self.heard_not_yet();
+            self.heard(Answer::Nowhere);
         }
         found.map_err(|error| failed("look up the kind", &kind, &error))
     }

@@ -32,6 +32,18 @@ struct Entry {
     /// The bundles that give it up.
     leaving: BTreeSet<String>,
     spared: bool,
+    /// How many resources have it in state, and how many have been planned to have it after the apply.
+    stored: usize,
+    claims: usize,
+    is_created: bool,
+    is_rewritten: bool,
+}
+
+/// How a resource's plan comes by an object.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Claim {
+    Creates,
+    Keeps,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,6 +79,45 @@ impl Ledger {
             entry.deleted = entry.deleted.max(Some(by));
             entry.check(key)
         })
+    }
+
+    /// A resource has the object in state.
+    pub fn stores(&self, key: &Key) {
+        self.with(key, |entry| entry.stored += 1);
+    }
+
+    /// That resource's refresh has found it gone.
+    pub fn loses(&self, key: &Key) {
+        self.with(key, |entry| entry.stored = entry.stored.saturating_sub(1));
+    }
+
+    pub fn is_stored(&self, key: &Key) -> bool {
+        self.with(key, |entry| entry.stored > 0)
+    }
+
+    /// Whether a resource has it in state that no plan has accounted for. To the plan of a create, that is a predecessor:
+    /// its own tainted self, or a resource that has been removed.
+    pub fn is_unclaimed(&self, key: &Key) -> bool {
+        self.with(key, |entry| entry.stored > entry.claims)
+    }
+
+    /// At most once for each resource. False if a create of the object is now bound to find its name taken.
+    pub(super) fn claims(&self, key: &Key, claim: Claim) -> bool {
+        self.with(key, |entry| {
+            entry.claims += 1;
+            entry.is_created |= claim == Claim::Creates;
+            // Bundles that share an object each have it in state, and one of them may be tainted.
+            !entry.is_created || entry.claims <= entry.stored.max(1)
+        })
+    }
+
+    /// The plan writes an object that decides what the server accepts of others.
+    pub(super) fn rewrites(&self, key: &Key) {
+        self.with(key, |entry| entry.is_rewritten = true);
+    }
+
+    pub(super) fn is_rewritten(&self, key: &Key) -> bool {
+        self.with(key, |entry| entry.is_rewritten)
     }
 
     pub fn is_listed(&self, key: &Key) -> bool {

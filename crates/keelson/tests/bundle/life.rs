@@ -20,7 +20,7 @@ fn documents_in_any_order_are_applied_in_stages_and_destroyed_in_reverse() {
     };
 
     let run = stack.apply();
-    run.assert_says(&format!(r#""{group}/Buoy/{name}/red" = (known after apply)"#)).assert_does_not_say("app:1");
+    run.assert_says(&format!(r#""{group}/Buoy/{name}/red" = (known after apply)"#)).assert_says("app:1");
     assert_eq!(order(), [0, 1, 2, 3]);
     assert_eq!(stack.live("deployment/web")["status"]["availableReplicas"], 1);
     assert!(stack.live(&format!("namespace/{name}"))["metadata"]["annotations"].is_null());

@@ -57,14 +57,17 @@ fn mistakes() -> Vec<Mistake> {
         ("threshold", web(), container(json!({"livenessProbe": merged(handler, json!({"successThreshold": 2}))})), "must be 1"),
         ("field-path", web(), container(json!({"env": [{"name": "A", "valueFrom": field("metadata.nmae")}]})), "metadata.nmae"),
         ("escalation", web(), container(json!({"securityContext": {"privileged": true, "allowPrivilegeEscalation": false}})), "cannot set `allowPrivilegeEscalation` to false"),
-        ("same-mount", merged(web(), pod(scratch)), container(json!({"volumeMounts": [mount, mount]})), "must be unique"),
+        ("same-mount", merged(web(), pod(scratch.clone())), container(json!({"volumeMounts": [mount, mount]})), "must be unique"),
         ("deadline", web(), spec(json!({"minReadySeconds": 60, "progressDeadlineSeconds": 30})), "must be greater than minReadySeconds"),
         ("toleration", web(), pod(json!({"tolerations": [{"key": "a", "operator": "Exists", "value": "b"}]})), "value must be empty when `operator` is 'Exists'"),
+        ("no-resolver", web(), pod(json!({"dnsPolicy": "None"})), "must provide `dnsConfig`"),
+        ("sub-path", merged(web(), pod(scratch)), container(json!({"volumeMounts": [merged(mount.clone(), json!({"subPath": "/a"}))]})), "must be a relative path"),
+        ("local-traffic", service(json!({})), spec(json!({"externalTrafficPolicy": "Local"})), "may only be set for externally-accessible services"),
         ("always", of("batch/v1", "Job", job_spec.clone()), pod(json!({"restartPolicy": "Always"})), "spec.template"),
         ("zone", cron_job, spec(json!({"timeZone": "Europe/Atlantis"})), "unknown time zone"),
         ("unnamed-ports", service(json!({})), spec(json!({"ports": [{"port": 80}, {"port": 443}]})), "name: Required value"),
         ("same-port-name", service(json!({})), spec(json!({"ports": [{"name": "a", "port": 80}, {"name": "a", "port": 443}]})), "Duplicate value: \"a\""),
-        ("low-node-port", service(json!({})), spec(json!({"type": "NodePort", "ports": [{"port": 80, "nodePort": 8080}]})), "not in the valid range"),
+        ("source-ranges", service(json!({})), spec(json!({"loadBalancerSourceRanges": ["10.0.0.0/8"]})), "may only be used when `type` is 'LoadBalancer'"),
         ("both-bounds", budget, spec(json!({"maxUnavailable": 1})), "cannot be both set"),
         ("min-over-max", scaler, spec(json!({"minReplicas": 5})), "must be greater than or equal to `minReplicas`"),
         ("slash", config_map(json!({"a": "b"})), json!({"data": {"a/b": "c"}}), "a valid config key"),
@@ -108,6 +111,7 @@ fn each_mistake_is_caught_in_every_family_and_its_correction_raises_nothing() {
 
     proxy.clear();
     let patchable = mistakes.iter().filter(|it| !NOT_AS_A_PATCH.contains(&it.name));
+    assert!(patchable.clone().count() >= 25);
     let patch = |it: &Mistake| editing(&stack, &named(&stack, "typed", it.name, &it.right), json!({"patch": it.slip}));
     let patches: Value = patchable.clone().map(|it| (it.name, patch(it))).collect();
     stack.file("patches.tf.json", json!({"resource": {"kubernetes_patch": patches}}).to_string());
@@ -120,7 +124,8 @@ fn each_mistake_is_caught_in_every_family_and_its_correction_raises_nothing() {
     let edits = plan(stack.env("KUBE_DRY_RUN", "warn"));
     assert_catches(&edits, &OWNERS, mistakes.iter());
     for family in OWNERS {
-        edits.assert_has("warning", &format!("{family}-request"), "The cluster would refuse to update");
+        let summary = if family == "bundle" { "objects of the bundle" } else { "The cluster would refuse to update" };
+        edits.assert_has("warning", &format!("{family}-request"), summary);
         for replaced in ["selector", "no-key", "always"] {
             edits.assert_has("error", &format!("{family}-{replaced}"), "has not been deleted");
         }

@@ -1,5 +1,7 @@
 //! What a plan learns from the server's dry runs, in every family.
 
+mod bundles;
+mod clashes;
 mod mistakes;
 mod patchers;
 mod quiet;

@@ -1,7 +1,7 @@
-//! The resources that edit entries of someone else's object.
+//! The resources that own no object: those that edit someone else's, and credentials.
 
 use serde_json::{Value, json};
-use testbed::Webhook;
+use testbed::{Webhook, eventually, unique_name};
 
 use super::support::*;
 
@@ -52,4 +52,33 @@ fn entries_are_rehearsed_as_they_will_be_written() {
         "kubernetes_patch": {"early": editing(&stack, &absent, json!({"patch": {"data": {"a": "b"}}}))},
     }));
     plan(&stack).assert_is_silent();
+}
+
+#[test]
+fn a_default_account_and_a_signing_request_are_rehearsed_and_no_token_is_issued() {
+    let stack = stack("error");
+    eventually("the account exists", || stack.try_live("serviceaccount/default").is_some());
+    let _webhook = Webhook::reviewing(stack.cluster(), stack.namespace(), &["serviceaccounts"], |account| {
+        if account["metadata"]["labels"]["a"] == "banned" { Err("that word is banned".into()) } else { Ok(account) }
+    });
+    let (proxy, name) = (proxy(&stack), unique_name("robot"));
+    let write = |label: &str, signer: &str| {
+        let account = |namespace: &str| json!({"metadata": {"namespace": namespace, "labels": {"a": label}}});
+        let spec =
+            json!({"request": include_str!("../special/robot.csr"), "signer_name": signer, "usages": ["client auth"]});
+        let resources = json!({
+            "kubernetes_default_service_account_v1": {"it": account(stack.namespace()), "early": account(&name)},
+            "kubernetes_certificate_signing_request_v1": {"it": {"metadata": {"name": name}, "spec": spec}},
+            "kubernetes_token_request_v1": {"it": {"metadata": {"name": "default", "namespace": stack.namespace()}}},
+        });
+        stack.file("credentials.tf.json", json!({"resource": resources}).to_string())
+    };
+
+    let said = plan(write("banned", "kube-apiserver-client"));
+    said.assert_has("error", "/default", "that word is banned");
+    said.assert_has("error", &name, "spec.signerName");
+    assert_eq!(said.diagnostics.len(), 2, "{}", said.text());
+
+    plan(write("fine", "kubernetes.io/kube-apiserver-client")).assert_is_silent();
+    assert!(proxy.writes().is_empty() && proxy.requests().iter().all(|request| !request.path.contains("/token")));
 }

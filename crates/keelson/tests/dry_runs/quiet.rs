@@ -37,7 +37,11 @@ fn what_the_same_apply_may_bring_is_no_refusal() {
 
     plan(&stack).assert_is_silent();
     let refused = dry_runs(&proxy).iter().filter(|request| request.status >= Some(400)).count();
-    assert_eq!(refused, 5 * OWNERS.len(), "all but the kind and the role were asked and refused");
+    assert_eq!(
+        refused,
+        4 * OWNERS.len() + 1,
+        "all but the kind and the role were asked and refused, the namespace once"
+    );
 
     proxy.clear();
     stack.write(

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use testbed::{FaultProxy, Request, Stack};
 
 /// The families that own objects. Each object is named for its family: `typed-web`, `manifest-web`.
-pub const OWNERS: [&str; 2] = ["typed", "manifest"];
+pub const OWNERS: [&str; 3] = ["typed", "manifest", "bundle"];
 
 /// What the CLI printed of a run with `-json`.
 pub struct Said {
@@ -25,14 +25,24 @@ impl Said {
         self.diagnostics.iter().filter(|it| text(it).contains(words)).collect()
     }
 
-    /// The diagnostic that names this object and holds these words.
+    /// The diagnostics that say these words of this object. A bundle's has a paragraph for each of its objects.
+    fn all_about(&self, name: &str, words: &str) -> Vec<&Value> {
+        let name = format!("{name}\"");
+        let says = |diagnostic: &&Value| {
+            let text = text(diagnostic);
+            let is_another = |part: &&str| part.contains(" of yaml:\n") && !part.contains(&name);
+            text.split("\n\n").filter(|part| !is_another(part)).any(|part| part.contains(words))
+        };
+        self.matching(&name).into_iter().filter(says).collect()
+    }
+
     pub fn about(&self, name: &str, words: &str) -> Option<&Value> {
-        self.matching(&format!("{name}\"")).into_iter().find(|it| text(it).contains(words))
+        self.all_about(name, words).into_iter().next()
     }
 
     #[track_caller]
     pub fn assert_has(&self, severity: &str, name: &str, words: &str) -> &Value {
-        let found = self.about(name, words).filter(|it| it["severity"] == severity);
+        let found = self.all_about(name, words).into_iter().find(|it| it["severity"] == severity);
         found.unwrap_or_else(|| panic!("no {severity} about {name} says {words:?}:\n{}", self.text()))
     }
 
@@ -47,7 +57,7 @@ impl Said {
 }
 
 pub fn text(diagnostic: &Value) -> String {
-    ["summary", "detail"].map(|part| diagnostic[part].as_str().unwrap_or_default()).join("\n")
+    ["summary", "detail"].map(|part| diagnostic[part].as_str().unwrap_or_default()).join("\n\n")
 }
 
 pub fn plan(stack: &Stack) -> Said {
@@ -107,14 +117,12 @@ pub fn configure_with(stack: &Stack, objects: &[(&str, Value)], extra: Value) {
         }
         documents.push(named(stack, "bundle", label, object).to_string());
     }
-    if OWNERS.contains(&"bundle") {
-        resources["kubernetes_bundle"]["all"] = merged(json!({"yaml": documents.join("\n---\n")}), extra);
-    }
+    resources["kubernetes_bundle"]["all"] = merged(json!({"yaml": documents.join("\n---\n")}), extra);
     stack.file("owners.tf.json", json!({"resource": resources}).to_string());
 }
 
 /// The type and the body of the typed resource for an object.
-fn typed(object: &Value) -> Option<(&'static str, Value)> {
+pub fn typed(object: &Value) -> Option<(&'static str, Value)> {
     fn written(json: Value) -> Value {
         match json {
             Value::Object(members) => {

@@ -9,9 +9,11 @@ use crate::{Run, Running, unique_name};
 const CHANGES_PRESENT: i32 = 2;
 
 impl Stack {
+    /// Unless the test sets `KUBE_DRY_RUN`, it is `error` here: an apply that works must raise no alarm, and Terraform
+    /// shows no warning from the second plan of a replacement.
     #[track_caller]
     pub fn apply(&self) -> Run {
-        self.run(&["apply", "-auto-approve"]).succeeded()
+        self.spawn_with(&["apply", "-auto-approve"], &[("KUBE_DRY_RUN", "error")]).wait().succeeded()
     }
 
     #[track_caller]
@@ -21,7 +23,10 @@ impl Stack {
 
     #[track_caller]
     pub fn apply_plan(&self, plan: &Plan) -> Run {
-        self.run(&["apply", &plan.file.to_string_lossy()]).succeeded()
+        let run = self.run(&["apply", &plan.file.to_string_lossy()]).succeeded();
+        let is_about_dry_runs = self.settings().environment.contains_key("KUBE_DRY_RUN");
+        assert!(is_about_dry_runs || !contract::has_alarm(&plan.text), "{}:\n{}", contract::FALSE_ALARM, plan.text);
+        run
     }
 
     #[track_caller]
@@ -80,6 +85,11 @@ impl Stack {
 
     #[track_caller]
     pub fn spawn(&self, arguments: &[&str]) -> Running {
+        self.spawn_with(arguments, &[])
+    }
+
+    #[track_caller]
+    fn spawn_with(&self, arguments: &[&str], more_defaults: &[(&str, &str)]) -> Running {
         let cli = self.settings().cli;
         let mut command = self.command(cli.program());
         let log = NamedTempFile::new_in(&self.root).expect("cannot create a log file");
@@ -88,7 +98,9 @@ impl Stack {
         let mut settings = self.settings();
         let defaults =
             [("TF_CLI_ARGS", "-no-color"), ("TF_INPUT", "0"), ("TF_IN_AUTOMATION", "1"), ("TF_LOG_CORE", "warn")];
-        command.envs(defaults.into_iter().filter(|(name, _)| !settings.environment.contains_key(*name)));
+        command.envs(
+            defaults.iter().chain(more_defaults).copied().filter(|(name, _)| !settings.environment.contains_key(*name)),
+        );
         // Trades memory for CPU, which is what tests run short of.
         command.env("GOGC", "400");
         // Making a certificate for each start of the provider is a sixth of a run. The other CLIs, and an installed

@@ -21,8 +21,14 @@ pub(super) fn find_violation(run: &Run) -> Option<String> {
 
 /// As [`find_violation`], for a test that is not about dry runs: one that warns of a write which then succeeds is wrong.
 pub(super) fn find_violation_or_false_alarm(run: &Run) -> Option<String> {
-    let is_false_alarm = run.success && run.says("Apply complete!") && run.says("A dry run found this");
-    find_violation(run).or_else(|| is_false_alarm.then(|| "a dry run refused what the apply then wrote".to_owned()))
+    let is_false_alarm = run.success && run.says("Apply complete!") && has_alarm(&run.text);
+    find_violation(run).or_else(|| is_false_alarm.then(|| FALSE_ALARM.to_owned()))
+}
+
+pub(super) const FALSE_ALARM: &str = "the plan warned of a write that the apply then made";
+
+pub(super) fn has_alarm(output: &str) -> bool {
+    ["A dry run found this", "Two resources would create"].iter().any(|words| output.contains(words))
 }
 
 /// For resources with the legacy type system, Terraform only logs what is otherwise an error.

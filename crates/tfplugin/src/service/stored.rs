@@ -14,7 +14,9 @@ impl Service {
             let codec = resource.codec();
             refuse_newer("state", &request, codec)?;
             let stored = resource.inner().upgrade(request.version, parse(&request.stored)?)?;
-            Ok(codec.encode(call, codec.decode_stored(&stored)?))
+            let mut state = codec.decode_stored(&stored)?;
+            resource.inner().recall(&mut state);
+            Ok(codec.encode(call, state))
         });
         proto::ValueResponse { value: upgraded.await, diagnostics: diagnostics(call) }
     }

@@ -27,12 +27,13 @@ enum Workload {
     Manifest,
     Bundle,
     Query,
+    DryRun,
 }
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The workloads to run
-    #[arg(default_values = ["typed", "manifest", "bundle", "query"])]
+    #[arg(default_values = ["typed", "manifest", "bundle", "query", "dry-run"])]
     workloads: Vec<Workload>,
     /// The numbers of objects, each a multiple of 4
     #[arg(long, value_delimiter = ',', default_values = ["200", "2000"])]
@@ -68,6 +69,7 @@ pub fn run(arguments: Arguments) -> Result {
                 Workload::Typed => bench.life_cycle("typed", include_str!("typed.tf"))?,
                 Workload::Manifest => bench.life_cycle("manifest", include_str!("manifest.tf"))?,
                 Workload::Query => bench.query()?,
+                Workload::DryRun => bench.first_plans()?,
                 Workload::Bundle => {}
             }
         }
@@ -132,6 +134,26 @@ impl Bench<'_> {
             }
             std::thread::sleep(Duration::from_secs(1));
         }
+    }
+
+    /// The plan of new objects, with dry runs and without.
+    fn first_plans(&self) -> Result {
+        const SETTINGS: [&str; 2] = ["off", "warn"];
+        for (workload, hcl) in [("typed", include_str!("typed.tf")), ("manifest", include_str!("manifest.tf"))] {
+            let rig = Rig::new(self.cluster, self.keelson, hcl)?;
+            rig.stack.set("objects", self.objects);
+            let mut runs = SETTINGS.map(|_| Vec::new());
+            for _ in 0..self.arguments.plans.max(1) {
+                for (setting, runs) in SETTINGS.into_iter().zip(&mut runs) {
+                    rig.stack.env("KUBE_DRY_RUN", setting);
+                    runs.push(rig.measure(&["plan"])?);
+                }
+            }
+            let [off, on] = runs.map(median);
+            self.report(workload, "first plan, no dry runs", "Keelson", off);
+            self.report(workload, &format!("first plan, {:.2} times that", on.wall / off.wall), "Keelson", on);
+        }
+        Ok(())
     }
 
     fn query(&self) -> Result {

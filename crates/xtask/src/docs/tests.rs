@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fs;
 use std::sync::LazyLock;
 
@@ -129,4 +130,41 @@ fn inputs(directory: &str) -> String {
     let text = examples::real(directory).unwrap().concat();
     let names = text.lines().filter_map(|line| line.strip_prefix("variable \"")?.split('"').next());
     names.map(|name| format!("  {name} = jsondecode(timestamp())\n")).collect()
+}
+
+/// The examples of resources, as modules of one root. The server judges an object only once its namespace exists.
+#[test]
+fn no_example_raises_an_alarm_in_a_dry_run() {
+    // Each has an object that another example has too.
+    let apart = ["demo", "resources/kubernetes_namespace_v1", "resources/kubernetes_manifest"].map(str::to_owned);
+    let stack = Stack::new("");
+    let entries = fs::read_dir(examples::directory("resources")).unwrap().flatten();
+    let mut directories: Vec<_> = entries.map(|entry| format!("resources/{}", entry.file_name().display())).collect();
+    directories.push("demo".into());
+    let mut namespaces = BTreeSet::new();
+    for directory in &directories {
+        for path in examples::files(directory) {
+            let text = fs::read_to_string(&path).unwrap();
+            let named = text.lines().filter_map(|line| line.trim().strip_prefix("namespace")?.split('"').nth(1));
+            namespaces.extend(named.map(str::to_owned));
+            stack.file(&format!("{directory}/{}", path.file_name().unwrap().display()), text);
+        }
+    }
+    let plan = |directories: &[String]| {
+        let module = |directory: &String| {
+            let inputs = if directory == "demo" { String::new() } else { inputs(directory) };
+            format!("module {:?} {{\n  source = \"./{directory}\"\n{inputs}}}\n", directory.replace('/', "_"))
+        };
+        stack.write(directories.iter().map(module).collect::<String>()).run(&["get"]).succeeded();
+        stack.env("KUBE_DRY_RUN", "error").run(&["plan"]).succeeded().assert_does_not_say("Warning:");
+    };
+    plan(&apart[..1]);
+    plan(&apart[1..2]);
+
+    for name in namespaces.iter().filter(|name| stack.try_live(&format!("namespace/{name}")).is_none()) {
+        stack.kubectl(&["create", "namespace", name]);
+    }
+    plan(&apart[2..]);
+    directories.retain(|directory| !apart.contains(directory));
+    plan(&directories);
 }

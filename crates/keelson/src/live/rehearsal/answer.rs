@@ -28,8 +28,12 @@ pub enum Answer {
     Denied,
     /// The account may not grant these rights.
     Escalation,
-    /// A dry run cannot tell: something is missing that the same apply may bring, or a webhook takes no dry runs.
+    /// Something that the object needs is missing, and the same apply may bring it.
     NotYet,
+    /// Likewise its namespace or its kind, which holds for others too.
+    Nowhere,
+    /// A webhook takes no dry runs, or another writer came between.
+    Undecided,
     /// The server fails for this kind.
     Unavailable,
     Unreachable,
@@ -50,17 +54,28 @@ impl Answer {
             Error::AlreadyExists { .. } => Answer::Taken,
             Error::BadName { .. } => Answer::Invalid(Vec::new()),
             Error::NotServed { path } => match path.strip_prefix("/apis/").and_then(|rest| rest.split('/').next()) {
-                Some(group) if lifecycle::is_custom(group) => Answer::NotYet,
+                Some(group) if lifecycle::is_custom(group) => Answer::Nowhere,
                 _ => Answer::Invalid(Vec::new()),
             },
             _ => Answer::Unreachable,
         }
     }
 
+    /// Whether the server's own validation refused it, which nothing else in an apply can put right.
+    pub fn is_invalid(&self) -> bool {
+        matches!(self, Answer::Invalid(_) | Answer::UnknownField)
+    }
+
+    /// Whether the request ended before the server had judged the object.
+    pub fn is_no_judgement(&self) -> bool {
+        use Answer::*;
+        matches!(self, Denied | Escalation | NotYet | Nowhere | Undecided | Unavailable | Unreachable)
+    }
+
     fn of_status(status: &Status, is_transient: bool, is_conflict: bool) -> Answer {
         let says = |words: &str| status.message.contains(words);
         match status.code {
-            400 if says("does not support dry run") => Answer::NotYet,
+            400 if says("does not support dry run") => Answer::Undecided,
             _ if status.message.starts_with("admission webhook") && says("denied the request") => Answer::Policy,
             // A binding whose parameters are still to come.
             _ if says("ValidatingAdmissionPolicy '") && says("no params found") => Answer::NotYet,
@@ -72,8 +87,9 @@ impl Answer {
             403 if NOT_YET.into_iter().any(says) => Answer::NotYet,
             403 if says("exceeded quota") || says("is already marked as default") => Answer::Exhausted,
             403 => Answer::Admission,
+            404 if status.message.starts_with("namespaces \"") => Answer::Nowhere,
             404 => Answer::NotYet,
-            409 if is_conflict => Answer::NotYet,
+            409 if is_conflict => Answer::Undecided,
             422 if says("is already allocated") => Answer::Allocated,
             400 | 413 | 422 | 500 => Answer::Invalid(status.causes.iter().map(|cause| cause.field.clone()).collect()),
             _ => Answer::Refused,

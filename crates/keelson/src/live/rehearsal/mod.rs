@@ -3,6 +3,8 @@
 //! A family passes its real write code to [`Session::rehearse`], so a rehearsal cannot differ from the apply.
 
 mod answer;
+mod claims;
+mod misfit;
 mod reach;
 mod successor;
 mod verdict;
@@ -10,12 +12,14 @@ mod verdict;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cluster::Error;
-use tfplugin::{Call, Diagnostic, Instance, Result};
+use tfplugin::{Call, Diagnostic, Result};
 
-use self::answer::Answer;
+pub use self::answer::Answer;
 use self::reach::Access;
 pub(super) use self::reach::Rehearsals;
+pub use self::verdict::Refusal;
 use super::{Context, Session};
+use crate::catalog::lifecycle::{CRD, NAMESPACE};
 use crate::object::Address;
 use crate::schema::stand_ins::StandIns;
 
@@ -38,27 +42,20 @@ pub enum Intent {
     Replace(Address),
     /// The second plan of a replacement, whose warnings Terraform drops. It knows only a predecessor of the same name.
     Succeed,
+    /// The only plan of a replacement that keeps the name: in a bundle, or of a tainted resource.
+    Remake,
     /// The last look before that delete, when nothing is left that could put a refusal right.
     RemakeNow,
 }
 
 impl Intent {
-    /// For a resource that owns one object. `replaced` is that object, if the plan requires a replacement.
-    pub fn of(prior: &Instance, replaced: Option<Address>) -> Intent {
-        match replaced {
-            Some(predecessor) => Intent::Replace(predecessor),
-            None if !prior.value.is_null() => Intent::Update,
-            None if prior.private.is_empty() => Intent::Create,
-            None => Intent::Succeed,
-        }
-    }
-
     fn destroys(&self) -> bool {
         !matches!(self, Intent::Create | Intent::Update | Intent::Patch)
     }
 }
 
 /// The write that is rehearsed.
+#[derive(Clone)]
 pub struct Rehearsal {
     pub address: Address,
     pub intent: Intent,
@@ -80,8 +77,11 @@ struct Heard {
 impl<'a> Session<'a> {
     /// `None` if this plan sends no dry runs. Terraform plans again during apply, where the real write comes next.
     pub fn for_rehearsal(context: &'a Context, call: &'a Call) -> Option<Session<'a>> {
-        let is_wanted = context.rehearsals().setting != DryRun::Off && !call.is_during_apply() && !call.has_errors();
-        is_wanted.then(|| Session::open(context, call).ok()).flatten()
+        Session::open(context, call).ok().filter(Session::rehearses)
+    }
+
+    pub fn rehearses(&self) -> bool {
+        self.rehearsals.setting != DryRun::Off && !self.call.is_during_apply() && !self.call.has_errors()
     }
 
     /// Runs `write` on a session that stores nothing, and reports what the plan should say of its failure.
@@ -91,7 +91,7 @@ impl<'a> Session<'a> {
         write: impl FnOnce(Session<'s>) -> Write,
     ) {
         if let Some(refusal) = self.refusal(rehearsal, write).await {
-            self.call.report(refusal);
+            self.call.report(refusal.into());
         }
     }
 
@@ -100,13 +100,34 @@ impl<'a> Session<'a> {
         &'s self,
         rehearsal: Rehearsal,
         write: impl FnOnce(Session<'s>) -> Write,
-    ) -> Option<Diagnostic> {
+    ) -> Option<Refusal> {
+        let (answer, failure) = self.attempt(&rehearsal, write).await?;
+        self.verdict(&rehearsal, answer, failure).await
+    }
+
+    /// `None` if there is nothing against the write. The diagnostic is what the apply would say, if the write was tried.
+    async fn attempt<'s, T, Write: Future<Output = Result<T>>>(
+        &'s self,
+        rehearsal: &Rehearsal,
+        write: impl FnOnce(Session<'s>) -> Write,
+    ) -> Option<(Answer, Option<Diagnostic>)> {
         if self.rehearsals.setting == DryRun::Off {
             return None;
         }
-        // What went wrong earlier is no reason to delete unchecked.
-        let shared = if rehearsal.intent == Intent::RemakeNow { Arc::default() } else { self.rehearsals.clone() };
-        let gate = shared.gate(&rehearsal.address);
+        let trial = Arc::new(Trial { rehearsal: rehearsal.clone(), heard: Mutex::default() });
+        let heard = || std::mem::take(&mut *trial.heard.lock().unwrap_or_else(PoisonError::into_inner));
+        let session = Session { call: &self.aside, dry_run: true, trial: Some(trial.clone()), ..self.clone() };
+        // Neither what went wrong earlier nor a slow answer is a reason to delete unchecked.
+        if rehearsal.intent == Intent::RemakeNow {
+            let failure = self.unless_stopped(Box::pin(write(session))).await.flatten().err()?;
+            return Some((heard().failure.unwrap_or(Answer::Refused), Some(failure)));
+        }
+        let key = reach::key(&rehearsal.address);
+        if [CRD, NAMESPACE].contains(&key.group_kind()) && rehearsal.intent != Intent::Create {
+            self.context.ledger.rewrites(&key);
+        }
+
+        let gate = self.rehearsals.gate(&rehearsal.address);
         let access = gate.lock().await;
         // The first of its kind and namespace goes alone, so that a lack of rights costs one request.
         let first = match *access {
@@ -115,15 +136,11 @@ impl<'a> Session<'a> {
                 drop(access);
                 None
             }
-            Access::Denied => return self.unchecked(&rehearsal),
-            Access::Unavailable => return None,
+            Access::Denied => return Some((Answer::Denied, None)),
+            Access::Unavailable => return Some((Answer::Unavailable, None)),
         };
-
-        let trial = Arc::new(Trial { rehearsal, heard: Mutex::default() });
-        let session = Session { call: &self.aside, dry_run: true, trial: Some(trial.clone()), ..self.clone() };
-        let failure = self.briefly_by(&shared, Box::pin(write(session))).await.map(Result::err);
-        let Heard { has_written, failure: answer } =
-            std::mem::take(&mut *trial.heard.lock().unwrap_or_else(PoisonError::into_inner));
+        let failure = self.briefly(Box::pin(write(session))).await.map(Result::err);
+        let Heard { has_written, failure: answer } = heard();
         let answer = if failure.is_some() { answer } else { Some(Answer::Unavailable) };
 
         let mut access = match first {
@@ -133,12 +150,13 @@ impl<'a> Session<'a> {
         match answer {
             Some(Answer::Denied) => *access = Access::Denied,
             Some(Answer::Unavailable) => *access = Access::Unavailable,
-            Some(Answer::Unreachable) => shared.give_up(),
+            // Of a kind that has been written, only one version is missing.
+            Some(Answer::Nowhere) if *access == Access::Untried => *access = Access::Unavailable,
+            Some(Answer::Unreachable) => self.rehearsals.give_up(),
             _ if has_written && *access == Access::Untried => *access = Access::Open,
             _ => {}
         }
-        drop(access);
-        self.verdict(&trial.rehearsal, answer.unwrap_or(Answer::Refused), failure.flatten()).await
+        (failure != Some(None)).then(|| (answer.unwrap_or(Answer::Refused), failure.flatten()))
     }
 
     fn hear(&self, note: impl FnOnce(&mut Heard)) {
@@ -158,8 +176,8 @@ impl<'a> Session<'a> {
         result
     }
 
-    /// Something that the write needs is missing, and the same apply may bring it.
-    pub(super) fn heard_not_yet(&self) {
-        self.hear(|heard| heard.failure = Some(Answer::NotYet));
+    /// For a read that succeeds in finding something missing.
+    pub(super) fn heard(&self, answer: Answer) {
+        self.hear(|heard| heard.failure = Some(answer));
     }
 }

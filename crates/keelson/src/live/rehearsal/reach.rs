@@ -12,6 +12,7 @@ use super::DryRun;
 use crate::catalog::lifecycle;
 use crate::live::{Failure, Session};
 use crate::object::Address;
+use crate::object::key::Key;
 
 /// A cluster that answers no request at all for this long counts as dead.
 const SILENT_SECONDS: u32 = 5;
@@ -58,12 +59,11 @@ pub fn namespace(address: &Address) -> Option<&str> {
     (!lifecycle::is_cluster_scoped((address.group(), &address.kind))).then(|| address.namespace_or_default())
 }
 
-impl Session<'_> {
-    /// For requests that a plan can do without. `None` if they take long, or the cluster has been found dead.
-    pub async fn briefly<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        self.briefly_by(&self.rehearsals, work).await
-    }
+pub fn key(address: &Address) -> Key {
+    Key { namespace: namespace(address).map(str::to_owned), ..Key::of(address) }
+}
 
+impl Session<'_> {
     /// For a request that a plan waits for in full, but that only one plan waits for in vain.
     pub async fn while_reachable<T>(
         &self,
@@ -77,8 +77,9 @@ impl Session<'_> {
         Some(result)
     }
 
-    pub(super) async fn briefly_by<T>(&self, shared: &Rehearsals, work: impl Future<Output = T>) -> Option<T> {
-        let (mut work, mut silence) = (pin!(work), 0);
+    /// For requests that a plan can do without. `None` if they take long, or the cluster has been found dead.
+    pub async fn briefly<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let (shared, mut work, mut silence) = (&self.rehearsals, pin!(work), 0);
         for _ in 0..MOST_SECONDS {
             if shared.has_given_up.load(Ordering::Relaxed) {
                 break;

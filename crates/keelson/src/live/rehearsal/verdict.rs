@@ -5,10 +5,31 @@ use std::sync::atomic::Ordering;
 use tfplugin::{Diagnostic, Severity};
 
 use super::answer::Answer;
-use super::reach::namespace;
+use super::reach::{key, namespace};
 use super::{DryRun, Intent, Rehearsal};
+use crate::catalog::lifecycle::{self, CRD, NAMESPACE};
 use crate::live::Session;
 use crate::object::Address;
+use crate::object::key::Key;
+
+/// A failed dry run that is to be reported.
+pub struct Refusal {
+    pub answer: Answer,
+    /// What the apply would say, with the severity that it has now.
+    pub failure: Diagnostic,
+    /// The closing paragraph, on what follows from it.
+    pub note: &'static str,
+}
+
+impl From<Refusal> for Diagnostic {
+    fn from(Refusal { failure, note, .. }: Refusal) -> Diagnostic {
+        let summary = match failure.summary.strip_prefix("Could not ") {
+            Some(attempt) => format!("The cluster would refuse to {attempt}"),
+            None => failure.summary,
+        };
+        Diagnostic { summary, detail: format!("{}\n\nA dry run found this. {note}", failure.detail), ..failure }
+    }
+}
 
 impl Session<'_> {
     /// `failure` is what the apply would say.
@@ -17,51 +38,65 @@ impl Session<'_> {
         rehearsal: &Rehearsal,
         answer: Answer,
         failure: Option<Diagnostic>,
-    ) -> Option<Diagnostic> {
-        let Rehearsal { intent, stand_ins, .. } = rehearsal;
-        let is_invalid = matches!(answer, Answer::Invalid(_) | Answer::UnknownField);
+    ) -> Option<Refusal> {
+        let Rehearsal { address, intent, stand_ins } = rehearsal;
+        let (is_invalid, is_now) = (answer.is_invalid(), *intent == Intent::RemakeNow);
         let counts = match &answer {
-            Answer::Denied | Answer::Escalation => return self.unchecked(rehearsal),
-            Answer::NotYet | Answer::Unavailable | Answer::Unreachable => false,
+            Answer::Denied | Answer::Escalation if !is_now => {
+                self.warn_of_rights(rehearsal);
+                false
+            }
+            Answer::Undecided => false,
             Answer::Invalid(fields) => !stand_ins.may_explain(fields),
             Answer::Policy => stand_ins.is_empty(),
             Answer::Exhausted => !intent.destroys(),
+            // The resource that has it either gives the name up, or is told of the clash.
+            Answer::Taken if self.context.ledger.is_stored(&key(address)) => false,
             Answer::Taken => match intent {
                 Intent::Replace(old) => !is_same_name(rehearsal, old),
                 other => !other.destroys(),
             },
-            Answer::UnknownField | Answer::Admission | Answer::Allocated | Answer::Refused => true,
+            other => is_now || !other.is_no_judgement(),
         };
         let failure = failure.filter(|_| counts)?;
         match intent {
+            Intent::RemakeNow => {}
             // The second plan says it, since it has the successor as it will be sent.
             Intent::Replace(_) if is_invalid => return None,
             // As when a webhook allows a host name only once.
             Intent::Replace(old) if !is_same_name(rehearsal, old) && names(&failure, old) => return None,
             // The name changes, so the first plan has said it.
             Intent::Succeed if !is_invalid && self.predecessor(rehearsal).await.is_none() => return None,
+            _ if self.is_judged_by_old_rules(address, &answer).await => return None,
             _ => {}
         }
 
         let (severity, note) = match self.rehearsals.setting {
-            _ if *intent == Intent::RemakeNow || is_invalid && intent.destroys() => {
-                (Severity::Error, "The object that this one replaces has not been deleted.")
+            _ if is_now || is_invalid && intent.destroys() => {
+                (Severity::Error, "What was to be replaced has not been deleted.")
             }
-            DryRun::Error => (Severity::Error, "Nothing was written."),
+            DryRun::Error => (Severity::Error, "It fails the plan because dry_run is \"error\"."),
             _ => (Severity::Warning, "The apply will fail here, unless something earlier in it puts this right."),
         };
-        let summary = match failure.summary.strip_prefix("Could not ") {
-            Some(attempt) => format!("The cluster would refuse to {attempt}"),
-            None => failure.summary,
+        Some(Refusal { answer, failure: Diagnostic { severity, ..failure }, note })
+    }
+
+    /// Whether this plan also changes the definition or the namespace that the refusal rests on.
+    async fn is_judged_by_old_rules(&self, address: &Address, answer: &Answer) -> bool {
+        let is_rewritten = |(group, kind): (&str, &str), name: String| {
+            self.context.ledger.is_rewritten(&Key { group: group.into(), kind: kind.into(), namespace: None, name })
         };
-        let detail = format!("{}\n\nA dry run found this. {note}", failure.detail);
-        Some(Diagnostic { severity, summary, detail, path: failure.path })
+        if answer.is_invalid() && lifecycle::is_custom(address.group()) {
+            let resource = self.briefly(self.served(&address.api_version, &address.kind)).await;
+            let resource = resource.and_then(Result::ok).flatten();
+            return resource.is_some_and(|it| is_rewritten(CRD, format!("{}.{}", it.plural, address.group())));
+        }
+        *answer == Answer::Admission && namespace(address).is_some_and(|name| is_rewritten(NAMESPACE, name.into()))
     }
 
     /// The one warning that the account lacks rights.
-    pub(super) fn unchecked(&self, Rehearsal { address, intent, .. }: &Rehearsal) -> Option<Diagnostic> {
-        let is_shown =
-            self.rehearsals.setting == DryRun::Error && !matches!(intent, Intent::Succeed | Intent::RemakeNow);
+    fn warn_of_rights(&self, Rehearsal { address, intent, .. }: &Rehearsal) {
+        let is_shown = self.rehearsals.setting == DryRun::Error && *intent != Intent::Succeed;
         if is_shown && !self.rehearsals.has_warned_of_rights.swap(true, Ordering::Relaxed) {
             let place = namespace(address).map(|name| format!(" in the namespace {name:?}")).unwrap_or_default();
             self.call
@@ -71,13 +106,11 @@ impl Session<'_> {
                 address.kind
             )));
         }
-        None
     }
 }
 
 fn is_same_name(Rehearsal { address, .. }: &Rehearsal, old: &Address) -> bool {
-    (old.group(), &old.kind, namespace(old), &old.name)
-        == (address.group(), &address.kind, namespace(address), &address.name)
+    key(old) == key(address)
 }
 
 fn names(failure: &Diagnostic, old: &Address) -> bool {

@@ -10,7 +10,7 @@ use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory};
 use super::leaving::is_still_needed;
 use super::remove::Removal;
-use super::{concurrently, ignored, listed, plan, waits};
+use super::{concurrently, ignored, listed, plan, rehearsal, waits};
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::live::apply::{Desired, Objects, Written};
@@ -47,6 +47,24 @@ pub struct Task {
     recreate: bool,
 }
 
+/// The line for an object that has the name of a new document, unless it was left for the bundle `id`.
+pub fn obstacle(document: &Document, Found { object, live }: &Found, id: &str) -> Option<String> {
+    match live["metadata"]["deletionTimestamp"].is_string() {
+        true => Some(format!("{object}, {}: it is being deleted, so apply again once it has gone", document.place)),
+        false if Holders::of(live).is_vacant() || Holders::of(live).has(id) => None,
+        false => Some(format!("{object}, {}", document.place)),
+    }
+}
+
+pub fn already_exist(lines: &str) -> Diagnostic {
+    Diagnostic::error("Objects of the bundle already exist").detail(format!(
+        "Nothing was written. These are not in this resource's state, so someone else may own them:\n\n{lines}\n\n\
+         To manage them here, and delete them with the bundle, set adopt = true. A bundle that is replaced under \
+         create_before_destroy needs that too, to take over its own objects, and so does one whose first apply was \
+         killed, which may be the cause here."
+    ))
+}
+
 impl Apply<'_> {
     /// Looks at each object that is to be written, and refuses what can be refused before anything is.
     pub async fn survey(self, inventory: &mut Inventory) -> Result<Vec<Task>> {
@@ -63,15 +81,7 @@ impl Apply<'_> {
         let tasks: Vec<Task> = concurrently(looks).await.into_iter().collect::<Result<_>>()?;
 
         let taken = listed(tasks.iter().filter_map(|task| self.obstacle(task)));
-        if taken.is_empty() {
-            return Ok(tasks);
-        }
-        Err(Diagnostic::error("Objects of the bundle already exist").detail(format!(
-            "Nothing was written. These are not in this resource's state, so someone else may own them:\n\n{taken}\n\n\
-             To manage them here, and delete them with the bundle, set adopt = true. A bundle that is replaced under \
-             create_before_destroy needs that too, to take over its own objects, and so does one whose first apply was \
-             killed, which may be the cause here."
-        )))
+        if taken.is_empty() { Ok(tasks) } else { Err(already_exist(&taken)) }
     }
 
     /// Files each object under its document's key, so that one whose key alone has changed is not pruned.
@@ -113,12 +123,8 @@ impl Apply<'_> {
     }
 
     fn obstacle(self, Task { document, held, found, .. }: &Task) -> Option<String> {
-        let Found { object, live } = found.as_ref().filter(|_| held.is_none())?;
-        match live["metadata"]["deletionTimestamp"].is_string() {
-            true => Some(format!("{object}, {}: it is being deleted, so apply again once it has gone", document.place)),
-            false if self.adopt || Holders::of(live).is_vacant() || Holders::of(live).has(self.id) => None,
-            false => Some(format!("{object}, {}", document.place)),
-        }
+        let is_adopted = |found: &Found| self.adopt && found.live["metadata"]["deletionTimestamp"].is_null();
+        obstacle(document, found.as_ref().filter(|found| held.is_none() && !is_adopted(found))?, self.id)
     }
 
     /// Writes, waits and prunes. Failures go to the call.
@@ -172,6 +178,7 @@ impl Apply<'_> {
         let this = Apply { objects, ..self };
         let session = objects.session;
         if let Some((found, old)) = found.take_if(|_| *recreate).zip(held.as_ref()) {
+            rehearsal::before_remaking(objects, &document.manifest).await?;
             let planned = &old.memory.provenance;
             // The plan has said that it is a namesake.
             let evidence = planned.namesake.as_deref().map_or_else(|| old.evidence(objects, &found), Evidence::Uid);

@@ -58,7 +58,7 @@ impl Document {
 pub struct Source(Vec<(Arc<Json>, String)>);
 
 impl Source {
-    fn parse(text: &str) -> Result<Source> {
+    pub fn parse(text: &str) -> Result<Source> {
         let parsed = yaml::documents(text).map_err(|error| invalid(format!("At {error}.")))?;
         if parsed.is_empty() {
             return Err(Diagnostic::error("The bundle's yaml holds no objects").detail(

@@ -8,15 +8,17 @@ use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Resu
 use super::apply::Apply;
 use super::documents::{Documents, Sources};
 use super::handover::Handover;
-use super::inventory::{self, BundlePrivate, Inventory, Successor};
+use super::inventory::{self, BundlePrivate, Inventory};
 use super::leaving::{Leaving, moves_data};
+use super::preview::Preview;
 use super::refresh::refresh;
 use super::remove::Removal;
-use super::{ignored, plan, waits};
+use super::{ignored, plan, rehearsal, review, waits};
 use crate::arguments::manager;
 use crate::catalog::checks;
 use crate::live::apply::{KIND_PATIENCE, Objects};
 use crate::live::{By, Context, Session};
+use crate::object::key::Key;
 use crate::ownership::Manager;
 use crate::timeouts::{self, Deadline, minutes};
 
@@ -26,6 +28,8 @@ pub struct Engine {
     context: Arc<Context>,
     sources: Sources,
     handover: Handover,
+    /// The objects of the incomplete bundles in state.
+    unfinished: Handover,
 }
 
 fn is_set(bundle: &Value, flag: &str) -> bool {
@@ -50,7 +54,7 @@ fn note_manager(inventory: &mut Inventory, prior: &Value) {
 
 impl Engine {
     pub fn new(context: Arc<Context>) -> Engine {
-        Engine { context, sources: Sources::default(), handover: Handover::default() }
+        Engine { context, sources: Sources::default(), handover: Handover::default(), unfinished: Handover::default() }
     }
 
     fn inventory(&self, state: &Value, private: &BundlePrivate) -> Result<Inventory> {
@@ -67,12 +71,14 @@ impl Engine {
     async fn plan_update(
         &self,
         call: &Call,
-        prior: &Value,
+        stored: &Instance,
         private: &BundlePrivate,
         planned: &mut Value,
     ) -> Result<()> {
+        let prior = &stored.value;
         let (inventory, documents) = (self.inventory(prior, private)?, self.configured(planned)?);
         planned.set("id", prior.get("id").clone());
+        planned.set(review::NAME, documents.as_ref().map_or(Value::Unknown, review::of));
         if let (Some(old), Some(new)) = (prior.get("yaml").as_str(), planned.get("yaml").as_str())
             && old != new
             && self.sources.get(old)?.means_the_same(&*self.sources.get(new)?)
@@ -104,7 +110,11 @@ impl Engine {
         self.list(call, &documents);
         leaving.prune(&documents).await;
         let objects = session.as_ref().map(|session| objects(session, &manager));
-        plan::warn_of_recreation(&self.context, call, objects, &inventory, &documents).await
+        plan::warn_of_recreation(&self.context, call, objects, &inventory, &documents).await?;
+        Preview { context: &self.context, call, prior: stored, planned, documents: &documents }
+            .update(&inventory)
+            .await;
+        Ok(())
     }
 
     fn list(&self, call: &Call, documents: &Documents) {
@@ -173,6 +183,21 @@ impl Engine {
         }
     }
 
+    pub fn recall(&self, state: &mut Value) {
+        let keys = state.get("objects").as_map().into_iter().flatten().filter_map(|(key, _)| Key::parse(key));
+        keys.for_each(|key| self.context.ledger.stores(&key));
+        // The refresh reports a state that cannot be read.
+        let Ok(documents) = self.sources.documents(state) else { return };
+        // Always, so that a release which picks other lines plans no change.
+        state.set(review::NAME, review::of(&documents));
+        if !is_set(state, "complete")
+            && let Ok(mut inventory) = inventory::load(state, &BundlePrivate::default(), &documents)
+        {
+            note_manager(&mut inventory, state);
+            self.unfinished.leave(inventory);
+        }
+    }
+
     pub async fn read(&self, call: &Call, mut current: Instance) -> Result<Option<Instance>> {
         let private = BundlePrivate::open(&current.private)?;
         self.context.ledger.note_refresh();
@@ -199,9 +224,14 @@ impl Engine {
             documents.iter().for_each(|documents| self.list(call, documents));
             planned.set("id", Value::Unknown);
             planned.set("objects", documents.as_ref().map_or(Value::Unknown, plan::new_objects));
-            successor = Some(Successor { keys: documents.map(|all| all.keys().map(ToString::to_string).collect()) });
+            planned.set(review::NAME, documents.as_ref().map_or(Value::Unknown, review::of));
+            successor = Some(rehearsal::successor(&self.context, documents.as_ref()));
+            if let Some(documents) = &documents {
+                let preview = Preview { context: &self.context, call, prior: &prior, planned: &planned, documents };
+                preview.create(&self.unfinished).await;
+            }
         } else {
-            self.plan_update(call, &prior.value, &private, &mut planned).await?;
+            self.plan_update(call, &prior, &private, &mut planned).await?;
         }
         Ok(Plan { planned: Instance { value: planned, private: private.with_successor(successor) }, ..Plan::default() })
     }

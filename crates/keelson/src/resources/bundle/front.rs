@@ -7,7 +7,7 @@ use tfplugin::schema::{Attribute, Block, Schema};
 use tfplugin::{Call, Change, Instance, Plan, PlanRequest, Resource, Result, Type, Value};
 
 use super::engine::Engine;
-use super::ignored;
+use super::{ignored, review};
 use crate::arguments::{field_manager_block, timeouts_block};
 use crate::live::Context;
 
@@ -42,6 +42,7 @@ impl Resource for BundleResource {
                 "The configured fields of each object, by `group/Kind/namespace/name`, with a Secret's values hidden \
                  and large values as digests.",
             ),
+            review::attribute(),
             Attribute::computed("complete", Type::Bool).describe(
                 "Whether the last apply finished without an error, or all that it waited for has become ready since.",
             ),
@@ -56,6 +57,10 @@ impl Resource for BundleResource {
 
     fn validate(&self, call: &Call, config: &Value) {
         self.0.validate(call, config);
+    }
+
+    fn recall(&self, state: &mut Value) {
+        self.0.recall(state);
     }
 
     async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {

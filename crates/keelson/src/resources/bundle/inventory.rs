@@ -44,6 +44,9 @@ pub struct BundlePrivate {
 pub struct Successor {
     /// `None` if the plan did not know them.
     pub keys: Option<Vec<String>>,
+    /// Of the objects that it makes again, by key, without a Secret's values.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub manifests: BTreeMap<String, Json>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

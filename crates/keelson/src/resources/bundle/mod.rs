@@ -8,6 +8,7 @@
 //! | `ignored` | The fields that are left to others |
 //! | `inventory` | The objects that a bundle holds, to and from state |
 //! | `plan`, `refresh`, `apply`, `waits`, `remove` | The life cycle |
+//! | `preview`, `rehearsal`, `review` | What a plan says of the objects that are written: warnings, dry runs, and their notable lines |
 //! | `leaving` | What a plan says of the objects that leave |
 //! | `holders`, `handover` | How objects are shared, and pass from one bundle to another, without being deleted |
 //!
@@ -24,12 +25,15 @@ mod ignored;
 mod inventory;
 mod leaving;
 mod plan;
+mod preview;
 mod refresh;
+mod rehearsal;
 mod remove;
+mod review;
 mod waits;
 
-use futures_util::{StreamExt, stream};
 pub use front::BundleResource;
+use futures_util::{StreamExt, stream};
 
 const CONCURRENCY: usize = 16;
 

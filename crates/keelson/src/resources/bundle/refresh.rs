@@ -19,6 +19,7 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
     let document = held.document.clone();
     let objects = Objects { computed: &ignored::paths(&ignored::patterns(bundle), &document.manifest), ..objects };
     let Some(found) = objects.read(&document.address, &document.manifest, &mut held.memory).await? else {
+        objects.session.context.ledger.loses(&document.key);
         return Ok(held.may_have_expired().then_some(held));
     };
     // Our mark, where there was none, is the work of an apply that was killed before it could store the uid.

@@ -4,7 +4,7 @@ use tfplugin::{Diagnostic, Result, Severity};
 
 use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory, Successor, is_kept};
-use super::{concurrently, listed};
+use super::{concurrently, listed, rehearsal};
 use crate::catalog::lifecycle::{self, Stage};
 use crate::live::apply::Objects;
 use crate::live::messages::not_deleted;
@@ -124,6 +124,7 @@ impl Removal<'_> {
         let (kept, mut doomed): (Inventory, Inventory) = inventory.into_iter().partition(|(_, held)| {
             held.subject().loss().is_some() || held.memory.provenance.is_kept() || !complete && is_wanted(held)
         });
+        rehearsal::before_replacing(self.objects, self.id, &doomed, successor).await?;
         self.all(&mut doomed).await?;
         concurrently(kept.values().filter(|held| !is_wanted(held)).map(|held| self.release(held)).collect()).await;
 

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cluster::{Collection, Error, ObjectRef};
+use cluster::{ApiResource, Collection, Error, ObjectRef};
 use serde_json::json;
 use tfplugin::schema::Schema;
 use tfplugin::{
@@ -21,14 +21,15 @@ use crate::catalog::{
     Field, Scalar, block, boolean, checks, common, int, lookup, scalar, single, string, string_set, strings,
 };
 use crate::live::messages::{failed, not_served};
-use crate::live::{Context, Created, Creation, Edit, Evidence, Found, Session, Verb, Wait};
+use crate::live::{Context, Created, Creation, Edit, Evidence, Found, Intent, Rehearsal, Session, Verb, Wait};
 use crate::object::place::Place;
-use crate::object::{items, uid, without_nulls};
+use crate::object::{Address, items, uid, without_nulls};
 use crate::ownership::TYPED_MANAGER;
 use crate::provenance::Provenance;
 use crate::schema::convert::{Form, Zeros, from_json, to_json};
 use crate::schema::describe::object_type;
 use crate::schema::refresh::fill;
+use crate::schema::stand_ins::StandIns;
 use crate::schema::validate::validate;
 use crate::timeouts::{Deadline, minutes};
 
@@ -67,17 +68,21 @@ fn verdict(request: &Json) -> Verdict {
     }
 }
 
-/// Makes the request, waits for its certificate and deletes it. Gives the object as last seen.
-async fn issue(session: &Session<'_>, fields: &[Field], config: &Value) -> Result<Json> {
-    let deadline = Deadline::start(config.get("timeouts"), "create", minutes(5));
+async fn submit(session: &Session<'_>, fields: &[Field], config: &Value) -> Result<Created> {
     let (requests, mut body) = (requests(), without_nulls(&to_json(fields, config, Form::Sent)));
     body["apiVersion"] = requests.resource.api_version.as_str().into();
     body["kind"] = requests.resource.kind.as_str().into();
     let named = requests.object(body["metadata"]["name"].as_str().unwrap_or_default());
     let created = session.create(&named, &Creation { body, manager: TYPED_MANAGER, verb: Verb::Post }).await;
-    let Created { live: made, unconfirmed } = created.map_err(|error| not_made(config, &error))?;
+    created.map_err(|error| not_made(config, &error))
+}
 
-    let object = &requests.object(made["metadata"]["name"].as_str().unwrap_or_default());
+/// Makes the request, waits for its certificate and deletes it. Gives the object as last seen.
+async fn issue(session: &Session<'_>, fields: &[Field], config: &Value) -> Result<Json> {
+    let deadline = Deadline::start(config.get("timeouts"), "create", minutes(5));
+    let Created { live: made, unconfirmed } = submit(session, fields, config).await?;
+
+    let object = &requests().object(made["metadata"]["name"].as_str().unwrap_or_default());
     if unconfirmed.is_some() {
         return Err(Diagnostic::error(format!("{object} is not in state after all")).detail(leftover(&object.name)));
     }
@@ -172,6 +177,18 @@ impl SigningRequest {
         ]
     }
 
+    /// Only the request: there is nothing yet to approve.
+    async fn rehearse(&self, call: &Call, config: &Value, intent: Intent) -> Option<()> {
+        let (session, mut stand_ins) = (Session::for_rehearsal(&self.context, call)?, StandIns::default());
+        let fields = &self.fields();
+        let config = &stand_ins.in_table(fields, config)?;
+        let ApiResource { api_version, kind, .. } = requests().resource;
+        let name = text(config, "metadata.name").unwrap_or_default().to_owned();
+        let rehearsal = Rehearsal { address: Address { api_version, kind, namespace: None, name }, intent, stand_ins };
+        session.rehearse(rehearsal, |session| async move { submit(&session, fields, config).await }).await;
+        Some(())
+    }
+
     fn state(&self, mut value: Value, request: &Json) -> Instance {
         value.set("certificate", certificate_of(request));
         value.set("id", request["metadata"]["name"].as_str());
@@ -211,7 +228,7 @@ impl Resource for SigningRequest {
         Ok(Some(current))
     }
 
-    async fn plan(&self, _call: &Call, request: PlanRequest) -> Result<Plan> {
+    async fn plan(&self, call: &Call, request: PlanRequest) -> Result<Plan> {
         // Said in the plan, so that a replacement does not first discard the certificate.
         if self.name == UNVERSIONED && request.prior.value.is_null() {
             let advice = format!(
@@ -219,7 +236,13 @@ impl Resource for SigningRequest {
             );
             return Err(not_served("certificates.k8s.io/v1beta1", "CertificateSigningRequest", &advice));
         }
-        Ok(tables::plan(&self.fields(), &request))
+        let plan = tables::plan(&self.fields(), &request);
+        if request.prior.value.is_null() {
+            self.rehearse(call, &request.config, Intent::Create).await;
+        } else if !plan.requires_replace.is_empty() && self.name != UNVERSIONED {
+            self.rehearse(call, &request.config, Intent::Remake).await;
+        }
+        Ok(plan)
     }
 
     async fn create(&self, call: &Call, change: Change) -> Result<Instance> {

@@ -55,7 +55,10 @@ impl ManifestResource {
         private: &mut ManifestPrivate,
     ) -> Result<Option<Value>> {
         let (address, mut manifest) = (state::address(&state), to_json(state.get("manifest")));
-        let Some(found) = objects.read(&address, &manifest, &mut private.memory).await? else { return Ok(None) };
+        let Some(found) = objects.read(&address, &manifest, &mut private.memory).await? else {
+            state::key(&address, &Memory::default()).inspect(|key| self.context.ledger.loses(key));
+            return Ok(None);
+        };
         objects.session.observe(&found, &mut private.memory.provenance, state::uid(&state), &objects.manager.name);
         let Found { object, live } = found;
         if manifest.is_null() {
@@ -188,6 +191,10 @@ impl Resource for ManifestResource {
 
     fn validate(&self, call: &Call, config: &Value) {
         validate::resource(call, config);
+    }
+
+    fn recall(&self, state: &mut Value) {
+        state::key(&state::address(state), &Memory::default()).inspect(|key| self.context.ledger.stores(key));
     }
 
     async fn read(&self, call: &Call, Instance { value, private }: Instance) -> Result<Option<Instance>> {

@@ -5,6 +5,7 @@ use tfplugin::{Call, Change, Instance, Value};
 use super::values::to_json;
 use super::{ManifestResource, state, write};
 use crate::live::{Intent, Rehearsal, Session};
+use crate::manifest::Memory;
 use crate::object::Address;
 use crate::schema::stand_ins::StandIns;
 
@@ -17,12 +18,13 @@ impl ManifestResource {
         planned: &Value,
         replaces: bool,
     ) -> Option<()> {
+        let key = state::key(&Address::of(&to_json(planned.get("manifest"))), &Memory::default());
+        let intent = self.context.intent(call, prior, key, replaces.then(|| state::address(&prior.value)));
         let session = (*planned != prior.value).then(|| Session::for_rehearsal(&self.context, call))??;
         let settings = ["field_manager", "computed_fields", "manifest_wo_revision"];
         if !settings.iter().all(|name| config.get(name).is_wholly_known()) {
             return None;
         }
-        let intent = Intent::of(prior, replaces.then(|| state::address(&prior.value)));
         let (mut value, mut stand_ins) = (planned.clone(), StandIns::default());
         for name in ["manifest", "manifest_wo"] {
             config.set(name, stand_ins.in_manifest(config.get(name))?);

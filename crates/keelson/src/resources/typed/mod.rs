@@ -22,6 +22,7 @@ use crate::arguments::{deprecated_resource, identity};
 use crate::catalog::{Kind, Scope, Table, checks, lookup};
 use crate::live::messages::{nothing_to_import, waits_again};
 use crate::live::{Context, Found, Session};
+use crate::object::key::Key;
 use crate::ownership::TYPED_MANAGER;
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
@@ -73,6 +74,10 @@ impl Resource for TypedResource {
         Ok(state)
     }
 
+    fn recall(&self, state: &mut Value) {
+        self.context.ledger.stores(&Key::of_object(&self.table.kind.object(state)));
+    }
+
     async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {
         self.context.ledger.note_refresh();
         if self.context.is_unknown() {
@@ -82,7 +87,10 @@ impl Resource for TypedResource {
         let mut private = TypedPrivate::open(&current.private, table.fields(), &current.value)?;
         let live = match (Apply { table, session }).find(&current.value, &private).await {
             Ok(Some(live)) => live,
-            Ok(None) => return Ok(None),
+            Ok(None) => {
+                self.context.ledger.loses(&Key::of_object(&table.kind.object(&current.value)));
+                return Ok(None);
+            }
             Err(failure) => {
                 // The object lives on under a newer API, and the rest of the plan need not wait for the move to it.
                 let lives_on = table.kind.successor.is_some() && failure::is_not_served(session, table, &failure).await;

@@ -5,6 +5,7 @@ use tfplugin::{Call, Change, Instance, Value};
 
 use super::TypedResource;
 use super::apply::Apply;
+use super::guards::Guards;
 use crate::live::{Intent, Rehearsal, Session};
 use crate::object::Address;
 use crate::schema::configured::Configured;
@@ -26,10 +27,17 @@ impl TypedResource {
         configured: &Configured,
     ) -> Option<()> {
         let (table, fields) = (self.table, self.table.fields());
+        let guards = Guards { context: &self.context, call, table };
+        let replaced = (!planned.replace.is_empty()).then(|| self.address(&prior.value));
+        let intent = self.context.intent(
+            call,
+            prior,
+            guards.key(&planned.value).filter(|_| !table.kind.made_by_cluster),
+            replaced,
+        );
         let session = (planned.value != prior.value).then(|| Session::for_rehearsal(&self.context, call))??;
         let mut stand_ins = StandIns::default();
         let config = stand_ins.in_table(fields, config)?;
-        let intent = Intent::of(prior, (!planned.replace.is_empty()).then(|| self.address(&prior.value)));
         let is_update = intent == Intent::Update;
         let Instance { value: prior, private } = if is_update { prior.clone() } else { Instance::default() };
         let value = plan(fields, &config, &prior, configured).value;

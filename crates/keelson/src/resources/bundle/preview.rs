@@ -1,0 +1,113 @@
+//! What a plan says of the objects that an apply would write. It yields diagnostics only.
+
+use std::collections::BTreeMap;
+
+use tfplugin::{Call, Diagnostic, Instance, Value};
+
+use super::documents::{Document, Documents};
+use super::handover::Handover;
+use super::inventory::{Held, Inventory};
+use super::rehearsal::{self, Step};
+use super::{concurrently, ignored, listed, plan};
+use crate::arguments::manager;
+use crate::live::{Claim, Context, Found, Session};
+use crate::object::key::Key;
+
+pub struct Preview<'a> {
+    pub context: &'a Context,
+    pub call: &'a Call,
+    pub prior: &'a Instance,
+    pub planned: &'a Value,
+    pub documents: &'a Documents,
+}
+
+impl Preview<'_> {
+    /// `unfinished` has the objects of the incomplete bundles in state, of which a tainted one is planned as a create.
+    pub async fn create(&self, unfinished: &Handover) {
+        let ledger = &self.context.ledger;
+        let mut resumed = unfinished.claim(self.documents);
+        resumed.retain(|key, _| self.is_second_plan() || ledger.is_unclaimed(key));
+        if !resumed.is_empty() && !self.call.is_during_apply() {
+            self.call.report(Diagnostic::warning("This bundle resumes after a failed create").detail(format!(
+                "Terraform shows a replacement, but the objects that were made stay, and are updated if yaml has changed \
+                 them:\n\n{}\n\nThe rest are created. Only what has left yaml is deleted.",
+                listed(resumed.values().map(|held| &held.document.address))
+            )));
+        }
+        self.update(&resumed).await;
+    }
+
+    pub async fn update(&self, inventory: &Inventory) {
+        let Preview { context, call, prior, planned, documents } = *self;
+        let held: BTreeMap<&Key, &Held> =
+            inventory.values().filter_map(|held| Some((&held.among(documents)?.key, held))).collect();
+        let may_adopt = !planned.get("adopt").is_null() && planned.get("adopt").as_bool() != Some(false);
+        let step = |document: &Document| match held.get(&document.key) {
+            Some(held) if held.document.manifest == document.manifest && held.fields == *document.fields() => None,
+            Some(held) => Some(Step::Update(held)),
+            None if self.is_second_plan() && context.ledger.is_stored(&document.key) => Some(Step::Remake),
+            None if may_adopt => Some(Step::Adopt),
+            None if prior.value.is_null() && context.ledger.is_unclaimed(&document.key) => Some(Step::Remake),
+            None => Some(Step::Create),
+        };
+        let steps: Vec<_> = documents.values().filter_map(|document| Some((&**document, step(document)?))).collect();
+
+        let claim =
+            |key| if held.contains_key(key) { Some(Claim::Keeps) } else { (!may_adopt).then_some(Claim::Creates) };
+        let claims = documents.keys().filter(|_| !self.is_second_plan()).filter_map(|key| Some((key, claim(key)?)));
+        context.claim(call, claims);
+
+        let is_wanted = !steps.is_empty() && !call.is_during_apply() && !planned.get("adopt").is_unknown();
+        let Some(session) = is_wanted.then(|| Session::open(context, call).ok()).flatten() else { return };
+        documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(&document.manifest)));
+        let looks = steps.into_iter().map(|(document, step)| self.look(&session, document, step)).collect();
+        let steps: Vec<_> = concurrently(looks).await.into_iter().flatten().collect();
+        self.warn_of_adoption(&steps);
+
+        let are_known = ["field_manager", ignored::NAME].iter().all(|name| planned.get(name).is_wholly_known());
+        if are_known && session.rehearses() {
+            let earlier = (!prior.value.is_null()).then(|| manager(&prior.value).name);
+            let id = prior.value.get("id").as_str().unwrap_or_default();
+            let (manager, ignored) = (&manager(planned), &ignored::patterns(planned));
+            rehearsal::Settings { manager, earlier: earlier.as_deref(), ignored, id }.rehearse(&session, steps).await;
+        }
+    }
+
+    /// A replacement that is not for a taint is planned first as an update, which passes its private state on.
+    fn is_second_plan(&self) -> bool {
+        self.prior.value.is_null() && !self.prior.private.is_empty()
+    }
+
+    /// Settles a step that depends on the live object, as the apply will. `None` if that cannot be read.
+    async fn look<'d>(
+        &self,
+        session: &Session<'_>,
+        document: &'d Document,
+        step: Step<'d>,
+    ) -> Option<(&'d Document, Step<'d>)> {
+        let find = async || session.briefly(Box::pin(session.find(&document.address))).await?.ok();
+        let step = match step {
+            Step::Adopt => match find().await? {
+                Some(Found { live, .. }) if live["metadata"]["deletionTimestamp"].is_null() => Step::Adopt,
+                _ => Step::Create,
+            },
+            Step::Update(held) if plan::immutable_changes(held, document, None).is_some() => match find().await? {
+                Some(found) if plan::immutable_changes(held, document, Some(&found.live)).is_some() => Step::Remake,
+                Some(_) => step,
+                None => Step::Create,
+            },
+            other => other,
+        };
+        Some((document, step))
+    }
+
+    fn warn_of_adoption(&self, steps: &[(&Document, Step<'_>)]) {
+        let adopted = listed(steps.iter().filter(|(_, step)| matches!(step, Step::Adopt)).map(|(it, _)| &it.address));
+        if !adopted.is_empty() {
+            self.call.report(Diagnostic::warning("This plan adopts objects that already exist").detail(format!(
+                "{adopted}\n\nThe plan shows them as new. They are updated in place, and from then on deleted with the \
+                 bundle."
+            )));
+        }
+    }
+}

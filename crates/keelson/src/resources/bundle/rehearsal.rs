@@ -1,0 +1,201 @@
+//! The dry runs of a bundle: in its plan, and once more before it deletes an object to make it again.
+
+use std::collections::BTreeMap;
+
+use tfplugin::{Diagnostic, Result, Value};
+
+use super::apply::{already_exist, obstacle};
+use super::documents::{Document, Documents};
+use super::inventory::{Held, Inventory, Successor};
+use super::{concurrently, ignored, listed};
+use crate::Json;
+use crate::catalog::lifecycle::{self, Stage};
+use crate::live::apply::{Desired, KIND_PATIENCE, Objects};
+use crate::live::{Answer, Context, Intent, Refusal, Rehearsal, Session};
+use crate::manifest::{Memory, content};
+use crate::object::field_path::Pattern;
+use crate::object::{Address, group_kind, members, secret};
+use crate::ownership::Manager;
+use crate::schema::stand_ins::StandIns;
+use crate::timeouts::Deadline;
+
+/// One slip in a generator can spoil thousands of objects.
+const MOST_REFUSALS_SHOWN: usize = 50;
+
+/// What an apply would do about a document.
+#[derive(Clone, Copy)]
+pub enum Step<'a> {
+    Create,
+    Adopt,
+    Update(&'a Held),
+    Remake,
+}
+
+/// How the apply would write.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    pub manager: &'a Manager,
+    /// The field manager of the last apply.
+    pub earlier: Option<&'a str>,
+    pub ignored: &'a [Pattern],
+    /// The bundle's; empty if it is new.
+    pub id: &'a str,
+}
+
+impl Settings<'_> {
+    pub async fn rehearse(self, session: &Session<'_>, steps: Vec<(&Document, Step<'_>)>) {
+        // A definition or a namespace that changes excuses the refusals of what it holds, so those go first.
+        let (first, rest): (Vec<_>, Vec<_>) =
+            steps.into_iter().partition(|(document, _)| Stage::of(document.key.group_kind()) == Stage::Foundations);
+        let mut refusals = Vec::new();
+        for wave in [first, rest] {
+            let work = wave.into_iter().map(|(document, step)| self.one(session, document, step)).collect();
+            refusals.extend(concurrently(work).await.into_iter().flatten());
+        }
+        refusals.sort_by_key(|&(document, _)| &document.key);
+
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (document, refusal) in refusals {
+            groups.entry((refusal.answer == Answer::Taken, refusal.note)).or_default().push((document, refusal));
+        }
+        groups.into_values().filter_map(summed_up).for_each(|diagnostic| session.call.report(diagnostic));
+    }
+
+    async fn one<'d>(
+        self,
+        session: &Session<'_>,
+        document: &'d Document,
+        step: Step<'_>,
+    ) -> Option<(&'d Document, Refusal)> {
+        let (address, manifest) = (&document.address, &*document.manifest);
+        let intent = match step {
+            Step::Create => Intent::Create,
+            Step::Adopt | Step::Update(_) => Intent::Update,
+            Step::Remake => Intent::Remake,
+        };
+        let write = |session| async move {
+            let computed = &ignored::paths(self.ignored, manifest);
+            let objects = Objects { session: &session, manager: self.manager, computed };
+            let written = match step {
+                Step::Create | Step::Remake => objects.create(desired(manifest)).await,
+                Step::Adopt => objects.update(address, &Json::Null, desired(manifest), &Memory::imported()).await,
+                Step::Update(held) => {
+                    let mut memory = held.memory.clone();
+                    memory.predecessors.extend(self.earlier.map(str::to_owned));
+                    memory.predecessors.retain(|name| *name != self.manager.name);
+                    objects.update(address, &held.document.manifest, desired(manifest), &memory).await
+                }
+            };
+            written.map(drop)
+        };
+        let rehearsal = Rehearsal { address: address.clone(), intent, stand_ins: StandIns::default() };
+        let mut refusal = session.refusal_of(manifest, rehearsal, write).await?;
+        if refusal.answer == Answer::Taken {
+            let found = session.briefly(Box::pin(session.find(address))).await?.ok()??;
+            refusal.failure.detail = obstacle(document, &found, self.id)?;
+        }
+        Some((document, refusal))
+    }
+}
+
+fn desired(manifest: &Json) -> Desired<'_> {
+    Desired { manifest, write_only: None, patience: Deadline::start(&Value::Null, "create", KIND_PATIENCE) }
+}
+
+/// One diagnostic for refusals that end in the same note.
+fn summed_up(mut group: Vec<(&Document, Refusal)>) -> Option<Diagnostic> {
+    let (document, Refusal { answer, failure, note }) = group.first()?;
+    let (answer, severity, note, count) = (answer.clone(), failure.severity, *note, group.len());
+    let failure = if answer == Answer::Taken {
+        already_exist(&listed(group.iter().map(|(_, refusal)| &refusal.failure.detail)))
+    } else if count == 1 {
+        document.blame(failure.clone())
+    } else {
+        group.truncate(MOST_REFUSALS_SHOWN);
+        let paragraph = |(document, Refusal { failure, .. }): &(&Document, Refusal)| {
+            let cause = match failure.summary.starts_with("Could not ") {
+                true => failure.detail.clone(),
+                false => format!("{}. {}", failure.summary, failure.detail),
+            };
+            format!("{}, in {} of yaml:\n{cause}", document.address, document.place)
+        };
+        let more = (count > group.len()).then(|| format!("And {} more.", count - group.len()));
+        let paragraphs: Vec<String> = group.iter().map(paragraph).chain(more).collect();
+        Diagnostic::error(format!("The cluster would refuse {count} objects of the bundle"))
+            .detail(paragraphs.join("\n\n"))
+    };
+    Some(Refusal { answer, failure: Diagnostic { severity, ..failure }, note }.into())
+}
+
+/// The last look before an object is deleted to make this one.
+pub async fn before_remaking(objects: Objects<'_>, manifest: &Json) -> Result<()> {
+    last_look(objects, manifest, StandIns::default()).await.map_or(Ok(()), |refusal| Err(refusal.into()))
+}
+
+async fn last_look(objects: Objects<'_>, manifest: &Json, stand_ins: StandIns) -> Option<Refusal> {
+    let rehearsal = Rehearsal { address: Address::of(manifest), intent: Intent::RemakeNow, stand_ins };
+    let Objects { manager, computed, .. } = objects;
+    let write =
+        |session| async move { Objects { session: &session, manager, computed }.create(desired(manifest)).await };
+    objects.session.refusal(rehearsal, write).await
+}
+
+/// What the plan of a create tells the destroy step of a replacement, which is given no configuration.
+pub fn successor(context: &Context, documents: Option<&Documents>) -> Successor {
+    let all = || documents.into_iter().flat_map(Documents::values);
+    let definitions: Vec<_> = all().filter(|it| it.key.group_kind() == lifecycle::CRD).collect();
+    let is_remade = |document: &Document| {
+        // At that step the old definition is still in force.
+        let is_redefined =
+            definitions.iter().any(|it| lifecycle::contains(&it.manifest, document.key.group_kind(), None));
+        context.ledger.is_stored(&document.key) && lifecycle::loss(&document.manifest).is_none() && !is_redefined
+    };
+    let remade = all().filter(|document| is_remade(document));
+    Successor {
+        keys: documents.map(|all| all.keys().map(ToString::to_string).collect()),
+        manifests: remade.map(|it| (it.key.to_string(), without_secret_values(&it.manifest))).collect(),
+    }
+}
+
+fn without_secret_values(manifest: &Json) -> Json {
+    let mut bare = manifest.clone();
+    for member in secret::members(manifest).iter().filter(|member| !manifest[**member].is_null()) {
+        bare[*member] = members(&manifest[*member]).map(|(key, _)| (key.clone(), Json::Null)).collect();
+    }
+    content::remove_last_applied(&mut bare);
+    bare
+}
+
+fn with_stand_ins(manifest: &Json) -> Option<(Json, StandIns)> {
+    let mut stand_ins = StandIns::default();
+    if !secret::is_secret(manifest) {
+        return Some((manifest.clone(), stand_ins));
+    }
+    let mut value = Value::from_json(manifest);
+    for member in secret::members(manifest) {
+        value.set(
+            member,
+            Value::Map(members(&manifest[*member]).map(|(key, _)| (key.clone(), Value::Unknown)).collect()),
+        );
+    }
+    Some((stand_ins.in_manifest(&value)?.to_json()?, stand_ins))
+}
+
+/// The last look before the replacement of a whole bundle deletes `doomed`.
+pub async fn before_replacing(objects: Objects<'_>, id: &str, doomed: &Inventory, successor: &Successor) -> Result<()> {
+    let due = doomed.iter().filter(|(_, held)| !held.holders.without(id).is_held());
+    let due = due.filter_map(|(key, _)| with_stand_ins(successor.manifests.get(&key.to_string())?));
+    let look = |(manifest, stand_ins): (Json, StandIns)| async move { last_look(objects, &manifest, stand_ins).await };
+    // The replacement may be what brings an account, or what mends the bundle's own webhook.
+    let has_own_rules = doomed.values().any(|held| Stage::of(group_kind(&held.document.manifest)) == Stage::Webhooks);
+    let lasts = |Refusal { answer, .. }: &Refusal| match answer {
+        Answer::NotYet | Answer::Nowhere => false,
+        Answer::Policy | Answer::Unavailable => !has_own_rules,
+        _ => true,
+    };
+    let refusals = concurrently(due.map(look).collect()).await.into_iter().flatten().filter(lasts);
+    let mut refusals = refusals.take(MOST_REFUSALS_SHOWN).map(Diagnostic::from);
+    let Some(first) = refusals.next() else { return Ok(()) };
+    refusals.for_each(|refusal| objects.session.call.report(refusal));
+    Err(first)
+}
