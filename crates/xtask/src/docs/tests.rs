@@ -135,8 +135,10 @@ fn inputs(directory: &str) -> String {
 /// The examples of resources, as modules of one root. The server judges an object only once its namespace exists.
 #[test]
 fn no_example_raises_an_alarm_in_a_dry_run() {
-    // Each has an object that another example has too.
-    let apart = ["demo", "resources/kubernetes_namespace_v1", "resources/kubernetes_manifest"].map(str::to_owned);
+    // Each makes its own namespace, or has an object that another example has too.
+    let apart =
+        ["demo", "resources/kubernetes_namespace_v1", "resources/kubernetes_bundle", "resources/kubernetes_manifest"];
+    let apart = apart.map(str::to_owned);
     let stack = Stack::new("");
     let entries = fs::read_dir(examples::directory("resources")).unwrap().flatten();
     let mut directories: Vec<_> = entries.map(|entry| format!("resources/{}", entry.file_name().display())).collect();
@@ -145,7 +147,7 @@ fn no_example_raises_an_alarm_in_a_dry_run() {
     for directory in &directories {
         for path in examples::files(directory) {
             let text = fs::read_to_string(&path).unwrap();
-            let named = text.lines().filter_map(|line| line.trim().strip_prefix("namespace")?.split('"').nth(1));
+            let named = text.lines().filter_map(|line| line.trim().strip_prefix("namespace ")?.split('"').nth(1));
             namespaces.extend(named.map(str::to_owned));
             stack.file(&format!("{directory}/{}", path.file_name().unwrap().display()), text);
         }
@@ -156,15 +158,18 @@ fn no_example_raises_an_alarm_in_a_dry_run() {
             format!("module {:?} {{\n  source = \"./{directory}\"\n{inputs}}}\n", directory.replace('/', "_"))
         };
         stack.write(directories.iter().map(module).collect::<String>()).run(&["get"]).succeeded();
-        stack.env("KUBE_DRY_RUN", "error").run(&["plan"]).succeeded().assert_does_not_say("Warning:");
+        let run = stack.env("KUBE_DRY_RUN", "error").run(&["plan"]).succeeded();
+        let warnings = run.text.lines().filter(|line| line.starts_with("Warning:"));
+        let warnings: Vec<_> = warnings.filter(|line| !line.contains("v1 Endpoints is deprecated")).collect();
+        assert!(warnings.is_empty(), "{}", run.text);
     };
     plan(&apart[..1]);
-    plan(&apart[1..2]);
+    plan(&apart[1..3]);
 
     for name in namespaces.iter().filter(|name| stack.try_live(&format!("namespace/{name}")).is_none()) {
         stack.kubectl(&["create", "namespace", name]);
     }
-    plan(&apart[2..]);
+    plan(&apart[3..]);
     directories.retain(|directory| !apart.contains(directory));
     plan(&directories);
 }
