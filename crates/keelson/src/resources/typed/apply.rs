@@ -83,6 +83,10 @@ impl Apply<'_> {
         deadline: Deadline,
     ) -> Instance {
         let Apply { table, session } = *self;
+        // Reading the reply would be most of a dry run's cost.
+        if session.dry_run {
+            return Instance::default();
+        }
         let planned = &change.planned.value;
         let object = table.kind.object(&table.read(&reply, planned));
         let (mut private, lines) = write.learn(live, &reply);

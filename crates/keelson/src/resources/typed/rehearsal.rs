@@ -40,7 +40,8 @@ impl TypedResource {
         let config = stand_ins.in_table(fields, config)?;
         let is_update = intent == Intent::Update;
         let Instance { value: prior, private } = if is_update { prior.clone() } else { Instance::default() };
-        let value = plan(fields, &config, &prior, configured).value;
+        let is_as_planned = stand_ins.is_empty() && planned.replace.is_empty();
+        let value = if is_as_planned { planned.value.clone() } else { plan(fields, &config, &prior, configured).value };
         let intent = if table.kind.made_by_cluster { Intent::Patch } else { intent };
         let rehearsal = Rehearsal { address: self.address(&value), intent, stand_ins };
         let change = &Change { prior, planned: Instance { value, private }, config };
