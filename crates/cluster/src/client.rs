@@ -16,18 +16,19 @@ use crate::config::Config;
 use crate::credentials::{Credential, Credentials};
 use crate::retry::{Failure, Retries};
 use crate::target::escape;
-use crate::{Error, Settings, Status, Timeouts, discovery, transport, warning};
+use crate::{Error, Settings, Status, Timeouts, discovery, json, transport, warning};
 
 pub(crate) const JSON: &str = "application/json";
 const REPLY_LIMIT_MIB: usize = 256;
 
-type WarningHandler = dyn Fn(&str) + Send + Sync;
+type TextHandler = dyn Fn(&str) + Send + Sync;
 
 /// Clones share connections, credentials and caches.
 #[derive(Clone)]
 pub struct Client {
     shared: Arc<Shared>,
-    on_warning: Option<Arc<WarningHandler>>,
+    on_warning: Option<Arc<TextHandler>>,
+    on_remark: Option<Arc<TextHandler>>,
 }
 
 struct Shared {
@@ -96,7 +97,7 @@ impl Reply {
 
 /// Every object, list and `Status` has a kind, which tells it from a gateway's JSON.
 pub(crate) fn kubernetes_json(body: &[u8]) -> Option<Value> {
-    serde_json::from_slice::<Value>(body).ok().filter(|body| body["kind"].is_string())
+    json::parse::<Value>(body).filter(|body| body["kind"].is_string())
 }
 
 impl Client {
@@ -113,16 +114,21 @@ impl Client {
             answers: AtomicU64::new(0),
             discovered: discovery::Cache::default(),
         };
-        Ok(Client { shared: Arc::new(shared), on_warning: None })
+        Ok(Client { shared: Arc::new(shared), on_warning: None, on_remark: None })
     }
 
     /// A handle that passes the API server's warnings about its own requests to `handler`.
     pub fn on_warning(&self, handler: impl Fn(&str) + Send + Sync + 'static) -> Client {
-        Client { shared: self.shared.clone(), on_warning: Some(Arc::new(handler)) }
+        Client { on_warning: Some(Arc::new(handler)), ..self.clone() }
+    }
+
+    /// A handle that also shows `handler` the API server's own words, in each warning and each refusal.
+    pub fn on_remark(&self, handler: impl Fn(&str) + Send + Sync + 'static) -> Client {
+        Client { on_remark: Some(Arc::new(handler)), ..self.clone() }
     }
 
     pub fn without_warnings(&self) -> Client {
-        Client { shared: self.shared.clone(), on_warning: None }
+        Client { on_warning: None, ..self.clone() }
     }
 
     /// The server's URL.
@@ -174,7 +180,11 @@ impl Client {
     ) -> Result<Reply<T>, Failure> {
         let (mut head, body) = self.open(request).await?.into_parts();
         let code = head.status.as_u16();
-        let body = parse(&self.read_to_end(body).await?).ok_or_else(|| self.foreign(request, code))?;
+        let bytes = self.read_to_end(body).await?;
+        let body = parse(&bytes).ok_or_else(|| match json::is_too_deep(&bytes) {
+            true => Error::TooDeep { server: self.server().into() },
+            false => self.foreign(request, code),
+        })?;
         Ok(Reply { body, code, date: head.headers.remove(DATE) })
     }
 
@@ -193,6 +203,9 @@ impl Client {
         let (head, body) = response.into_parts();
         let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         let error = self.refusal(request, head.status.as_u16(), &self.read_to_end(body).await?);
+        if let Some((handler, status)) = self.on_remark.as_ref().zip(error.status()) {
+            handler(&status.message);
+        }
         Err(Failure { error, retry_after: seconds.map(Duration::from_secs) })
     }
 
@@ -213,7 +226,7 @@ impl Client {
         let is_answer = !response.status().is_server_error() && response.status() != 429;
         self.shared.answers.fetch_add(is_answer.into(), Ordering::Relaxed);
 
-        if let Some(handler) = &self.on_warning {
+        for handler in self.on_remark.iter().chain(&self.on_warning) {
             for header in response.headers().get_all(WARNING) {
                 warning::texts(&String::from_utf8_lossy(header.as_bytes())).iter().for_each(|text| handler(text));
             }

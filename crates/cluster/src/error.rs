@@ -52,6 +52,9 @@ pub enum Error {
     #[error("{server} sent a reply of more than {mebibytes} MiB.")]
     TooLarge { server: String, mebibytes: usize },
 
+    #[error("{server} sent a reply that is nested more than {} levels deep.", crate::json::MAX_DEPTH)]
+    TooDeep { server: String },
+
     #[error("{value:?} is not a valid {what}: it must not be empty, \".\" or \"..\", nor contain \"/\" or \"%\".")]
     BadName { what: &'static str, value: String },
 
@@ -137,7 +140,7 @@ impl Error {
         match self {
             Error::Api(status) => self.is_transient() && status.code != 429,
             Error::Foreign { code, .. } => matches!(code, 200..300 | 408 | 500..),
-            Error::Interrupted { .. } | Error::Timeout { .. } => true,
+            Error::Interrupted { .. } | Error::Timeout { .. } | Error::TooDeep { .. } => true,
             _ => false,
         }
     }

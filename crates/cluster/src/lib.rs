@@ -10,6 +10,7 @@ mod credentials;
 mod discovery;
 mod error;
 mod exec;
+pub mod json;
 mod likeness;
 mod objects;
 mod openapi;

@@ -19,7 +19,7 @@ struct Components {
 }
 
 pub(crate) fn schemas(document: &[u8]) -> Option<Value> {
-    Some(serde_json::from_slice::<Document>(document).ok()?.components.schemas.0)
+    Some(crate::json::parse::<Document>(document)?.components.schemas.0)
 }
 
 /// JSON without its descriptions.

@@ -184,7 +184,7 @@ impl Stream {
         let mut searched = 0;
         loop {
             if let Some(offset) = self.unread.iter().skip(searched).position(|byte| *byte == b'\n') {
-                return serde_json::from_slice(self.unread.drain(..=searched + offset).as_slice()).ok();
+                return crate::json::parse(self.unread.drain(..=searched + offset).as_slice());
             }
             searched = self.unread.len();
             if !client.read_more(&mut self.body, &mut self.unread, STREAM_PATIENCE).await.ok()? {

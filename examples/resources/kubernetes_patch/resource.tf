@@ -31,4 +31,7 @@ resource "kubernetes_patch" "coredns" {
 
   # An EKS add-on owns this field by server-side apply.
   force = true
+
+  # Removing this resource leaves the limit as it is.
+  on_destroy = "keep"
 }

@@ -1,6 +1,8 @@
 //! The arguments and blocks that several types share, and what they amount to.
 
+pub mod dynamic;
 pub mod identity;
+pub mod patterns;
 pub mod tables;
 pub mod target;
 pub mod waits;

@@ -48,15 +48,16 @@ impl Session<'_> {
         let Creation { body, manager, verb } = creation;
         self.hide(|secrets| secrets.add_object(body));
         let (options, sent) = (&self.write_options(manager), now());
-        let applied = match self.create_successor(object, body, options).await {
+        let session = &self.about(&[body]);
+        let applied = match session.create_successor(object, body, options).await {
             None if *verb == Verb::Apply && !object.name.is_empty() => {
-                Some(self.client.create_by_apply(object, body, options).await)
+                Some(session.client.create_by_apply(object, body, options).await)
             }
             rehearsed => rehearsed,
         };
         let reply = match applied.filter(|reply| !reply.as_ref().is_err_and(repeats_a_key)) {
             Some(reply) => reply,
-            None => self.client.create(&object.collection(), body, options).await,
+            None => session.client.create(&object.collection(), body, options).await,
         };
         match self.heard_write(reply) {
             Ok(live) => {
@@ -111,7 +112,8 @@ impl Session<'_> {
         if creation.verb == Verb::Apply {
             body = self.schemas(&object.resource, None).await?.fit(&object.resource, body);
         }
-        Ok(self.client.has_created(object, &body, options, &(since..=until), creation.verb == Verb::Apply).await?)
+        let client = self.about(&[&body]).client;
+        Ok(client.has_created(object, &body, options, &(since..=until), creation.verb == Verb::Apply).await?)
     }
 
     /// Asks for something that the server does not store, such as a service account's token.

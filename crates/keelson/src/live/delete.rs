@@ -108,7 +108,7 @@ impl Session<'_> {
             uid: object::uid(live).map(str::to_owned),
             dry_run: self.dry_run,
         };
-        let deleted = match self.client.delete(object, &options).await {
+        let deleted = match self.about(&[live]).client.delete(object, &options).await {
             Ok(Deletion::Pending) if !self.dry_run => wait.until_gone().await,
             Ok(_) => Ok(()),
             Err(error) => Err(failed("delete", object, &error)),

@@ -93,14 +93,14 @@ impl Session<'_> {
                 (PatchKind::Apply, nulls::unmarked(fields), force)
             }
             Edit::Subresource(name, whole) => {
-                return Ok(self.client.replace(&object.subresource(name), &whole, &options).await?);
+                return Ok(self.about(&[live]).client.replace(&object.subresource(name), &whole, &options).await?);
             }
         };
         put(&mut body, &["metadata", "resourceVersion"], live["metadata"]["resourceVersion"].clone());
         self.hide(|secrets| secrets.add_written(live, &body));
         self.note_schemas(live).await;
-        let reply =
-            self.heard_write(self.client.patch(object, kind, &body, &WriteOptions { force, ..options }).await)?;
+        let client = self.about(&[live, &body]).client;
+        let reply = self.heard_write(client.patch(object, kind, &body, &WriteOptions { force, ..options }).await)?;
         self.hide(|secrets| secrets.add_object(&reply));
         Ok(reply)
     }

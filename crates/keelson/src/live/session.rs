@@ -9,6 +9,7 @@ use super::Context;
 use super::messages::{failed, vanished};
 use super::redaction::Secrets;
 use super::rehearsal::{Rehearsals, Trial};
+use crate::Json;
 
 #[derive(Clone)]
 pub struct Session<'a> {
@@ -78,8 +79,27 @@ impl<'a> Session<'a> {
         note(&mut self.secrets.lock().unwrap_or_else(PoisonError::into_inner));
     }
 
+    /// The session for a write. If one of these objects has a secret, nothing that the server quotes is passed on.
+    pub(super) fn about(&self, objects: &[&Json]) -> Session<'a> {
+        let mut session = self.clone();
+        if objects.iter().any(|it| self.secrets.lock().unwrap_or_else(PoisonError::into_inner).are_in(it)) {
+            let secrets = self.secrets.clone();
+            let note = move |remark: &str| secrets.lock().unwrap_or_else(PoisonError::into_inner).add_remark(remark);
+            session.client = self.client.on_remark(note);
+        }
+        session
+    }
+
+    /// A session that finds out whether the server would accept a write, and stores nothing.
+    pub fn trying(&self) -> Session<'a> {
+        Session { dry_run: true, trial: None, client: self.client.without_warnings(), ..self.clone() }
+    }
+
     /// Logs at `info`, redacted as a diagnostic would be.
     pub(super) fn log(&self, line: String) {
+        if !log::log_enabled!(log::Level::Info) {
+            return;
+        }
         let secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
         log::info!("{}", secrets.redact(Diagnostic::error("").detail(line)).detail);
     }

@@ -11,6 +11,7 @@ use crate::catalog::readiness::Baseline;
 use crate::object::salted::Salted;
 use crate::object::{members, put};
 use crate::ownership::overrides::Overrides;
+use crate::private::{Envelope, Private};
 use crate::provenance::Provenance;
 
 /// The default is that of an object which another provider wrote.
@@ -45,6 +46,12 @@ pub struct Memory {
     /// The wait after our last write failed, and the object has not been seen ready since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unready: Option<Baseline>,
+}
+
+/// As a `kubernetes_manifest` stores it. The incumbent's private state is the MessagePack map `{"IsImported": …}`, and it
+/// ignores what follows.
+impl Private for Memory {
+    const ENVELOPE: Envelope = Envelope::Prefix(b"\x81\xaaIsImported\xc2");
 }
 
 impl Memory {

@@ -4,7 +4,9 @@
 //! the map's keys are dealt with one by one and other writers' keys survive.
 
 pub mod address;
+pub mod depth;
 pub mod field_path;
+pub mod gaps;
 pub mod key;
 pub mod meaning;
 pub mod merge;
@@ -56,6 +58,16 @@ pub fn members(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
 /// The items of a list; none for any other value.
 pub fn items(json: &Json) -> &[Json] {
     json.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Visits each scalar that is not null, with what `other` has at the same path.
+pub fn for_each_leaf(json: &mut Json, other: &Json, visit: &impl Fn(&mut Json, &Json)) {
+    match json {
+        Json::Null => {}
+        Json::Object(members) => members.iter_mut().for_each(|(name, it)| for_each_leaf(it, &other[name], visit)),
+        Json::Array(items) => items.iter_mut().enumerate().for_each(|(at, it)| for_each_leaf(it, &other[at], visit)),
+        leaf => visit(leaf, other),
+    }
 }
 
 pub fn is_list_of_objects(json: &Json) -> bool {

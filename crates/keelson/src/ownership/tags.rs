@@ -44,6 +44,7 @@ pub fn is_record(key: &str) -> bool {
         "kubectl.kubernetes.io/last-applied-configuration",
         "kubectl.kubernetes.io/restartedAt",
         "keelson/bundle",
+        "keelson/patches",
         "kubernetes.io/change-cause",
         "kubernetes.io/limit-ranger",
         "kubernetes.io/metadata.name",

@@ -7,6 +7,7 @@ use tfplugin::schema::Nesting;
 use super::meaning::{is_empty, is_zero, items};
 use crate::Json;
 use crate::catalog::{Block, Destination, Field, Scalar, Shape, Source};
+use crate::object::gaps;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -40,7 +41,8 @@ pub fn members<'a>(fields: impl Iterator<Item = &'a Field>, siblings: &[Field], 
 /// The JSON of one field, if it has any.
 pub fn member(field: &Field, value: &Value, form: Form) -> Option<Json> {
     let value = if form == Form::Canonical { field.effective(value) } else { value };
-    let list = |mut items: Vec<Json>, is_set: bool| {
+    let list = |items: Vec<Json>, is_set: bool| {
+        let mut items = gaps::closed(items);
         if is_set && form == Form::Canonical {
             items.sort_by_cached_key(Json::to_string);
         }

@@ -85,7 +85,7 @@ pub fn without_secrets(fields: &[Field], mut state: Value) -> Value {
 /// string into generated configuration as a call of that function.
 pub fn jsonencode_respelling(value: &Value) -> Option<Value> {
     let text = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']))?;
-    let compact = serde_json::from_str::<crate::Json>(text).ok()?.to_string();
+    let compact = cluster::json::parse::<crate::Json>(text.as_bytes())?.to_string();
     let escape = |text: String, c: char| text.replace(c, &format!("\\u{:04x}", u32::from(c)));
     let encoded = ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(compact, escape);
     (encoded != text).then(|| encoded.into())

@@ -1,11 +1,14 @@
 //! Brings state up to date with what was read, and keeps its spelling wherever the meaning is the same.
 
+use serde_json::json;
 use tfplugin::Value;
+use tfplugin::schema::Nesting;
 
 use super::convert::{Zeros, from_json};
 use super::meaning::{is_empty, items};
 use crate::Json;
-use crate::catalog::{Destination, Field, Shape, Source, Tags};
+use crate::catalog::{Destination, Field, Scalar, Shape, Source, Tags, Update};
+use crate::object::{gaps, pairing};
 use crate::ownership::tags::{Ignored, is_internal, is_setting};
 use crate::ownership::{Owners, TYPED_MANAGER};
 
@@ -18,7 +21,9 @@ pub struct Refresh<'a> {
 impl Refresh<'_> {
     /// With no `prior`, this is an import.
     pub fn state(&self, fields: &[Field], prior: Option<&Value>, fresh: &Value, owners: &Owners<'_>) -> Value {
-        self.object(fields, prior, fresh, owners, 0)
+        let mut state = self.object(fields, prior, fresh, owners, 0);
+        prior.into_iter().for_each(|prior| keep_places(fields, &mut state, prior, false));
+        state
     }
 
     fn object(
@@ -94,6 +99,40 @@ impl Refresh<'_> {
         Value::Map(
             entries.iter().filter(|(key, _)| is_shown(key)).map(|(key, entry)| (key.clone(), entry.clone())).collect(),
         )
+    }
+}
+
+/// Puts the items of lists back at their indexes in `prior`; see [`gaps`]. That goes for lists of strings and of named
+/// blocks, but not where a difference would plan a replacement.
+fn keep_places(fields: &[Field], state: &mut Value, prior: &Value, frozen: bool) {
+    let Value::Map(members) = state else { return };
+    for field in fields.iter().filter(|field| field.destination == Destination::Object) {
+        let had = prior.get(field.name);
+        let Some(Value::List(has)) = members.get_mut(field.name).filter(|has| *has != had) else { continue };
+        let (had, frozen) = match field.update {
+            Update::Inherited => (had.items(), frozen),
+            Update::InPlace => (had.items(), false),
+            Update::Replace | Update::ReplaceIf(_) => (had.items(), true),
+        };
+        let is_free = !frozen && matches!(field.source, Source::Required | Source::Optional);
+        match &field.shape {
+            Shape::List(Scalar::String) if is_free => {
+                let [ours, theirs] =
+                    [&has[..], had].map(|list| list.iter().map(|it| it.as_str().into()).collect::<Vec<_>>());
+                *has = gaps::arrange(std::mem::take(has), &gaps::origins(&field.json, &ours, &theirs), Value::from);
+            }
+            Shape::Block(block) if block.nesting == Nesting::List => {
+                for (partner, item) in field.pair(has, had).into_iter().zip(has.iter_mut()) {
+                    partner.into_iter().for_each(|index| keep_places(&block.fields, item, &had[index], frozen));
+                }
+                if is_free && pairing::merge_key(&field.json) == ["name"] {
+                    let origins = field.pair_by_key(has, had);
+                    let note = |text: String| from_json(&block.fields, &json!({"name": text}), Zeros::Computed);
+                    *has = gaps::arrange(std::mem::take(has), &origins, note);
+                }
+            }
+            _ => {}
+        }
     }
 }
 

@@ -48,7 +48,9 @@ impl Scalar {
                 let unwrapped = text.replace(['\r', '\n'], "");
                 BASE64_STANDARD.decode(&unwrapped).map(|_| unwrapped.into()).map_err(|_| "be base64")
             }
-            Scalar::Embedded => serde_json::from_str(text).map_err(|_| "be JSON, as jsonencode gives it"),
+            Scalar::Embedded => cluster::json::parse(text.as_bytes())
+                .filter(|json| !crate::object::depth::is_too_deep(json))
+                .ok_or("be JSON, as jsonencode gives it, nested at most 200 levels deep"),
         }
     }
 

@@ -161,7 +161,8 @@ fn forget(value: &Value, mask: &Value) -> Value {
         (Value::Map(members), Value::Map(_)) => {
             Value::Map(members.iter().map(|(name, member)| (name.clone(), forget(member, mask.get(name)))).collect())
         }
-        (Value::List(items), Value::List(_)) => {
+        // A list of scalars is one value, which `ignore_changes` may have made longer than the configured one.
+        (Value::List(items), Value::List(_)) if items.iter().all(|item| item.as_map().is_some()) => {
             Value::List(items.iter().enumerate().map(|(index, item)| forget(item, mask.at(index))).collect())
         }
         _ => value.clone(),

@@ -4,7 +4,7 @@ use super::Error;
 
 const MAX_TEXT_BYTES: usize = 32 << 20;
 
-/// Below `tfplugin::MAX_DEPTH`, so that a manifest still fits once it is inside a resource's state.
+/// As for any object, so that a manifest still fits once it is inside a resource's state.
 pub const MAX_DEPTH: usize = 200;
 
 /// For all documents together, with aliases expanded. Handing them to the CLI takes about as much again.

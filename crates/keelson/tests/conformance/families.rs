@@ -49,7 +49,6 @@ pub const FAMILIES: &[Family] = &[
             let body = format!("api_version = {api_version:?}\nkind = {kind:?}\npatch = {patch}");
             Some(with_metadata(("kubernetes_patch", &body), metadata))
         },
-        exceptions: &[("a write whose outcome was unknown is undone", "it takes its own write for the earlier value")],
         ..PATCHER
     },
     Family { name: "entries", resource: |sample, metadata| Some(with_metadata(sample.entries?, metadata)), ..PATCHER },

@@ -5,4 +5,5 @@ mod differential;
 mod patch;
 mod patchers;
 mod restart;
+mod restoring;
 mod support;

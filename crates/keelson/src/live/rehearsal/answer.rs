@@ -5,6 +5,7 @@
 use cluster::{Error, Status};
 
 use crate::catalog::lifecycle;
+use crate::live::Failure;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
@@ -46,6 +47,14 @@ const NOT_YET: [&str; 5] = [
     "status unknown for quota",
     "not yet ready to handle request",
 ];
+
+impl Failure {
+    /// Whether the server's own rules refuse the object. Unlike a policy or a lack of rights, they do not relent.
+    pub fn is_by_validation(&self) -> bool {
+        let Failure::Request(error @ Error::Api(_)) = self else { return false };
+        matches!(Answer::of(error), Answer::Invalid(_) | Answer::UnknownField | Answer::Admission | Answer::Allocated)
+    }
+}
 
 impl Answer {
     pub fn of(error: &Error) -> Answer {

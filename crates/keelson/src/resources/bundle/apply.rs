@@ -99,6 +99,7 @@ impl Apply<'_> {
 
     async fn look(self, document: &Arc<Document>, mut held: Option<Held>) -> Result<Task> {
         let blame = |failure| document.blame(failure);
+        self.objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
         if let Some(doubted) = held.as_mut().filter(|held| held.memory.provenance.unconfirmed_since.is_some()) {
             let sent = self.objects.read(&document.address, &doubted.document.manifest, &mut doubted.memory).await;
             if sent.map_err(blame)?.is_none() {
@@ -177,6 +178,7 @@ impl Apply<'_> {
         let objects = Objects { computed: &ignored::paths(self.ignored, &document.manifest), ..self.objects };
         let this = Apply { objects, ..self };
         let session = objects.session;
+        session.hide(|secrets| secrets.add_fields(&document.sensitive));
         if let Some((found, old)) = found.take_if(|_| *recreate).zip(held.as_ref()) {
             rehearsal::before_remaking(objects, &document.manifest).await?;
             let planned = &old.memory.provenance;

@@ -8,8 +8,10 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use super::fields::{self, Fields};
 use super::{holders, listed};
+use crate::arguments::patterns;
 use crate::catalog::{checks, lifecycle};
 use crate::manifest::content;
+use crate::object::field_path::Pattern;
 use crate::object::key::Key;
 use crate::object::{Address, group_kind, group_version, items, members};
 use crate::{Json, yaml};
@@ -22,20 +24,26 @@ pub struct Document {
     pub manifest: Arc<Json>,
     /// Where it is in the YAML, as in "document 3 (line 40)". Empty if it was applied from an earlier one.
     pub place: String,
+    pub sensitive: Arc<[Pattern]>,
     fields: OnceLock<Fields>,
 }
 
 impl Document {
     pub fn new(key: Key, manifest: Arc<Json>, place: String) -> Document {
         let address = Address { namespace: key.namespace.clone(), name: key.name.clone(), ..Address::of(&manifest) };
-        Document { key, address, manifest, place, fields: OnceLock::new() }
+        Document { key, address, manifest, place, sensitive: Arc::new([]), fields: OnceLock::new() }
     }
 
     pub fn fields(&self) -> &Fields {
         self.fields.get_or_init(|| {
             let asked = content::of(&self.manifest);
-            fields::of(&asked, &asked)
+            self.fields_of(&asked, &asked)
         })
+    }
+
+    /// The lines of the content `shown`. `asked` is its own content.
+    pub fn fields_of(&self, asked: &Json, shown: &Json) -> Fields {
+        fields::of(&self.manifest, asked, shown, &self.sensitive)
     }
 
     /// Whether its spec names an object of its namespace, as a workload does the ConfigMaps that it reads.
@@ -52,6 +60,15 @@ impl Document {
         let detail = format!("{}\n\nThis is {}, in {} of yaml.", failure.detail, self.address, self.place);
         failure.detail(detail.trim_start())
     }
+}
+
+fn with_sensitive_fields(mut documents: Documents, bundle: &Value) -> Documents {
+    let sensitive: Arc<[Pattern]> = patterns::sensitive(bundle).into();
+    for document in documents.values_mut().filter(|_| !sensitive.is_empty()) {
+        let plain = Document::new(document.key.clone(), document.manifest.clone(), document.place.clone());
+        *document = Arc::new(Document { sensitive: sensitive.clone(), ..plain });
+    }
+    documents
 }
 
 /// The manifests in a text, each with its place.
@@ -161,7 +178,8 @@ impl Sources {
 
     /// The objects of a state or a configuration whose `yaml` and `namespace` are known.
     pub fn documents(&self, bundle: &Value) -> Result<Documents> {
-        self.get(bundle.get("yaml").as_str().unwrap_or_default())?.documents(bundle.get("namespace").as_str())
+        let source = self.get(bundle.get("yaml").as_str().unwrap_or_default())?;
+        Ok(with_sensitive_fields(source.documents(bundle.get("namespace").as_str())?, bundle))
     }
 }
 

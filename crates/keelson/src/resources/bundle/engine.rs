@@ -15,6 +15,7 @@ use super::refresh::refresh;
 use super::remove::Removal;
 use super::{ignored, plan, rehearsal, review, waits};
 use crate::arguments::manager;
+use crate::arguments::patterns::{self, SENSITIVE_FIELDS};
 use crate::catalog::checks;
 use crate::live::apply::{KIND_PATIENCE, Objects};
 use crate::live::{By, Context, Session};
@@ -61,11 +62,12 @@ impl Engine {
         inventory::load(state, private, &self.sources.documents(state)?)
     }
 
-    /// `None` until apply, if that is when `yaml` or `namespace` is known.
+    /// `None` until apply, if that is when `yaml`, `namespace` or `sensitive_fields` is known.
     fn configured(&self, config: &Value) -> Result<Option<Documents>> {
         let Some(text) = config.get("yaml").as_str() else { return Ok(None) };
-        let (source, namespace) = (self.sources.get(text)?, config.get("namespace"));
-        (!namespace.is_unknown()).then(|| source.documents(namespace.as_str())).transpose()
+        self.sources.get(text)?;
+        let is_known = ["namespace", SENSITIVE_FIELDS].iter().all(|name| config.get(name).is_wholly_known());
+        is_known.then(|| self.sources.documents(config)).transpose()
     }
 
     async fn plan_update(
@@ -178,6 +180,7 @@ impl Engine {
             call.report(error.at(Path::attribute("namespace")));
         }
         ignored::validate(call, config);
+        patterns::validate(call, config, SENSITIVE_FIELDS, "sensitive field");
         if let Err(error) = self.configured(config) {
             call.report(error);
         }
@@ -250,6 +253,7 @@ impl Engine {
         let private = BundlePrivate::open(&planned.private)?;
         let mut inventory = self.inventory(&prior, &private)?;
         let (session, manager) = (Session::open(&self.context, call)?, manager(&prior));
+        session.hide(|secrets| secrets.add_fields(&patterns::sensitive(&prior)));
         let deadline = Deadline::start(prior.get("timeouts").at(0), "delete", TIMEOUT);
         let removal = Removal { objects: objects(&session, &manager), id: id(&prior), deadline };
         let work = async {

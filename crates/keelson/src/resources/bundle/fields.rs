@@ -4,17 +4,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::mask::masked;
 use crate::Json;
 use crate::catalog::lifecycle::CRD;
-use crate::manifest::content::PLACEHOLDER;
+use crate::object::field_path::Pattern;
 use crate::object::meaning::digest;
-use crate::object::secret::is_secret;
-use crate::object::{group_kind, pairing};
+use crate::object::{group_kind, pairing, secret};
 
 pub type Fields = BTreeMap<String, String>;
-
-/// Stands for a Secret's value. A digest would let a short one be guessed.
-pub const HIDDEN: &str = "(sensitive)";
 
 const LONGEST_VALUE: usize = 2048;
 const MOST_LINES: usize = 500;
@@ -22,25 +19,17 @@ const DEPTH: usize = 16;
 /// Down to `spec.versions[v1].schema.openAPIV3Schema.properties.spec.properties.NAME`.
 const CRD_DEPTH: usize = 9;
 
-/// The lines of the content `shown`, in the form that those of the content `asked` have.
-pub fn of(asked: &Json, shown: &Json) -> Fields {
+/// The lines of the content `shown`, in the form that those of `asked`, the content of `manifest`, have.
+pub fn of(manifest: &Json, asked: &Json, shown: &Json, sensitive: &[Pattern]) -> Fields {
     let mut depth = if group_kind(asked) == CRD { CRD_DEPTH } else { DEPTH };
     while depth > 2 && leaves(asked, depth).len() > MOST_LINES {
         depth -= 1;
     }
-    let mut fields: Fields = leaves(shown, depth).into_iter().map(|(path, leaf)| (path, text(leaf))).collect();
-    if is_secret(asked) {
-        // Values in a malformed Secret are no less secret.
-        fields.retain(|path, _| !path.starts_with("data") && !path.starts_with("stringData"));
-        for (key, value) in shown["data"].as_object().into_iter().flatten() {
-            fields.insert(secret_path(key), if asked["data"][key] == *value { HIDDEN } else { PLACEHOLDER }.to_owned());
-        }
-    }
-    fields
-}
-
-pub fn secret_path(key: &str) -> String {
-    member_path("data", key)
+    let is_secret = secret::resembles(manifest);
+    let masked = (is_secret || !sensitive.is_empty()).then(|| masked(manifest, asked, shown, sensitive));
+    let mut leaves = leaves(masked.as_ref().unwrap_or(shown), depth);
+    leaves.retain(|(path, _)| !(is_secret && (path == "data" || secret::is_run_on(path))));
+    leaves.into_iter().map(|(path, leaf)| (path, text(leaf))).collect()
 }
 
 fn member_path(path: &str, name: &str) -> String {
@@ -90,6 +79,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::manifest::content;
+
+    fn of(asked: &Json, shown: &Json) -> Fields {
+        super::of(asked, asked, shown, &[])
+    }
 
     fn lines(asked: &Json, shown: &Json) -> Vec<String> {
         of(asked, shown).iter().map(|(path, text)| format!("{path} = {text}")).collect()
@@ -114,9 +108,47 @@ mod tests {
 
     #[test]
     fn a_secret_shows_only_that_it_changed() {
-        let secret = |b| json!({"apiVersion": "v1", "kind": "Secret", "data": {"a": "x", "b": b}, "stringData": "y"});
+        let secret = |b| json!({"apiVersion": "v1", "kind": "Secret", "data": {"a": "x", "b": b}});
         let expected = ["apiVersion = v1", "data.a = (sensitive)", "data.b = (changed outside Terraform)"];
         assert_eq!(lines(&secret("old"), &secret("new")), expected);
+    }
+
+    #[test]
+    fn no_slip_shows_a_secrets_value() {
+        let sound = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n  labels:\n    app: web\n";
+        let tails = [
+            "stringdata:\n  p: swordfish",
+            "stringData:\np: swordfish",
+            "stringData: swordfish",
+            "stringData:\n  p:swordfish",
+            "stringData: {p:swordfish, q=swordfish: x}",
+            "stringData:\n  p: {swordfish: x}",
+            "data:\n- name: swordfish",
+            "spec:\n  data:\n    p: swordfish",
+            "type: Opaque\n  swordfish",
+            "  stringData:\n    p: swordfish",
+            "  stringData:\n  p: swordfish",
+            "    stringData:\n      p: swordfish",
+            "    stringData:\n    p: swordfish",
+            "  annotations:\n    p: swordfish",
+            "stringData:\n  p: swordfish\napiVersion: apps/v1\nkind: Deployment",
+        ];
+        let headings = [("", ""), ("Secret", "secret"), ("Secret", "Secrets"), ("v1", "core/v1")];
+        for (text, (right, wrong)) in tails.iter().flat_map(|tail| headings.map(|it| (format!("{sound}{tail}"), it))) {
+            let manifest = crate::yaml::documents(&text.replacen(right, wrong, 1)).unwrap().remove(0).object;
+            let asked = content::of(&manifest);
+            let shown = format!("{:?}", super::of(&manifest, &asked, &asked, &[]));
+            assert!(!shown.contains("swordfish") && shown.contains("metadata.labels.app"), "{text}\n{shown}");
+        }
+    }
+
+    #[test]
+    fn a_sensitive_value_is_hidden_wherever_drift_has_moved_it() {
+        let content = |args: &[&str], token: &str| json!({"args": args, "env": [{"name": "T", "value": token}]});
+        let sensitive = ["args[1]", "env[T].value"].map(|path| Pattern::parse(path).unwrap());
+        let asked = content(&["-v", "hunter2"], "hunter3");
+        let shown = super::of(&asked, &asked, &content(&["hunter2"], "hunter4"), &sensitive);
+        assert_eq!(shown.values().collect::<Vec<_>>(), [r#"["(sensitive)"]"#, "T", content::PLACEHOLDER]);
     }
 
     #[test]

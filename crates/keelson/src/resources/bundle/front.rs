@@ -8,7 +8,7 @@ use tfplugin::{Call, Change, Instance, Plan, PlanRequest, Resource, Result, Type
 
 use super::engine::Engine;
 use super::{ignored, review};
-use crate::arguments::{field_manager_block, timeouts_block};
+use crate::arguments::{field_manager_block, patterns, timeouts_block};
 use crate::live::Context;
 
 pub struct BundleResource(Engine);
@@ -38,6 +38,10 @@ impl Resource for BundleResource {
             Attribute::optional("wait", Type::Bool)
                 .describe("Whether to wait until each object that an apply writes has rolled out or is ready."),
             ignored::attribute(),
+            patterns::sensitive_fields(
+                "Paths such as `spec.template.spec.containers[*].env[TOKEN].value` whose values stay out of `objects`, \
+                 warnings and errors, in any object.",
+            ),
             Attribute::computed("objects", Type::map(Type::map(Type::String))).describe(
                 "The configured fields of each object, by `group/Kind/namespace/name`, with a Secret's values hidden \
                  and large values as digests.",

@@ -1,9 +1,10 @@
 //! `ignore_fields`: for each object of a bundle, what `computed_fields` is for a manifest.
 
 use tfplugin::schema::Attribute;
-use tfplugin::{Call, Diagnostic, Path, Type, Value};
+use tfplugin::{Call, Path, Type, Value};
 
 use crate::Json;
+use crate::arguments::patterns;
 use crate::manifest::content;
 use crate::object::field_path::{Pattern, Patterns};
 
@@ -17,17 +18,11 @@ pub fn attribute() -> Attribute {
 }
 
 pub fn validate(call: &Call, config: &Value) {
-    for (index, path) in config.get(NAME).items().iter().enumerate() {
-        if let Some((path, Err(why))) = path.as_str().map(|path| (path, Pattern::parse(path))) {
-            let error =
-                Diagnostic::error("Invalid ignored field").detail(format!("{path:?} is not a field path: {why}."));
-            call.report(error.at(Path::attribute(NAME).index(index)));
-        }
-    }
+    patterns::validate(call, config, NAME, "ignored field");
 }
 
 pub fn patterns(bundle: &Value) -> Vec<Pattern> {
-    bundle.get(NAME).items().iter().filter_map(|path| Pattern::parse(path.as_str()?).ok()).collect()
+    patterns::of(bundle, NAME)
 }
 
 /// The places that they stand for in one object.

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `front`, `engine` | The resource's schema, and its steps as Terraform calls them |
 //! | `documents` | The objects in the YAML, and their names in state. No cluster is asked |
-//! | `fields` | An object as the plan shows it |
+//! | `fields`, `mask` | An object as the plan shows it, and what it hides |
 //! | `ignored` | The fields that are left to others |
 //! | `inventory` | The objects that a bundle holds, to and from state |
 //! | `plan`, `refresh`, `apply`, `waits`, `remove` | The life cycle |
@@ -24,6 +24,7 @@ mod holders;
 mod ignored;
 mod inventory;
 mod leaving;
+mod mask;
 mod plan;
 mod preview;
 mod refresh;

@@ -4,7 +4,7 @@ use tfplugin::{Call, Diagnostic, Result, Value};
 
 use super::documents::{Document, Documents};
 use super::inventory::{self, Held, Inventory, is_kept};
-use super::{fields, listed};
+use super::listed;
 use crate::Json;
 use crate::live::Context;
 use crate::live::apply::Objects;
@@ -19,13 +19,14 @@ pub fn new_objects(documents: &Documents) -> Value {
 pub fn changed_objects(inventory: &Inventory, documents: &Documents) -> Value {
     let planned = |document: &Document| {
         let mut lines = inventory::lines(document.fields().clone());
-        if let Some(held) = inventory.get(&document.key).filter(|_| secret::is_secret(&document.manifest)) {
+        let has_secrets = secret::resembles(&document.manifest) || !document.sensitive.is_empty();
+        if let Some(held) = inventory.get(&document.key).filter(|_| has_secrets) {
             let after = content::of(&document.manifest);
             let before = held.memory.recall(content::of(&held.document.manifest), &after);
             // Unknown is how a plan says that a value changes without saying to what.
-            for (key, value) in after["data"].as_object().into_iter().flatten() {
-                if before["data"].get(key).is_some_and(|old| old != value) {
-                    lines.set(&fields::secret_path(key), Value::Unknown);
+            for (path, text) in document.fields_of(&after, &before) {
+                if text.contains(content::PLACEHOLDER) && document.fields().contains_key(&path) {
+                    lines.set(&path, Value::Unknown);
                 }
             }
         }

@@ -4,7 +4,7 @@ use tfplugin::{Result, Value};
 
 use super::holders::Holders;
 use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY};
-use super::{concurrently, fields, ignored, waits};
+use super::{concurrently, ignored, waits};
 use crate::live::Found;
 use crate::live::apply::Objects;
 use crate::manifest::content;
@@ -18,6 +18,7 @@ pub async fn refresh(objects: Objects<'_>, bundle: &Value, inventory: Inventory)
 async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Option<Held>> {
     let document = held.document.clone();
     let objects = Objects { computed: &ignored::paths(&ignored::patterns(bundle), &document.manifest), ..objects };
+    objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
     let Some(found) = objects.read(&document.address, &document.manifest, &mut held.memory).await? else {
         objects.session.context.ledger.loses(&document.key);
         return Ok(held.may_have_expired().then_some(held));
@@ -36,7 +37,7 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
         let asked = content::of(&document.manifest);
         let shown = objects.view(&held.memory).shown(&asked, &live);
         let not_ready = held.fields.remove_entry(NOT_READY);
-        held.fields = if shown == asked { document.fields().clone() } else { fields::of(&asked, &shown) };
+        held.fields = if shown == asked { document.fields().clone() } else { document.fields_of(&asked, &shown) };
         held.fields.extend(not_ready);
     }
     if held.memory.provenance.namesake.is_some() && bundle.get("adopt").as_bool() == Some(true) {

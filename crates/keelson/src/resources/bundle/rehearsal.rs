@@ -68,6 +68,7 @@ impl Settings<'_> {
         step: Step<'_>,
     ) -> Option<(&'d Document, Refusal)> {
         let (address, manifest) = (&document.address, &*document.manifest);
+        session.hide(|secrets| secrets.add_fields(&document.sensitive));
         let intent = match step {
             Step::Create => Intent::Create,
             Step::Adopt | Step::Update(_) => Intent::Update,

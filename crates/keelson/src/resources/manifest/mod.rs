@@ -1,5 +1,6 @@
 //! `kubernetes_manifest`.
 
+mod mask;
 mod moved;
 mod object;
 mod plan;
@@ -8,7 +9,6 @@ mod rehearsal;
 mod schema;
 mod state;
 mod validate;
-mod values;
 
 pub use self::state::imported;
 
@@ -23,17 +23,17 @@ use tfplugin::{
 
 use self::plan::{Planner, to_write};
 use self::state::ManifestPrivate;
-use self::values::{fill, like, to_json};
 use crate::Json;
+use crate::arguments::dynamic::{self as values, fill, like, to_json};
 use crate::arguments::waits::Goal;
-use crate::arguments::{identity, manager};
+use crate::arguments::{identity, manager, patterns};
 use crate::catalog::lifecycle;
 use crate::catalog::readiness::{self, Verdict};
 use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
 use crate::live::messages::nothing_to_import;
 use crate::live::{By, Context, Evidence, Found, Session, Subject, Wait};
 use crate::manifest::{Memory, content};
-use crate::object::{Address, group_kind, secret};
+use crate::object::{Address, depth, gaps, group_kind, secret};
 use crate::private::Private;
 use crate::timeouts::{Deadline, minutes};
 
@@ -55,6 +55,7 @@ impl ManifestResource {
         private: &mut ManifestPrivate,
     ) -> Result<Option<Value>> {
         let (address, mut manifest) = (state::address(&state), to_json(state.get("manifest")));
+        objects.session.hide(|secrets| secrets.add_fields(&patterns::sensitive(&state)));
         let Some(found) = objects.read(&address, &manifest, &mut private.memory).await? else {
             state::key(&address, &Memory::default()).inspect(|key| self.context.ledger.loses(key));
             return Ok(None);
@@ -66,6 +67,7 @@ impl ManifestResource {
             let provenance = private.memory.provenance.clone();
             (manifest, private.memory) = content::import(&live, &self.context.ignored());
             private.memory.provenance = provenance;
+            manifest = depth::storable(manifest);
             state.set("manifest", Value::from_json(&manifest));
         } else if object.resource.api_version != address.api_version {
             let warning = Diagnostic::warning(format!("{} is no longer served for {object}", address.api_version));
@@ -78,12 +80,14 @@ impl ManifestResource {
         private.memory.unready.take_if(|baseline| baseline.judge(&live, |live| judge(&state, live)) == Verdict::Ready);
         let view = objects.view(&private.memory);
         if let Some(drifted) = view.drift(&manifest, &live) {
-            manifest = drifted;
-            state.set("manifest", like(&manifest, state.get("manifest")));
+            manifest = depth::storable(drifted);
+            let stored = state.get("manifest");
+            state.set("manifest", like(&gaps::keep_places(&manifest, &stored.to_json().unwrap_or_default()), stored));
         }
         // The incumbent's `object` has a null for every field of the kind, which makes Terraform slow.
         let prior = to_json(state.get("object"));
-        let described = object::steadied(object::describe(view, &manifest, &live), &prior, !private.takeover);
+        let described = mask::masked(object::describe(view, &manifest, &live), &state);
+        let described = object::steadied(described, &prior, !private.takeover);
         if described != prior {
             state.set("object", like(&described, state.get("object")));
         }
@@ -94,6 +98,7 @@ impl ManifestResource {
 async fn write(session: &Session<'_>, change: Change, operation: &'static str) -> Result<Instance> {
     let Change { prior, planned: Instance { value: planned, private }, config } = &change;
     let objects = Objects { session, manager: &manager(planned), computed: &state::computed(planned) };
+    session.hide(|secrets| [prior, planned].iter().for_each(|it| secrets.add_fields(&patterns::sensitive(it))));
     let timeouts = planned.get("timeouts").at(0);
     let deadline = Deadline::start(timeouts, operation, TIMEOUT);
     let memory = if prior.is_null() { Memory::default() } else { ManifestPrivate::open(private)?.memory };
@@ -143,7 +148,8 @@ async fn settle(
     }
     let Written { live, mut memory, .. } = written;
     let mut value = planned.clone();
-    value.set("object", fill(planned.get("object"), &object::describe(objects.view(&memory), manifest, &live)));
+    let described = mask::masked(object::describe(objects.view(&memory), manifest, &live), planned);
+    value.set("object", fill(planned.get("object"), &described));
     if secret::is_secret(manifest) && to_json(planned.get("manifest")) != *manifest {
         memory.withhold(&content::of(manifest)["data"]);
     }
@@ -236,7 +242,7 @@ impl Resource for ManifestResource {
     async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
         let memory = ManifestPrivate::open(&prior.private)?.memory;
         if let Some(key) = state::key(&state::address(&prior.value), &memory) {
-            let subject = Subject { key, stored: &to_json(prior.value.get("object")), provenance: &memory.provenance };
+            let subject = Subject { key, stored: &mask::unmasked(&prior.value), provenance: &memory.provenance };
             self.context.plan_deletion(&subject, By::Resource)?.into_iter().for_each(|warning| call.report(warning));
         }
         Ok(prior.private)
@@ -255,6 +261,7 @@ impl Resource for ManifestResource {
         let objects = Objects { session, manager: &manager(&prior), computed: &[] };
         let (address, manifest) = (state::address(&prior), to_json(prior.get("manifest")));
         let provenance = &ManifestPrivate::open(&planned.private)?.memory.provenance;
+        session.hide(|secrets| secrets.add_fields(&patterns::sensitive(&prior)));
         let Some(found) = session.find(&address).await? else { return Ok(()) };
         let creation = || objects.creation(&manifest, &found.object);
         let evidence = Evidence::of(state::uid(&prior), provenance, planned.private.is_empty(), creation);
@@ -278,6 +285,8 @@ impl Resource for ManifestResource {
         let session = &Session::open(&self.context, call)?;
         let object = address.object(session.resolve(&address, None).await?);
         let live = session.get(&object).await?.ok_or_else(|| nothing_to_import(&object))?;
+        depth::check(&content::lean(live.clone()))
+            .map_err(|why| Diagnostic::error(format!("{object} cannot be imported")).detail(why))?;
         Ok(state::imported(&live, &self.context.ignored()))
     }
 

@@ -9,7 +9,7 @@ use crate::manifest::{content, write_only};
 use crate::object::field_path::Paths;
 use crate::object::meaning::is_same_scalar;
 use crate::object::pairing::{pair, unpaired};
-use crate::object::{is_list_of_objects, items, members, without_nulls};
+use crate::object::{depth, is_list_of_objects, items, members, without_nulls};
 
 /// The part of a manifest that `object` repeats.
 pub fn configured(manifest: &Json) -> Json {
@@ -21,7 +21,7 @@ pub fn configured(manifest: &Json) -> Json {
 /// `manifest` must have any drift written into it.
 pub fn describe(view: View<'_>, manifest: &Json, live: &Json) -> Json {
     let live = content::lean(write_only::without(&view.memory.write_only, live));
-    overlay("", &configured(manifest), &live, &Paths::new(view.computed))
+    depth::storable(overlay("", &configured(manifest), &live, &Paths::new(view.computed)))
 }
 
 fn overlay(name: &str, configured: &Json, live: &Json, computed: &Paths<'_>) -> Json {

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use tfplugin::{Call, Diagnostic, Path, Result, Step, Value};
 
-use super::promise;
 use super::state::{self, ManifestPrivate};
 use super::values::{assume, is_unknown, like, to_json, unknown};
+use super::{mask, promise};
 use crate::Json;
+use crate::arguments::patterns::SENSITIVE_FIELDS;
 use crate::catalog::{self, lifecycle};
 use crate::live::messages::{replacement, waits_again};
 use crate::live::{By, Context, Session, Subject};
@@ -31,7 +32,7 @@ impl Planner<'_> {
         let Address { api_version, kind, .. } = Address::of(&manifest);
         let schema = schemas.as_deref().and_then(|schemas| Schema::find(schemas, &api_version, &kind));
         let object = promise::for_create(&manifest, &state::computed(self.config), schema);
-        Ok(self.planned(like(&object, &Value::Null)))
+        Ok(self.planned(like(&mask::masked(object, self.config), &Value::Null)))
     }
 
     /// The private state to plan and apply with, where an import makes it differ from the stored one.
@@ -40,7 +41,7 @@ impl Planner<'_> {
             return None;
         }
         let (before, after) = (to_json(prior.get("manifest")), to_json(self.config.get("manifest")));
-        let (object, held) = (to_json(prior.get("object")), Memory { imported: false, ..private.memory.clone() });
+        let (object, held) = (last_seen(prior, &before, &after), Memory { imported: false, ..private.memory.clone() });
         // A refresh-only apply looks the same, so this is no ground for losing data or secret values.
         let is_held = private.reads >= state::HELD
             && !before.is_null()
@@ -58,18 +59,20 @@ impl Planner<'_> {
         let memory = &Memory { imported: private.memory.imported || before.is_null(), ..private.memory.clone() };
         let is_withheld = before != after && differs_only_by_withheld(&before, &after, memory);
         let mut replace = Vec::new();
+        let masked = |object| self.planned(like(&mask::masked(object, self.config), prior.get("object")));
         let mut planned = if before == after || is_withheld {
-            self.planned(prior.get("object").clone())
+            let masks_the_same = prior.get(SENSITIVE_FIELDS) == self.config.get(SENSITIVE_FIELDS);
+            if masks_the_same { self.planned(prior.get("object").clone()) } else { masked(mask::unmasked(prior)) }
         } else {
-            let object = to_json(prior.get("object"));
+            let object = last_seen(prior, &before, &after);
             replace = replacing_changes(&state::address(prior), &before, &after, &object, memory);
             // A replacement is checked when it is planned as a create.
             if replace.is_empty() {
                 self.check(&after).await?;
                 self.warn_of_leftovers(prior, &before, &after, memory);
             }
-            let object = promise::for_update(&before, &after, &object, &state::computed(self.config), !memory.imported);
-            self.planned(like(&object, prior.get("object")))
+            let (object, computed) = (mask::unmasked(prior), state::computed(self.config));
+            masked(promise::for_update(&before, &after, &object, &computed, !memory.imported))
         };
         // An import has copied whatever is live, and may have copied values that are now write-only.
         if memory.imported && !self.config.get("manifest_wo").is_null() {
@@ -94,7 +97,7 @@ impl Planner<'_> {
             replace.push(Path::attribute("manifest_wo_revision"));
         }
         if let Some(key) = state::key(&state::address(prior), memory).filter(|_| !replace.is_empty()) {
-            let subject = &Subject { key, stored: &to_json(prior.get("object")), provenance: &memory.provenance };
+            let subject = &Subject { key, stored: &mask::unmasked(prior), provenance: &memory.provenance };
             let at_manifest = |diagnostic: Diagnostic| diagnostic.at(Path::attribute("manifest"));
             self.context.check_timely(subject, &list(&replace)).map_err(at_manifest)?;
             self.context.plan_replacement(subject, is_marked_keep(&after)).map_err(at_manifest)?;
@@ -111,7 +114,8 @@ impl Planner<'_> {
     fn planned(&self, object: Value) -> Value {
         let mut planned = self.config.clone();
         if self.config.get("object").is_null() {
-            let is_foreseeable = self.config.get("computed_fields").is_wholly_known();
+            let is_foreseeable =
+                ["computed_fields", SENSITIVE_FIELDS].iter().all(|name| self.config.get(name).is_wholly_known());
             planned.set("object", if is_foreseeable { object } else { Value::Unknown });
         }
         planned
@@ -174,6 +178,12 @@ impl Planner<'_> {
             self.call.report(warning.detail(detail).at(Path::attribute("manifest")));
         }
     }
+}
+
+/// The object to judge an edit by. A masked value that the cluster chose is taken to be what the edit asks for, because a
+/// wrong guess then costs a failed apply and not the object.
+fn last_seen(prior: &Value, before: &Json, after: &Json) -> Json {
+    assume(&mask::unmasked(prior), &assume(after, before))
 }
 
 fn is_sealed(manifest: &Json) -> bool {

@@ -21,7 +21,7 @@ impl ManifestResource {
         let key = state::key(&Address::of(&to_json(planned.get("manifest"))), &Memory::default());
         let intent = self.context.intent(call, prior, key, replaces.then(|| state::address(&prior.value)));
         let session = (*planned != prior.value).then(|| Session::for_rehearsal(&self.context, call))??;
-        let settings = ["field_manager", "computed_fields", "manifest_wo_revision"];
+        let settings = ["field_manager", "computed_fields", "manifest_wo_revision", "sensitive_fields"];
         if !settings.iter().all(|name| config.get(name).is_wholly_known()) {
             return None;
         }

@@ -3,7 +3,7 @@
 use tfplugin::Type;
 use tfplugin::schema::{Attribute, Block, Schema};
 
-use crate::arguments::{field_manager_block, timeouts_block, waits};
+use crate::arguments::{field_manager_block, patterns, timeouts_block, waits};
 
 pub fn resource() -> Schema {
     let wait_for = Type::Object([("fields".to_owned(), Type::map(Type::String))].into());
@@ -25,6 +25,10 @@ pub fn resource() -> Schema {
             .describe("The configured values and those that the server chose, without `status` or a Secret's values."),
         Attribute::optional("computed_fields", Type::list(Type::String))
             .describe("Paths that are sent as configured, but whose live values are never drift."),
+        patterns::sensitive_fields(
+            "Paths such as `spec.auth.password` or `spec.template.spec.containers[*].env[TOKEN].value` whose values \
+             stay out of `object`, warnings and errors.",
+        ),
         Attribute::optional("wait_for", wait_for)
             .deprecated()
             .describe("The earlier form of `fields` in a `wait` block."),

@@ -10,15 +10,12 @@ use crate::catalog::lifecycle;
 use crate::manifest::view::View;
 use crate::manifest::{Memory, content};
 use crate::object::key::Key;
-use crate::object::{Address, field_path};
+use crate::object::{Address, depth, field_path};
 use crate::ownership::Manager;
 use crate::ownership::tags::Ignored;
 use crate::private::{Envelope, Private};
 
-/// The incumbent's private state is the MessagePack map `{"IsImported": …}`, and it ignores what follows.
-const NOT_IMPORTED: &[u8] = b"\x81\xaaIsImported\xc2";
-
-/// Stored as JSON behind [`NOT_IMPORTED`]. That form is a promise.
+/// Its JSON form is a promise.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ManifestPrivate {
     #[serde(flatten)]
@@ -40,7 +37,7 @@ fn is_zero(count: &u8) -> bool {
 }
 
 impl Private for ManifestPrivate {
-    const ENVELOPE: Envelope = Envelope::Prefix(NOT_IMPORTED);
+    const ENVELOPE: Envelope = Memory::ENVELOPE;
 }
 
 impl ManifestPrivate {
@@ -96,6 +93,7 @@ pub fn uid(state: &Value) -> Option<&str> {
 /// The state that importing a live object gives.
 pub fn imported(live: &Json, ignored: &Ignored) -> Instance {
     let (manifest, memory) = content::import(live, ignored);
+    let manifest = depth::storable(manifest);
     let object =
         object::describe(View { manager: &Manager::default(), computed: &[], memory: &memory }, &manifest, live);
     Instance {

@@ -3,9 +3,9 @@
 use tfplugin::{Call, Diagnostic, Path, Value};
 
 use super::values::{is_unknown, to_json};
-use crate::arguments::waits::{self};
+use crate::arguments::{patterns, waits};
 use crate::catalog::checks;
-use crate::object::{Address, field_path};
+use crate::object::{Address, depth, field_path};
 use crate::{Json, yaml};
 
 pub fn resource(call: &Call, config: &Value) {
@@ -13,6 +13,7 @@ pub fn resource(call: &Call, config: &Value) {
         call.report(Diagnostic::error("Invalid manifest").detail(why).at(Path::attribute("manifest")));
     }
     write_only(call, config);
+    patterns::validate(call, config, patterns::SENSITIVE_FIELDS, "sensitive field");
     for (index, path) in config.get("computed_fields").items().iter().enumerate() {
         if let Some((path, Err(why))) = path.as_str().map(|path| (path, field_path::parse(path))) {
             let error =
@@ -42,6 +43,7 @@ fn manifest(manifest: &Json) -> Result<(), String> {
     if yaml::is_list(manifest) {
         return Err("It is a list of objects. Use for_each over its items.".into());
     }
+    depth::check(manifest)?;
     let metadata = &manifest["metadata"];
     let Address { name, namespace, .. } = Address::of(manifest);
     if !is_unknown(metadata) && name.is_empty() && metadata["generateName"].as_str().is_none_or(str::is_empty) {
@@ -64,6 +66,8 @@ fn write_only(call: &Call, config: &Value) {
     let invalid = Diagnostic::error("Invalid manifest_wo");
     if !values.is_object() {
         report(invalid.detail("It must be an object, in the shape of a part of manifest."));
+    } else if let Err(why) = depth::check(&values) {
+        report(invalid.detail(why));
     } else if Address::of(&values) != Address::default() {
         report(invalid.detail("apiVersion, kind, metadata.name and metadata.namespace belong in manifest."));
     } else if config.get("manifest_wo_revision").is_null() {

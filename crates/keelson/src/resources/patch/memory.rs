@@ -2,19 +2,24 @@
 //!
 //! [`PatchPrivate`] is the resource's private state: its JSON form is a promise.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use serde::{Deserialize, Serialize};
-use tfplugin::Result;
+mod edit;
 
+use std::ops::Not;
+
+use serde::{Deserialize, Serialize};
+use tfplugin::{Diagnostic, Result};
+
+use self::edit::Edit;
 use super::MANAGER;
+use super::claims::{self, Claims};
 use super::fields::{self, Field, project};
+use super::seal::Key;
 use crate::Json;
 use crate::manifest::content::PLACEHOLDER;
 use crate::object::place::{Place, Step};
 use crate::object::secret::{self, is_secret};
 use crate::object::without_nulls;
-use crate::ownership::holds::{self, Hold, holds};
+use crate::ownership::holds::Hold;
 use crate::ownership::overrides::Overrides;
 use crate::private::{Envelope, Private};
 
@@ -32,6 +37,11 @@ pub struct PatchPrivate {
     changes: Overrides,
     /// Parents come before what is in them.
     earlier: Vec<Earlier>,
+    /// What other patches know this one by.
+    key: Key,
+    /// A later write than the one that `asked` tells of may have happened.
+    #[serde(skip_serializing_if = "Not::not")]
+    outdated: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -48,6 +58,16 @@ pub struct Earlier {
 }
 
 impl Earlier {
+    pub fn is_made(&self) -> bool {
+        self.made.is_some()
+    }
+
+    /// As if the field had always had the value that `object` has, and no owner but an earlier patch.
+    fn kept(&self, object: &Json) -> Earlier {
+        let value = self.place.get(object).cloned().unwrap_or_default();
+        Earlier { value, holds: self.holds.iter().filter(|hold| is_a_patch(hold)).cloned().collect(), ..self.clone() }
+    }
+
     fn is_for(&self, field: &Field<'_>) -> bool {
         self.place == field.place && self.made.is_some() == field.value.is_none()
     }
@@ -56,10 +76,14 @@ impl Earlier {
 /// One try at a write, on one version of the object.
 pub struct Attempt {
     pub desired: Json,
-    /// A line for each field that only `force` may take.
+    /// A line for each field that only `force` may take from those who apply it.
     pub conflicts: Vec<String>,
-    /// What was put back.
+    /// The fields that only `force` may take from another patch.
+    pub contested: Vec<Place>,
+    /// What was put back, or kept and is no longer ours.
     pub restored: Vec<Earlier>,
+    /// A line for each field that was left to another patch.
+    pub shared: Vec<String>,
     /// The memory from before the write, with all that the write is about to overwrite.
     pub memory: PatchPrivate,
 }
@@ -68,8 +92,8 @@ fn differs(place: &Place, a: &Json, b: &Json) -> bool {
     place.get(a).map(without_nulls) != place.get(b).map(without_nulls)
 }
 
-fn is_applied(live: &Json, place: &Place) -> bool {
-    holds(live, place).iter().any(|hold| hold.by.applies())
+fn is_a_patch(hold: &Hold) -> bool {
+    hold.by.name == MANAGER
 }
 
 impl Private for PatchPrivate {
@@ -81,6 +105,17 @@ impl PatchPrivate {
         Ok(PatchPrivate::decode(bytes)?.unwrap_or_default())
     }
 
+    pub fn outdated(self) -> PatchPrivate {
+        PatchPrivate { outdated: true, ..self }
+    }
+
+    pub fn with_key(mut self) -> Result<PatchPrivate> {
+        if self.key == Key::default() {
+            self.key = Key::random().ok_or_else(|| Diagnostic::error("The system gives no random numbers"))?;
+        }
+        Ok(self)
+    }
+
     pub fn earlier_values(&self) -> impl Iterator<Item = &Json> {
         self.earlier.iter().map(|earlier| &earlier.value)
     }
@@ -88,7 +123,7 @@ impl PatchPrivate {
     /// What we last asked for, and what `live` has for it without the server's changes.
     fn compare(&self, live: &Json) -> (Json, Json) {
         let asked = self.asked.clone();
-        let mut found = project(&asked, live);
+        let mut found = project(&asked, &claims::unmarked(live));
         self.changes.undo(&mut found, &asked);
         (asked, found)
     }
@@ -122,77 +157,44 @@ impl PatchPrivate {
         Some(shown)
     }
 
-    /// Puts back what `patch` no longer names, then sets what it does. A destroy passes null.
-    pub fn attempt(&self, patch: &Json, live: &Json) -> Attempt {
-        let uid = &live["metadata"]["uid"];
-        let mut memory =
-            if self.uid == *uid { self.clone() } else { PatchPrivate { uid: uid.clone(), ..PatchPrivate::default() } };
-        let (asked, found) = memory.compare(live);
-        // Whoever applies a field has the newest word on what it should be without us.
-        let is_reclaimed = |place: &Place| differs(place, &asked, &found) && is_applied(live, place);
+    /// Puts back what `patch` no longer names, unless it `keeps` its value, then sets what it does. A destroy passes null.
+    pub fn attempt(&self, patch: &Json, live: &Json, keeps: &dyn Fn(&Place) -> bool) -> Attempt {
+        let (uid, key) = (live["metadata"]["uid"].clone(), self.key.clone());
+        let (mut claims, live) = (Claims::on(live, &key), &claims::unmarked(live));
+        let mut memory = if self.uid == uid { self.clone() } else { PatchPrivate { uid, key, ..Default::default() } };
         let wanted = fields::of(patch);
+        claims.bequests().into_iter().for_each(|bequest| memory.inherit(bequest, &wanted));
+        let (asked, found) = memory.compare(live);
 
-        let mut desired = live.clone();
-        let mut restored = Vec::new();
-        for earlier in memory.earlier.iter().rev().filter(|earlier| !wanted.iter().any(|field| earlier.is_for(field))) {
-            let stays = match (&earlier.made, earlier.place.get(&desired)) {
-                (None, _) => is_reclaimed(&earlier.place) || earlier.place.missing_item(&desired).is_some(),
-                (Some(_), Some(_)) if is_applied(live, &earlier.place) => true,
-                // Others have put entries in the map that we made.
-                (Some(added), Some(Json::Object(members))) if earlier.place.key().is_none() => {
-                    members.keys().any(|name| !added.contains(name))
-                }
-                (Some(_), now) => now.is_none(),
-            };
-            if !stays {
-                earlier.place.set(&mut desired, earlier.value.clone());
-                restored.push(earlier.clone());
-            }
-        }
+        let (conflicts, contested, restored, shared) = Default::default();
+        let mut attempt = Attempt { desired: live.clone(), conflicts, contested, restored, shared, memory };
+        let mut edit = Edit { attempt: &mut attempt, claims: &mut claims, live, asked: &asked, found: &found };
+        let mut dropped = edit.attempt.memory.earlier.clone();
+        dropped.retain(|earlier| !wanted.iter().any(|field| earlier.is_for(field)));
+        dropped.iter().rev().for_each(|earlier| edit.give_up(earlier, keeps(&earlier.place)));
+        edit.set(patch, &wanted);
 
-        let written = fields::of(&asked);
-        let is_as_written = |place: &Place| {
-            written.iter().any(|field| field.place == *place && field.value.is_some())
-                && !differs(place, &asked, patch)
-                && !differs(place, &asked, &found)
-        };
-        let mut conflicts = Vec::new();
-        let known = memory.earlier.len();
-        for field in &wanted {
-            let Field { place, value } = field;
-            let now = place.get(&desired).cloned().unwrap_or_default();
-            let record = memory.earlier.iter().position(|earlier| earlier.is_for(field));
-            let made = value.is_none().then(Vec::new);
-            let earlier = Earlier { place: place.clone(), value: now.clone(), holds: holds(live, place), made };
-            let value = match value {
-                None if now.is_object() => continue,
-                None => place.key().cloned().unwrap_or_else(|| serde_json::Map::new().into()),
-                Some(_) if is_as_written(place) => continue,
-                // `ignore_changes` plans what state has.
-                Some(value)
-                    if is_secret(live) && (*value == PLACEHOLDER || **value == BASE64_STANDARD.encode(PLACEHOLDER)) =>
-                {
-                    continue;
-                }
-                Some(value) => without_nulls(value),
-            };
-            if value != now {
-                conflicts.extend(conflict(&earlier, &memory.earlier[..known]));
+        claims.keep_only(&wanted.iter().map(|field| &field.place).collect::<Vec<_>>());
+        claims.mark(&mut attempt.desired);
+        attempt.memory.outdated = true;
+        attempt
+    }
+
+    fn inherit(&mut self, bequest: Earlier, wanted: &[Field<'_>]) {
+        let is_it = |place: &Place| claims::is_same(place, &bequest.place);
+        let mut named = fields::of(&self.asked);
+        named.extend(wanted.iter().map(|field| Field { place: field.place.clone(), value: field.value }));
+        let container = named.into_iter().find(|field| field.value.is_none() && is_it(&field.place));
+        match self.earlier.iter_mut().find(|ours| is_it(&ours.place)) {
+            Some(ours) if ours.is_made() == bequest.is_made() => {
+                *ours = Earlier { place: ours.place.clone(), ..bequest }
             }
-            place.set(&mut desired, value);
-            // Where we found our own value, we have overwritten nothing until now.
-            let was_idle = |index: usize| {
-                differs(place, &asked, &found) && place.get(&asked) == Some(&memory.earlier[index].value)
-            };
-            match record {
-                None => memory.earlier.push(earlier),
-                Some(index) if earlier.made.is_none() && (is_reclaimed(place) || was_idle(index)) => {
-                    memory.earlier[index] = earlier
-                }
-                Some(_) => {}
+            None if bequest.is_made() => {
+                self.earlier.extend(container.map(|field| Earlier { place: field.place, ..bequest }));
+                self.earlier.sort_by_key(|earlier| earlier.place.0.len());
             }
+            _ => {}
         }
-        Attempt { desired, conflicts, restored, memory }
     }
 
     /// After the server has accepted `patch`, sent as `asked`. Also gives a line for each value that it newly overrode.
@@ -208,23 +210,8 @@ impl PatchPrivate {
                 *added = members.keys().filter(|name| place.member(name).get(&asked).is_none()).cloned().collect();
             }
         }
-        let changes = Overrides::between(&asked, &project(&asked, reply), secret::members(reply));
+        let changes = Overrides::between(&asked, &project(&asked, &claims::unmarked(reply)), secret::members(reply));
         let news = changes.since(&self.changes);
-        (PatchPrivate { patch, asked, changes, ..self }, news)
+        (PatchPrivate { patch, asked, changes, outdated: false, ..self }, news)
     }
-}
-
-/// Those who create or edit an object, as kubectl and Helm 3 do, expect others to edit it too. Those who apply it do not.
-fn conflict(field: &Earlier, ours: &[Earlier]) -> Option<String> {
-    let Earlier { place, holds, .. } = field;
-    let is_ours = ours.iter().any(|ours| {
-        let is_whole = ours.made.is_none() || ours.place.key().is_some();
-        ours.place.0.starts_with(&place.0) || is_whole && place.0.starts_with(&ours.place.0)
-    });
-    let appliers: Vec<&Hold> = holds.iter().filter(|hold| hold.by.applies()).collect();
-    if !appliers.is_empty() {
-        return Some(format!("{place}: conflict with {}", holds::names(appliers)));
-    }
-    (!is_ours && holds.iter().any(|hold| hold.by.name == MANAGER && hold.is_exactly(place)))
-        .then(|| format!("{place}: conflict with another kubernetes_patch"))
 }

@@ -2,11 +2,14 @@
 //!
 //! It writes a merge patch and not a server-side apply, which could neither remove a field nor restore one.
 
+mod claims;
 mod fields;
 mod hand_back;
 mod memory;
+mod seal;
 #[cfg(test)]
 mod tests;
+mod write;
 
 use std::sync::Arc;
 
@@ -15,16 +18,18 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cluster::ApiResource;
 use tfplugin::schema::{Attribute, Schema};
-use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Resource, Result, Severity, Type, Value};
+use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Resource, Result, Type, Value};
 
-use self::memory::{Attempt, Earlier, PatchPrivate};
+use self::memory::PatchPrivate;
+use self::write::{Outcome, Write};
 use crate::Json;
+use crate::arguments::dynamic::{like, to_json};
 use crate::arguments::tables;
-use crate::arguments::target::{self, Target, conflict};
-use crate::catalog::{Field, boolean, lookup, string};
-use crate::live::{Context, Edit, Failure, Session};
+use crate::arguments::target::{self, Target};
+use crate::catalog::{Field, boolean, lookup, one_of, string};
+use crate::live::{Context, Failure, Session};
 use crate::manifest::content;
-use crate::object::secret;
+use crate::object::{depth, gaps};
 use crate::ownership::PATCH_MANAGER as MANAGER;
 use crate::private::Private;
 use crate::schema::stand_ins::StandIns;
@@ -52,9 +57,12 @@ fn fields() -> Vec<Field> {
         "Whether to change a field that another manager owns by server-side apply, or that another patch has set, by \
          default `false`.",
     );
+    let on_destroy = one_of("on_destroy", &["restore", "keep"]).local(
+        "What a destroy does to the fields: `restore` their earlier values, which is the default, or `keep` them.",
+    );
     let snapshot =
         string(SNAPSHOT).read_only().sensitive().local("An opaque record of what the patch has overwritten.");
-    [target::fields(), vec![force, snapshot, tables::id(target::ID)]].concat()
+    [target::fields(), vec![force, on_destroy, snapshot, tables::id(target::ID)]].concat()
 }
 
 /// Terraform withholds private state when it replaces a tainted resource, so an attribute has a copy. To keep it out
@@ -69,7 +77,7 @@ fn instance(mut value: Value, memory: &PatchPrivate) -> Instance {
 
 fn recall(state: &Value, private: &[u8]) -> Result<PatchPrivate> {
     match state.get(SNAPSHOT).as_str().filter(|_| private.is_empty()) {
-        Some(snapshot) => PatchPrivate::open(&BASE64_STANDARD.decode(snapshot).unwrap_or_default()),
+        Some(snapshot) => Ok(PatchPrivate::open(&BASE64_STANDARD.decode(snapshot).unwrap_or_default())?.outdated()),
         None => PatchPrivate::open(private),
     }
 }
@@ -85,102 +93,52 @@ async fn as_sent(target: &Target<'_>, patch: &Json) -> Result<Json> {
     Ok(asked)
 }
 
-/// A write that was sent, whatever became of it.
-struct Sent {
-    onto: Json,
-    attempt: Attempt,
-}
-
-/// Makes the object follow `patch`. `sent` is the last write, which tells what was overwritten.
-async fn send(
-    target: &Target<'_>,
-    memory: &PatchPrivate,
-    patch: &Json,
-    force: bool,
-    sent: &mut Option<Sent>,
-) -> Result<Json, Failure> {
-    let mut memory = memory.clone();
-    let decide = |live: &Json| {
-        if !secret::members(live).is_empty() {
-            target.session.hide(|hidden| {
-                let values = secret::members(live).iter().map(|&member| &patch[member]);
-                values.chain(memory.earlier_values()).for_each(|value| hidden.add(value));
-            });
-        }
-        // A write whose reply was lost is sent again and meets a conflict. What it overwrote is gone from the object.
-        if let Some(Sent { onto, attempt }) = sent.take()
-            && fields::of(patch).iter().any(|field| field.is_met_by(live) && !field.is_met_by(&onto))
-        {
-            memory = attempt.memory;
-        }
-        let attempt = memory.attempt(patch, live);
-        if !force && !attempt.conflicts.is_empty() {
-            return Err(conflict(&target.object, &attempt.conflicts));
-        }
-        let write = Edit::Become(attempt.desired.clone());
-        *sent = Some(Sent { onto: live.clone(), attempt });
-        Ok(write)
-    };
-    target.edit(None, MANAGER, decide).await
-}
-
-/// The values are back by now, so a failure here is only a warning.
-async fn hand_back(target: &Target<'_>, live: &Json, restored: &[Earlier]) {
-    let decide = |live: &Json| Ok(Edit::Become(hand_back::hand_back(live, restored)));
-    match target.edit(Some(live.clone()), MANAGER, decide).await {
-        Ok(_) | Err(Failure::Absent) => {}
-        Err(failure) => {
-            let mut warning = Diagnostic { severity: Severity::Warning, ..target.explain(failure, "patch") };
-            warning.detail += &format!("\n\nThe earlier values are back, but the manager {MANAGER:?} still owns them.");
-            target.session.call.report(warning);
-        }
-    }
-}
-
 async fn write(session: &Session<'_>, change: Change) -> Result<Instance> {
     let Instance { value: mut planned, private } = change.planned;
     if planned.get("id").is_unknown() {
         planned.set("id", target::id(&planned));
     }
-    let (memory, patch) = (recall(&change.prior, &private)?, planned.get("patch").to_json().unwrap_or_default());
-    let target = Target::named(session, &planned).await?;
-    let asked = as_sent(&target, &patch).await?;
-    let mut sent = None;
-    let outcome = send(&target, &memory, &asked, planned.get("force").as_bool() == Some(true), &mut sent).await;
-    let is_in_doubt = |failure: &Failure| match failure {
-        Failure::Absent => false,
-        Failure::Request(error) => error.is_transient(),
-        Failure::Refused(_) => true,
-    };
-    match (outcome, sent) {
+    let (memory, patch) = (&recall(&change.prior, &private)?.with_key()?, to_json(planned.get("patch")));
+    let target = &Target::named(session, &planned).await?;
+    let (asked, force) = (as_sent(target, &patch).await?, planned.get("force").as_bool() == Some(true));
+    let write = Write { target, memory, patch: &asked, force, keep: false };
+    let Outcome { result, sent, .. } = write.run().await;
+    match (result, sent) {
         (Ok(reply), sent) => {
-            let (memory, restored) =
-                sent.map_or((memory, Vec::new()), |sent| (sent.attempt.memory, sent.attempt.restored));
-            hand_back(&target, &reply, &restored).await;
+            let memory = sent.map_or_else(|| memory.clone(), |sent| sent.attempt.memory);
             let (memory, news) = memory.settle(patch, asked, &reply);
             session.report_overrides(&target.object, &news);
             Ok(instance(planned, &memory))
         }
-        // The write may have happened, and then state has the only copy of what it overwrote.
-        (Err(failure), Some(sent)) if is_in_doubt(&failure) => {
-            session.call.report(target.explain(failure, "patch"));
-            let value = if change.prior.is_null() { planned } else { change.prior };
-            Ok(instance(value, &sent.attempt.memory))
+        (Err(failure), Some(sent)) => {
+            let is_in_doubt = write.is_in_doubt(&failure, &sent).await;
+            let error = target.explain(failure, "patch");
+            if !is_in_doubt {
+                return Err(error);
+            }
+            // The write may have happened, and then state has the only copy of what it overwrote.
+            session.call.report(error);
+            Ok(instance(if change.prior.is_null() { planned } else { change.prior }, &sent.attempt.memory))
         }
-        (Err(failure), _) => Err(target.explain(failure, "patch")),
+        (Err(failure), None) => Err(target.explain(failure, "patch")),
     }
 }
 
 async fn restore(session: &Session<'_>, change: Change) -> Result<()> {
-    let memory = recall(&change.prior, &change.planned.private)?;
-    let Some(target) = Target::in_any_version(session, &change.prior).await? else { return Ok(()) };
-    let mut sent = None;
-    match send(&target, &memory, &Json::Null, false, &mut sent).await {
-        Ok(reply) => hand_back(&target, &reply, &sent.map(|sent| sent.attempt.restored).unwrap_or_default()).await,
-        Err(Failure::Absent) => {}
-        Err(failure) => return Err(target.explain(failure, "patch")),
+    let memory = &recall(&change.prior, &change.planned.private)?;
+    let Some(target) = &Target::in_any_version(session, &change.prior).await? else { return Ok(()) };
+    let keep = change.prior.get("on_destroy").as_str() == Some("keep");
+    let write = Write { target, memory, patch: &Json::Null, force: false, keep };
+    match write.run().await.result {
+        Ok(_) | Err(Failure::Absent) => Ok(()),
+        Err(failure) => {
+            let mut error = target.explain(failure, "patch");
+            if !keep {
+                error.detail += "\n\nTo leave the fields as they are, apply with on_destroy = \"keep\" first.";
+            }
+            Err(error)
+        }
     }
-    Ok(())
 }
 
 impl Patch {
@@ -225,6 +183,7 @@ impl Resource for Patch {
         {
             refuse("Its metadata must be an object.".into());
         }
+        depth::check(&to_json(patch)).unwrap_or_else(refuse);
         for path in OFF_LIMITS {
             let (parent, name) =
                 path.split_once('.').map_or((patch, *path), |(parent, name)| (lookup(patch, parent), name));
@@ -248,9 +207,10 @@ impl Resource for Patch {
         };
         match live.map(|live| memory.refresh(&live)) {
             None => call.report(target::vanished(tables::text(state, "kind").unwrap_or_default(), state)),
-            // A value that is written anew loses its HCL types.
-            Some(Some(shown)) if state.get("patch").to_json().as_ref() != Some(&shown) => {
-                state.set("patch", Value::from_json(&shown));
+            Some(Some(shown)) if to_json(state.get("patch")) != shown => {
+                let stored = state.get("patch");
+                let shown = gaps::keep_places(&depth::storable(shown), &stored.to_json().unwrap_or_default());
+                state.set("patch", like(&shown, stored));
             }
             Some(_) => {}
         }
@@ -265,7 +225,7 @@ impl Resource for Patch {
             planned.set("patch", prior.get("patch").clone());
         }
         let places = |state: &Value| {
-            let patch = state.get("patch").to_json()?;
+            let patch = gaps::without(state.get("patch").to_json()?);
             Some(fields::of(&patch).into_iter().map(|field| field.place).collect::<Vec<_>>())
         };
         let names_the_same = !prior.is_null() && places(config) == places(prior);

@@ -1,15 +1,17 @@
 use serde_json::json;
 
+use super::MANAGER;
 use super::memory::{Attempt, PatchPrivate};
 use crate::Json;
 use crate::manifest::content::{PLACEHOLDER, fold_string_data};
+use crate::object::members;
 use crate::private::Private;
 
 /// Writes to a server that changes nothing, and passes the memory through private state.
 fn write(memory: &PatchPrivate, patch: &Json, live: &Json) -> (PatchPrivate, Json) {
     let mut asked = patch.clone();
     fold_string_data(&mut asked);
-    let Attempt { desired, memory, .. } = memory.attempt(&asked, live);
+    let Attempt { desired, memory, .. } = memory.attempt(&asked, live, &|_| false);
     (PatchPrivate::open(&memory.settle(patch.clone(), asked, &desired).0.encode()).unwrap(), desired)
 }
 
@@ -50,7 +52,7 @@ fn the_stand_in_for_a_secret_value_is_never_written() {
 #[test]
 fn a_removal_whose_write_was_in_doubt_is_tried_again() {
     let (live, patch) = (json!({"a": 1}), json!({"a": null}));
-    let in_doubt = PatchPrivate::default().attempt(&patch, &live).memory;
+    let in_doubt = PatchPrivate::default().attempt(&patch, &live, &|_| false).memory;
     assert_eq!(write(&in_doubt, &patch, &live).1, json!({}));
 }
 
@@ -59,7 +61,7 @@ fn a_value_that_was_ours_already_is_not_the_one_to_return_to() {
     let patch = json!({"a": "new"});
     let (memory, _) = write(&PatchPrivate::default(), &patch, &patch);
     let (memory, live) = write(&memory, &patch, &json!({"a": "old"}));
-    assert_eq!(memory.attempt(&Json::Null, &live).desired, json!({"a": "old"}));
+    assert_eq!(memory.attempt(&Json::Null, &live, &|_| false).desired, json!({"a": "old"}));
 }
 
 fn object(random: &mut fastrand::Rng, depth: u8) -> Json {
@@ -92,7 +94,8 @@ fn object(random: &mut fastrand::Rng, depth: u8) -> Json {
 fn any_run_of_patches_shows_no_drift_and_is_undone_by_a_destroy() {
     let mut random = fastrand::Rng::with_seed(8);
     for _ in 0..500 {
-        let original = object(&mut random, 2);
+        let mut original = object(&mut random, 2);
+        original["metadata"] = json!({"uid": "1"});
         let (mut memory, mut live) = (PatchPrivate::default(), original.clone());
         for _ in 0..3 {
             let mut patch = object(&mut random, 2);
@@ -102,6 +105,55 @@ fn any_run_of_patches_shows_no_drift_and_is_undone_by_a_destroy() {
             (memory, live) = write(&memory, &patch, &live);
             assert_eq!(memory.refresh(&live), Some(patch), "on {live}");
         }
-        assert_eq!(memory.attempt(&Json::Null, &live).desired, original);
+        assert_eq!(memory.attempt(&Json::Null, &live, &|_| false).desired, original);
     }
+}
+
+/// As [`write`], with the `managedFields` that the server would keep for the keys of `data`.
+fn write_data(memory: &PatchPrivate, patch: &Json, live: &Json) -> (PatchPrivate, Json) {
+    let (memory, mut written) = write(memory, patch, live);
+    let was_ours =
+        |key: &str| !live["metadata"]["managedFields"][0]["fieldsV1"]["f:data"][format!("f:{key}")].is_null();
+    let ours = members(&written["data"]).filter(|(key, value)| live["data"][key] != **value || was_ours(key));
+    let ours: Json = ours.map(|(key, _)| (format!("f:{key}"), json!({}))).chain([(".".into(), json!({}))]).collect();
+    written["metadata"]["managedFields"] =
+        json!([{"manager": MANAGER, "operation": "Update", "fieldsV1": {"f:data": ours}}]);
+    (memory, written)
+}
+
+#[test]
+fn patches_of_one_field_leave_in_any_order_and_the_last_restores_the_original() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for round in 0..200 {
+        let original = json!({"k": "original", "other": "x"});
+        let mut live = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"uid": "1"}, "data": original});
+        let removal = (round % 4 == 0).then_some(Json::Null);
+        let mut patches: Vec<(PatchPrivate, Json)> = Vec::new();
+        for step in 0..12 {
+            if step < 6 && (patches.is_empty() || random.u8(..3) > 0) {
+                let value = removal.clone().unwrap_or_else(|| ["A", "B"][random.usize(..2)].into());
+                let memory;
+                (memory, live) =
+                    write_data(&PatchPrivate::default().with_key().unwrap(), &json!({"data": {"k": value}}), &live);
+                patches.push((memory, value));
+            } else if !patches.is_empty() {
+                live = write_data(&patches.remove(random.usize(..patches.len())).0, &Json::Null, &live).1;
+            }
+            assert_eq!(live["data"]["k"], *patches.last().map_or(&original["k"], |(_, value)| value), "round {round}");
+            assert!(!live["metadata"].to_string().contains("original"));
+        }
+        assert_eq!([&live["data"], &live["metadata"]["annotations"]], [&original, &Json::Null]);
+    }
+}
+
+#[test]
+fn a_removal_that_another_patch_overwrites_passes_on_its_earlier_value() {
+    let live = json!({"metadata": {"uid": "1"}, "data": {"k": "original", "other": "x"}});
+    let fresh = || PatchPrivate::default().with_key().unwrap();
+    let (first, live) = write_data(&fresh(), &json!({"data": {"k": null}}), &live);
+    let (second, live) = write_data(&fresh(), &json!({"data": {"k": "new"}}), &live);
+    let live = write_data(&first, &Json::Null, &live).1;
+    assert_eq!(live["data"]["k"], "new");
+    let live = write_data(&second, &Json::Null, &live).1;
+    assert_eq!([&live["data"]["k"], &live["metadata"]["annotations"]], [&json!("original"), &Json::Null]);
 }

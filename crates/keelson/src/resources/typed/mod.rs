@@ -2,6 +2,7 @@
 
 mod apply;
 pub(crate) mod failure;
+mod from_manifest;
 mod guards;
 mod rehearsal;
 mod stored;

@@ -2,12 +2,10 @@
 
 use tfplugin::{Diagnostic, Instance, MoveSource, Result, Value};
 
+use super::from_manifest;
 use crate::Json;
-use crate::catalog::{self, Destination, Field, Shape, Table};
-use crate::object::group;
-use crate::private::Private;
+use crate::catalog::{self, Field, Shape, Table};
 use crate::schema::describe::object_type;
-use crate::schema::private::TypedPrivate;
 
 /// Version 0 of the workloads kept `limits` and `requests` as a list of one object. Attributes that later versions
 /// dropped need no care: the decoder ignores them.
@@ -35,26 +33,7 @@ pub fn moved(table: &Table, mut source: MoveSource) -> Result<Instance> {
     };
 
     if source.type_name == "kubernetes_manifest" {
-        let [manifest, object] = ["manifest", "object"].map(|name| &source.state[name]["value"]);
-        let manifest = if manifest.is_null() { object } else { manifest };
-        let (api_version, kind) =
-            (manifest["apiVersion"].as_str().unwrap_or_default(), manifest["kind"].as_str().unwrap_or_default());
-        if kind != table.kind.kind || group(api_version) != group(table.kind.api_version) {
-            return Err(refusal(&format!("a {kind} of {api_version}")));
-        }
-        let mut named = manifest.clone();
-        for member in ["name", "namespace", "uid"] {
-            if let (Some(metadata), Some(text)) =
-                (named["metadata"].as_object_mut(), object["metadata"][member].as_str())
-            {
-                metadata.insert(member.to_owned(), text.into());
-            }
-        }
-        let mut value = table.with_id(table.read(&named, &Value::Null));
-        let flags =
-            table.fields().iter().filter(|field| field.destination == Destination::State && !field.default.is_null());
-        flags.for_each(|flag| value.set(flag.name, flag.default.clone()));
-        return Ok(Instance { private: TypedPrivate::imported(table.fields(), &value).encode(), value });
+        return from_manifest::moved(table, &source, refusal);
     }
 
     match catalog::named(&source.type_name) {

@@ -3,7 +3,7 @@
 use tfplugin::{Type, Value};
 
 use crate::Json;
-use crate::object::{items, members};
+use crate::object::{gaps, items, members};
 
 /// It starts with a code point that Unicode keeps for a program's own use.
 const UNKNOWN: &str = "\u{FDD0}unknown";
@@ -20,9 +20,10 @@ pub fn is_wholly_known(json: &Json) -> bool {
     !is_unknown(json) && items(json).iter().chain(members(json).map(|(_, member)| member)).all(is_wholly_known)
 }
 
+/// A list in which a refresh has left gaps becomes the live one.
 pub fn to_json(value: &Value) -> Json {
     match value.untyped() {
-        Value::List(items) => items.iter().map(to_json).collect(),
+        Value::List(items) => gaps::closed(items.iter().map(to_json).collect()).into(),
         Value::Map(members) => members.iter().map(|(name, member)| (name.clone(), to_json(member))).collect(),
         scalar => scalar.to_json().unwrap_or_else(unknown),
     }

@@ -1,0 +1,90 @@
+//! Keeps the values at `sensitive_fields` out of `object`. Each scalar is masked on its own, so the shape stays.
+
+use tfplugin::{Path, Value};
+
+use super::state;
+use super::values::{is_unknown, is_wholly_known, to_json, unknown};
+use crate::Json;
+use crate::arguments::patterns;
+use crate::object::field_path::{self, Patterns};
+use crate::object::pairing::merge_key;
+use crate::object::secret::{self, HIDDEN};
+use crate::object::{for_each_leaf, gaps};
+
+/// State finds the object by these.
+const IDENTITY: [&str; 6] =
+    ["/apiVersion", "/kind", "/metadata/name", "/metadata/generateName", "/metadata/namespace", "/metadata/uid"];
+
+/// `object` as the resource with these attributes may show it. Unknown values stay so.
+pub fn masked(mut object: Json, resource: &Value) -> Json {
+    let patterns = patterns::sensitive(resource);
+    let patterns = Patterns::new(&patterns);
+    let identity = IDENTITY.map(|pointer| object.pointer(pointer).cloned());
+    forget_unnamed("", &mut object, &patterns);
+    let misplaced = if secret::resembles(&object) { secret::places(&object) } else { Vec::new() };
+    let places = [patterns.find(&object), misplaced].concat();
+    object = with_masks(object, &places);
+    // An index in a path is one in `manifest`, where drift has moved no item.
+    if let Some(manifest) = (!patterns.is_empty()).then(|| resource.get("manifest").to_json()).flatten() {
+        let places = patterns.find(&manifest);
+        for_each_leaf(&mut object, &gaps::without(with_masks(manifest, &places)), &|leaf, configured| {
+            if configured == HIDDEN {
+                mask(leaf);
+            }
+        });
+    }
+    for (pointer, value) in IDENTITY.into_iter().zip(identity) {
+        object.pointer_mut(pointer).into_iter().zip(value).for_each(|(slot, value)| *slot = value);
+    }
+    object
+}
+
+fn with_masks(mut json: Json, places: &[Path]) -> Json {
+    for place in places {
+        if let Some(part) = field_path::get_mut(&mut json, &place.0) {
+            for_each_leaf(part, &Json::Null, &|leaf, _| mask(leaf));
+        }
+    }
+    json
+}
+
+fn mask(leaf: &mut Json) {
+    if !is_unknown(leaf) && !gaps::is_note(leaf) {
+        *leaf = HIDDEN.into();
+    }
+}
+
+/// Whether a path such as `env[TOKEN]` leads into an item shows only once its name is known.
+fn forget_unnamed(list: &str, json: &mut Json, patterns: &Patterns<'_>) {
+    match json {
+        _ if patterns.is_empty() || patterns.end_here() => {}
+        Json::Object(members) => {
+            members.iter_mut().for_each(|(name, member)| forget_unnamed(name, member, &patterns.member(name)));
+        }
+        Json::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                let inner = patterns.item(list, index, item);
+                match merge_key(list).iter().chain(&["name"]).all(|name| is_wholly_known(&item[*name])) {
+                    true => forget_unnamed(list, item, &inner),
+                    false => *item = unknown(),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The `object` of a state, with the configured value for each mask. What the cluster chose there is unknown.
+pub fn unmasked(state: &Value) -> Json {
+    let (mut object, mut manifest) = (to_json(state.get("object")), to_json(state.get("manifest")));
+    for path in state::computed(state) {
+        field_path::get_mut(&mut manifest, &path.0).map(Json::take);
+    }
+    // `object` has the configured items first, in their order.
+    for_each_leaf(&mut object, &manifest, &|leaf, configured| {
+        if leaf == HIDDEN {
+            *leaf = if configured.is_null() { unknown() } else { configured.clone() };
+        }
+    });
+    object
+}

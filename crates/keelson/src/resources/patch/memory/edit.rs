@@ -1,0 +1,168 @@
+//! What one attempt does to each field: gives it up, or sets it. Pure.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::{Attempt, Earlier, differs, is_a_patch};
+use crate::Json;
+use crate::manifest::content::PLACEHOLDER;
+use crate::object::meaning::same_meaning;
+use crate::object::place::Place;
+use crate::object::secret::is_secret;
+use crate::object::without_nulls;
+use crate::ownership::holds::{self, Hold, holds};
+use crate::resources::patch::claims::Claims;
+use crate::resources::patch::fields::{self, Field};
+
+/// An attempt in the making.
+pub struct Edit<'a> {
+    pub attempt: &'a mut Attempt,
+    pub claims: &'a mut Claims,
+    pub live: &'a Json,
+    /// As [`super::PatchPrivate::compare`] gives them.
+    pub asked: &'a Json,
+    pub found: &'a Json,
+}
+
+impl Edit<'_> {
+    fn has_drifted(&self, place: &Place) -> bool {
+        differs(place, self.asked, self.found)
+    }
+
+    /// Whoever applies a field has the newest word on what it should be without us.
+    fn is_reclaimed(&self, place: &Place) -> bool {
+        self.has_drifted(place) && is_applied(self.live, place)
+    }
+
+    /// A patch that has removed a field, or found it as it should be, does not own it. So the next made no claim.
+    fn is_taken_unawares(&self, Earlier { place, value, made, .. }: &Earlier) -> bool {
+        made.is_none()
+            && !self.attempt.memory.outdated
+            && place.get(self.asked).is_none_or(|ours| ours == value)
+            && self.has_drifted(place)
+            && holds(self.live, place).iter().any(|hold| is_a_patch(hold) && hold.is_exactly(place))
+    }
+
+    pub fn give_up(&mut self, earlier: &Earlier, keeps: bool) {
+        let place = &earlier.place;
+        let heir = self.claims.heir(earlier);
+        let heir = heir.or_else(|| self.is_taken_unawares(earlier).then(|| self.claims.unnamed.clone()));
+        self.claims.withdraw(place);
+        if keeps && earlier.is_made() {
+            return;
+        }
+        if let Some(heir) = heir {
+            let bequest = if keeps { earlier.kept(self.asked) } else { earlier.clone() };
+            // Anyone can open what is left to the unnamed patch.
+            let is_safe = heir != self.claims.unnamed || !is_secret(self.live);
+            let is_passed_on = is_safe && self.claims.bequeath(&bequest, &heir);
+            if !keeps && !earlier.is_made() {
+                let loss = if is_passed_on { "" } else { ", whose earlier value could not be passed on" };
+                self.attempt.shared.push(format!("{place}{loss}"));
+            }
+            return;
+        }
+        let desired = &self.attempt.desired;
+        let stays = match (&earlier.made, place.get(desired)) {
+            (None, _) => self.is_reclaimed(place) || place.missing_item(desired).is_some(),
+            (Some(_), Some(_)) if is_applied(self.live, place) => true,
+            // Others have put entries in the map that we made.
+            (Some(added), Some(Json::Object(members))) if place.key().is_none() => {
+                members.keys().any(|name| !added.contains(name))
+            }
+            (Some(_), now) => now.is_none(),
+        };
+        match (stays, keeps) {
+            (true, _) => {}
+            (false, true) => self.attempt.restored.push(earlier.kept(self.live)),
+            (false, false) => {
+                place.set(&mut self.attempt.desired, earlier.value.clone());
+                self.attempt.restored.push(earlier.clone());
+            }
+        }
+    }
+
+    pub fn set(&mut self, patch: &Json, wanted: &[Field<'_>]) {
+        let Edit { live, asked, .. } = *self;
+        let written = fields::of(asked);
+        let known = self.attempt.memory.earlier.clone();
+        for field in wanted {
+            let Field { place, value } = field;
+            let now = place.get(&self.attempt.desired).cloned().unwrap_or_default();
+            let record = known.iter().position(|earlier| earlier.is_for(field));
+            let made = value.is_none().then(Vec::new);
+            let earlier = Earlier { place: place.clone(), value: now.clone(), holds: holds(live, place), made };
+            let is_new = !overlaps(place, &known);
+            if is_new && self.may_be_shared(field, &earlier, known.is_empty()) {
+                self.claims.add(place);
+            }
+            let is_as_written = || {
+                written.iter().any(|field| field.place == *place && field.value.is_some())
+                    && !differs(place, asked, patch)
+                    && !self.has_drifted(place)
+            };
+            let value = match value {
+                None if now.is_object() => continue,
+                None => place.key().cloned().unwrap_or_else(|| serde_json::Map::new().into()),
+                Some(_) if is_as_written() => continue,
+                // `ignore_changes` plans what state has.
+                Some(value)
+                    if is_secret(live) && (*value == PLACEHOLDER || **value == BASE64_STANDARD.encode(PLACEHOLDER)) =>
+                {
+                    continue;
+                }
+                Some(value) => without_nulls(value),
+            };
+            // Those who create or edit an object, as kubectl and Helm 3 do, expect others to edit it too. Those who
+            // apply it do not.
+            let appliers: Vec<&Hold> = earlier.holds.iter().filter(|hold| hold.by.applies()).collect();
+            let is_patched = earlier.holds.iter().any(|hold| is_a_patch(hold) && hold.is_exactly(place));
+            if value != now && !appliers.is_empty() {
+                self.attempt.conflicts.push(format!("{place}: conflict with {}", holds::names(appliers)));
+            } else if is_new && is_patched && !same_meaning(&value, &now) {
+                self.attempt.contested.push(place.clone());
+            }
+            place.set(&mut self.attempt.desired, value);
+            // Where we found our own value, and not by another patch's doing, we have overwritten nothing until now.
+            let was_idle = |ours: &Earlier| {
+                self.has_drifted(place) && place.get(asked) == Some(&ours.value) && !ours.holds.iter().any(is_a_patch)
+            };
+            match record {
+                None => self.attempt.memory.earlier.push(earlier),
+                Some(index) if !earlier.is_made() && (self.is_reclaimed(place) || was_idle(&known[index])) => {
+                    self.attempt.memory.earlier[index] = earlier;
+                    self.claims.disclaim_bequest(place);
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// Whether another patch may have a field that we come to now. `is_first` if we have written nothing yet.
+    fn may_be_shared(&self, field: &Field<'_>, there: &Earlier, is_first: bool) -> bool {
+        let Earlier { place, value: now, holds, .. } = there;
+        // A hold on a value around the place may be our own.
+        let is_anothers = |hold: &Hold| is_a_patch(hold) && (is_first || hold.is_exactly(place));
+        match field.value {
+            // Nothing records who has removed a field.
+            Some(wish) => wish.is_null() && now.is_null() || holds.iter().any(is_anothers) || self.claims.has(place),
+            // An item or an empty map that a patch has made.
+            None => {
+                let is_whole = place.key().is_some() || now.as_object().is_some_and(|members| members.is_empty());
+                is_whole && !holds.is_empty() && holds.iter().all(is_anothers)
+            }
+        }
+    }
+}
+
+/// Whether we have set the place already, or something in it, or a value or an item around it.
+fn overlaps(place: &Place, ours: &[Earlier]) -> bool {
+    ours.iter().any(|ours| {
+        let is_whole = !ours.is_made() || ours.place.key().is_some();
+        ours.place.0.starts_with(&place.0) || is_whole && place.0.starts_with(&ours.place.0)
+    })
+}
+
+fn is_applied(live: &Json, place: &Place) -> bool {
+    holds(live, place).iter().any(|hold| hold.by.applies())
+}

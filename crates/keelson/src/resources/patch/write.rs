@@ -1,0 +1,181 @@
+//! Sends a patch, and with it the earlier values of the fields that it has given up.
+
+use std::time::Duration;
+
+use tfplugin::{Diagnostic, Severity};
+
+use super::memory::{Attempt, PatchPrivate};
+use super::{MANAGER, claims, fields, hand_back};
+use crate::Json;
+use crate::arguments::target::{Target, conflict};
+use crate::live::{Edit, Failure};
+use crate::object::place::Place;
+use crate::object::secret;
+
+/// A renamed patch is created and destroyed at the same time, so its rival may be about to go.
+const RIVAL_POLLS: usize = 8;
+const RIVAL_PAUSE: Duration = Duration::from_millis(300);
+
+#[derive(Clone, Copy)]
+pub struct Write<'a> {
+    pub target: &'a Target<'a>,
+    pub memory: &'a PatchPrivate,
+    /// Null for a destroy.
+    pub patch: &'a Json,
+    pub force: bool,
+    /// Whether the fields that are given up keep their values.
+    pub keep: bool,
+}
+
+/// The last write, whatever became of it. It tells what was overwritten.
+pub struct Sent {
+    onto: Json,
+    pub attempt: Attempt,
+}
+
+pub struct Outcome {
+    pub result: Result<Json, Failure>,
+    pub sent: Option<Sent>,
+    /// It was refused only because other patches have set its fields.
+    is_contested: bool,
+}
+
+impl Write<'_> {
+    pub async fn run(self) -> Outcome {
+        let session = self.target.session;
+        let mut outcome = self.send(&[]).await;
+        for _ in 0..RIVAL_POLLS {
+            if !outcome.is_contested
+                || session.dry_run
+                || session.unless_stopped(tokio::time::sleep(RIVAL_PAUSE)).await.is_err()
+            {
+                break;
+            }
+            outcome = self.send(&[]).await;
+        }
+        if let Outcome { result: Err(refusal @ Failure::Request(reason)), sent: Some(sent), .. } = &outcome
+            && refusal.is_by_validation()
+            && let Some(stuck) = self.irreversible(&sent.attempt).await
+        {
+            let reason = reason.to_string();
+            outcome = self.send(&stuck).await;
+            if outcome.result.is_ok() {
+                let why = format!("The cluster does not let them go back. {reason}");
+                self.warn_of_fields(stuck.iter().map(Place::to_string).collect(), &why);
+            }
+        }
+        if let Outcome { result: Ok(reply), sent: Some(Sent { attempt, .. }), .. } = &outcome {
+            let why = format!(
+                "Another kubernetes_patch sets them too, and restores them when it goes. The annotation {} has the \
+                 record of that.",
+                claims::ANNOTATION
+            );
+            self.warn_of_fields(attempt.shared.clone(), &why);
+            self.hand_back(reply, attempt).await;
+        }
+        outcome
+    }
+
+    /// Makes the object follow the patch. The `stuck` places are not restored.
+    async fn send(self, stuck: &[Place]) -> Outcome {
+        let Write { target, patch, .. } = self;
+        let (mut memory, mut sent, mut is_contested) = (self.memory.clone(), None, false);
+        let decide = |live: &Json| {
+            // A write whose reply was lost is sent again and meets a conflict. What it overwrote is gone from the object.
+            if let Some(Sent { onto, attempt }) = sent.take()
+                && fields::of(patch).iter().any(|field| field.is_met_by(live) && !field.is_met_by(&onto))
+            {
+                memory = attempt.memory;
+            }
+            let attempt = memory.attempt(patch, live, &|place| self.keep || stuck.contains(place));
+            if secret::is_secret(live) {
+                target.session.hide(|hidden| {
+                    hidden.add_written(live, patch);
+                    attempt.memory.earlier_values().for_each(|value| hidden.add(value));
+                });
+            }
+            let rivals =
+                attempt.contested.iter().map(|place| format!("{place}: conflict with another kubernetes_patch"));
+            let conflicts: Vec<String> = attempt.conflicts.iter().cloned().chain(rivals).collect();
+            if !self.force && !conflicts.is_empty() {
+                is_contested = attempt.conflicts.is_empty();
+                return Err(conflict(&target.object, &conflicts));
+            }
+            let write = Edit::Become(attempt.desired.clone());
+            sent = Some(Sent { onto: live.clone(), attempt });
+            Ok(write)
+        };
+        let result = target.edit(None, MANAGER, decide).await;
+        Outcome { result, sent, is_contested }
+    }
+
+    /// The places without whose restoring the server accepts the write, as dry runs show. `None` if it never does.
+    async fn irreversible(self, refused: &Attempt) -> Option<Vec<Place>> {
+        let session = &self.target.session.trying();
+        let trial = Write { target: &Target { session, object: self.target.object.clone() }, ..self };
+        let all: Vec<Place> = refused.restored.iter().map(|earlier| earlier.place.clone()).collect();
+        if all.is_empty() || trial.send(&all).await.result.is_err() {
+            return None;
+        }
+        // First singly, since the others may be valid only together, as a request and its limit are.
+        for place in &all {
+            let stuck = vec![place.clone()];
+            if all.len() == 1 || trial.send(&stuck).await.result.is_ok() {
+                return Some(stuck);
+            }
+        }
+        let mut stuck = all;
+        loop {
+            let count = stuck.len();
+            for place in stuck.clone() {
+                let fewer: Vec<Place> = stuck.iter().filter(|other| **other != place).cloned().collect();
+                if trial.send(&fewer).await.result.is_ok() {
+                    stuck = fewer;
+                }
+            }
+            if stuck.len() == count {
+                return Some(stuck);
+            }
+        }
+    }
+
+    fn warn_of_fields(self, lines: Vec<String>, why: &str) {
+        if !lines.is_empty() {
+            let warning = Diagnostic::warning(format!("Fields of {} were not restored", self.target.object));
+            let detail = format!("These keep their present values:\n\n  {}\n\n{why}", lines.join("\n  "));
+            self.target.session.call.report(warning.detail(detail));
+        }
+    }
+
+    /// The values are settled by now, so a failure here is only a warning.
+    async fn hand_back(self, live: &Json, attempt: &Attempt) {
+        let target = self.target;
+        let decide = |live: &Json| Ok(Edit::Become(hand_back::hand_back(live, &attempt.restored)));
+        match target.edit(Some(live.clone()), MANAGER, decide).await {
+            Ok(_) | Err(Failure::Absent) => {}
+            Err(failure) => {
+                let mut warning = Diagnostic { severity: Severity::Warning, ..target.explain(failure, "patch") };
+                warning.detail += &format!("\n\nThe values are right, but the manager {MANAGER:?} still owns them.");
+                target.session.call.report(warning);
+            }
+        }
+    }
+
+    /// Whether a write that failed may have happened. A refusal can be that of a repeat, after a reply was lost.
+    pub async fn is_in_doubt(self, failure: &Failure, sent: &Sent) -> bool {
+        match failure {
+            Failure::Absent => false,
+            Failure::Refused(_) => true,
+            Failure::Request(error) if error.is_transient() => true,
+            Failure::Request(_) if self.target.session.dry_run => false,
+            Failure::Request(_) => match self.target.get().await {
+                Ok(Some(live)) => fields::of(self.patch).iter().any(|field| {
+                    let now = field.place.get(&live);
+                    field.value.is_some() && field.is_met_by(&live) && now != field.place.get(&sent.onto)
+                }),
+                Ok(None) => false,
+                Err(_) => true,
+            },
+        }
+    }
+}
