@@ -53,3 +53,15 @@ fn a_bundle_prints_nothing_of_a_misspelled_secret() {
     run.assert_says("\"stringdata.p\" = \"(sensitive)\"").assert_says(".stringdata: field not declared in schema");
     assert_hides(&run.text, &["swordfish"]);
 }
+
+#[test]
+fn a_secrets_annotation_that_format_1_showed_plans_nothing() {
+    let stack =
+        Stack::new("resource \"kubernetes_bundle\" \"it\" {\nyaml = file(\"it.yaml\")\nnamespace = var.namespace\n}");
+    stack.file("it.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: it, annotations: {note: plain}}}").apply();
+    let state = stack.state().to_string();
+    let earlier = state.replace(r#"annotations.note":"(sensitive)""#, r#"annotations.note":"plain""#);
+    assert_ne!(earlier, state);
+
+    stack.file("terraform.tfstate", earlier).run(&["plan", "-refresh=false", "-detailed-exitcode"]).succeeded();
+}

@@ -109,3 +109,21 @@ fn a_kept_value_stays_and_is_free_for_the_next_patch() {
     stack.destroy();
     assert_eq!(mode(), "kept");
 }
+
+#[test]
+fn fields_that_leave_a_patch_and_cannot_go_back_do_not_stop_its_edit() {
+    let stack = Stack::new("locals { own = var.namespace }");
+    create(&stack, "configmap/it", json!({"data": {"mode": "old"}}));
+    let hcl = |fields: Value| patch("it", stack.namespace(), "ConfigMap", &fields, "");
+    stack.write(hcl(json!({"immutable": true, "data": {"mode": "new"}, "metadata": {"labels": {"a": "1"}}}))).apply();
+
+    let run = stack.write(hcl(json!({"metadata": {"labels": {"b": "1"}}}))).apply();
+
+    run.assert_says("were not restored").assert_says("data.mode").assert_does_not_say("metadata.labels.a");
+    let live = stack.live("configmap/it");
+    assert_eq!(
+        json!([live["immutable"], live["data"], live["metadata"]["labels"]]),
+        json!([true, {"mode": "new"}, {"b": "1"}])
+    );
+    stack.assert_plan_is_empty();
+}

@@ -13,7 +13,7 @@ use super::leaving::{Leaving, moves_data};
 use super::preview::Preview;
 use super::refresh::refresh;
 use super::remove::Removal;
-use super::{ignored, plan, rehearsal, review, waits};
+use super::{ignored, mask, plan, rehearsal, review, waits};
 use crate::arguments::manager;
 use crate::arguments::patterns::{self, SENSITIVE_FIELDS};
 use crate::catalog::checks;
@@ -193,6 +193,7 @@ impl Engine {
         let Ok(documents) = self.sources.documents(state) else { return };
         // Always, so that a release which picks other lines plans no change.
         state.set(review::NAME, review::of(&documents));
+        mask::stored_lines(state, &documents);
         if !is_set(state, "complete")
             && let Ok(mut inventory) = inventory::load(state, &BundlePrivate::default(), &documents)
         {

@@ -1,7 +1,8 @@
 //! What `objects` hides: the values at `sensitive_fields`, and all of a Secret but its type, its labels and its keys.
 
-use tfplugin::Path;
+use tfplugin::{Path, Value};
 
+use super::documents::Documents;
 use crate::Json;
 use crate::manifest::content::PLACEHOLDER;
 use crate::object::field_path::{self, Pattern, Patterns};
@@ -36,4 +37,18 @@ pub fn masked(manifest: &Json, asked: &Json, shown: &Json, sensitive: &[Pattern]
         }
     }
     gaps::without(masked)
+}
+
+/// Format 1 showed more of a Secret. Without this, a plan with no refresh would print those lines as it hid them.
+pub fn stored_lines(state: &mut Value, documents: &Documents) {
+    let Value::Map(attributes) = state else { return };
+    let Some(Value::Map(objects)) = attributes.get_mut("objects") else { return };
+    for (key, document) in documents.iter().filter(|(_, document)| secret::resembles(&document.manifest)) {
+        let Some(Value::Map(lines)) = objects.get_mut(&key.to_string()) else { continue };
+        for (path, text) in lines.iter_mut().filter(|(_, text)| text.as_str() != Some(PLACEHOLDER)) {
+            if document.fields().get(path).is_some_and(|shown| shown == HIDDEN) {
+                *text = HIDDEN.into();
+            }
+        }
+    }
 }
