@@ -50,6 +50,8 @@ pub struct DeleteOptions {
     pub propagation: Option<Propagation>,
     /// Spares any other object of the same name.
     pub uid: Option<String>,
+    /// Makes it a conflict if the object has changed since.
+    pub resource_version: Option<String>,
     pub dry_run: bool,
 }
 
@@ -166,7 +168,7 @@ impl Client {
     pub async fn delete(&self, object: &ObjectRef, options: &DeleteOptions) -> Result<Deletion, Error> {
         let body = json!({
             "propagationPolicy": options.propagation,
-            "preconditions": {"uid": options.uid},
+            "preconditions": {"uid": options.uid, "resourceVersion": options.resource_version},
             "dryRun": options.dry_run.then_some(["All"]),
         });
         let request = Request::new(Method::DELETE, object.path()?).query("dryRun", options.dry_run.then_some("All"));

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Json;
 use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
+use crate::catalog::remake;
 use crate::object::uid;
 use crate::ownership::{Owners, TYPED_MANAGER};
 
@@ -54,6 +55,9 @@ pub struct Provenance {
     pub size: Json,
     #[serde(skip_serializing_if = "Not::not")]
     pub grown: bool,
+    /// An apply may have ended while it made a StatefulSet again, so the next must go over it.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub remaking: bool,
     /// A refresh has passed since the last write.
     #[serde(skip_serializing_if = "Not::not")]
     pub refreshed: bool,
@@ -76,7 +80,9 @@ impl Provenance {
 
     /// After a read.
     pub fn see(&mut self, live: &Json, uid_in_state: Option<&str>, manager: &str) {
-        let own = self.own_uid(uid_in_state).or(uid(live)).map(str::to_owned);
+        let is_remade = self.own_uid(uid_in_state).is_some_and(|own| remake::succeeds(live, own));
+        self.remaking |= is_remade || remake::is_interrupted(live);
+        let own = self.own_uid(uid_in_state).filter(|_| !is_remade).or(uid(live)).map(str::to_owned);
         self.namesake = uid(live).map(str::to_owned).filter(|found| Some(found) != own.as_ref());
         self.uid = own;
         let size = lifecycle::claim_request(live).unwrap_or(&Json::Null);
@@ -88,13 +94,15 @@ impl Provenance {
 
     /// After the server has accepted `asked`. An update takes over a namesake, unless that holds data.
     pub fn wrote(&mut self, asked: &Json, reply: &Json) {
-        if self.uid.is_none() || self.namesake.is_some() && lifecycle::loss(reply).is_none() {
+        if self.uid.as_deref().is_none_or(|own| remake::succeeds(reply, own))
+            || self.namesake.is_some() && lifecycle::loss(reply).is_none()
+        {
             self.take_over(reply);
         }
         let sizes = lifecycle::claim_request(asked).zip(lifecycle::claim_request(reply));
         self.grown =
             sizes.is_some_and(|(asked, got)| lifecycle::is_smaller(asked, got) || self.grown && *got == self.size);
-        (self.kept_in_config, self.refreshed) = (is_marked_keep(asked), false);
+        (self.kept_in_config, self.refreshed, self.remaking) = (is_marked_keep(asked), false, false);
         self.note(reply);
     }
 

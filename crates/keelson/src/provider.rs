@@ -12,6 +12,7 @@ use crate::data::typed::TypedDataSource;
 use crate::data::{all_namespaces, nodes, server_version};
 use crate::list::{ManifestList, TypedList};
 use crate::live::Context;
+use crate::resources::absent::Absent;
 use crate::resources::bundle::BundleResource;
 use crate::resources::credentials::certificate_signing_request::{
     self as signing, EphemeralSigningRequest, SigningRequest,
@@ -55,6 +56,7 @@ pub fn provider() -> Provider {
     {
         resources.insert(table.name, Box::new(EntriesResource::new(table, context())));
     }
+    resources.insert("kubernetes_absent", Box::new(Absent(context())));
     resources.insert("kubernetes_patch", Box::new(patch::Patch(context())));
     resources.insert(token_request::NAME, Box::new(token_request::TokenRequest(context())));
     for name in [signing::NAME, signing::UNVERSIONED] {

@@ -1,5 +1,6 @@
 //! Every test that needs a CLI or a cluster. They are one program, so that they link once and share control planes.
 
+mod absent;
 mod adopt;
 mod bundle;
 mod catalog;
@@ -14,6 +15,7 @@ mod limits;
 mod manifest;
 mod neighbours;
 mod provider_block;
+mod remake;
 mod secrets;
 mod special;
 mod stored;

@@ -8,3 +8,13 @@ list "kubernetes_manifest" "certificates" {
     namespace   = "legacy"
   }
 }
+
+# Every kind in one namespace.
+list "kubernetes_manifest" "shop" {
+  provider = kubernetes
+  limit    = 1000
+
+  config {
+    namespace = "shop"
+  }
+}

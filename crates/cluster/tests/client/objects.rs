@@ -124,7 +124,7 @@ async fn a_delete_says_whether_the_object_is_gone() {
     }
 
     client.create(&maps, &config_map("tides", "low"), &us).await.unwrap();
-    let foreground = DeleteOptions { propagation: Some(Propagation::Foreground), uid: None, dry_run: false };
+    let foreground = DeleteOptions { propagation: Some(Propagation::Foreground), ..DeleteOptions::default() };
     assert_eq!(client.delete(&tides, &foreground).await.unwrap(), Deletion::Pending);
 
     let held = json!({"metadata": {"name": "held", "finalizers": ["sea.test/hold"]}});

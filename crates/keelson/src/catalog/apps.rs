@@ -1,7 +1,7 @@
 //! The `apps` group.
 
 use super::common::*;
-use super::persistent_volumes::claim_spec;
+use super::persistent_volumes::{claim_spec, shrinks};
 use super::readiness;
 use super::*;
 use crate::timeouts::minutes;
@@ -94,11 +94,13 @@ const STATEFUL_SET: Kind = Kind {
             label_selector("selector").required().immutable(),
             pod::template(),
             blocks("volume_claim_template", "volumeClaimTemplates", vec![template_metadata(), claim_spec()])
-                .immutable(),
-            one_of("pod_management_policy", &["OrderedReady", "Parallel"])
-                .computed()
-                .usually("OrderedReady")
-                .immutable(),
+                .immutable()
+                // These four and the next take a new set, which is no replacement: see `remake`.
+                .with("metadata.labels", Field::in_place)
+                .with("metadata.annotations", Field::in_place)
+                .with("spec.resources.requests", |requests| requests.replace_if(shrinks))
+                .with("spec.resources.limits", Field::in_place),
+            one_of("pod_management_policy", &["OrderedReady", "Parallel"]).computed().usually("OrderedReady"),
             block("update_strategy", update_strategy).at_most(0).shared(),
             block("persistent_volume_claim_retention_policy", retention.into()).at_most(0).computed(),
             block("ordinals", vec![int("start").at_least(0)]).shared(),

@@ -3,6 +3,7 @@
 
 use cluster::quantity::Quantity;
 
+use super::remake::STATEFUL_SET;
 use super::{Scope, tables};
 use crate::Json;
 use crate::object::{group, group_kind, items, put};
@@ -89,7 +90,7 @@ pub fn is_cluster_scoped(kind: (&str, &str)) -> bool {
 
 /// Whether some objects of the kind have a [`loss`].
 pub fn may_hold_data(kind: (&str, &str)) -> bool {
-    matches!(kind, NAMESPACE | CRD | CLAIM | ("", "PersistentVolume") | ("apps", "StatefulSet"))
+    matches!(kind, NAMESPACE | CRD | CLAIM | ("", "PersistentVolume") | STATEFUL_SET)
 }
 
 /// The storage that a PersistentVolumeClaim asks for. Others may raise it, and nobody can lower it.
@@ -123,7 +124,7 @@ pub fn loss(object: &Json) -> Option<&'static str> {
             Some("the cluster's link to the data on its volume")
         }
         CLAIM | ("", "PersistentVolume") => Some("the data on its volume"),
-        ("apps", "StatefulSet") if spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete" => {
+        STATEFUL_SET if spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete" => {
             Some("its PersistentVolumeClaims and their data")
         }
         _ => None,
@@ -139,7 +140,7 @@ pub fn disruption(object: &Json) -> Option<String> {
             claim("namespace")?,
             claim("name")?
         )),
-        ("apps", "StatefulSet") if loss(object).is_none() => Some(
+        STATEFUL_SET if loss(object).is_none() => Some(
             "All its pods stop. Its PersistentVolumeClaims stay as they are, and the new pods use those whose names \
              still match."
                 .into(),

@@ -9,6 +9,7 @@ mod kind;
 pub mod lifecycle;
 mod position;
 pub mod readiness;
+pub mod remake;
 mod words;
 
 mod admission;

@@ -126,7 +126,7 @@ fn was_set(edit: &FieldChange<'_>) -> bool {
 }
 
 /// A size that is not known yet is taken to grow: a wrong guess then costs a failed apply, and not the data.
-fn shrinks(edit: &FieldChange<'_>) -> bool {
+pub fn shrinks(edit: &FieldChange<'_>) -> bool {
     let size = |requests: &Value| Quantity::parse(requests.get("storage").as_str()?);
     size(edit.before).zip(size(edit.after)).is_some_and(|(before, after)| after < before)
 }

@@ -35,6 +35,10 @@ pub fn is_owned(object: &Json) -> bool {
 /// What is made again whoever has edited it since, and Helm's records of its releases.
 fn is_fixture(object: &Json) -> bool {
     let name = &object["metadata"]["name"];
+    // A leader's, which it renews every few seconds.
+    if object["kind"] == "Lease" && object["spec"]["renewTime"].is_string() {
+        return true;
+    }
     match object["kind"].as_str().filter(|_| object["apiVersion"] == "v1") {
         Some("ConfigMap") => name == "kube-root-ca.crt" || name == "openshift-service-ca.crt",
         Some("ServiceAccount") => name == "default",

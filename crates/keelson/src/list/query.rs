@@ -1,6 +1,6 @@
 //! The arguments that every list takes, and the walk through a collection, one page in memory at a time.
 
-use cluster::{Collection, Error, ListOptions};
+use cluster::{Collection, Error, ListOptions, ObjectRef};
 use tfplugin::schema::Attribute;
 use tfplugin::{Call, Diagnostic, Found, Path, Result, Type, Value};
 use tokio::sync::mpsc;
@@ -46,6 +46,19 @@ pub async fn stream(
     results: &mpsc::Sender<Found>,
     state_of: impl Fn(&Json) -> Option<Value>,
 ) -> Result<()> {
+    let walked = walk(session, collection, config, results, state_of, short_id).await?;
+    walked.map_err(|error| explain(collection, config, &error))
+}
+
+/// As [`stream`], but leaves a failed request to the caller. `name` gives what the CLI shows for an object.
+pub async fn walk(
+    session: &Session<'_>,
+    collection: &Collection,
+    config: &Value,
+    results: &mpsc::Sender<Found>,
+    state_of: impl Fn(&Json) -> Option<Value>,
+    name: impl Fn(&ObjectRef) -> String,
+) -> Result<Result<(), Error>> {
     let mut options = ListOptions {
         label_selector: config.get("label_selector").as_text().map(str::to_owned),
         field_selector: config.get("field_selector").as_text().map(str::to_owned),
@@ -56,7 +69,7 @@ pub async fn stream(
     loop {
         let reply = tokio::select! {
             biased;
-            () = results.closed() => return Ok(()),
+            () = results.closed() => return Ok(Ok(())),
             reply = session.page(collection, &options) => reply?,
         };
         let page = match reply {
@@ -66,25 +79,25 @@ pub async fn stream(
                 (options.continue_token, is_resumed) = (status.continue_token, true);
                 continue;
             }
-            Err(error) => return Err(explain(collection, &options, &error)),
+            Err(error) => return Ok(Err(error)),
         };
         // An object that is being deleted would be gone before its import.
         for live in page.items.into_iter().filter(|live| live["metadata"]["deletionTimestamp"].is_null()) {
             let Some(state) = state_of(&live) else { continue };
-            let [namespace, name] = ["namespace", "name"].map(|member| live["metadata"][member].as_str());
-            let object = cluster::ObjectRef::new(collection.resource.clone(), namespace, name.unwrap_or_default());
-            if results.send(Found { display_name: short_id(&object), state }).await.is_err() {
-                return Ok(());
+            let [namespace, own] = ["namespace", "name"].map(|member| live["metadata"][member].as_str());
+            let object = ObjectRef::new(collection.resource.clone(), namespace, own.unwrap_or_default());
+            if results.send(Found { display_name: name(&object), state }).await.is_err() {
+                return Ok(Ok(()));
             }
         }
         if page.continue_token.is_none() {
-            return Ok(());
+            return Ok(Ok(()));
         }
         (options.continue_token, is_resumed) = (page.continue_token, false);
     }
 }
 
-fn explain(collection: &Collection, options: &ListOptions, error: &Error) -> Diagnostic {
+pub fn explain(collection: &Collection, config: &Value, error: &Error) -> Diagnostic {
     let Collection { resource, namespace } = collection;
     let place = match namespace {
         Some(namespace) => format!(" in the namespace {namespace:?}"),
@@ -92,19 +105,17 @@ fn explain(collection: &Collection, options: &ListOptions, error: &Error) -> Dia
         None => String::new(),
     };
     let mut failure = failed("list", &format!("{}{place}", resource.plural), error);
-    let (advice, attribute) =
-        match (error.status().map(|status| status.code), &options.label_selector, &options.field_selector) {
-            (Some(400), Some(_), None) => ("Check label_selector.", Some("label_selector")),
-            (Some(400), None, Some(_)) => ("Check field_selector. Few fields can be selected.", Some("field_selector")),
-            (Some(400), Some(_), Some(_)) => ("Check label_selector and field_selector.", None),
-            (Some(403), ..) if resource.namespaced && namespace.is_none() => {
-                ("Or set namespace, to search just one.", None)
-            }
-            (Some(410), ..) => {
-                ("The list expired between two pages, so the results are incomplete. Query again.", None)
-            }
-            _ => return failure,
-        };
+    let [labels, fields] = ["label_selector", "field_selector"].map(|name| config.get(name).as_text());
+    let (advice, attribute) = match (error.status().map(|status| status.code), labels, fields) {
+        (Some(400), Some(_), None) => ("Check label_selector.", Some("label_selector")),
+        (Some(400), None, Some(_)) => ("Check field_selector. Few fields can be selected.", Some("field_selector")),
+        (Some(400), Some(_), Some(_)) => ("Check label_selector and field_selector.", None),
+        (Some(403), ..) if resource.namespaced && namespace.is_none() => {
+            ("Or set namespace, to search just one.", None)
+        }
+        (Some(410), ..) => ("The list expired between two pages, so the results are incomplete. Query again.", None),
+        _ => return failure,
+    };
     failure.detail = format!("{}\n\n{advice}", failure.detail);
     failure.at(attribute.map_or_else(Path::default, Path::attribute))
 }

@@ -7,7 +7,7 @@ use super::messages::{failed, not_deleted};
 use super::{Creation, Found, Session, Wait, guards};
 use crate::Json;
 use crate::catalog::readiness::Verdict;
-use crate::catalog::{self, lifecycle};
+use crate::catalog::{self, lifecycle, remake};
 use crate::object::key::Key;
 use crate::object::{self, group_kind};
 use crate::provenance::{Provenance, is_marked_keep};
@@ -54,7 +54,7 @@ impl Session<'_> {
         let (Found { object, live }, ledger) = (found, &self.context.ledger);
         let (key, loss) = (Key::of_object(object), lifecycle::loss(live));
         let is_ours = match evidence {
-            Evidence::Uid(uid) => object::uid(live) == Some(uid),
+            Evidence::Uid(uid) => object::uid(live) == Some(uid) || remake::succeeds(live, uid),
             Evidence::Unconfirmed(creation) => {
                 self.confirm(object, creation, planned).await.map_err(|failure| failure.explain("read", object))?
             }
@@ -96,6 +96,7 @@ impl Session<'_> {
                  Plan again, with a refresh."
             )));
         }
+        let live = &self.finish_remake(object, live, deadline).await?;
         self.note_schemas(live).await;
         let wait = Wait { session: self, object, deadline };
         let kind = catalog::table_of(live).map(|table| table.kind);
@@ -106,9 +107,10 @@ impl Session<'_> {
         let options = DeleteOptions {
             propagation: kind.and_then(|kind| kind.propagation).or(Some(Propagation::Background)),
             uid: object::uid(live).map(str::to_owned),
+            resource_version: None,
             dry_run: self.dry_run,
         };
-        let deleted = match self.about(&[live]).client.delete(object, &options).await {
+        let deleted = match self.heard_write(self.about(&[live]).client.delete(object, &options).await) {
             Ok(Deletion::Pending) if !self.dry_run => wait.until_gone().await,
             Ok(_) => Ok(()),
             Err(error) => Err(failed("delete", object, &error)),

@@ -55,7 +55,7 @@ impl Context {
         self.protect_data.load(Ordering::Relaxed)
     }
 
-    pub(super) fn check_protection(&self, key: &Key, loss: Option<&str>) -> Result<()> {
+    pub fn check_protection(&self, key: &Key, loss: Option<&str>) -> Result<()> {
         let Some(loss) = loss.filter(|_| self.protects_data()) else { return Ok(()) };
         Err(Diagnostic::error(format!("{} is protected", key.describe())).detail(format!(
             "Deleting it would delete {loss}, and the provider has protect_data = true.\n\n\

@@ -52,6 +52,8 @@ pub enum By {
     /// Only as one that deletes.
     ResourceWithData,
     Bundle,
+    /// Only as one that deletes.
+    Absent,
 }
 
 impl Ledger {
@@ -177,6 +179,10 @@ impl Entry {
     fn check(&self, key: &Key) -> Result<()> {
         if self.listed.zip(self.deleted).is_none_or(|both| both == (By::Resource, By::Resource)) {
             return Ok(());
+        } else if self.deleted == Some(By::Absent) {
+            return Err(Diagnostic::error(format!("{} is both managed and declared absent", key.describe())).detail(
+                "Each apply would undo the last. Remove the kubernetes_absent, or the resource that has the object.",
+            ));
         }
         Err(Diagnostic::error("This plan would delete an object that another resource manages").detail(format!(
             "One resource deletes {} while another has it, and Terraform runs the two in no fixed order.\n\n\

@@ -13,6 +13,7 @@ impl Session<'_> {
     pub async fn edit_past(
         &self,
         object: &ObjectRef,
+        known: Option<Json>,
         manager: &str,
         obstacles: &Obstacles,
         mut decide: impl FnMut(&Json) -> Json + Send,
@@ -21,7 +22,7 @@ impl Session<'_> {
             let target = decide(&live);
             async move { self.send_past(object, &live, manager, target, obstacles).await }
         };
-        self.edit_in_steps(object, None, attempt).await
+        self.edit_in_steps(object, known, attempt).await
     }
 
     /// A field goes only if that takes a complaint away, and only in a write that the server then accepts. Otherwise

@@ -18,33 +18,51 @@ const CONCURRENCY: usize = 16;
 /// An aggregated API that is down must not hold up the rest.
 const DISCOVERY_PATIENCE: Duration = Duration::from_secs(5);
 
+#[derive(Default)]
+pub struct Kinds {
+    pub served: Vec<ApiResource>,
+    /// A line for each API that did not say what it serves.
+    pub unanswered: Vec<String>,
+}
+
 impl Session<'_> {
     /// Each kind that is stored in namespaces, in its preferred version. Events are left out.
-    pub async fn namespaced_kinds(&self) -> Result<Vec<ApiResource>> {
+    pub async fn namespaced_kinds(&self) -> Result<Kinds> {
         let versions = self.unless_stopped(self.client.api_versions()).await?;
         let versions = versions.map_err(|error| failed("list", &"the cluster's APIs", &error))?;
         let discover = |version: String| async move {
             let found = self.client.resources_that_allow(&version, &["list", "delete"]);
             let found = match lifecycle::is_custom(group(&version)) {
-                true => timeout(DISCOVERY_PATIENCE, found).await.ok().and_then(Result::ok).map_or(Ok(Vec::new()), Ok),
-                false => found.await,
+                true => timeout(DISCOVERY_PATIENCE, found).await.ok().filter(Result::is_ok),
+                false => Some(found.await),
             };
-            found.map_err(|error| failed("list the kinds of", &version, &error))
+            (version, found)
         };
-        let found = self.unless_stopped(stream::iter(versions).map(discover).buffered(CONCURRENCY).collect::<Vec<_>>());
-        let mut kinds = found.await?.into_iter().collect::<Result<Vec<_>>>()?.concat();
-        let mut seen = BTreeSet::new();
-        kinds.retain(|it| {
+        let found = stream::iter(versions).map(discover).buffered(CONCURRENCY).collect::<Vec<_>>();
+        let (mut kinds, mut seen) = (Kinds::default(), BTreeSet::new());
+        for (version, found) in self.unless_stopped(found).await? {
+            match found {
+                Some(found) => {
+                    kinds.served.extend(found.map_err(|error| failed("list the kinds of", &version, &error))?)
+                }
+                None => kinds.unanswered.push(format!("Every kind of {version}: its API did not answer")),
+            }
+        }
+        kinds.served.retain(|it| {
             it.namespaced && it.kind != "Event" && seen.insert((group(&it.api_version).to_owned(), it.kind.clone()))
         });
         Ok(kinds)
+    }
+
+    pub fn without_warnings(&self) -> Self {
+        Session { client: self.client.without_warnings(), ..self.clone() }
     }
 
     /// The metadata of the objects that would go with `container`, but for kinds that we may not list.
     pub async fn contents(&self, container: &Json) -> Result<Vec<Json>> {
         let text = |pointer| container.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
         let (kinds, namespace) = match group_kind(container) {
-            NAMESPACE => (self.namespaced_kinds().await?, Some(text("/metadata/name"))),
+            NAMESPACE => (self.namespaced_kinds().await?.served, Some(text("/metadata/name"))),
             CRD => {
                 (Vec::from_iter(self.served_in_any_version(text("/spec/group"), text("/spec/names/kind")).await?), None)
             }

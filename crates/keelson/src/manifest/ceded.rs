@@ -22,6 +22,10 @@ pub struct Ceded {
 
 /// The ceded fields among those that the contents `before` and `after` agree on.
 pub fn find(view: View<'_>, before: &Json, after: &Json, live: &Json) -> Vec<Ceded> {
+    // Whoever made a namesake has not changed our fields, but set their own.
+    if view.memory.provenance.namesake.is_some() {
+        return Vec::new();
+    }
     let mut search = Search { view, found: Vec::new() };
     search.value(("", &Path::default()), (before, after), live, &Owners::of(live), &Paths::new(view.computed));
     search.found

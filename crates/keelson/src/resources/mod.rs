@@ -1,5 +1,6 @@
 //! The families of resource. Each turns Terraform's values into a wish for `live`, and the result into state.
 
+pub mod absent;
 pub mod bundle;
 pub mod credentials;
 pub mod entries;

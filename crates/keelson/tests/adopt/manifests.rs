@@ -1,10 +1,12 @@
 //! Adopting objects as manifests.
 
-use serde_json::json;
-use testbed::{Cli, Provider, Stack, eventually};
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use testbed::{Cli, Fault, Provider, Stack, eventually};
 
 use super::legacy::{self, KINDS};
-use super::{assert_imports_only, list, names, proxied, query, read, without_nulls};
+use super::{assert_imports_only, list, names, proxied, query, read, results, without_nulls};
 
 const MANIFEST: &str = "kubernetes_manifest";
 
@@ -115,4 +117,24 @@ fn a_list_of_the_wrong_kind_says_why() {
     query(&stack, &[list(MANIFEST, "empty", "", &arguments(&stack, "v1", ""))], &[])
         .failed()
         .assert_says("The list has no kind");
+}
+
+#[test]
+fn a_list_that_names_no_kind_covers_the_namespace_and_says_what_it_could_not() {
+    let (stack, proxy) = proxied();
+    legacy::make(&stack);
+    proxy.rule(|request| if request.path.contains("/roles?") { Fault::status(403) } else { Fault::Pass });
+    let lists = [list(MANIFEST, "all", "", &format!("namespace = {:?}", stack.namespace()))];
+
+    let run = query(&stack, &lists, &["-json", "-generate-config-out=found.tf"]).succeeded();
+
+    let text = |found: &Value, member: &str| found["identity"][member].as_str().unwrap().to_owned();
+    let found: BTreeSet<_> =
+        results(&run).map(|it| ["api_version", "kind", "name"].map(|name| text(&it, name))).collect();
+    let made = legacy::objects().filter(|[_, kind, ..]| *kind != "Role");
+    assert_eq!(found, made.map(|[version, kind, _, name]| [version, kind, name].map(str::to_owned)).collect());
+    run.assert_says("Role of rbac.authorization.k8s.io/v1: no right to list it");
+    assert_imports_only(stack.run(&["plan"]), found.len());
+
+    query(&stack, &[list(MANIFEST, "all", "", "")], &[]).failed().assert_says("set namespace and neither");
 }

@@ -47,6 +47,11 @@ const NO_EDIT: &[(&str, &str)] = &[
 /// Where the plan and the server disagree on purpose.
 const INTENDED: &[(&str, &str)] = &[
     ("metadata.generate_name", "the server would take a new prefix, but whoever changes it wants a new name"),
+    (
+        "stateful_set_v1.spec.{pod_management_policy,volume_claim_template.metadata.labels,\
+         volume_claim_template.metadata.annotations,volume_claim_template.spec.resources.*}",
+        "the update makes the set again around its pods",
+    ),
     ("subject.api_group", "once it is removed, the server fills in the same value"),
 ];
 

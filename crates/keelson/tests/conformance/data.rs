@@ -49,7 +49,7 @@ fn a_namesake_that_holds_data_is_neither_replaced_nor_deleted() {
 
     // The second refresh must not take it for ours because the first has seen it.
     trial.stack.run(&["apply", "-auto-approve", "-refresh-only"]).succeeded();
-    trial.stack.destroy().assert_says("was not deleted");
+    trial.set("theirs").destroy().assert_says("was not deleted");
     assert_eq!(trial.uids(), theirs);
 }
 

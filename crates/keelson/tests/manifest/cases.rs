@@ -7,18 +7,18 @@ use super::support::{assert_hides, base64, container, object};
 
 #[test]
 fn a_false_that_the_server_drops_settles() {
-    let case = include_str!("../cases/founding/dropped-false.tf");
+    let case = &include_str!("../cases/founding/dropped-false.tf").replace("name: archive", "name: attic");
     let stack = Stack::new(case);
     let run = stack.apply();
     assert!(!run.text.contains("Warning"), "{}", run.text);
-    assert_eq!(stack.live("pv/archive")["spec"]["nfs"]["readOnly"], Value::Null);
+    assert_eq!(stack.live("pv/attic")["spec"]["nfs"]["readOnly"], Value::Null);
     stack.assert_plan_is_empty();
 
     let plan = stack.write(case.replace("readOnly: false", "readOnly: true")).plan();
     assert_eq!(plan.replace_paths("kubernetes_manifest.archive"), ["manifest.spec.nfs.readOnly"]);
-    assert!(plan.text.contains("Replacing PersistentVolume \"archive\" can lose data"), "{}", plan.text);
+    assert!(plan.text.contains("Replacing PersistentVolume \"attic\" can lose data"), "{}", plan.text);
     stack.apply_plan(&plan);
-    assert_eq!(stack.live("pv/archive")["spec"]["nfs"]["readOnly"], true);
+    assert_eq!(stack.live("pv/attic")["spec"]["nfs"]["readOnly"], true);
 }
 
 #[test]

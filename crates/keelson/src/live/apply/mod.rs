@@ -67,7 +67,7 @@ impl<'a> Objects<'a> {
     /// then tells whether it is ours, and [`View::drift`] what has changed.
     pub async fn read(&self, address: &Address, manifest: &Json, memory: &mut Memory) -> Result<Option<Found>> {
         self.hide(manifest, memory);
-        let Some(found) = self.session.find(address).await? else { return Ok(None) };
+        let Some(found) = self.session.find_own(address).await? else { return Ok(None) };
         self.hide(&found.live, memory);
         if memory.provenance.unconfirmed_since.is_some() {
             let creation = self.creation(manifest, &found.object);

@@ -6,10 +6,10 @@ use tfplugin::{Diagnostic, Result};
 
 use super::{Desired, Objects, Written, merged};
 use crate::Json;
-use crate::catalog::lifecycle;
 use crate::catalog::readiness::Baseline;
+use crate::catalog::{lifecycle, remake};
 use crate::live::create::repeats_a_key;
-use crate::live::{Edit, Failure, Session};
+use crate::live::{Edit, Failure, Remake, Session};
 use crate::manifest::edit::{Conflict, Difference};
 use crate::manifest::view::View;
 use crate::manifest::{Memory, blanks, content, write_only};
@@ -39,7 +39,7 @@ impl Objects<'_> {
         let object = &address.object(session.resolve(address, Some(desired.patience)).await?);
         let schemas = session.schemas(&object.resource, Some(&asked)).await?;
         let view = self.view(memory);
-        let attempt = |live: Json| {
+        let prepare = |live: Json| {
             self.hide(&live, memory);
             let (live, schema) = (nulls::marked(live), schemas.of(&object.resource));
             let [earlier, spelled] =
@@ -57,11 +57,18 @@ impl Objects<'_> {
                 && !owners.is_applied_by(&self.manager.name);
             let is_done = difference.target == live && (before == after || !memory.written) && !is_renamed;
             let body = content::body(schemas.fit(&object.resource, after), object);
-            let found = live.clone();
-            let attempt = Attempt { session, view, object, live, body, earlier, difference };
+            (asked, is_done, Attempt { session, view, object, live, body, earlier, difference })
+        };
+        let is_foreseen = remake::is_needed(before, desired.manifest);
+        let remake = Remake { session, object, manager: &self.manager.name, deadline: desired.patience };
+        let known = remake.if_needed(|live| is_foreseen.then(|| prepare(live.clone()).2.target()).transpose()).await;
+        let known = known.map_err(|failure| failure.explain("update", object))?;
+        let attempt = |live: Json| {
+            let (asked, is_done, attempt) = prepare(live);
+            let found = attempt.live.clone();
             async move { Ok((asked, found, if is_done { attempt.live } else { attempt.send().await? })) }
         };
-        let edited = session.edit_in_steps(object, None, attempt).await;
+        let edited = session.edit_in_steps(object, known, attempt).await;
         let (asked, found, reply) = edited.map_err(|failure| failure.explain("update", object))?;
         self.until_types_are_published(&found, &reply).await;
         let baseline = Baseline::of_update(&found, &reply, memory.unready.as_ref());
@@ -82,6 +89,16 @@ struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
+    /// The object as it should be, if no other manager stands in the way.
+    fn target(mut self) -> Result<Json, Failure> {
+        let rivals = self.difference.conflicts(self.view);
+        if !rivals.is_empty() && !self.view.manager.force {
+            return Err(contested(self.object, &rivals).into());
+        }
+        self.difference.retype(&self.body);
+        Ok(nulls::unmarked(self.difference.target))
+    }
+
     async fn send(mut self) -> Result<Json, Failure> {
         let View { manager, memory, .. } = self.view;
         let rivals = self.difference.conflicts(self.view);

@@ -106,7 +106,10 @@ impl Apply<'_> {
                 held = None;
             }
         }
-        let found = self.objects.session.find(&document.address).await.map_err(blame)?;
+        let found = match held {
+            Some(_) => self.objects.session.find_own(&document.address).await.map_err(blame)?,
+            None => self.objects.session.find(&document.address).await.map_err(blame)?,
+        };
         let mut recreate = false;
         if let Some(Found { live, .. }) = &found {
             self.objects.hide(live, &Memory::default());

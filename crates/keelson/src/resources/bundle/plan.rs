@@ -51,6 +51,11 @@ pub async fn warn_of_recreation(
             let found = objects.session.find(&document.address).await?;
             frozen = found.and_then(|found| immutable_changes(held, document, Some(&found.live)));
         }
+        if frozen.is_none() {
+            let manifests = [&*held.document.manifest, &document.manifest];
+            let planned = context.plan_remake(call, &held.key(), manifests, &held.memory.provenance).await;
+            planned.map_err(|error| document.blame(error))?;
+        }
         if let Some(paths) = frozen {
             check_recreation(context, held, document, &paths)?;
             lines.push(format!("{}: {paths}", document.address));
@@ -76,7 +81,9 @@ pub fn immutable_changes(held: &Held, document: &Document, live: Option<&Json>) 
     let mut paths = edit::immutable_changes(before, after, &configured, &held.memory);
     if let Some(live) = live.filter(|_| !paths.is_empty()) {
         let mut object = live.clone();
-        write_only::merge(&mut object, &configured);
+        if held.memory.provenance.namesake.is_none() {
+            write_only::merge(&mut object, &configured);
+        }
         paths = edit::immutable_changes(before, after, &object, &held.memory);
     }
     (!paths.is_empty()).then(|| paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))

@@ -3,7 +3,7 @@
 use tfplugin::{Result, Value};
 
 use super::holders::Holders;
-use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY};
+use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY, REMAKING};
 use super::{concurrently, ignored, waits};
 use crate::live::Found;
 use crate::live::apply::Objects;
@@ -42,6 +42,9 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
     }
     if held.memory.provenance.namesake.is_some() && bundle.get("adopt").as_bool() == Some(true) {
         held.fields.insert(NAMESAKE.to_owned(), "outside Terraform, so it is adopted again".to_owned());
+    }
+    if held.memory.provenance.remaking {
+        held.fields.insert(REMAKING.to_owned(), "by an apply that did not finish".to_owned());
     }
     Ok(Some(held))
 }

@@ -69,7 +69,7 @@ impl Removal<'_> {
 
     async fn one(self, held: &Held) -> Result<()> {
         let (session, address) = (self.objects.session, &held.document.address);
-        let Some(found) = session.find(address).await? else { return Ok(()) };
+        let Some(found) = session.find_own(address).await? else { return Ok(()) };
         let mut planned = held.memory.provenance.clone();
         planned.kept_in_config |= is_kept(&held.document.manifest) || is_kept(&found.live);
         let evidence = held.evidence(self.objects, &found);

@@ -262,7 +262,7 @@ impl Resource for ManifestResource {
         let (address, manifest) = (state::address(&prior), to_json(prior.get("manifest")));
         let provenance = &ManifestPrivate::open(&planned.private)?.memory.provenance;
         session.hide(|secrets| secrets.add_fields(&patterns::sensitive(&prior)));
-        let Some(found) = session.find(&address).await? else { return Ok(()) };
+        let Some(found) = session.find_own(&address).await? else { return Ok(()) };
         let creation = || objects.creation(&manifest, &found.object);
         let evidence = Evidence::of(state::uid(&prior), provenance, planned.private.is_empty(), creation);
         let deadline = Deadline::start(prior.get("timeouts").at(0), "delete", TIMEOUT);

@@ -9,11 +9,13 @@ use super::values::{assume, is_unknown, like, to_json, unknown};
 use super::{mask, promise};
 use crate::Json;
 use crate::arguments::patterns::SENSITIVE_FIELDS;
+use crate::catalog::remake::STATEFUL_SET;
 use crate::catalog::{self, lifecycle};
 use crate::live::messages::{replacement, waits_again};
 use crate::live::{By, Context, Session, Subject};
 use crate::manifest::openapi::{Problem, Schema};
 use crate::manifest::{Memory, blanks, content, edit};
+use crate::object::key::Key;
 use crate::object::{Address, field_path, put, remove, secret};
 use crate::provenance::is_marked_keep;
 
@@ -107,8 +109,24 @@ impl Planner<'_> {
         }
         if let Some(key) = state::key(&Address::of(&after), memory) {
             self.context.ledger.lists(&key, By::Resource)?;
+            if replace.is_empty() && key.group_kind() == STATEFUL_SET {
+                self.remake(&key, prior, memory, &mut planned).await?;
+            }
         }
         Ok((planned, replace))
+    }
+
+    /// A StatefulSet that an update makes again has a new uid.
+    async fn remake(&self, key: &Key, prior: &Value, memory: &Memory, planned: &mut Value) -> Result<()> {
+        let [before, mut after] = [prior, planned].map(|state| to_json(state.get("object")));
+        if after.is_object()
+            && self.context.plan_remake(self.call, key, [&before, &after], &memory.provenance).await?
+            && self.config.get("object").is_null()
+        {
+            content::ASSIGNED.into_iter().for_each(|name| put(&mut after, &["metadata", name], unknown()));
+            planned.set("object", like(&after, prior.get("object")));
+        }
+        Ok(())
     }
 
     fn planned(&self, object: Value) -> Value {

@@ -3,11 +3,11 @@
 use cluster::ObjectRef;
 use tfplugin::{Change, Instance, Result, Value};
 
-use super::failure::{explain, get};
+use super::failure::explain;
 use crate::Json;
 use crate::catalog::readiness::{Baseline, Verdict};
 use crate::catalog::{FieldChange, Table, Until, lookup};
-use crate::live::{Created, Creation, Evidence, Failure, Found, Session, Verb, Wait};
+use crate::live::{Created, Creation, Evidence, Failure, Found, Remake, Session, Verb, Wait};
 use crate::ownership::TYPED_MANAGER;
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
@@ -29,7 +29,7 @@ impl Apply<'_> {
         let object = table.kind.object(planned);
         let reply = if table.kind.made_by_cluster {
             self.until_exists(&object, deadline).await?;
-            self.edit(&object, &write).await?.1
+            self.edit(&object, None, &write).await?.1
         } else {
             match session.create(&object, &self.creation(&write.after)).await {
                 Ok(Created { live, unconfirmed: None }) => live,
@@ -51,12 +51,19 @@ impl Apply<'_> {
         let deadline = Deadline::start(planned.get("timeouts"), "update", table.kind.write_timeout);
         let private = TypedPrivate::open(&change.planned.private, table.fields(), &change.prior)?;
         let write = Write::new(table, &change.prior, planned, &change.config, private);
-        let (live, reply) = self.edit(&table.kind.object(&change.prior), &write).await?;
+        let (session, object) = (self.session, &table.kind.object(&change.prior));
+        let is_foreseen = lookup(planned, "metadata.uid").is_unknown();
+        let remake = Remake { session, object, manager: TYPED_MANAGER, deadline };
+        let known = match remake.if_needed(|live| Ok(is_foreseen.then(|| write.target(live)))).await {
+            Ok(known) => known,
+            Err(failure) => return Err(explain(session, table, "update", object, failure).await),
+        };
+        let (live, reply) = self.edit(object, known, &write).await?;
         Ok(self.settle(change, write, Some(&live), reply, deadline).await)
     }
 
     /// Makes the edit on the newest version of the object. Gives the object before and after.
-    async fn edit(&self, object: &ObjectRef, write: &Write<'_>) -> Result<(Json, Json)> {
+    async fn edit(&self, object: &ObjectRef, known: Option<Json>, write: &Write<'_>) -> Result<(Json, Json)> {
         let Apply { table, session } = *self;
         let mut before = None;
         let decide = |live: &Json| {
@@ -67,7 +74,7 @@ impl Apply<'_> {
             }
             target
         };
-        match session.edit_past(object, TYPED_MANAGER, &write.obstacles(), decide).await {
+        match session.edit_past(object, known, TYPED_MANAGER, &write.obstacles(), decide).await {
             Ok(reply) => Ok((before.unwrap_or_else(|| reply.clone()), reply)),
             Err(failure) => Err(explain(session, table, "update", object, failure).await),
         }
@@ -156,7 +163,11 @@ impl Apply<'_> {
         let (prior, private) = (&change.prior, &change.planned.private);
         let object = table.kind.object(prior);
         let provenance = &TypedPrivate::open(private, table.fields(), prior)?.provenance;
-        let Some(live) = get(session, table, "delete", &object).await? else { return Ok(()) };
+        let live = match session.try_get_own(&object).await {
+            Ok(Some(live)) => live,
+            Ok(None) => return Ok(()),
+            Err(failure) => return Err(explain(session, table, "delete", &object, failure).await),
+        };
         let uid = lookup(prior, "metadata.uid").as_text();
         let evidence = Evidence::of(uid, provenance, private.is_empty(), || self.creation(&table.to_api(prior)));
         let deadline = Deadline::start(prior.get("timeouts"), "delete", table.kind.delete_timeout);
@@ -171,6 +182,6 @@ impl Apply<'_> {
         {
             return Ok(None);
         }
-        session.try_get(&object).await
+        session.try_get_own(&object).await
     }
 }

@@ -3,6 +3,7 @@
 use tfplugin::{Call, Path, Result, Step, Value};
 
 use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
+use crate::catalog::remake::STATEFUL_SET;
 use crate::catalog::{Table, lookup};
 use crate::live::messages::replacement;
 use crate::live::{By, Context, Subject};
@@ -63,6 +64,23 @@ impl Guards<'_> {
             })?;
         }
         self.key(&planned.value).map_or(Ok(()), |key| context.ledger.lists(&key, By::Resource))
+    }
+
+    /// A StatefulSet that an update makes again has a new uid.
+    pub async fn remake(&self, prior: &Value, provenance: &Provenance, planned: &mut Planned) -> Result<()> {
+        let (table, key) = (self.table, Key::of_object(&self.table.kind.object(prior)));
+        if key.group_kind() != STATEFUL_SET || !planned.replace.is_empty() {
+            return Ok(());
+        }
+        let [before, after] = [prior, &planned.value].map(|state| table.body(&table.to_api(state)));
+        let is_open = |path: &&str| !lookup(&planned.value, path).is_wholly_known();
+        let may_turn_out_so = ["spec.volume_claim_template", "spec.pod_management_policy"].iter().any(is_open);
+        if self.context.plan_remake(self.call, &key, [&before, &after], provenance).await? || may_turn_out_so {
+            for path in ["metadata.uid", "metadata.generation", "metadata.resourceVersion"] {
+                at_mut(&mut planned.value, &table.locate(path).0).into_iter().for_each(|it| *it = Value::Unknown);
+            }
+        }
+        Ok(())
     }
 
     pub fn destroy(&self, prior: &Value, provenance: &Provenance) -> Result<()> {

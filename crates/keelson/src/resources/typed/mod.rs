@@ -137,6 +137,7 @@ impl Resource for TypedResource {
             }
         } else {
             guards.update(&prior.value, &private.provenance, &mut planned)?;
+            guards.remake(&prior.value, &private.provenance, &mut planned).await?;
         }
         if private.unready.is_some() && !prior.value.is_null() && planned.replace.is_empty() {
             unready::plan_an_update(&mut planned.value);
