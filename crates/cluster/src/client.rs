@@ -1,11 +1,15 @@
 //! The client, and the one path that every request takes: credentials, time limits, logging, warnings, retries.
 
+use std::io::Read;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
-use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, DATE, RETRY_AFTER, WARNING};
+use flate2::read::MultiGzDecoder;
+use http::header::{
+    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, DATE, LOCATION, RETRY_AFTER, WARNING,
+};
 use http::{HeaderMap, HeaderValue, Method, Response};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
@@ -16,9 +20,10 @@ use crate::config::Config;
 use crate::credentials::{Credential, Credentials};
 use crate::retry::{Failure, Retries};
 use crate::target::escape;
-use crate::{Error, Settings, Status, Timeouts, discovery, json, transport, warning};
+use crate::{Error, Said, Settings, Status, Timeouts, discovery, json, transport, warning};
 
 pub(crate) const JSON: &str = "application/json";
+const MOST_REDIRECTS: usize = 10;
 const REPLY_LIMIT_MIB: usize = 256;
 
 type TextHandler = dyn Fn(&str) + Send + Sync;
@@ -77,8 +82,19 @@ impl Request {
     }
 
     pub fn body(self, content_type: &'static str, body: &Value) -> Request {
-        Request { body: Some((content_type, body.to_string().into())), ..self }
+        Request { body: Some((content_type, for_yaml_too(body.to_string()).into())), ..self }
     }
+}
+
+/// The server reads an apply as YAML, which refuses these characters or takes them for line breaks.
+fn for_yaml_too(json: String) -> String {
+    let is_awkward = |letter: char| {
+        matches!(letter, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    if !json.contains(is_awkward) {
+        return json;
+    }
+    json.chars().map(|it| if is_awkward(it) { format!("\\u{:04x}", u32::from(it)) } else { it.to_string() }).collect()
 }
 
 /// A successful reply.
@@ -98,6 +114,12 @@ impl Reply {
 /// Every object, list and `Status` has a kind, which tells it from a gateway's JSON.
 pub(crate) fn kubernetes_json(body: &[u8]) -> Option<Value> {
     json::parse::<Value>(body).filter(|body| body["kind"].is_string())
+}
+
+/// The scheme, host and port.
+fn origin(url: &str) -> &str {
+    let host = url.find("://").map_or(0, |scheme| scheme + 3);
+    &url[..url[host..].find(['/', '?', '#']).map_or(url.len(), |length| host + length)]
 }
 
 impl Client {
@@ -180,7 +202,7 @@ impl Client {
     ) -> Result<Reply<T>, Failure> {
         let (mut head, body) = self.open(request).await?.into_parts();
         let code = head.status.as_u16();
-        let bytes = self.read_to_end(body).await?;
+        let bytes = self.read_to_end(&head.headers, body).await?;
         let body = parse(&bytes).ok_or_else(|| match json::is_too_deep(&bytes) {
             true => Error::TooDeep { server: self.server().into() },
             false => self.foreign(request, code),
@@ -202,22 +224,53 @@ impl Client {
         }
         let (head, body) = response.into_parts();
         let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        let error = self.refusal(request, head.status.as_u16(), &self.read_to_end(body).await?);
+        let error = self.refusal(request, head.status.as_u16(), &self.read_to_end(&head.headers, body).await?);
         if let Some((handler, status)) = self.on_remark.as_ref().zip(error.status()) {
             handler(&status.message);
         }
         Err(Failure { error, retry_after: seconds.map(Duration::from_secs) })
     }
 
+    /// Follows redirects that keep the method, and do not leave TLS.
     async fn exchange(&self, request: &Request, credential: &Credential) -> Result<Response<Incoming>, Error> {
+        let mut url = [self.server(), &request.path, &request.query].concat();
+        let (home, mut is_home) = (origin(&url).to_owned(), true);
+        for _ in 0..MOST_REDIRECTS {
+            let anonymous = (!is_home).then(|| self.shared.credentials.anonymous()).transpose()?;
+            let response = self.exchange_with(&url, request, anonymous.as_ref().unwrap_or(credential)).await?;
+            let is_followed = match response.status().as_u16() {
+                301..=303 => request.method == Method::GET,
+                code => matches!(code, 307 | 308),
+            };
+            url = match response.headers().get(LOCATION).and_then(|it| it.to_str().ok()).filter(|_| is_followed) {
+                Some(path) if path.starts_with('/') && !path.starts_with("//") => format!("{}{path}", origin(&url)),
+                Some(next)
+                    if next.starts_with("https://") || next.starts_with("http://") && url.starts_with("http://") =>
+                {
+                    next.to_owned()
+                }
+                _ => return Ok(response),
+            };
+            is_home &= origin(&url) == home;
+        }
+        Err(Error::Config(format!("{} redirected {} more than {MOST_REDIRECTS} times.", self.server(), request.path)))
+    }
+
+    async fn exchange_with(
+        &self,
+        url: &str,
+        request: &Request,
+        credential: &Credential,
+    ) -> Result<Response<Incoming>, Error> {
         let Shared { server, timeouts, has_answered, .. } = &*self.shared;
         let Request { method, path, query, .. } = request;
         let started = Instant::now();
-        let result = match timeout(timeouts.reply, credential.pool.request(self.encode(request, credential)?)).await {
-            Ok(Ok(response)) => Ok(response),
-            Ok(Err(error)) => Err(transport::classify(&error, error.is_connect(), server, timeouts.connect)),
-            Err(_) => Err(Error::Timeout { server: server.clone(), after: timeouts.reply }),
-        };
+        let result =
+            match timeout(timeouts.reply, credential.pool.request(self.encode(url, request, credential)?)).await {
+                Ok(Ok(response)) => Ok(response),
+                Ok(Err(error)) => Err(transport::classify(&error, error.is_connect(), server, timeouts.connect)),
+                Err(_) => Err(Error::Timeout { server: server.clone(), after: timeouts.reply }),
+            };
         let milliseconds = started.elapsed().as_millis();
         let response =
             result.inspect_err(|error| log::debug!("{method} {path}{query} failed in {milliseconds} ms: {error}"))?;
@@ -234,25 +287,42 @@ impl Client {
         Ok(response)
     }
 
-    fn encode(&self, request: &Request, credential: &Credential) -> Result<http::Request<Full<Bytes>>, Error> {
+    fn encode(
+        &self,
+        url: &str,
+        request: &Request,
+        credential: &Credential,
+    ) -> Result<http::Request<Full<Bytes>>, Error> {
         let (content_type, body) = request.body.clone().unzip();
         let mut encoded = http::Request::builder()
             .method(&request.method)
-            .uri([self.server(), &request.path, &request.query].concat())
+            .uri(url)
             .body(Full::new(body.unwrap_or_default()))
             .map_err(|error| Error::Config(format!("The request cannot be sent: {error}.")))?;
         let headers = encoded.headers_mut();
         headers.clone_from(&self.shared.headers);
         headers.insert(ACCEPT, HeaderValue::from_static(request.accept));
+        // A watch is read piece by piece.
+        if !request.query.contains("watch=") {
+            headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
+        }
         headers.extend(credential.authorization.clone().map(|value| (AUTHORIZATION, value)));
         headers.extend(content_type.map(|value| (CONTENT_TYPE, HeaderValue::from_static(value))));
         Ok(encoded)
     }
 
-    async fn read_to_end(&self, mut body: Incoming) -> Result<Vec<u8>, Error> {
+    async fn read_to_end(&self, headers: &HeaderMap, mut body: Incoming) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         while self.read_more(&mut body, &mut bytes, self.shared.timeouts.reply).await? {}
-        Ok(bytes)
+        if headers.get(CONTENT_ENCODING).is_none_or(|encoding| encoding != "gzip") {
+            return Ok(bytes);
+        }
+        let (server, mut plain) = (self.server().to_owned(), Vec::new());
+        match MultiGzDecoder::new(bytes.as_slice()).take((REPLY_LIMIT_MIB << 20) as u64 + 1).read_to_end(&mut plain) {
+            Ok(length) if length > REPLY_LIMIT_MIB << 20 => Err(Error::TooLarge { server, mebibytes: REPLY_LIMIT_MIB }),
+            Ok(_) => Ok(plain),
+            Err(error) => Err(Error::Interrupted { server, cause: error.to_string() }),
+        }
     }
 
     /// Adds the next piece of a body to `bytes`. False at its end.
@@ -277,8 +347,17 @@ impl Client {
 
     fn refusal(&self, request: &Request, code: u16, body: &[u8]) -> Error {
         let not_served = || Error::NotServed { path: request.path.clone() };
+        let server = self.server().into();
         match (code, Status::parse(code, body)) {
-            (401, _) => Error::Unauthorized { server: self.server().into(), advice: self.shared.credentials.advice },
+            (401, status) => {
+                let said = Said::of(
+                    status.as_ref().map_or(body, |it| it.message.trim_start_matches("Unauthorized").as_bytes()),
+                );
+                Error::Unauthorized { server, advice: self.shared.credentials.advice, said }
+            }
+            (403 | 407 | 429, None) => {
+                Error::Foreign { server, path: request.path.clone(), code, said: Said::of(body) }
+            }
             (404, Some(status)) if status.name.is_empty() => not_served(),
             (404, None) if body.trim_ascii() == b"404 page not found" => not_served(),
             (_, Some(status)) => Error::Api(Box::new(status)),
@@ -287,6 +366,6 @@ impl Client {
     }
 
     pub(crate) fn foreign(&self, request: &Request, code: u16) -> Error {
-        Error::Foreign { server: self.server().into(), path: request.path.clone(), code }
+        Error::Foreign { server: self.server().into(), path: request.path.clone(), code, said: Said::default() }
     }
 }

@@ -1,6 +1,6 @@
 //! Keeps the current credential, and renews it once for all callers when it expires or is refused.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -9,11 +9,12 @@ use http::HeaderValue;
 
 use crate::Error;
 use crate::cached::Cached;
-use crate::config::{Config, Login, header_value, read_file};
+use crate::config::{Config, Identity, Login, header_value, read_file};
 use crate::transport::{Dialer, Pool};
 
 /// The kubelet replaces a service account's token well before it expires.
 const TOKEN_FILE_LIFETIME: Duration = Duration::from_secs(60);
+const CERTIFICATE_FILE_LIFETIME: Duration = Duration::from_secs(300);
 
 pub(crate) struct Credential {
     pub authorization: Option<HeaderValue>,
@@ -24,6 +25,7 @@ pub(crate) struct Credential {
 
 pub(crate) struct Credentials {
     login: Login,
+    identity_files: Option<[PathBuf; 2]>,
     dialer: Dialer,
     pool: Pool,
     current: Cached<Arc<Credential>>,
@@ -41,11 +43,24 @@ impl Credentials {
         };
         let dialer = Dialer::new(&config.endpoint)?;
         let pool = dialer.pool(config.identity.as_ref())?;
-        Ok(Credentials { login: config.login, dialer, pool, current: Cached::default(), advice })
+        Ok(Credentials {
+            login: config.login,
+            identity_files: config.identity_files,
+            dialer,
+            pool,
+            current: Cached::default(),
+            advice,
+        })
     }
 
     pub fn is_renewable(&self) -> bool {
-        matches!(self.login, Login::Plugin(_) | Login::TokenFile { .. })
+        matches!(self.login, Login::Plugin(_) | Login::TokenFile { .. } | Login::Oidc(_))
+            || self.identity_files.is_some()
+    }
+
+    /// For a host that the server has redirected us to.
+    pub fn anonymous(&self) -> Result<Credential, Error> {
+        Ok(Credential { authorization: None, pool: self.dialer.pool(None)?, expires: None })
     }
 
     /// A credential that has not expired, other than the one that was `refused`.
@@ -60,8 +75,18 @@ impl Credentials {
 
     async fn obtain(&self) -> Result<Credential, Error> {
         let mut credential = Credential { authorization: None, pool: self.pool.clone(), expires: None };
+        if let Some([certificate, key]) = &self.identity_files {
+            let (certificate, key) = (read_file("client certificate", certificate)?, read_file("client key", key)?);
+            credential.pool = self.dialer.pool(Some(&Identity { certificate, key }))?;
+            credential.expires = Some(SystemTime::now() + CERTIFICATE_FILE_LIFETIME);
+        }
         match &self.login {
             Login::None => {}
+            Login::Oidc(provider) => {
+                let (token, expires) = provider.token().await?;
+                credential.authorization = Some(bearer(&token)?);
+                credential.expires = credential.expires.into_iter().chain(expires).min();
+            }
             Login::Token(token) => credential.authorization = Some(bearer(token)?),
             Login::Basic { username, password } => {
                 let encoded = BASE64_STANDARD.encode(format!("{username}:{password}"));

@@ -1,6 +1,7 @@
 //! What the server serves. Asks about one group-version at a time, so a broken aggregated API affects only its kinds.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -20,6 +21,8 @@ pub(crate) struct Cache {
     resources: ByGroupVersion<Arc<[ApiResource]>>,
     schemas: ByGroupVersion<Option<Arc<Value>>>,
     first_schemas: ByGroupVersion<Option<Arc<Value>>>,
+    /// It has failed through all its retries, so asking again for a newer schema would only repeat them.
+    is_openapi_down: AtomicBool,
     version: Cached<Value>,
 }
 
@@ -148,7 +151,10 @@ impl Client {
         let fetch = async {
             match self.send_for(&request, openapi::schemas).await {
                 Ok(reply) => Ok(Some(Arc::new(reply.body))),
-                Err(Error::Api(_) | Error::NotServed { .. } | Error::Foreign { .. }) => Ok(None),
+                Err(error @ (Error::Api(_) | Error::NotServed { .. } | Error::Foreign { .. })) => {
+                    self.discovered().is_openapi_down.store(error.is_transient(), Ordering::Relaxed);
+                    Ok(None)
+                }
                 Err(error) => Err(error),
             }
         };
@@ -161,7 +167,9 @@ impl Client {
     }
 
     pub fn forget_openapi(&self, api_version: &str) {
-        self.discovered().schemas.forget(api_version);
+        if !self.discovered().is_openapi_down.load(Ordering::Relaxed) {
+            self.discovered().schemas.forget(api_version);
+        }
     }
 
     /// The reply to `/version`.

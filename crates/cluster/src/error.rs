@@ -23,15 +23,15 @@ pub enum Error {
     #[error("It is not known whether {name:?} was created. {source}")]
     Uncertain { name: String, by: SystemTime, source: Box<Error> },
 
-    #[error("{server} did not accept the credentials (401 Unauthorized). {advice}")]
-    Unauthorized { server: String, advice: &'static str },
+    #[error("{server} did not accept the credentials (401 Unauthorized).{said} {advice}")]
+    Unauthorized { server: String, advice: &'static str, said: Said },
 
     /// A reply that is not the API server's, such as a gateway's error page.
     #[error(
-        "{server} answered {path} with HTTP {code}, but not as a Kubernetes API server would. \
+        "{server} answered {path} with HTTP {code}, but not as a Kubernetes API server would.{said} \
          Check the address, and any proxy or load balancer in between."
     )]
-    Foreign { server: String, path: String, code: u16 },
+    Foreign { server: String, path: String, code: u16, said: Said },
 
     /// No connection was made, so nothing was sent.
     #[error("Could not connect to {server}: {cause}.")]
@@ -146,6 +146,28 @@ impl Error {
     }
 }
 
+/// A gateway's reason for turning us away, if it gave one in plain text.
+#[derive(Clone, Debug, Default)]
+pub struct Said(String);
+
+impl Said {
+    const LONGEST: usize = 300;
+
+    pub(crate) fn of(body: &[u8]) -> Said {
+        let text = String::from_utf8_lossy(body);
+        let words =
+            text.split(|letter: char| letter.is_whitespace() || letter.is_control()).filter(|it| !it.is_empty());
+        let line = words.take(Said::LONGEST).collect::<Vec<_>>().join(" ");
+        Said(if line.starts_with('<') { String::new() } else { line.chars().take(Said::LONGEST).collect() })
+    }
+}
+
+impl fmt::Display for Said {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() { Ok(()) } else { write!(out, " It said: {}.", self.0.trim_end_matches('.')) }
+    }
+}
+
 /// The API server's account of a failure.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Status {
@@ -155,6 +177,8 @@ pub struct Status {
     pub causes: Vec<Cause>,
     /// The name of the object that it is about, or empty.
     pub name: String,
+    /// That object's API group.
+    pub group: String,
     /// For a list whose own token has expired, one that goes on from the same place.
     pub continue_token: Option<String>,
 }
@@ -181,6 +205,7 @@ impl Status {
             message: text(&status["message"]),
             causes: causes.collect(),
             name: text(&status["details"]["name"]),
+            group: text(&status["details"]["group"]),
             continue_token: Some(text(&status["metadata"]["continue"])).filter(|token| !token.is_empty()),
         })
     }

@@ -1,17 +1,24 @@
 //! Runs a credential plugin. Its arguments and standard output may hold secrets, so no message quotes them.
 
-use std::io::ErrorKind;
+use std::fs::OpenOptions;
+use std::io::{ErrorKind, Write};
+use std::pin::pin;
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
-use tokio::process::Command;
+use tokio::io::AsyncReadExt;
+use tokio::process::{ChildStderr, Command};
+use tokio::time::timeout;
 
 use crate::config::Identity;
 use crate::{Error, Exec};
 
 /// Long enough for a person to sign in through a browser.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
+const SILENCE: Duration = Duration::from_secs(1);
+const LAST_WORDS: Duration = Duration::from_millis(500);
+const TERMINAL: &str = if cfg!(windows) { "CONOUT$" } else { "/dev/tty" };
 
 pub(crate) struct Plugin {
     pub exec: Exec,
@@ -39,24 +46,61 @@ impl Plugin {
         if let Some(cluster) = &self.cluster {
             request["spec"]["cluster"] = cluster.clone();
         }
-        let running = Command::new(&self.exec.command)
+        let not_found = || {
+            format!("was not found. {}", self.install_hint.as_deref().unwrap_or("Install it, or give its full path."))
+        };
+        // In our own PATH, as in client-go, and only then in the one that the plugin is given.
+        let program = which::which(&self.exec.command).unwrap_or_else(|_| self.exec.command.clone().into());
+        let mut child = Command::new(program)
             .args(&self.exec.args)
             .envs(&self.exec.env)
             .env("KUBERNETES_EXEC_INFO", request.to_string())
             .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
             .kill_on_drop(true)
-            .output();
-        match tokio::time::timeout(TIME_LIMIT, running).await {
-            Ok(Ok(output)) if output.status.success() => Ok(output.stdout),
-            Ok(Ok(output)) => {
-                Err(format!("failed ({}).\n\n{}", output.status, String::from_utf8_lossy(&output.stderr).trim()))
+            .spawn()
+            .map_err(|error| match error.kind() {
+                ErrorKind::NotFound => not_found(),
+                _ => format!("could not be started: {error}."),
+            })?;
+        let (Some(mut out), Some(err)) = (child.stdout.take(), child.stderr.take()) else { return Err(not_found()) };
+        let (mut printed, mut said) = (Vec::new(), Vec::new());
+        let status = {
+            let mut reading = pin!(async { tokio::join!(out.read_to_end(&mut printed), relay(err, &mut said)) });
+            let mut exit = pin!(timeout(TIME_LIMIT, child.wait()));
+            tokio::select! {
+                _ = &mut reading => exit.await,
+                status = &mut exit => {
+                    // A browser that it started may hold its pipes for hours.
+                    _ = timeout(LAST_WORDS, reading).await;
+                    status
+                }
             }
-            Ok(Err(error)) if error.kind() == ErrorKind::NotFound => Err(format!(
-                "was not found. {}",
-                self.install_hint.as_deref().unwrap_or("Install it, or give its full path.")
-            )),
-            Ok(Err(error)) => Err(format!("could not be started: {error}.")),
-            Err(_) => Err(format!("did not finish within {TIME_LIMIT:?}.")),
+        };
+        let said = String::from_utf8_lossy(&said);
+        match status {
+            Ok(Ok(status)) if status.success() => Ok(printed),
+            Ok(Ok(status)) => Err(format!("failed ({status}).\n\n{}", said.trim())),
+            Ok(Err(error)) => Err(format!("could not be awaited: {error}.")),
+            Err(_) => Err(format!("did not finish within {TIME_LIMIT:?}.\n\n{}", said.trim())),
+        }
+    }
+}
+
+/// Collects what the plugin says. Once it falls silent without ending, it is waiting for a person, who must see where to
+/// sign in. The CLI shows nothing of a provider's output, so that goes to the terminal.
+async fn relay(mut stderr: ChildStderr, said: &mut Vec<u8>) {
+    let mut shown = 0;
+    loop {
+        match timeout(SILENCE, stderr.read_buf(said)).await {
+            Ok(Ok(0) | Err(_)) => return,
+            Err(_) if shown < said.len() => {
+                log::warn!("the credential plugin is waiting, and says: {}", String::from_utf8_lossy(&said[shown..]));
+                _ = OpenOptions::new().write(true).open(TERMINAL).and_then(|mut it| it.write_all(&said[shown..]));
+                shown = said.len();
+            }
+            _ => {}
         }
     }
 }

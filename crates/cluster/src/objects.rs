@@ -3,6 +3,7 @@
 use http::Method;
 use serde_json::{Value, json};
 
+use crate::Status;
 use crate::client::{JSON, Reply, Request};
 use crate::{Client, Collection, Error, ObjectRef};
 
@@ -100,11 +101,13 @@ impl Client {
     }
 
     async fn send_unless_absent(&self, object: &ObjectRef, request: &Request) -> Result<Option<Reply>, Error> {
-        let is_about_object = |name: &String| *name == object.name || Some(name) == object.namespace.as_ref();
+        // An aggregated API may name the object that ours is a view of. A gateway does not speak for that API's group.
+        let own_group = object.resource.api_version.split_once('/').map(|(group, _)| group);
+        let is_about_object = |Status { name, group, .. }: &Status| {
+            *name == object.name || Some(name) == object.namespace.as_ref() || Some(group.as_str()) == own_group
+        };
         match self.send(request).await {
-            Err(error) if error.is_not_found() && error.status().is_some_and(|about| is_about_object(&about.name)) => {
-                Ok(None)
-            }
+            Err(error) if error.is_not_found() && error.status().is_some_and(is_about_object) => Ok(None),
             result => result.map(Some),
         }
     }

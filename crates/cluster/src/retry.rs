@@ -1,6 +1,6 @@
 //! How often to try again, and how long to pause first.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::Error;
 
@@ -10,6 +10,8 @@ const ATTEMPTS: u32 = 10;
 const FIRST_CONTACT_ATTEMPTS: u32 = 6;
 /// For a request whose answer the caller can do without.
 const BRIEF_ATTEMPTS: u32 = 3;
+/// No attempt starts that would end later than this, if it takes as long as the last one.
+const TIME_LIMIT: Duration = Duration::from_secs(20);
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(10);
@@ -26,32 +28,42 @@ impl From<Error> for Failure {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Retries {
     failures: u32,
     timeouts: u32,
     is_brief: bool,
+    ends: Instant,
+    attempt_began: Instant,
 }
 
 impl Retries {
     pub fn new(is_brief: bool) -> Retries {
-        Retries { is_brief, ..Retries::default() }
+        let now = Instant::now();
+        Retries { failures: 0, timeouts: 0, is_brief, ends: now + TIME_LIMIT, attempt_began: now }
     }
 
     /// The pause before the next attempt, or `None` if there have been enough.
     pub fn next_pause(&mut self, failure: &Failure, server_has_answered: bool) -> Option<Duration> {
+        self.next_pause_at(Instant::now(), failure, server_has_answered)
+    }
+
+    fn next_pause_at(&mut self, now: Instant, failure: &Failure, server_has_answered: bool) -> Option<Duration> {
         self.failures += 1;
+        let asked_for = failure.retry_after.unwrap_or_default().min(LONGEST_RETRY_AFTER);
+        let (took, pause) = (now.saturating_duration_since(self.attempt_began), asked_for + backoff(self.failures));
+        // A busy server that says when to come back is not wasting our time.
+        (self.attempt_began, self.ends) = (now + pause, self.ends + asked_for);
+        let has_time = now + pause + took <= self.ends;
         let may_retry = match failure.error {
             Error::Timeout { .. } | Error::ConnectTimeout { .. } => {
                 self.timeouts += 1;
                 server_has_answered && self.timeouts == 1
             }
-            Error::Unreachable { .. } => server_has_answered || self.failures < FIRST_CONTACT_ATTEMPTS,
-            _ => true,
+            Error::Unreachable { .. } => has_time && (server_has_answered || self.failures < FIRST_CONTACT_ATTEMPTS),
+            _ => has_time,
         };
-        let asked_for = failure.retry_after.unwrap_or_default().min(LONGEST_RETRY_AFTER);
         let attempts = if self.is_brief { BRIEF_ATTEMPTS } else { ATTEMPTS };
-        (may_retry && self.failures < attempts).then(|| asked_for + backoff(self.failures))
+        (may_retry && self.failures < attempts).then_some(pause)
     }
 }
 
@@ -67,7 +79,7 @@ mod tests {
     use crate::Status;
 
     fn pauses(failure: Failure, server_has_answered: bool) -> Vec<Duration> {
-        let mut retries = Retries::default();
+        let mut retries = Retries::new(false);
         std::iter::from_fn(|| retries.next_pause(&failure, server_has_answered)).take(100).collect()
     }
 
@@ -86,6 +98,19 @@ mod tests {
             let pauses = pauses(error.clone().into(), server_has_answered);
             assert_eq!(pauses.len(), retries, "{error:?}");
             assert!(pauses.iter().sum::<Duration>() < Duration::from_secs(seconds), "{error:?}");
+        }
+    }
+
+    #[test]
+    fn slow_failures_end_within_the_time_limit() {
+        let failure = Error::Api(Box::new(Status { code: 500, ..Status::default() })).into();
+        for seconds in [1, 4, 9, 11] {
+            let (mut retries, attempt) = (Retries::new(false), Duration::from_secs(seconds));
+            let (began, mut spent) = (retries.attempt_began, attempt);
+            while let Some(pause) = retries.next_pause_at(began + spent, &failure, true) {
+                spent += pause + attempt;
+            }
+            assert!(spent <= TIME_LIMIT && spent + attempt + LONGEST_PAUSE > TIME_LIMIT, "{seconds}: {spent:?}");
         }
     }
 

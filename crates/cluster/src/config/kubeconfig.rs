@@ -115,6 +115,9 @@ pub(super) struct AuthProvider {
     pub name: String,
     #[serde(deserialize_with = "nullable")]
     pub config: BTreeMap<String, Option<String>>,
+    /// The kubeconfig that has it.
+    #[serde(skip)]
+    pub file: PathBuf,
 }
 
 fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
@@ -200,6 +203,8 @@ fn load(path: &Path) -> Result<Kubeconfig, Error> {
     })?;
     let absolute = std::path::absolute(path).map_err(|error| failed(error.to_string()))?;
     file.resolve_paths(absolute.parent().unwrap_or(&absolute));
+    let providers = file.users.iter_mut().filter_map(|entry| entry.value.as_mut()?.auth_provider.as_mut());
+    providers.for_each(|provider| provider.file.clone_from(&absolute));
     Ok(file)
 }
 

@@ -15,11 +15,14 @@ use self::kubeconfig::{AuthProvider, Cluster, ExecEntry, User};
 pub use self::settings::{AmbientProxy, Exec, InCluster, Settings, Timeouts};
 use crate::Error;
 use crate::exec::Plugin;
+use crate::oidc::{Oidc, Tokens};
 use crate::target::escape;
 
 pub(crate) struct Config {
     pub endpoint: Endpoint,
     pub identity: Option<Identity>,
+    /// The certificate's and the key's, if both are files, which may be rotated.
+    pub identity_files: Option<[PathBuf; 2]>,
     pub login: Login,
     /// Sent with every request.
     pub headers: HeaderMap,
@@ -62,6 +65,7 @@ pub(crate) enum Login {
         password: String,
     },
     Plugin(Plugin),
+    Oidc(Box<Oidc>),
 }
 
 impl Config {
@@ -77,15 +81,22 @@ impl Config {
 
         let endpoint = endpoint(&settings, &cluster, &user)?;
         if !endpoint.is_encrypted() {
-            return Ok(Config { endpoint, identity: None, login: Login::None, headers });
+            return Ok(Config { endpoint, identity: None, identity_files: None, login: Login::None, headers });
         }
         impersonate(&user, &mut headers)?;
         let identity = identity(&settings, &user)?;
+        let given =
+            [&settings.client_certificate, &settings.client_key, &user.client_certificate_data, &user.client_key_data];
+        let files = user.client_certificate.clone().zip(user.client_key.clone());
+        let identity_files = files.filter(|_| given.iter().all(|text| text.is_none())).map(Into::into);
+        let has_oidc = user.exec.is_none() && user.auth_provider.as_ref().is_some_and(|it| it.name == "oidc");
         let login = match direct_login(&settings, &user)? {
-            Login::None if identity.is_none() => delegated_login(settings.exec, user, &cluster, &endpoint)?,
+            Login::None if identity.is_none() || has_oidc && settings.exec.is_none() => {
+                delegated_login(settings.exec, user, &cluster, &endpoint)?
+            }
             login => login,
         };
-        Ok(Config { endpoint, identity, login, headers })
+        Ok(Config { endpoint, identity, identity_files, login, headers })
     }
 }
 
@@ -215,7 +226,7 @@ fn delegated_login(exec: Option<Exec>, user: User, cluster: &Cluster, endpoint: 
     match (exec, user.exec, user.auth_provider) {
         (Some(exec), ..) => Ok(Login::Plugin(Plugin { exec, install_hint: None, cluster: None })),
         (None, Some(entry), _) => plugin(entry, cluster, endpoint).map(Login::Plugin),
-        (None, None, Some(provider)) => stored_id_token(provider).map(Login::Token),
+        (None, None, Some(provider)) => oidc(provider, endpoint).map(|oidc| Login::Oidc(Box::new(oidc))),
         (None, None, None) => Ok(Login::None),
     }
 }
@@ -254,12 +265,23 @@ fn cluster_info(cluster: &Cluster, endpoint: &Endpoint) -> serde_json::Value {
     info
 }
 
-fn stored_id_token(AuthProvider { name, mut config }: AuthProvider) -> Result<String, Error> {
-    config.remove("id-token").flatten().filter(|_| name == "oidc").ok_or_else(|| {
-        Error::Config(format!(
-            "The kubeconfig's user signs in with the auth-provider {name:?}, but only an oidc provider's stored \
-             id-token is supported. Use an exec plugin, such as kubelogin or gke-gcloud-auth-plugin."
-        ))
+fn oidc(AuthProvider { name, mut config, file }: AuthProvider, endpoint: &Endpoint) -> Result<Oidc, Error> {
+    if name != "oidc" {
+        return Err(Error::Config(format!(
+            "The kubeconfig's user signs in with the auth-provider {name:?}, but only oidc is supported. Use an exec \
+             plugin, such as kubelogin or gke-gcloud-auth-plugin."
+        )));
+    }
+    let mut take = |key: &str| config.remove(key).flatten().filter(|text| !text.is_empty());
+    let authority = take("idp-certificate-authority").map(PathBuf::from);
+    let authority = pem("issuer's CA certificate", &take("idp-certificate-authority-data"), &authority)?;
+    Ok(Oidc {
+        issuer: take("idp-issuer-url").unwrap_or_default(),
+        authority,
+        ambient_proxy: endpoint.ambient_proxy.clone(),
+        client: [take("client-id").unwrap_or_default(), take("client-secret").unwrap_or_default()],
+        tokens: Tokens { id: take("id-token"), refresh: take("refresh-token") }.into(),
+        file,
     })
 }
 

@@ -82,16 +82,22 @@ impl AmbientProxy {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Timeouts {
-    /// For a connection, with its proxy and TLS handshakes.
+    /// For a connection, through its proxy.
     pub connect: Duration,
+    /// For TLS on it.
+    pub handshake: Duration,
     /// For a reply to begin, and for each further piece of it.
     pub reply: Duration,
 }
 
 impl Default for Timeouts {
     fn default() -> Timeouts {
-        // The API server gives up on a write after 34 s, and its own account of that says more than ours.
-        Timeouts { connect: Duration::from_secs(10), reply: Duration::from_secs(40) }
+        // The first two are client-go's. The API server gives up on a write after 34 s, and its own account of that says more than ours.
+        Timeouts {
+            connect: Duration::from_secs(30),
+            handshake: Duration::from_secs(10),
+            reply: Duration::from_secs(45),
+        }
     }
 }
 

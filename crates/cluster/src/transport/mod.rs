@@ -15,7 +15,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::Uri;
 use http_body_util::Full;
-use hyper_rustls::{DefaultServerNameResolver, FixedServerNameResolver, HttpsConnector, MaybeHttpsStream};
+use hyper_rustls::{DefaultServerNameResolver, HttpsConnector, MaybeHttpsStream, ResolveServerName};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
@@ -24,15 +24,16 @@ use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use rustls::pki_types::ServerName;
 use tokio::net::TcpStream;
 use tokio::time::error::Elapsed;
+use tokio::time::timeout;
+use tokio_rustls::TlsConnector;
 use tower_service::Service;
 
 pub use self::proxy::check_proxy_url;
 use self::tls::Verifier;
-pub use self::tls::{check_certificate, check_key};
-use crate::Error;
 use crate::config::{Endpoint, Identity, Trust};
+use crate::{Error, Timeouts};
 
-pub(crate) type Pool = Client<Deadline, Full<Bytes>>;
+pub(crate) type Pool = Client<Connector, Full<Bytes>>;
 
 type BoxError = Box<dyn StdError + Send + Sync>;
 type Connecting<T> = Pin<Box<dyn Future<Output = Result<T, BoxError>> + Send>>;
@@ -46,7 +47,7 @@ pub(crate) struct Dialer {
     route: Route,
     verifier: Arc<Verifier>,
     server_name: Option<ServerName<'static>>,
-    time_limit: Duration,
+    timeouts: Timeouts,
 }
 
 impl Dialer {
@@ -62,20 +63,18 @@ impl Dialer {
             route: Route::new(proxy, &endpoint.trust, endpoint.timeouts.connect)?,
             verifier,
             server_name: server_name.transpose()?,
-            time_limit: endpoint.timeouts.connect,
+            timeouts: endpoint.timeouts,
         })
     }
 
     pub fn pool(&self, identity: Option<&Identity>) -> Result<Pool, Error> {
-        let (route, tls) = (self.route.clone(), tls::client_config(self.verifier.clone(), identity)?);
-        let connector = match self.server_name.clone() {
-            Some(name) => HttpsConnector::new(route, tls, false, Arc::new(FixedServerNameResolver::new(name))),
-            None => HttpsConnector::new(route, tls, false, Arc::new(DefaultServerNameResolver::default())),
-        };
+        let tls = TlsConnector::from(Arc::new(tls::client_config(self.verifier.clone(), identity)?));
+        let Dialer { route, server_name, timeouts, .. } = self;
+        let connector = Connector { route: route.clone(), tls, server_name: server_name.clone(), timeouts: *timeouts };
         Ok(Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(IDLE_LIMIT)
-            .build(Deadline { connector, time_limit: self.time_limit }))
+            .build(connector))
     }
 }
 
@@ -147,25 +146,39 @@ impl Service<Uri> for Route {
     }
 }
 
-/// Limits the time for a connection, handshakes included.
+/// Opens a route and then TLS, each within its own time.
 #[derive(Clone)]
-pub(crate) struct Deadline {
-    connector: HttpsConnector<Route>,
-    time_limit: Duration,
+pub(crate) struct Connector {
+    route: Route,
+    tls: TlsConnector,
+    server_name: Option<ServerName<'static>>,
+    timeouts: Timeouts,
 }
 
-impl Service<Uri> for Deadline {
+#[derive(Debug, thiserror::Error)]
+#[error("no TLS handshake within {0:?}")]
+struct SlowHandshake(Duration);
+
+impl Service<Uri> for Connector {
     type Response = MaybeHttpsStream<RouteStream>;
     type Error = BoxError;
     type Future = Connecting<Self::Response>;
 
-    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
-        self.connector.poll_ready(context)
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        Poll::Ready(Ok(()))
     }
 
     fn call(&mut self, server: Uri) -> Self::Future {
-        let connecting = tokio::time::timeout(self.time_limit, self.connector.call(server));
-        Box::pin(async { connecting.await? })
+        let Connector { mut route, tls, server_name, timeouts } = self.clone();
+        Box::pin(async move {
+            let stream = timeout(timeouts.connect, route.call(server.clone())).await??;
+            if server.scheme_str() != Some("https") {
+                return Ok(MaybeHttpsStream::Http(stream));
+            }
+            let name = server_name.map_or_else(|| DefaultServerNameResolver::default().resolve(&server), Ok)?;
+            let secured = timeout(timeouts.handshake, tls.connect(name, TokioIo::new(stream))).await;
+            Ok(MaybeHttpsStream::Https(TokioIo::new(secured.map_err(|_| SlowHandshake(timeouts.handshake))??)))
+        })
     }
 }
 
@@ -184,6 +197,9 @@ pub(crate) fn classify(
     })
     .collect();
     let root = chain.last().copied().unwrap_or(error);
+    if let Some(&SlowHandshake(after)) = root.downcast_ref() {
+        return Error::ConnectTimeout { server, after };
+    }
     let timed_out = root.is::<Elapsed>()
         || root.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::TimedOut);
     let cause = match chain.iter().find_map(|error| error.downcast_ref::<ProxyError>()) {

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use http::Uri;
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use ipnet::IpNet;
 
 use crate::{AmbientProxy, Error};
 
@@ -16,9 +17,32 @@ pub(super) fn choose(server: &Uri, url: Option<&str>, ambient: &AmbientProxy) ->
     if url.is_empty() || is_loopback(server) {
         return Ok(None);
     }
-    let proxy = parse(url)?;
-    let matcher = Matcher::builder().all(url).no(&ambient.except).build();
-    Ok(matcher.intercept(server).map(|_| proxy))
+    let is_excepted = ambient.except.split(',').any(|entry| excepts(&entry.trim().to_lowercase(), server));
+    (!is_excepted).then(|| parse(url)).transpose()
+}
+
+/// One entry of `NO_PROXY`, as Go reads it. The crates follow curl, which has no ports and no `*.`.
+fn excepts(entry: &str, server: &Uri) -> bool {
+    let host = bare(server.host().unwrap_or_default()).to_lowercase();
+    let address = host.parse::<IpAddr>().ok();
+    if let Ok(network) = entry.parse::<IpNet>() {
+        return address.is_some_and(|address| network.contains(&address));
+    }
+    let own_port = server.port_u16().unwrap_or(if server.scheme_str() == Some("https") { 443 } else { 80 });
+    let name = match entry.rsplit_once(':').filter(|_| entry.parse::<IpAddr>().is_err()) {
+        Some((name, port)) if port.parse() == Ok(own_port) => bare(name),
+        Some(_) => return false,
+        None => entry,
+    };
+    match (name.parse::<IpAddr>(), name.strip_prefix("*.").or(name.strip_prefix('.'))) {
+        (Ok(listed), _) => address == Some(listed),
+        (_, Some(domain)) => host.ends_with(&format!(".{domain}")),
+        _ => entry == "*" || !name.is_empty() && (host == name || host.ends_with(&format!(".{name}"))),
+    }
+}
+
+fn bare(host: &str) -> &str {
+    host.trim_matches(['[', ']'])
 }
 
 /// Checks that a proxy's URL is of a sort that can be used.
@@ -27,6 +51,9 @@ pub fn check_proxy_url(url: &str) -> Result<(), Error> {
 }
 
 fn parse(url: &str) -> Result<Intercept, Error> {
+    // The last `@` ends the password.
+    let url =
+        url.rsplit_once('@').map_or(url.to_owned(), |(user, host)| format!("{}@{host}", user.replace('@', "%40")));
     let any_server = Uri::from_static("https://server.invalid");
     let proxy = Matcher::builder().all(url).build().intercept(&any_server);
     // The URL is not quoted, since it may hold a password.
@@ -36,7 +63,7 @@ fn parse(url: &str) -> Result<Intercept, Error> {
 }
 
 fn is_loopback(server: &Uri) -> bool {
-    let host = server.host().unwrap_or_default().trim_matches(['[', ']']);
+    let host = bare(server.host().unwrap_or_default());
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
@@ -65,6 +92,31 @@ mod tests {
             let proxy = choose(&server.parse().unwrap(), url, &ambient).unwrap();
             assert_eq!(proxy.as_ref().and_then(|proxy| proxy.uri().host()), expected, "{server} {url:?}");
         }
+    }
+
+    #[test]
+    fn no_proxy_is_read_as_go_reads_it() {
+        for (entry, excepted, others) in [
+            ("*", "10.0.0.7 api.test", ""),
+            ("10.0.0.7:6443", "10.0.0.7:6443", "10.0.0.7 10.0.0.8:6443"),
+            ("*.corp.test", "a.corp.test A.b.Corp.test:1", "corp.test acorp.test"),
+            (".corp.test:443", "a.corp.test", "corp.test a.corp.test:6443"),
+            ("corp.test", "corp.test a.corp.test:1", "acorp.test"),
+            ("fd00::7", "[fd00::7] [fd00:0::7]:1", "[fd00::8]"),
+            ("[fd00::7]:1", "[fd00::7]:1", "[fd00::7]"),
+            ("fd00::/8", "[fd00::7]", "10.0.0.7 api.test"),
+            ("", "", "api.test"),
+        ] {
+            let is_excepted = |host: &str| excepts(entry, &format!("https://{host}").parse().unwrap());
+            assert!(excepted.split_whitespace().all(is_excepted), "{entry}");
+            assert!(!others.split_whitespace().any(is_excepted), "{entry}");
+        }
+    }
+
+    #[test]
+    fn a_password_may_hold_an_at_sign() {
+        let proxy = parse("socks5://me:p@ss@proxy.test:1").unwrap();
+        assert_eq!((proxy.uri().host(), proxy.raw_auth()), (Some("proxy.test"), Some(("me", "p@ss"))));
     }
 
     #[test]

@@ -9,7 +9,10 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::sign::{CertifiedKey, SigningKey, SingleCertAndKey};
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, InconsistentKeys, RootCertStore, SignatureScheme};
+use rustls::{
+    AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, InconsistentKeys, RootCertStore,
+    SignatureScheme,
+};
 
 use crate::Error;
 use crate::config::{Identity, Trust};
@@ -36,16 +39,6 @@ fn certified(identity: &Identity) -> Result<CertifiedKey, Error> {
         return Err(Error::Config("The client key does not belong to the client certificate.".into()));
     }
     Ok(certified)
-}
-
-/// Checks that PEM text holds a certificate. `what` names it in the error.
-pub fn check_certificate(what: &str, pem: &str) -> Result<(), Error> {
-    certificates(what, pem.as_bytes()).map(drop)
-}
-
-/// Checks that PEM text holds a private key that can be used.
-pub fn check_key(pem: &str) -> Result<(), Error> {
-    signing_key(pem.as_bytes()).map(drop)
 }
 
 fn signing_key(pem: &[u8]) -> Result<Arc<dyn SigningKey>, Error> {
@@ -152,6 +145,11 @@ pub(super) fn explain(error: &rustls::Error) -> String {
         ) => format!("its certificate is not signed by a trusted CA ({error}). Check the cluster's CA certificate"),
         rustls::Error::InvalidCertificate(CertificateError::NotValidForNameContext { .. }) => {
             format!("{error}. Use one of those names in the address, or as the TLS server name")
+        }
+        rustls::Error::AlertReceived(AlertDescription::HandshakeFailure) | rustls::Error::PeerIncompatible(_) => {
+            format!(
+                "{error}. It must offer TLS 1.2 or later with an AES-GCM or ChaCha20 cipher: CBC ciphers are refused"
+            )
         }
         _ => error.to_string(),
     }

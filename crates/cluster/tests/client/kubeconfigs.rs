@@ -88,7 +88,7 @@ async fn a_token_file_that_is_not_utf_8_is_named() {
 }
 
 #[tokio::test]
-async fn only_an_oidc_auth_provider_lends_its_stored_token() {
+async fn of_the_auth_providers_only_oidc_signs_in() {
     let directory = temp_dir("kubeconfig");
     let with_provider = |name| {
         let user = json!({"auth-provider": {"name": name, "config": {"id-token": Cluster::shared().token()}}});

@@ -8,3 +8,4 @@ mod objects;
 mod plugins;
 mod servers;
 mod support;
+mod workplaces;

@@ -72,7 +72,7 @@ async fn a_refused_connection_is_a_create_that_did_not_happen() {
 async fn silence_ends_in_a_timeout_that_names_the_server() {
     let short = Duration::from_millis(200);
     for (scheme, timeouts) in [
-        ("https", Timeouts { connect: short, ..Timeouts::default() }),
+        ("https", Timeouts { handshake: short, ..Timeouts::default() }),
         ("http", Timeouts { reply: short, ..Timeouts::default() }),
     ] {
         let server = Server::silent(scheme);

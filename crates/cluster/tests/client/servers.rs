@@ -44,8 +44,21 @@ impl Server {
         Server::start("http", move |stream, heard| answer(stream, heard, &reply))
     }
 
+    /// Answers everything with a 307 to the same path at `target`.
+    pub fn redirect(identity: &Identity, target: &str) -> Server {
+        let target = target.to_owned();
+        Server::secure(identity, move |path| match path.strip_prefix("/moved") {
+            Some(_) => (200, VERSION.into()),
+            None => (307, format!("{target}{path}")),
+        })
+    }
+
     /// Answers everything as `/version`.
     pub fn https(identity: &Identity) -> Server {
+        Server::secure(identity, |_| (200, VERSION.into()))
+    }
+
+    fn secure(identity: &Identity, reply: impl Fn(&str) -> (u16, String) + Send + Sync + 'static) -> Server {
         let crypto = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
         let chain = vec![CertificateDer::from_pem_slice(identity.certificate.as_bytes()).unwrap()];
         let key = PrivateKeyDer::from_pem_slice(identity.key.as_bytes()).unwrap();
@@ -55,7 +68,7 @@ impl Server {
         let config = Arc::new(config);
         Server::start("https", move |stream, heard| {
             let stream = StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), stream);
-            answer(stream, heard, &|_| (200, VERSION.into()))
+            answer(stream, heard, &reply)
         })
     }
 
@@ -96,7 +109,12 @@ fn answer(mut stream: impl Read + Write, heard: &Heard, reply: &impl Fn(&str) ->
     let head = read_head(&mut stream)?;
     let (status, body) = reply(head.split(' ').nth(1).unwrap());
     heard.lock().unwrap().push(head);
-    write!(stream, "HTTP/1.1 {status} Canned\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())?;
+    let location = if status == 307 { format!("Location: {body}\r\n") } else { String::new() };
+    write!(
+        stream,
+        "HTTP/1.1 {status} Canned\r\n{location}Connection: close\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    )?;
     stream.flush()?;
     // Closing with a request's body unread would reset the connection.
     io::copy(&mut stream, &mut io::sink()).map(drop)

@@ -36,8 +36,9 @@ pub fn timeouts_block(operations: &[(&'static str, &'static str)]) -> NestedBloc
 }
 
 pub fn deprecated_resource(old: &str, new: &str) -> Diagnostic {
-    Diagnostic::warning(format!("{old} is deprecated")).detail(format!(
-        "Use {new}. Rename the resource and add this block, and the object stays as it is:\n\n  \
+    // The CLI folds warnings that share a summary.
+    Diagnostic::warning("Deprecated type").detail(format!(
+        "{old} is deprecated. Use {new}. Rename the resource and add this block, and the object stays as it is:\n\n  \
          moved {{\n    from = {old}.NAME\n    to   = {new}.NAME\n  }}"
     ))
 }

@@ -6,11 +6,12 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use cluster::Error;
 use tfplugin::schema::{Attribute, Block, NestedBlock, Presence, Schema};
-use tfplugin::{Call, Diagnostic, Path, Reader, Result, Value};
+use tfplugin::{Call, Diagnostic, Path, Reader, Result, Severity, Value};
 
 use crate::catalog::{Destination, Field, Shape, Source, Table, lookup};
-use crate::live::{Context, Session};
+use crate::live::{Context, Failure, Session};
 use crate::manifest::content;
 use crate::object::address::short_id;
 use crate::object::secret;
@@ -68,13 +69,16 @@ impl Reader for TypedDataSource {
     fn validate(&self, call: &Call, config: &Value) {
         if let Some(successor) = self.table.kind.successor_of(self.name) {
             call.report(
-                Diagnostic::warning(format!("data.{} is deprecated", self.name))
-                    .detail(format!("Use data.{successor}.")),
+                Diagnostic::warning("Deprecated type")
+                    .detail(format!("data.{} is deprecated. Use data.{successor}.", self.name)),
             );
         }
         for field in self.table.fields() {
             if field.name == "metadata" && field.as_block().is_some_and(|block| !block.as_attribute) {
-                validate(call, std::slice::from_ref(field), config);
+                // A name that no object could have finds nothing.
+                let unchecked = |inner: Field| Field { checks: Vec::new(), ..inner };
+                let lenient = field.fields().iter().fold(field.clone(), |all, inner| all.with(inner.name, unchecked));
+                validate(call, &[lenient], config);
             } else if self.accepts(field) && field.as_block().is_some() && !items(config.get(field.name)).is_empty() {
                 let detail = format!(
                     "{} is a result, and plays no part in finding the object. While it is written here, its members are \
@@ -97,7 +101,17 @@ impl Reader for TypedDataSource {
                 .at(table.locate("metadata")));
         }
         let session = &Session::open(&self.context, call)?;
-        let mut state = match failure::get(session, table, "read", &object).await? {
+        let live = match session.try_get(&object).await {
+            Ok(live) => live,
+            Err(Failure::Request(Error::BadName { .. })) => None,
+            Err(failure) if failure::is_not_served(session, table, &failure).await => {
+                let error = failure::explain(session, table, "read", &object, failure).await;
+                call.report(Diagnostic { severity: Severity::Warning, ..error });
+                None
+            }
+            Err(failure) => return Err(failure::explain(session, table, "read", &object, failure).await),
+        };
+        let mut state = match live {
             Some(mut live) => {
                 if secret::is_secret(&live) {
                     content::remove_last_applied(&mut live);

@@ -30,7 +30,8 @@ impl Lister for TypedList {
     fn validate(&self, call: &Call, config: &Value) {
         if let Some(successor) = self.table.kind.successor_of(self.name) {
             call.report(
-                Diagnostic::warning(format!("{} is deprecated", self.name)).detail(format!("List {successor}.")),
+                Diagnostic::warning("Deprecated type")
+                    .detail(format!("{} is deprecated. List {successor}.", self.name)),
             );
         }
         query::validate(call, config);

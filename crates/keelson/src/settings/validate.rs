@@ -11,13 +11,8 @@ const RETIRED_EXEC_VERSION: &str = "client.authentication.k8s.io/v1alpha1";
 
 type Check = fn(&str) -> Result<(), cluster::Error>;
 
-const FORMS: &[(&str, Check)] = &[
-    ("host", cluster::check_host),
-    ("proxy_url", cluster::check_proxy_url),
-    ("client_certificate", |pem| cluster::check_certificate("client certificate", pem)),
-    ("cluster_ca_certificate", |pem| cluster::check_certificate("CA certificate", pem)),
-    ("client_key", cluster::check_key),
-];
+/// Certificates and keys wait for the first request, since wrappers put placeholders there until the cluster exists.
+const FORMS: &[(&str, Check)] = &[("host", cluster::check_host), ("proxy_url", cluster::check_proxy_url)];
 
 const RIVALS: &[(&str, &str)] =
     &[("config_paths", "config_path"), ("password", "token"), ("insecure", "cluster_ca_certificate")];
@@ -57,12 +52,30 @@ pub(super) fn dry_run(config: &Value) -> Option<DryRun> {
 
 pub(super) fn patterns<'a>(config: &'a Value, name: &'a str) -> impl Iterator<Item = tfplugin::Result<Regex>> + 'a {
     config.get(name).items().iter().enumerate().filter_map(move |(index, pattern)| {
-        Some(Regex::new(pattern.as_str()?).map_err(|error| {
+        Some(Regex::new(&without_quoting(pattern.as_str()?)).map_err(|error| {
             Diagnostic::error(format!("Invalid regular expression in {name}"))
                 .detail(error.to_string())
                 .at(Path::attribute(name).index(index))
         }))
     })
+}
+
+/// Go's expressions may quote text between `\Q` and `\E`.
+fn without_quoting(pattern: &str) -> String {
+    let (mut result, mut rest) = (String::new(), pattern);
+    while let Some((plain, escaped)) = rest.split_once('\\') {
+        result += plain;
+        if let Some(quoted) = escaped.strip_prefix('Q') {
+            let (text, after) = quoted.split_once(r"\E").unwrap_or((quoted, ""));
+            result += &regex::escape(text);
+            rest = after;
+        } else {
+            let mut letters = escaped.chars();
+            result.extend(['\\'].into_iter().chain(letters.next()));
+            rest = letters.as_str();
+        }
+    }
+    result + rest
 }
 
 fn exec_errors(config: &Value) -> Vec<Diagnostic> {
@@ -94,4 +107,16 @@ pub(super) fn retired_exec_version(config: &Value) -> Option<Diagnostic> {
 
 fn exec_version_advice() -> String {
     format!("Use {}, whichever the plugin prints.", EXEC_VERSIONS.join(" or "))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn quoted_text_stays_text() {
+        for (pattern, expected) in
+            [(r"^\Qa.b/c\E.*", r"^a\.b/c.*"), (r"\Qa+\", r"a\+\\"), (r"\\Q\d\é", r"\\Q\d\é"), (r"a\", r"a\")]
+        {
+            assert_eq!(super::without_quoting(pattern), expected);
+        }
+    }
 }

@@ -237,10 +237,7 @@ fn every_malformed_argument_is_reported_at_its_line() {
     let cases = [
         ("Invalid host", r#"host = "https://cluster.invalid:port""#),
         ("Invalid proxy_url", r#"proxy_url = "ftp://proxy.invalid""#),
-        ("Invalid client_certificate", r#"client_certificate = "client.crt""#),
-        ("Invalid client_key", r#"client_key = "client.key""#),
-        ("Invalid cluster_ca_certificate", r#"cluster_ca_certificate = "LS0tLS1CRUdJTg==""#),
-        ("insecure conflicts with cluster_ca_certificate", "insecure = true"),
+        ("insecure conflicts with cluster_ca_certificate", "insecure = true\ncluster_ca_certificate = \"a\""),
         ("password conflicts with token", "password = \"a\"\ntoken = \"b\""),
         ("config_paths conflicts with config_path", "config_paths = [\"a\"]\nconfig_path = \"b\""),
         ("Invalid regular expression in ignore_labels", r#"ignore_labels = ["fine", "("]"#),
@@ -256,7 +253,7 @@ fn every_malformed_argument_is_reported_at_its_line() {
 
 #[test]
 fn a_malformed_variable_is_named() {
-    for variable in ["KUBE_INSECURE", "KUBE_CLIENT_KEY_DATA"] {
+    for variable in ["KUBE_INSECURE", "KUBE_DRY_RUN"] {
         stack("", READ).env(variable, "perhaps").plan_fails().assert_says(&format!("Invalid {variable}"));
     }
 }
@@ -270,4 +267,12 @@ fn retired_settings_still_load_with_a_warning() {
           command     = "true"
         }"#;
     stack(arguments, READ).run(&["validate"]).succeeded().assert_says("no longer print v1alpha1");
+}
+
+#[test]
+fn a_placeholder_certificate_fails_only_the_first_request() {
+    let resource = "resource \"kubernetes_config_map_v1\" \"it\" {\n metadata { name = \"never\" }\n}";
+    let stack = Stack::new(format!("provider \"kubernetes\" {{ cluster_ca_certificate = \"mock\" }}\n{resource}"));
+    stack.run(&["plan"]).succeeded();
+    stack.apply_fails().assert_says("The CA certificate is not unencrypted PEM text");
 }

@@ -113,3 +113,20 @@ fn a_field_that_an_older_server_lacks_is_an_error_that_names_both() {
     stack.set("spread", ()).apply();
     refused();
 }
+
+#[test]
+fn a_data_source_finds_nothing_under_an_impossible_name_or_an_api_that_is_gone() {
+    let stack = Stack::new(
+        r#"data "kubernetes_config_map_v1" "dotted" {
+          metadata {
+            name      = "Not/A/Name"
+            namespace = "a.b"
+          }
+        }
+        data "kubernetes_ingress" "old" {
+          metadata { name = "web" }
+        }"#,
+    );
+    stack.apply().assert_says("does not serve");
+    assert!(stack.attributes("data.kubernetes_config_map_v1.dotted")["data"].is_null());
+}

@@ -65,7 +65,9 @@ impl Session<'_> {
     pub(super) async fn write_journal(&self, set: &ObjectRef, live: &Json) -> Result<(), Failure> {
         let (object, data) = (journal_of(set), json!({KEY: live.to_string()}));
         let body = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": object.name}, "data": data});
-        match self.heard_write(self.client.create(&object.collection(), &body, &self.write_options(MANAGER)).await) {
+        match self.heard_write(
+            self.about(&[live]).client.create(&object.collection(), &body, &self.write_options(MANAGER)).await,
+        ) {
             Err(Error::AlreadyExists { .. }) => {
                 self.edit(&object, None, MANAGER, |_| Ok(Edit::Patch(json!({"data": data})))).await.map(drop)
             }

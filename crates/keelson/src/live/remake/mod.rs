@@ -134,13 +134,15 @@ impl Remake<'_> {
             resource_version: live["metadata"]["resourceVersion"].as_str().map(str::to_owned),
             dry_run: session.dry_run,
         };
-        let deleted = session.heard_write(session.client.delete(object, &options).await);
+        let deleted = session.heard_write(session.about(&[live]).client.delete(object, &options).await);
         judge("make again", object, deleted.map(drop).map_err(Failure::from))
     }
 
     async fn create(&self, body: &Json) -> Result<Json, Error> {
         let Remake { session, object, manager, .. } = *self;
-        session.heard_write(session.client.create(&object.collection(), body, &session.write_options(manager)).await)
+        session.heard_write(
+            session.about(&[body]).client.create(&object.collection(), body, &session.write_options(manager)).await,
+        )
     }
 
     /// The steps after the create, which has made us the manager of every field.
