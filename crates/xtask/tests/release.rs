@@ -64,6 +64,7 @@ fn the_archive_installs_and_serves_as_a_mirror() {
 
 /// This builds the last commit, not the working tree.
 #[test]
+#[ignore = "it compiles most dependencies again, so run it before a release"]
 fn cargo_installs_it_from_a_git_url() {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
     let target = Path::new(env!("CARGO_BIN_EXE_xtask")).ancestors().nth(2).unwrap();
