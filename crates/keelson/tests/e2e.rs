@@ -7,6 +7,7 @@ mod catalog;
 mod conformance;
 mod differential;
 mod dry_runs;
+mod edits;
 mod faults;
 mod functions;
 mod install;

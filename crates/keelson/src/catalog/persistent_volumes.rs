@@ -137,7 +137,10 @@ pub fn claim_spec() -> Field {
     let fields = vec![
         access_modes(),
         block("resources", vec![quantity_map("requests"), quantity_map("limits")]).required(),
-        string("storage_class_name").computed(),
+        string("storage_class_name").computed().describe(
+            "The name of the StorageClass. `\"\"` means the default class, as leaving it out does. For a claim with no \
+             class, leave it out and give the claim the annotation `\"volume.beta.kubernetes.io/storage-class\" = \"\"`.",
+        ),
         string("volume_attributes_class_name").shared(),
         volume_mode().computed().usually("Filesystem"),
         // A provisioner names the volume after its claim.

@@ -4,7 +4,7 @@
 //! an address such as `spec.template.spec.container[app].resources`, whose spelling is a promise.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use tfplugin::Value;
@@ -16,6 +16,8 @@ use crate::ownership::tags::is_internal;
 
 /// Follows the address of a setting that was written as an empty value.
 pub const EMPTY: &str = "=";
+/// Follows the address of one that a person has changed since. The configuration may have held that value unnoticed.
+pub const DOUBTED: &str = "?";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -47,6 +49,21 @@ impl Record {
 impl Configured {
     pub fn new() -> Configured {
         Configured::default()
+    }
+
+    /// For a refresh from `prior` to `fresh` of an object that a person has edited.
+    pub fn doubt_changes(&mut self, fields: &[Field], prior: &Value, fresh: &Value) {
+        let [prior, fresh] = [prior, fresh].map(|state| {
+            let mut open = BTreeMap::new();
+            walk(fields, state, "", &mut |address, field, value| {
+                if matches!(field.source, Source::Computed | Source::Shared) && !field.assigned {
+                    open.insert(address.to_owned(), value.clone());
+                }
+            });
+            open
+        });
+        let changed = fresh.iter().filter(|(address, value)| prior.get(*address) != Some(value));
+        self.addresses.extend(changed.map(|(address, _)| format!("{address}{DOUBTED}")));
     }
 }
 

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use tfplugin::{Path, Step, Value};
 
-use super::configured::{Configured, EMPTY, Record};
+use super::configured::{Configured, DOUBTED, EMPTY, Record};
 use super::generate::{is_chosen, jsonencode_respelling};
 use super::meaning::{is_empty, items};
 use super::succession::Succession;
@@ -121,7 +121,10 @@ impl<'a> Planner<'a> {
                 Value::Unknown
             }
             _ => {
-                let may_be_dropped = is_held || field.is_personal(had) || record == Record::Inferred && !field.assigned;
+                let may_be_dropped = is_held
+                    || field.is_personal(had)
+                    || record == Record::Inferred && !field.assigned
+                    || self.holds(&format!("{}{DOUBTED}", field.name));
                 if may_be_dropped && is_a_persons() {
                     self.leftovers.push(self.path(field));
                 }

@@ -7,6 +7,7 @@ use testbed::{Api, Cluster, Kubernetes, unique_name};
 use tfplugin::Instance;
 
 use super::driver::Driver;
+use super::incumbent::Incumbent;
 use super::leaves::{self, Leaves};
 use super::sketch::{Mover, Sketch};
 use super::subject::{Family, Subject};
@@ -18,6 +19,7 @@ const ATTEMPTS: usize = 5;
 pub struct Bench {
     pub cluster: Cluster,
     pub driver: Driver,
+    pub incumbent: Incumbent,
     /// For edited objects and for fresh ones.
     namespaces: [String; 2],
     /// The same for kinds that would affect their neighbours.
@@ -46,7 +48,7 @@ impl Bench {
             }
         }
         cluster.eventually("widgets are served", || api.try_get("/apis/law.example.com/v1/widgets").is_some());
-        Bench { driver: Driver::new(&cluster), cluster, namespaces, secluded }
+        Bench { driver: Driver::new(&cluster), incumbent: Incumbent::new(&cluster), cluster, namespaces, secluded }
     }
 
     pub fn api(&self) -> &Api {
@@ -69,7 +71,8 @@ impl Bench {
         Subject { table, family, namespace, name }
     }
 
-    /// A configuration and `edits` more, each a few moves from the last or else an earlier one again. All pass `allows`.
+    /// A configuration and `edits` more, each a few moves from the last or else an earlier one again.
+    /// `allows` has a say in the first.
     pub fn sequence(
         &self,
         (table, mover): (&'static Table, &Mover),
@@ -86,13 +89,14 @@ impl Bench {
         let is_valid = |sketch: &Sketch| {
             given_name(sketch) == given_name(&start)
                 && !sketch.items("metadata").is_empty()
-                && allows(sketch)
                 && self.api().request("POST", &url, Some(&subject.manifest(sketch))).is_success()
         };
         let walk = |mut sketch: Sketch, moves: usize, grows: bool, rng: &mut Rng| {
             for _ in 0..moves {
                 let mut proposals = (0..ATTEMPTS).filter_map(|_| mover.propose(&sketch, grows, rng));
-                sketch = proposals.find(|next| *next != sketch && is_valid(next)).unwrap_or(sketch);
+                sketch = proposals
+                    .find(|next| *next != sketch && (!grows || allows(next)) && is_valid(next))
+                    .unwrap_or(sketch);
             }
             sketch
         };

@@ -50,6 +50,11 @@ impl Driver {
         }
     }
 
+    /// A resource's attributes, from a state file.
+    pub fn decode(&self, resource: &str, attributes: &serde_json::Value) -> Value {
+        Value::from_state_json(attributes, &self.provider.resources[resource].schema().block.value_type()).unwrap()
+    }
+
     /// As `terraform import`.
     pub fn import(&self, resource: &str, id: String) -> Result<Instance, String> {
         let resource = &self.provider.resources[resource];

@@ -38,6 +38,10 @@ pub fn general(path: &str) -> String {
     path.split('[').map(|part| part.split_once(']').map_or(part, |(_, rest)| rest)).collect()
 }
 
+pub fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}
+
 struct Walk {
     leaves: Leaves,
     /// A typed resource does not tell a zero from nothing, unless Kubernetes does.

@@ -8,6 +8,7 @@ const PAGE: &str = include_str!("../../../../docs/guides/edits.md");
 
 static CHOSEN: LazyLock<Vec<Row>> = LazyLock::new(|| rows("What the cluster chooses"));
 static KEPT: LazyLock<Vec<Row>> = LazyLock::new(|| rows("What keeps its value"));
+static UNASKED: LazyLock<Vec<Row>> = LazyLock::new(|| rows("What hashicorp/kubernetes sent unasked"));
 static REFUSED: LazyLock<Vec<Row>> = LazyLock::new(|| rows("Edits that are refused"));
 
 /// The words in backticks of a table's first two columns. No kinds is any kind.
@@ -47,6 +48,8 @@ pub fn lets_refuse(kind: &str, error: &str) -> bool {
 /// One edit's objects.
 pub struct Evidence<'a> {
     pub kind: &'a str,
+    /// hashicorp/kubernetes made the object.
+    pub is_inherited: bool,
     pub configured: &'a Leaves,
     pub before: &'a Leaves,
     pub after: &'a Leaves,
@@ -56,13 +59,14 @@ pub struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     /// Where the edited object differs from the fresh one, and the manual does not say that it may.
     pub fn differences(&self) -> Vec<&'a String> {
-        let Evidence { kind, configured, after, fresh, .. } = *self;
+        let Evidence { kind, is_inherited, configured, after, fresh, .. } = *self;
+        let may_stay = |path: &str| lists(&KEPT, kind, path) || is_inherited && lists(&UNASKED, kind, path);
         let is_excused = |path: &String| {
             // No cluster makes a service headless.
             let is_headless = [after, fresh].iter().any(|it| it.get(path).is_some_and(|it| it.contains("\"None\"")));
             !configured.contains_key(path)
                 && !is_headless
-                && (lists(&CHOSEN, kind, path) || lists(&KEPT, kind, path) && self.is_untouched(path))
+                && (lists(&CHOSEN, kind, path) || may_stay(path) && self.is_untouched(path))
         };
         let paths = after.keys().chain(fresh.keys().filter(|path| !after.contains_key(*path)));
         paths.filter(|path| after.get(*path) != fresh.get(*path) && !is_excused(path)).collect()

@@ -2,6 +2,7 @@
 
 mod bench;
 mod driver;
+mod incumbent;
 mod leaves;
 mod manual;
 mod search;
@@ -32,4 +33,5 @@ fn any_edit_gives_what_a_fresh_create_gives() {
     }
     assert_none(&search.reports);
     assert!(search.tally.updates > 0, "no edit was tried");
+    assert!(deadline.is_some() || search.tally.switches > 0, "hashicorp/kubernetes made no object");
 }

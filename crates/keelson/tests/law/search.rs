@@ -1,14 +1,15 @@
-//! Looks for exceptions to the law: a round is one sequence for each kind in each family.
+//! Looks for exceptions to the law: a round is the listed edits, and random ones for each kind in each family.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use keelson::catalog::{self, Table};
 
 use super::bench::Bench;
+use super::incumbent;
 use super::shrink::{report, shrink};
-use super::sketch::Mover;
+use super::sketch::{Mover, Sketch};
 use super::subject::Family;
 use super::trial::{Case, Fault, Origin, Tally};
 use super::widget::WIDGET;
@@ -62,36 +63,78 @@ impl Search {
     }
 
     pub fn round(&mut self, seed: u64, deadline: Option<Instant>) {
+        let is_in_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
+        let (mut cases, mut inherited): (Vec<_>, Vec<_>) =
+            self.listed(seed).into_iter().partition(|case| case.origin != Origin::Incumbent);
         for index in 0..self.kinds.len() {
             let table = self.kinds[index].0;
-            for &family in families(table) {
-                if deadline.is_some_and(|deadline| Instant::now() > deadline) {
-                    return;
-                }
+            for &family in families(table).iter().filter(|_| is_in_time()) {
                 let rng = &mut rng_for(seed, &format!("{} {family:?}", table.kind.names[0]));
-                let sequence = self.bench.sequence((table, &self.kinds[index].1), EDITS, &|_| true, rng);
                 let origin = if rng.u8(..3) == 0 { Origin::Import } else { Origin::Keelson };
-                if let Err((case, fault)) = (Case { table, family, origin, sequence }).run(&self.bench, &mut self.tally)
-                    && self.is_new(&case, &fault)
-                {
-                    match shrink(&self.bench, &case, &fault.sort) {
-                        Some((case, fault)) => self.note(seed, &case, &fault),
-                        None => println!("seed {seed}, only once: {}", report(&self.bench, &case, &fault)),
-                    }
+                cases.push(self.invent(index, family, origin, rng));
+                // The incumbent takes long over a manifest.
+                let is_due = family == Family::Typed || rng.u8(..6) == 0;
+                if is_due && self.bench.incumbent.takes(table, family, &Sketch::default()) {
+                    inherited.push(self.invent(index, family, Origin::Incumbent, rng));
                 }
+            }
+        }
+        for case in cases.iter().filter(|_| is_in_time()) {
+            if let Err((case, fault)) = case.run(&self.bench, &mut self.tally) {
+                self.note(seed, case, fault);
+            }
+        }
+        if is_in_time() {
+            for (case, fault) in incumbent::run(&self.bench, &inherited, &mut self.tally) {
+                self.note(seed, case, fault);
             }
         }
     }
 
-    fn is_new(&self, case: &Case, fault: &Fault) -> bool {
-        !self.seen.contains(&signature(case, fault))
+    fn invent(&self, kind: usize, family: Family, origin: Origin, rng: &mut Rng) -> Case {
+        let (table, mover) = &self.kinds[kind];
+        let sequence = match origin {
+            Origin::Incumbent => {
+                self.bench.sequence((table, mover), 2, &|first| self.bench.incumbent.takes(table, family, first), rng)
+            }
+            _ => self.bench.sequence((table, mover), EDITS, &|_| true, rng),
+        };
+        Case { table, family, origin, sequence }
     }
 
-    pub fn note(&mut self, seed: u64, case: &Case, fault: &Fault) {
-        self.seen.insert(signature(case, fault));
-        let report = format!("seed {seed}: {}", report(&self.bench, case, fault));
-        println!("{report}");
-        self.reports.push(report);
+    /// Each line of `moves.txt` and `edits.txt`, for one of its kinds, families and origins.
+    fn listed(&self, seed: u64) -> Vec<Case> {
+        let rng = &mut rng_for(seed, "listed");
+        let mut all = Vec::new();
+        for (table, mover) in &self.kinds {
+            all.extend(mover.listed(rng).into_iter().map(|(line, sequence)| (line, *table, sequence)));
+        }
+        rng.shuffle(&mut all);
+        let mut lines = HashSet::new();
+        all.retain(|(line, ..)| lines.insert(std::ptr::from_ref(*line)));
+        let case = |(_, table, sequence)| {
+            let family = *rng.choice(families(table)).unwrap();
+            let origin = rng.choice([Origin::Keelson, Origin::Import, Origin::Incumbent]).unwrap();
+            let case = Case { table, family, origin, sequence };
+            let is_fit = origin != Origin::Incumbent || self.bench.incumbent.takes(table, family, &case.sequence[0]);
+            Case { origin: if is_fit { origin } else { Origin::Keelson }, ..case }
+        };
+        all.into_iter().map(case).collect()
+    }
+
+    fn note(&mut self, seed: u64, case: Case, fault: Fault) {
+        if self.seen.contains(&signature(&case, &fault)) {
+            return;
+        }
+        match shrink(&self.bench, &case, &fault.sort) {
+            Some((case, fault)) => {
+                self.seen.insert(signature(&case, &fault));
+                let report = format!("seed {seed}: {}", report(&self.bench, &case, &fault));
+                println!("{report}");
+                self.reports.push(report);
+            }
+            None => println!("seed {seed}, only once: {}", report(&self.bench, &case, &fault)),
+        }
     }
 }
 

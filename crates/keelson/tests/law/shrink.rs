@@ -1,14 +1,26 @@
 //! Cuts a failing sequence down to the smallest that fails in the same way, and words it.
 
+use std::cell::Cell;
+
 use super::bench::Bench;
 use super::sketch::Sketch;
-use super::trial::{Case, Fault, Tally};
+use super::trial::{Case, Fault, Origin, Tally};
+
+/// Each try with hashicorp/kubernetes costs a run of the CLI.
+const MOST_RUNS: usize = 4;
 
 /// `None` if the fault does not come again: a controller's cache can lag behind an object that we have just removed.
 pub fn shrink(bench: &Bench, case: &Case, sort: &str) -> Option<(Case, Fault)> {
+    if case.origin == Origin::Incumbent
+        && let Some(cheaper) = shrink(bench, &Case { origin: Origin::Import, ..case.clone() }, sort)
+    {
+        return Some(cheaper);
+    }
+    let runs = Cell::new(0);
     let fails = |sequence: Vec<Sketch>| {
         let is_named = sequence.iter().all(|sketch| !sketch.items("metadata").is_empty());
-        let case = is_named.then(|| Case { sequence, ..case.clone() })?;
+        let is_affordable = case.origin != Origin::Incumbent || runs.replace(runs.get() + 1) < MOST_RUNS;
+        let case = (is_named && is_affordable).then(|| Case { sequence, ..case.clone() })?;
         case.run(bench, &mut Tally::default()).err().filter(|(_, fault)| fault.sort == sort)
     };
     let pair = case.sequence[case.sequence.len() - 2..].to_vec();

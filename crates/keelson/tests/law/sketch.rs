@@ -16,6 +16,9 @@ static MOVES: LazyLock<Vec<(Pattern, Sample)>> = LazyLock::new(|| samples::read(
 const KEYS: [&str; 9] =
     ["name", "port", "container_port", "mount_path", "device_path", "ip", "key", "topology_key", "path"];
 
+/// Stands for an explicit empty value, such as `{}`. For a block that is `[]` or null, which only a manifest can say.
+pub const BLANK: &str = "_";
+
 /// Attributes are texts as in `samples.txt`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sketch {
@@ -34,12 +37,35 @@ impl Sketch {
                 (Some(block), _) => {
                     block.pack(self.items(field.name).iter().map(|item| item.value(&block.fields, spelled)).collect())
                 }
+                (None, Some(&BLANK)) => blank(field),
                 (None, Some(text)) => samples::attribute(field, text),
                 (None, None) if spelled && field.is_always_written() => field.default.clone(),
                 (None, None) => Value::Null,
             };
             (field.name, value)
         }))
+    }
+
+    pub fn without_blanks(&self) -> Sketch {
+        let mut rest = self.clone();
+        rest.values.retain(|_, text| *text != BLANK);
+        rest.blocks.values_mut().flatten().for_each(|item| *item = item.without_blanks());
+        rest
+    }
+
+    fn blanked(&self, part: &[(&'static str, usize)]) -> Sketch {
+        let mut rest = self.clone();
+        match *part {
+            [(name, _)] => {
+                rest.blocks.remove(name);
+                rest.values.insert(name, BLANK);
+            }
+            [(name, index), ref inside @ ..] => {
+                rest.blocks.get_mut(name).unwrap()[index] = self.items(name)[index].blanked(inside);
+            }
+            [] => {}
+        }
+        rest
     }
 
     pub fn items(&self, name: &str) -> &[Sketch] {
@@ -76,7 +102,8 @@ impl Sketch {
     }
 
     fn flatten(&self, prefix: &str, focus: &mut Focus, rng: &mut Rng, flat: &mut BTreeMap<String, &'static str>) {
-        flat.extend(self.values.iter().map(|(name, text)| (format!("{prefix}.{name}"), *text)));
+        let values = self.values.iter().filter(|(_, text)| **text != BLANK);
+        flat.extend(values.map(|(name, text)| (format!("{prefix}.{name}"), *text)));
         for (name, items) in &self.blocks {
             let path = format!("{prefix}.{name}");
             if let Some(item) = items.get(*focus.entry(path.clone()).or_insert_with(|| rng.usize(..items.len()))) {
@@ -91,8 +118,8 @@ impl Sketch {
         for field in fields {
             let path = format!("{prefix}.{}", field.name);
             let text = flat.settings.get(&path);
+            self.values.remove(field.name);
             if field.as_block().is_none() {
-                self.values.remove(field.name);
                 self.values.extend(text.map(|text| (field.name, *text)));
                 continue;
             }
@@ -133,6 +160,16 @@ impl Sketch {
 /// The way to an attribute or an item: each step is a name and an index.
 pub type Part = Vec<(&'static str, usize)>;
 
+pub fn blank(field: &Field) -> Value {
+    match &field.shape {
+        Shape::Map(_) => Value::object([]),
+        Shape::List(_) | Shape::Set(_) => Value::List(Vec::new()),
+        Shape::Block(block) if block.repeated => Value::List(Vec::new()),
+        Shape::One(Scalar::String) => "".into(),
+        _ => Value::Null,
+    }
+}
+
 fn interned(text: String) -> &'static str {
     static ALL: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
     let mut all = ALL.lock().unwrap();
@@ -151,7 +188,7 @@ pub struct Mover {
     delicate: Vec<Vec<&'static Field>>,
     lists: Vec<Vec<&'static Field>>,
     /// The lines of `moves.txt` and `edits.txt`, each with its block.
-    lines: Vec<(Vec<&'static Field>, &'static [&'static str])>,
+    lines: Vec<(Vec<&'static Field>, &'static Sample)>,
 }
 
 impl Mover {
@@ -176,8 +213,7 @@ impl Mover {
         for path in &fields {
             let name = root(table.kind.names[0]) + &dotted(path);
             for (_, line) in MOVES.iter().chain(EDITS.iter()).filter(|(pattern, _)| pattern.matches(&name)) {
-                let needs = [&line.needs, &line.second_needs].into_iter().filter(|needs| !needs.is_empty());
-                lines.extend(needs.map(|needs| (path[..path.len() - 1].to_vec(), needs.as_slice())));
+                lines.push((path[..path.len() - 1].to_vec(), line));
             }
         }
         Mover { table, delicate, lists: having(is_list), lines, fields }
@@ -188,6 +224,17 @@ impl Mover {
         let mut sketch = Sketch::default();
         sketch.absorb(self.table.fields(), "", &Focus::new(), &Config::around(self.table, &[]), rng);
         sketch
+    }
+
+    /// The edit of each line that applies to this table, there and back.
+    pub fn listed(&self, rng: &mut Rng) -> Vec<(&'static Sample, Vec<Sketch>)> {
+        let start = self.start(rng);
+        let mut sequence = |block: FieldPath<'_>, line: &Sample| {
+            let first = self.edit(&start, Focus::new(), rng, |flat, _| satisfy(flat, block, &line.needs))?;
+            let second = self.edit(&first, Focus::new(), rng, |flat, _| satisfy(flat, block, &line.second_needs))?;
+            Some(vec![first.clone(), second, first])
+        };
+        self.lines.iter().filter_map(|(block, line)| Some((*line, sequence(block, line)?))).collect()
     }
 
     /// With `grows`, nothing is taken away.
@@ -206,10 +253,8 @@ impl Mover {
             0 => self.edit(from, Focus::new(), rng, |flat, rng| set(flat, rng.choice(&self.fields)?, rng))?,
             1..=3 => self.edit(from, Focus::new(), rng, |flat, rng| set(flat, rng.choice(&self.delicate)?, rng))?,
             4..=5 => self.edit(from, Focus::new(), rng, |flat, rng| {
-                let (block, needs) = rng.choice(&self.lines)?;
-                flat.put(block, PRESENT);
-                flat.satisfy(block, needs);
-                Some(())
+                let (block, line) = rng.choice(&self.lines)?;
+                satisfy(flat, block, if rng.bool() { &line.needs } else { &line.second_needs })
             })?,
             6 => self.edit(from, focus, rng, |flat, rng| set(flat, sibling(rng)?, rng))?,
             7..=9 => {
@@ -219,7 +264,8 @@ impl Mover {
                 let list = rng.choice(lists)?;
                 self.edit(from, [(dotted(list), usize::MAX)].into(), rng, |flat, rng| set(flat, list, rng))?
             }
-            10..=13 => from.without(part),
+            10..=12 => from.without(part),
+            13 => (field.source != Source::Required).then(|| from.blanked(part))?,
             14 => self.edit(from, focus, rng, |flat, rng| set(flat, &path, rng))?,
             // From one member of a union to another.
             15..=16 => self.edit(from, focus, rng, |flat, rng| {
@@ -283,6 +329,12 @@ impl Mover {
 
 fn is_list(field: &Field) -> bool {
     field.as_block().is_some_and(|block| block.repeated)
+}
+
+fn satisfy(flat: &mut Config, block: FieldPath<'_>, needs: &[&'static str]) -> Option<()> {
+    flat.put(block, PRESENT);
+    flat.satisfy(block, needs);
+    Some(())
 }
 
 fn set(flat: &mut Config, path: FieldPath<'_>, rng: &mut Rng) -> Option<()> {

@@ -1,11 +1,11 @@
 //! One object under trial: its kind, the resource that manages it, and how that resource is configured.
 
-use keelson::catalog::{Scope, Table};
+use keelson::catalog::{Field, Scope, Table};
 use keelson::schema::convert::{Form, to_json};
 use serde_json::Value as Json;
 use tfplugin::Value;
 
-use super::sketch::Sketch;
+use super::sketch::{BLANK, Sketch, blank};
 use crate::catalog::api_root;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,14 +69,32 @@ impl Subject {
 
     /// The object as a person would write it in YAML.
     pub fn manifest(&self, sketch: &Sketch) -> Json {
-        let mut json = to_json(self.table.fields(), &self.named(sketch, true), Form::Sent);
+        let mut json = to_json(self.table.fields(), &self.named(&sketch.without_blanks(), true), Form::Sent);
         (self.table.kind.to_api)(&mut json);
         let mut manifest = self.table.body(&json);
         // Nulls are part of a free-form value.
         if let Some(values) = json["spec"].get("values").filter(|values| values.is_object()) {
             manifest["spec"]["values"] = values.clone();
         }
+        self.write_blanks(self.table.fields(), sketch, &mut manifest);
         manifest
+    }
+
+    fn write_blanks(&self, fields: &[Field], sketch: &Sketch, json: &mut Json) {
+        for field in fields {
+            let can_say_it = self.family != Family::Typed || field.as_block().is_none();
+            if can_say_it && json.is_object() && sketch.values.get(field.name) == Some(&BLANK) {
+                json[&field.json] = blank(field).to_json().unwrap();
+            }
+            for (index, item) in sketch.items(field.name).iter().enumerate() {
+                let inner = match field.as_block() {
+                    Some(block) if block.inline => Some(&mut *json),
+                    Some(block) if block.repeated => json.get_mut(&field.json).and_then(|list| list.get_mut(index)),
+                    _ => json.get_mut(&field.json),
+                };
+                inner.into_iter().for_each(|inner| self.write_blanks(field.fields(), item, inner));
+            }
+        }
     }
 
     /// No configuration waits, since the law is about what is written.

@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 use tfplugin::{Instance, Value};
 
 use super::bench::{Bench, Fresh};
+use super::incumbent;
 use super::leaves::{self, Leaves, general};
 use super::manual::{self, Evidence};
 use super::sketch::Sketch;
@@ -14,6 +15,7 @@ use super::subject::{Family, Subject};
 pub const KEEPS: &str = "that are not configured";
 /// What a bundle's plan says in place of a replacement.
 const RECREATES: &str = "deletes objects and creates them again";
+const DRY_RUN_FAILS: &str = "A dry run found this";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
@@ -37,7 +39,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    fn new(sort: &str, detail: impl Into<String>) -> Fault {
+    pub fn new(sort: &str, detail: impl Into<String>) -> Fault {
         Fault { sort: sort.to_owned(), detail: detail.into() }
     }
 
@@ -49,10 +51,13 @@ impl Fault {
 
 #[derive(Debug, Default)]
 pub struct Tally {
+    pub pairs: usize,
     pub updates: usize,
     pub replacements: usize,
     /// Edits that the manual lets be refused, or whose plan said that it keeps something.
     pub excused: usize,
+    /// Objects that were taken over from hashicorp/kubernetes.
+    pub switches: usize,
 }
 
 impl Tally {
@@ -74,32 +79,49 @@ enum Step {
 impl Case {
     /// A fault comes with the part of the sequence that led to it.
     pub fn run(&self, bench: &Bench, tally: &mut Tally) -> Result<(), (Case, Fault)> {
-        // The fresh objects come and go first, since two cannot have one address.
-        let with_fresh = |sketch| Some((sketch, bench.fresh(self.table, self.family, sketch)?));
-        let steps: Vec<(&Sketch, Fresh)> = self.sequence.iter().filter_map(with_fresh).collect();
-        let mut start = 0;
-        while start + 1 < steps.len() {
-            let subject = bench.subject(self.table, self.family, steps[start].0);
-            let mut at = start;
-            let outcome = self.begin(bench, &subject, steps[start].0).and_then(|mut state| {
-                for (sketch, fresh) in &steps[start + 1..] {
-                    at += 1;
-                    let step = self.step(bench, &subject, &state, sketch, fresh)?;
-                    tally.count(&step);
-                    // The rest of the sequence gets a new object.
-                    let Step::Updated(next) = step else { break };
-                    state = next;
-                }
-                Ok(())
-            });
-            bench.remove(&subject);
-            if let Err(fault) = outcome {
-                let sequence = steps[start..=at.max(start + 1)].iter().map(|step| step.0.clone()).collect();
-                return Err((Case { sequence, ..self.clone() }, fault));
-            }
-            start = at;
+        if self.origin == Origin::Incumbent {
+            return incumbent::run(bench, std::slice::from_ref(self), tally).pop().map_or(Ok(()), Err);
+        }
+        let steps = self.steps(bench);
+        let mut rest = &steps[..];
+        while let [(first, _), _, ..] = rest {
+            let subject = bench.subject(self.table, self.family, first);
+            rest = &rest[self.follow(bench, &subject, self.begin(bench, &subject, first), rest, tally)?..];
         }
         Ok(())
+    }
+
+    /// The valid configurations, each with its fresh object. Those come and go first, since two cannot have one address.
+    pub fn steps(&self, bench: &Bench) -> Vec<(&Sketch, Fresh)> {
+        let with_fresh = |sketch| Some((sketch, bench.fresh(self.table, self.family, sketch)?));
+        self.sequence.iter().filter_map(with_fresh).collect()
+    }
+
+    /// Edits an object that was made from the first step, until it is replaced or excused, and then removes it. Gives the
+    /// number of edits.
+    pub fn follow(
+        &self,
+        bench: &Bench,
+        subject: &Subject,
+        state: Result<Instance, Fault>,
+        steps: &[(&Sketch, Fresh)],
+        tally: &mut Tally,
+    ) -> Result<usize, (Case, Fault)> {
+        let mut edits = 0;
+        let outcome = state.and_then(|mut state| {
+            for (sketch, fresh) in &steps[1..] {
+                edits += 1;
+                tally.pairs += 1;
+                let step = self.step(bench, subject, &state, sketch, fresh)?;
+                tally.count(&step);
+                let Step::Updated(next) = step else { break };
+                state = next;
+            }
+            Ok(edits)
+        });
+        bench.remove(subject);
+        let sequence = || steps[..=edits.max(1)].iter().map(|step| step.0.clone()).collect();
+        outcome.map_err(|fault| (Case { sequence: sequence(), ..self.clone() }, fault))
     }
 
     fn begin(&self, bench: &Bench, subject: &Subject, sketch: &Sketch) -> Result<Instance, Fault> {
@@ -138,10 +160,11 @@ impl Case {
     ) -> Result<Step, Fault> {
         let (driver, resource, kind) = (&bench.driver, subject.resource_type(), self.table.kind.kind);
         let live = bench.settled(subject);
-        let (before, configured) = (&leaves::of(subject, &live), &leaves::of(subject, &subject.manifest(sketch)));
+        let (before, is_inherited) = (&leaves::of(subject, &live), self.origin == Origin::Incumbent);
+        let configured = &leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
         let look = || leaves::of(subject, &bench.api().get(&subject.url()));
         let is_lawful = |after: &Leaves| {
-            Evidence { kind, configured, before, after, fresh: &fresh.leaves }.differences().is_empty()
+            Evidence { kind, is_inherited, configured, before, after, fresh: &fresh.leaves }.differences().is_empty()
         };
         let refused = |error: String| match manual::lets_refuse(kind, &error) {
             true => Ok(Step::Excused),
@@ -159,15 +182,26 @@ impl Case {
             return if is_needless { Err(Fault::new("the replacement is needless", why)) } else { Ok(Step::Replaced) };
         }
         let says_it_keeps = self.origin != Origin::Keelson && planned.warnings.contains(KEEPS);
+        let (promise, warnings) = (planned.plan.planned.value.clone(), planned.warnings.clone());
         let state = match driver.apply(resource, planned) {
+            Ok(_) if warnings.contains(DRY_RUN_FAILS) => return Err(Fault::new("the dry run is wrong", warnings)),
             Ok(state) => state,
             Err(error) => return refused(error),
         };
+        let promise = with_unknowns_from(&promise, &state.value);
+        if promise != with_unknowns_from(&state.value, &Value::Null) {
+            return Err(Fault::new("the apply breaks the plan's promise", change(&promise, &state.value)));
+        }
 
-        let evidence = Evidence { kind, configured, before, after: &look(), fresh: &fresh.leaves };
+        let evidence = Evidence { kind, is_inherited, configured, before, after: &look(), fresh: &fresh.leaves };
         let mut paths = evidence.differences();
         let is_exact = paths.is_empty();
-        paths.retain(|path| !(says_it_keeps && evidence.is_left_over(path)));
+        let spelled = leaves::of(&Subject { family: Family::Manifest, ..subject.clone() }, &subject.manifest(sketch));
+        let is_emptied = |path: &str| {
+            let mut blanks = spelled.iter().filter(|(_, text)| ["\"\"", "[]", "{}", "null"].contains(&text.as_str()));
+            blanks.any(|(blank, _)| !configured.contains_key(blank) && leaves::is_within(path, blank))
+        };
+        paths.retain(|path| !says_it_keeps || !evidence.is_left_over(path) || is_emptied(path));
         Fault::difference(&evidence, &paths).map_or(Ok(()), Err)?;
         match driver.plan(resource, &state, subject.config(sketch)) {
             Ok(again) if !again.is_empty() => {
@@ -191,8 +225,22 @@ fn in_place(bench: &Bench, subject: &Subject, live: &Json, fresh: &Json) -> Opti
     response.is_success().then(|| leaves::of(subject, &response.body))
 }
 
+/// `planned` without its types, and with each unknown value as `actual` has it.
+fn with_unknowns_from(planned: &Value, actual: &Value) -> Value {
+    match planned.untyped() {
+        Value::Unknown if actual.is_wholly_known() => with_unknowns_from(actual, &Value::Null),
+        Value::Map(members) => Value::Map(
+            members.iter().map(|(name, it)| (name.clone(), with_unknowns_from(it, actual.get(name)))).collect(),
+        ),
+        Value::List(items) => {
+            Value::List(items.iter().enumerate().map(|(index, it)| with_unknowns_from(it, actual.at(index))).collect())
+        }
+        other => other.clone(),
+    }
+}
+
 /// The first difference between two values.
-fn change(a: &Value, b: &Value) -> String {
+pub fn change(a: &Value, b: &Value) -> String {
     match (a.untyped(), b.untyped()) {
         (Value::Map(x), Value::Map(y)) => match x.keys().chain(y.keys()).find(|name| a.get(name) != b.get(name)) {
             Some(name) => format!(".{name}{}", change(a.get(name), b.get(name))),

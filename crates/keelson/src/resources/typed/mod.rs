@@ -24,7 +24,7 @@ use crate::catalog::{Kind, Scope, Table, checks, lookup};
 use crate::live::messages::{nothing_to_import, waits_again};
 use crate::live::{Context, Found, Session};
 use crate::object::key::Key;
-use crate::ownership::TYPED_MANAGER;
+use crate::ownership::{Owners, TYPED_MANAGER};
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
 use crate::schema::write::inherited_write_only;
@@ -118,6 +118,9 @@ impl Resource for TypedResource {
         }
         unready::review(table, &current.value, &mut private, &live);
         let value = table.refresh(&current.value, &private, &live, &self.context.ignored());
+        if value != current.value && Owners::of(&live).by_hand() {
+            private.configured.doubt_changes(table.fields(), &current.value, &value);
+        }
         Ok(Some(Instance { value, private: private.encode() }))
     }
 

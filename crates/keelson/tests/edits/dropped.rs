@@ -1,0 +1,115 @@
+//! Settings that leave a configuration when Keelson has never written them.
+
+use serde_json::{Value, json};
+use testbed::{Provider, Stack};
+
+use crate::manifest::support::{container, container_mut, deployment, take};
+
+const KEEPS: &str = "keeps settings that are not configured";
+
+const WORKLOAD: &str = r#"
+    variable "limits" { default = null }
+    variable "requests" { default = null }
+    variable "policy" { default = null }
+    resource "kubernetes_deployment_v1" "it" {
+      metadata {
+        name      = "it"
+        namespace = var.namespace
+      }
+      wait_for_rollout = false
+      spec {
+        replicas = 0
+        selector { match_labels = { app = "it" } }
+        template {
+          metadata { labels = { app = "it" } }
+          spec {
+            container {
+              name              = "app"
+              image             = "app:1"
+              image_pull_policy = var.policy
+              resources {
+                limits   = var.limits
+                requests = var.requests
+              }
+            }
+          }
+        }
+      }
+    }
+"#;
+
+#[test]
+fn after_the_switch_an_empty_value_removes_and_a_dropped_one_is_named() {
+    let stack = Stack::new(WORKLOAD);
+    stack.set("limits", json!({"cpu": "2"})).set("requests", json!({"cpu": "1"})).provider(Provider::Incumbent).apply();
+
+    let run = stack.provider(Provider::Keelson).set("limits", Value::Null).set("requests", json!({})).apply();
+    run.assert_says(KEEPS).assert_says("resources[0].limits");
+    assert_eq!(container(&stack.live("deployment/it"))["resources"], json!({"limits": {"cpu": "2"}}));
+
+    stack.set("limits", json!({})).apply().assert_does_not_say(KEEPS);
+    assert_eq!(container(&stack.live("deployment/it"))["resources"], json!({}));
+
+    // A configuration may take up a hand edit and drop it again, and neither step writes.
+    stack.kubectl(&[
+        "patch",
+        "deployment/it",
+        "--type=json",
+        "-p",
+        &json!([
+            {"op": "add", "path": "/spec/template/spec/containers/0/imagePullPolicy", "value": "Never"},
+        ])
+        .to_string(),
+    ]);
+    stack.set("policy", "Never").apply().assert_says("0 changed").assert_does_not_say(KEEPS);
+    stack.set("policy", Value::Null).assert_plan_is_empty().assert_says(KEEPS).assert_says("image_pull_policy");
+    stack.set("policy", "").apply();
+    assert_eq!(container(&stack.live("deployment/it"))["imagePullPolicy"], "IfNotPresent");
+}
+
+#[test]
+fn a_manifest_removes_what_it_held_through_an_import_that_planned_nothing() {
+    let hcl = r#"
+        variable "manifest" { type = any }
+        resource "kubernetes_manifest" "it" { manifest = var.manifest }
+        import {
+          to = kubernetes_manifest.it
+          id = "apiVersion=apps/v1,kind=Deployment,namespace=${var.namespace},name=it"
+        }
+    "#;
+    let stack = Stack::new(hcl);
+    let mut manifest = deployment(json!({"args": ["-v"], "env": [{"name": "A", "value": "1"}]}));
+    manifest["metadata"] = json!({"name": "it", "namespace": stack.namespace()});
+    stack.kubectl_apply(manifest.to_string());
+    stack.set("manifest", manifest.clone()).apply().assert_says("1 imported, 0 added, 0 changed");
+
+    ["args", "env"].into_iter().for_each(|name| take(container_mut(&mut manifest), name));
+    stack.set("manifest", manifest).apply();
+    let live = stack.live("deployment/it");
+    assert_eq!(json!([container(&live)["args"], container(&live)["env"]]), json!([null, null]));
+}
+
+#[test]
+fn a_claim_asks_for_no_class_as_the_reference_says() {
+    let hcl = r#"
+        resource "kubernetes_persistent_volume_claim_v1" "each" {
+          for_each = { default = {}, none = { "volume.beta.kubernetes.io/storage-class" = "" } }
+          metadata {
+            name        = each.key
+            namespace   = var.namespace
+            annotations = each.value
+          }
+          wait_until_bound = false
+          spec {
+            access_modes       = ["ReadWriteOnce"]
+            storage_class_name = ""
+            resources { requests = { storage = "1Gi" } }
+          }
+        }
+    "#;
+    let stack = Stack::new(hcl);
+    stack.apply();
+    let class = |name| stack.live(&format!("persistentvolumeclaim/{name}"))["spec"]["storageClassName"].take();
+    assert_eq!([class("default"), class("none")], [json!("standard"), Value::Null]);
+    stack.assert_plan_is_empty();
+}

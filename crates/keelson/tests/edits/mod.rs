@@ -1,0 +1,5 @@
+//! Edits that users have reported, through the CLI. `law` searches for more of their kinds, at less cost.
+
+mod cases;
+mod dropped;
+mod neighbours;
