@@ -38,7 +38,9 @@ const JOB: Kind = Kind {
         );
         vec![
             metadata_with_template_labels(),
-            spec.with("manual_selector", |manual| manual.replace_if(gives_up_own_selector)),
+            spec.with("manual_selector", |manual| manual.replace_if(gives_up_own_selector))
+                // Without it, the server would also give the job a number of completions, which cannot change.
+                .with("parallelism", |parallelism| parallelism.derived(|_| 1.into()).sticky()),
             boolean("wait_for_completion")
                 .default(true)
                 .local("Whether create and update wait until the job completes."),

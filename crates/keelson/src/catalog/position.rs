@@ -47,9 +47,11 @@ impl Position {
         self.fields
     }
 
-    /// The members that follow from others, and can change.
+    /// The members that follow from others or apply only beside them, and can change.
     pub fn derived(self) -> Vec<&'static Field> {
-        let is_one = |(field, inside): &(&Field, Position)| matches!(field.pick, Some(Pick::From(_))) && !inside.frozen;
+        let is_one = |(field, inside): &(&Field, Position)| {
+            (matches!(field.pick, Some(Pick::From(_))) || field.only_when.is_some()) && !inside.frozen
+        };
         self.fields().into_iter().filter(is_one).map(|(field, _)| field).collect()
     }
 

@@ -41,8 +41,10 @@ fn changes_type(edit: &FieldChange<'_>) -> bool {
 
 /// Whether the type changes from or to one of these, or may.
 fn crosses(edit: &FieldChange<'_>, types: &[&str]) -> bool {
-    let [before, after] =
-        [edit.prior, edit.planned].map(|state| lookup(state, "spec.type").as_str().map(|name| types.contains(&name)));
+    let [before, after] = [edit.prior, edit.planned].map(|state| match lookup(state, "spec.type") {
+        Value::Unknown => None,
+        name => Some(types.contains(&name.as_str().unwrap_or("ClusterIP"))),
+    });
     changes_type(edit) && before != after
 }
 

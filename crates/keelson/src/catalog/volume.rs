@@ -81,7 +81,10 @@ fn one_projection_each(sources: &[Value]) -> Vec<Value> {
 }
 
 fn ephemeral() -> Field {
-    block("ephemeral", vec![block("volume_claim_template", vec![tags_only_metadata(), claim_spec()]).required()])
+    // Each new pod gets a new claim, so here a source still matters.
+    let removable = |source: Field| Field { kept: false, ..source };
+    let spec = claim_spec().with("data_source", removable).with("data_source_ref", removable);
+    block("ephemeral", vec![block("volume_claim_template", vec![tags_only_metadata(), spec]).required()])
 }
 
 fn csi() -> Field {

@@ -1,5 +1,5 @@
-//! Defaults that derive from other fields, such as a pull policy from an image. The server sets one only where it is
-//! absent, so it goes stale unless an edit takes it away.
+//! Defaults that derive from other fields, such as a pull policy from an image or `rollingUpdate` from a strategy's
+//! type. The server sets one only where it is absent, so it goes stale unless an edit takes it away.
 
 use tfplugin::{Path, Value};
 
@@ -59,8 +59,10 @@ impl Search {
             let [before, after] =
                 [0, 1].map(|side| Seen { value, block: &blocks[side], resource: &self.resources[side] });
             let is_dropped = field.sticky && target[&field.json].is_null();
-            if (is_dropped || field.is_as_derived(&before)) && (!field.is_as_derived(&after) || (self.is_open)(target))
-            {
+            let is_idle =
+                matches!(blocks.each_ref().map(|it| field.applies(position.block(), it)), [Some(true), Some(false)]);
+            let is_outdated = field.is_as_derived(&before) && (!field.is_as_derived(&after) || (self.is_open)(target));
+            if is_idle || is_dropped || is_outdated {
                 let derived = field.derivation(&after).filter(|_| field.sticky);
                 self.found.push(Stale {
                     path: field_path::member(path, &field.json),

@@ -10,13 +10,13 @@ pub fn config(fields: &[Field], state: &Value) -> Value {
 }
 
 fn object(fields: &[Field], block: &Value, resource: &Value) -> Value {
-    Value::object(fields.iter().map(|field| (field.name, setting(field, block, resource))))
+    let shown = |field: &Field| if field.sensitive { Value::Null } else { setting(field, block, resource) };
+    Value::object(fields.iter().map(|field| (field.name, shown(field))))
 }
 
 fn setting(field: &Field, block: &Value, resource: &Value) -> Value {
     let value = block.get(field.name);
     let is_left_out = field.source == Source::ReadOnly
-        || field.sensitive
         || field.destination != Destination::Object && field.source == Source::Computed
         || field.is_picked(&Seen { value, block, resource });
     match field.as_block() {

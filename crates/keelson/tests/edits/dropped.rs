@@ -82,9 +82,13 @@ fn a_manifest_removes_what_it_held_through_an_import_that_planned_nothing() {
     manifest["metadata"] = json!({"name": "it", "namespace": stack.namespace()});
     stack.kubectl_apply(manifest.to_string());
     stack.set("manifest", manifest.clone()).apply().assert_says("1 imported, 0 added, 0 changed");
+    let mut less = manifest.clone();
+    ["args", "env"].into_iter().for_each(|name| take(container_mut(&mut less), name));
 
-    ["args", "env"].into_iter().for_each(|name| take(container_mut(&mut manifest), name));
-    stack.set("manifest", manifest).apply();
+    // So far the state is that of `terraform import`, which does not look at the configuration.
+    stack.set("manifest", less.clone()).run(&["plan"]).succeeded().assert_says("keeps fields that are not configured");
+    stack.set("manifest", manifest).apply().assert_says("0 changed");
+    stack.set("manifest", less).apply();
     let live = stack.live("deployment/it");
     assert_eq!(json!([container(&live)["args"], container(&live)["env"]]), json!([null, null]));
 }

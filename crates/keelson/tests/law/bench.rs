@@ -72,12 +72,12 @@ impl Bench {
     }
 
     /// A configuration and `edits` more, each a few moves from the last or else an earlier one again.
-    /// `allows` has a say in the first.
+    /// Each passes `allows`, which is also told whether it is the first.
     pub fn sequence(
         &self,
         (table, mover): (&'static Table, &Mover),
         edits: usize,
-        allows: &dyn Fn(&Sketch) -> bool,
+        allows: &dyn Fn(&Sketch, bool) -> bool,
         rng: &mut Rng,
     ) -> Vec<Sketch> {
         let start = mover.start(rng);
@@ -94,9 +94,8 @@ impl Bench {
         let walk = |mut sketch: Sketch, moves: usize, grows: bool, rng: &mut Rng| {
             for _ in 0..moves {
                 let mut proposals = (0..ATTEMPTS).filter_map(|_| mover.propose(&sketch, grows, rng));
-                sketch = proposals
-                    .find(|next| *next != sketch && (!grows || allows(next)) && is_valid(next))
-                    .unwrap_or(sketch);
+                sketch =
+                    proposals.find(|next| *next != sketch && allows(next, grows) && is_valid(next)).unwrap_or(sketch);
             }
             sketch
         };
@@ -114,6 +113,9 @@ impl Bench {
 
     /// The oracle. `None` if the configuration is not valid for this family.
     pub fn fresh(&self, table: &'static Table, family: Family, sketch: &Sketch) -> Option<Fresh> {
+        if family == Family::Typed && !sketch.is_complete(table.fields()) {
+            return None;
+        }
         let subject = self.subject_in(1, table, family, sketch);
         let created = self.driver.converge(subject.resource_type(), &Instance::default(), subject.config(sketch));
         let object = created.ok().map(|_| self.api().get(&subject.url()));

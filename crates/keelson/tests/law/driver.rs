@@ -1,6 +1,7 @@
 //! Calls the provider as Terraform would, but in this process, which is some fifty times cheaper.
 
 use testbed::Cluster;
+use tfplugin::schema::Block;
 use tfplugin::{Call, Change, Diagnostic, ImportTarget, Instance, Plan, PlanRequest, Provider, Severity, Value};
 use tokio::runtime::{Builder, Runtime};
 
@@ -19,12 +20,19 @@ pub struct Planned {
 
 impl Planned {
     pub fn is_empty(&self) -> bool {
-        self.plan.planned.value == self.prior.value
+        let planned = &self.plan.planned.value;
+        planned.is_wholly_known() && planned.to_json() == self.prior.value.to_json()
     }
 }
 
 fn text(diagnostic: &Diagnostic) -> String {
     format!("{}: {}\n", diagnostic.summary, diagnostic.detail)
+}
+
+/// Terraform gives every attribute and block, whether it is configured or not.
+fn completed(config: Value, schema: &Block) -> Value {
+    let attributes = schema.attributes.iter().map(|attribute| (attribute.name, config.get(attribute.name).clone()));
+    Value::object(attributes.chain(schema.blocks.iter().map(|block| (block.name, Value::List(Vec::new())))))
 }
 
 impl Driver {
@@ -63,8 +71,11 @@ impl Driver {
     }
 
     /// The default `state` is that of a resource which does not exist.
-    pub fn plan(&self, resource: &str, state: &Instance, config: Value) -> Result<Planned, String> {
+    pub fn plan(&self, resource: &str, state: &Instance, mut config: Value) -> Result<Planned, String> {
         let resource = &self.provider.resources[resource];
+        if !resource.legacy_type_system() {
+            config = completed(config, &resource.schema().block);
+        }
         let ((prior, plan), warnings) = self.call(async |call| {
             resource.validate(call, &config);
             let prior = match state.value.is_null() {

@@ -139,8 +139,9 @@ fn allocates(steps: &[(&Sketch, Fresh)]) -> bool {
 
 fn stored(bench: &Bench, stack: &Stack, subject: &Subject) -> Option<Instance> {
     let address = format!("{}.{}", subject.resource_type(), label(subject));
-    let instance = stack.addresses().contains(&address).then(|| stack.instance(&address))?;
+    let mut instance = stack.addresses().contains(&address).then(|| stack.instance(&address))?;
     let private = BASE64_STANDARD.decode(instance["private"].as_str().unwrap_or_default()).unwrap();
+    instance["attributes"]["timeouts"] = if subject.family == Family::Typed { Json::Null } else { json!([]) };
     let value = bench.driver.decode(subject.resource_type(), &instance["attributes"]);
     (instance["status"] != "tainted").then_some(Instance { value, private })
 }

@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use super::leaves::{Leaves, general};
 
-const PAGE: &str = include_str!("../../../../docs/guides/edits.md");
+static PAGE: LazyLock<String> = LazyLock::new(|| {
+    std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/guides/edits.md")).unwrap()
+});
 
 static CHOSEN: LazyLock<Vec<Row>> = LazyLock::new(|| rows("What the cluster chooses"));
 static KEPT: LazyLock<Vec<Row>> = LazyLock::new(|| rows("What keeps its value"));
@@ -32,12 +34,17 @@ fn words(rows: &'static [Row], kind: &str) -> impl Iterator<Item = &'static str>
     rows.flat_map(|row| row.words.iter().copied())
 }
 
-/// A field stands for what is inside it too, and `*` for anything.
-fn lists(rows: &'static [Row], kind: &str, path: &str) -> bool {
+/// A field stands for what is inside it too, and `*` for anything. `field = value` stands for just that value, on
+/// whichever `sides` have one.
+fn lists(rows: &'static [Row], kind: &str, path: &str, sides: [Option<&String>; 2]) -> bool {
     let path = general(path) + ".";
-    words(rows, kind).any(|field| match field.split_once('*') {
-        Some((start, end)) => path.strip_prefix(start).is_some_and(|rest| rest.contains(&format!("{end}."))),
-        None => path.starts_with(&format!("{field}.")),
+    words(rows, kind).any(|word| {
+        let (field, value) = word.split_once(" = ").map_or((word, None), |(field, value)| (field, Some(value)));
+        let is_named = match field.split_once('*') {
+            Some((start, end)) => path.strip_prefix(start).is_some_and(|rest| rest.contains(&format!("{end}."))),
+            None => path.starts_with(&format!("{field}.")),
+        };
+        is_named && value.is_none_or(|value| sides.into_iter().flatten().all(|side| side == value))
     })
 }
 
@@ -60,13 +67,12 @@ impl<'a> Evidence<'a> {
     /// Where the edited object differs from the fresh one, and the manual does not say that it may.
     pub fn differences(&self) -> Vec<&'a String> {
         let Evidence { kind, is_inherited, configured, after, fresh, .. } = *self;
-        let may_stay = |path: &str| lists(&KEPT, kind, path) || is_inherited && lists(&UNASKED, kind, path);
         let is_excused = |path: &String| {
+            let is_in = |rows: &'static [Row]| lists(rows, kind, path, [after.get(path), fresh.get(path)]);
+            let may_stay = is_in(&KEPT) || is_inherited && is_in(&UNASKED);
             // No cluster makes a service headless.
             let is_headless = [after, fresh].iter().any(|it| it.get(path).is_some_and(|it| it.contains("\"None\"")));
-            !configured.contains_key(path)
-                && !is_headless
-                && (lists(&CHOSEN, kind, path) || may_stay(path) && self.is_untouched(path))
+            !configured.contains_key(path) && !is_headless && (is_in(&CHOSEN) || may_stay && self.is_untouched(path))
         };
         let paths = after.keys().chain(fresh.keys().filter(|path| !after.contains_key(*path)));
         paths.filter(|path| after.get(*path) != fresh.get(*path) && !is_excused(path)).collect()

@@ -93,12 +93,12 @@ impl Search {
 
     fn invent(&self, kind: usize, family: Family, origin: Origin, rng: &mut Rng) -> Case {
         let (table, mover) = &self.kinds[kind];
-        let sequence = match origin {
-            Origin::Incumbent => {
-                self.bench.sequence((table, mover), 2, &|first| self.bench.incumbent.takes(table, family, first), rng)
-            }
-            _ => self.bench.sequence((table, mover), EDITS, &|_| true, rng),
+        let allows = |sketch: &Sketch, is_first: bool| {
+            (family != Family::Typed || sketch.is_complete(table.fields()))
+                && (!is_first || origin != Origin::Incumbent || self.bench.incumbent.takes(table, family, sketch))
         };
+        let edits = if origin == Origin::Incumbent { EDITS / 2 } else { EDITS };
+        let sequence = self.bench.sequence((table, mover), edits, &allows, rng);
         Case { table, family, origin, sequence }
     }
 
@@ -138,8 +138,13 @@ impl Search {
     }
 }
 
+/// A fault in a pod template is the same fault in every workload.
 fn signature(case: &Case, fault: &Fault) -> String {
-    format!("{} {} {}", case.table.kind.kind, case.family == Family::Typed, fault.sort)
+    let (kind, sort) = match fault.sort.rsplit_once("template.spec.") {
+        Some((_, in_template)) => ("", in_template),
+        None => (case.table.kind.kind, fault.sort.as_str()),
+    };
+    format!("{kind} {} {sort}", case.family == Family::Typed)
 }
 
 /// A kind's cases do not depend on which other kinds are tried.

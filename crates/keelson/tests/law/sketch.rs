@@ -46,6 +46,15 @@ impl Sketch {
         }))
     }
 
+    /// Whether Terraform would take it, which the server may do even if not.
+    pub fn is_complete(&self, fields: &[Field]) -> bool {
+        fields.iter().all(|field| {
+            let items = self.items(field.name);
+            let is_given = !items.is_empty() || self.values.contains_key(field.name) && field.as_block().is_none();
+            (is_given || field.source != Source::Required) && items.iter().all(|item| item.is_complete(field.fields()))
+        })
+    }
+
     pub fn without_blanks(&self) -> Sketch {
         let mut rest = self.clone();
         rest.values.retain(|_, text| *text != BLANK);

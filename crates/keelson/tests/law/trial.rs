@@ -1,5 +1,7 @@
 //! Takes one object through a sequence of configurations, and judges each step.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use keelson::catalog::Table;
 use serde_json::Value as Json;
 use tfplugin::{Instance, Value};
@@ -177,7 +179,8 @@ impl Case {
 
         if !planned.plan.requires_replace.is_empty() || planned.warnings.contains(RECREATES) {
             let why = format!("{:?} {}", planned.plan.requires_replace, planned.warnings);
-            let is_needless = in_place(bench, subject, &live, &fresh.object).is_some_and(|after| is_lawful(&after))
+            let is_needless = in_place(bench, subject, &live, &fresh.object, configured)
+                .is_some_and(|after| is_lawful(&after))
                 || self.family != Family::Bundle && driver.apply(resource, planned).is_ok() && is_lawful(&look());
             return if is_needless { Err(Fault::new("the replacement is needless", why)) } else { Ok(Step::Replaced) };
         }
@@ -214,14 +217,21 @@ impl Case {
 }
 
 /// Asks the server to turn the object into the fresh one, with no help from the provider.
-fn in_place(bench: &Bench, subject: &Subject, live: &Json, fresh: &Json) -> Option<Leaves> {
+fn in_place(bench: &Bench, subject: &Subject, live: &Json, fresh: &Json, configured: &Leaves) -> Option<Leaves> {
     let mut wanted = fresh.clone();
     wanted["metadata"] = live["metadata"].clone();
     wanted["metadata"].as_object_mut()?.remove("resourceVersion");
     for tags in ["labels", "annotations"] {
         wanted["metadata"][tags] = fresh["metadata"][tags].clone();
     }
-    let response = bench.api().request("PUT", &(subject.url() + "?dryRun=All"), Some(&wanted));
+    if let Some(spec) = wanted.get_mut("spec").and_then(Json::as_object_mut) {
+        spec.retain(|name, _| !name.starts_with("clusterIP") || configured.contains_key("spec.clusterIP"));
+    }
+    // The server hangs up on some changes of a Service's address, which is a refusal too.
+    let put = || bench.api().request("PUT", &(subject.url() + "?dryRun=All"), Some(&wanted));
+    let response = catch_unwind(AssertUnwindSafe(put))
+        .inspect_err(|_| println!("HUNG {} {}", live["spec"], wanted["spec"]))
+        .ok()?;
     response.is_success().then(|| leaves::of(subject, &response.body))
 }
 
