@@ -104,7 +104,7 @@ fn spec() -> Field {
         reference("scale_target_ref"),
         int("min_replicas").default(1),
         int("max_replicas").required(),
-        int(CPU_TARGET).json(CPU_TARGET_JSON).computed().assigned(),
+        int(CPU_TARGET).json(CPU_TARGET_JSON).computed().usually(80),
     ];
     block("spec", fields).required()
 }

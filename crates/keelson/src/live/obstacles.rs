@@ -40,8 +40,9 @@ impl Session<'_> {
             result => return result,
         };
         let (mut blamed, mut removed) = (blamed_fields(&refusal), Vec::new());
+        let message = refusal.status().map_or("", |status| status.message.as_str());
         'cleared: loop {
-            for suspect in obstacles.suspects(live, &target, &blamed) {
+            for suspect in obstacles.suspects(live, &target, &blamed, message) {
                 let rest = without(&target, &suspect);
                 match self.send(object, live, manager, Edit::Become(rest.clone())).await {
                     Ok(reply) => {

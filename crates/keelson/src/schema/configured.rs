@@ -9,14 +9,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use tfplugin::Value;
 
+use super::convert::{Form, to_json};
 use super::generate::jsonencode_respelling;
 use super::meaning::{is_empty, is_zero, items};
 use crate::catalog::{Destination, Field, Source};
 use crate::ownership::tags::is_internal;
+use crate::ownership::{Owners, TYPED_MANAGER, is_person};
 
 /// Follows the address of a setting that was written as an empty value.
 pub const EMPTY: &str = "=";
-/// Follows the address of one that a person has changed since. The configuration may have held that value unnoticed.
+/// Follows the address of one that the configuration may have held unnoticed, since no controller or admission set it.
 pub const DOUBTED: &str = "?";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -49,6 +51,30 @@ impl Record {
 impl Configured {
     pub fn new() -> Configured {
         Configured::default()
+    }
+
+    /// For an object that we have not written. What admission fills in has no manager, and a controller has its own.
+    pub fn doubt_assigned(&mut self, fields: &[Field], state: &Value, owners: &Owners<'_>, prefix: &str) {
+        for field in fields.iter().filter(|field| field.destination == Destination::Object) {
+            let (address, value) = (format!("{prefix}{}", field.name), state.get(field.name));
+            let block = field.as_block();
+            let owners = if block.is_some_and(|block| block.inline) { owners.clone() } else { owners.member(&field.json) };
+            // People fill an empty Secret by hand, and nothing else may have those values.
+            let is_written = owners.is_by_parts().is_some_and(|has_parts| has_parts || block.is_none())
+                && owners.managers().all(|manager| manager == TYPED_MANAGER || is_person(manager) && !field.sensitive);
+            // The server's own defaults count as the writer's.
+            if field.assigned && field.pick.is_none() && is_written {
+                self.addresses.insert(format!("{address}{DOUBTED}"));
+            }
+            let Some(block) = block else { continue };
+            for (item, step) in items(value).iter().zip(field.item_addresses(items(value))) {
+                let owners = match block.repeated {
+                    true => owners.item(&to_json(&block.fields, item, Form::Sent)),
+                    false => owners.clone(),
+                };
+                self.doubt_assigned(&block.fields, item, &owners, &format!("{address}{step}"));
+            }
+        }
     }
 
     /// For a refresh from `prior` to `fresh` of an object that a person has edited.
@@ -106,12 +132,19 @@ impl Field {
         }
     }
 
-    /// What an item adds to its list's address.
-    pub fn item_address(&self, item: &Value, index: usize) -> String {
-        match self.as_block().is_some_and(|block| block.repeated) {
-            true => format!("[{}].", self.key(item).known().unwrap_or_else(|| index.to_string())),
-            false => ".".to_owned(),
-        }
+    /// What each item adds to its list's address. Keys can repeat, as when a user and a group have one name.
+    pub fn item_addresses(&self, items: &[Value]) -> Vec<String> {
+        let is_repeated = self.as_block().is_some_and(|block| block.repeated);
+        let mut counts = BTreeMap::new();
+        let address = |(index, item): (usize, &Value)| {
+            let key = self.key(item).known().unwrap_or_else(|| index.to_string());
+            match *counts.entry(key.clone()).and_modify(|count| *count += 1).or_insert(1) {
+                _ if !is_repeated => ".".to_owned(),
+                1 => format!("[{key}]."),
+                count => format!("[{key}#{count}]."),
+            }
+        };
+        items.iter().enumerate().map(address).collect()
     }
 }
 
@@ -162,8 +195,11 @@ fn walk(fields: &[Field], object: &Value, prefix: &str, visit: &mut dyn FnMut(&s
     for field in fields.iter().filter(is_ours).filter(|field| !object.get(field.name).is_null()) {
         let (address, value) = (format!("{prefix}{}", field.name), object.get(field.name));
         visit(&address, field, value);
-        for (index, item) in field.wanted_items(value).iter().enumerate().filter(|_| field.as_block().is_some()) {
-            walk(field.fields(), item, &format!("{address}{}", field.item_address(item, index)), visit);
+        if field.as_block().is_some() {
+            let items = field.wanted_items(value);
+            for (item, step) in items.iter().zip(field.item_addresses(&items)) {
+                walk(field.fields(), item, &format!("{address}{step}"), visit);
+            }
         }
     }
 }

@@ -40,7 +40,8 @@ struct Versions<'a> {
 
 impl Obstacles {
     /// The likeliest first. `blamed` are the fields that the server named when it refused to make `live` into `target`.
-    pub fn suspects(&self, live: &Json, target: &Json, blamed: &[Path]) -> Vec<Path> {
+    /// Its `message` may mention one that is elsewhere.
+    pub fn suspects(&self, live: &Json, target: &Json, blamed: &[Path], message: &str) -> Vec<Path> {
         let (owners, position) = (Owners::of(live), Position::of(target).unwrap_or_default());
         let whole = Versions { target, asked: &self.asked, live, earlier: &self.earlier, owners, position };
         let mut spares = Vec::new();
@@ -50,7 +51,15 @@ impl Obstacles {
             let is_near = parent.starts_with(blamed) || blamed.split_last().is_some_and(|(_, rest)| rest == parent);
             if blamed.starts_with(&spare.path.0) { Some(0) } else { (is_near && spare.is_beside_edit).then_some(1) }
         };
-        let ranked = |spare: Spare| Some((blamed.iter().filter_map(|it| nearness(&spare, it)).min()?, spare.path));
+        let is_mentioned = |spare: &Spare| {
+            let name = spare.path.0.last().and_then(field_path::name).unwrap_or_default();
+            // A plain word may be only prose.
+            name.contains(char::is_uppercase) && message.split([' ', '`']).any(|word| word == name)
+        };
+        let ranked = |spare: Spare| {
+            let rank = blamed.iter().filter_map(|it| nearness(&spare, it)).min();
+            Some((rank.or(is_mentioned(&spare).then_some(2))?, spare.path))
+        };
         let mut suspects: Vec<(u8, Path)> = spares.into_iter().filter_map(ranked).collect();
         suspects.sort_by_key(|(nearness, _)| *nearness);
         suspects.into_iter().take(MOST_SUSPECTS).map(|(_, path)| path).collect()

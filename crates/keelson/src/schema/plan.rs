@@ -51,8 +51,8 @@ struct Planner<'a> {
 struct Crumb<'a> {
     field: &'a Field,
     index: usize,
-    /// The item's index and value in the prior state.
-    had: Option<(usize, &'a Value)>,
+    /// What the item of the prior state adds to its list's address.
+    address: Option<String>,
 }
 
 impl<'a> Planner<'a> {
@@ -104,10 +104,11 @@ impl<'a> Planner<'a> {
 
         let record = self.configured.record;
         let is_held = self.was_configured(field);
+        let is_doubted = self.holds(&format!("{}{DOUBTED}", field.name));
         let is_a_persons = || is_chosen(field, prior, self.prior) && !field.is_as_derived(&after);
         let is_emptied = field.is_emptied(wanted)
             && record != Record::Lagging
-            && !field.assigned
+            && (!field.assigned || is_doubted)
             && (!is_fixed || field.is_personal(had))
             && !self.holds(&format!("{}{EMPTY}", field.name))
             && is_a_persons();
@@ -124,7 +125,7 @@ impl<'a> Planner<'a> {
                 let may_be_dropped = is_held
                     || field.is_personal(had)
                     || record == Record::Inferred && !field.assigned
-                    || self.holds(&format!("{}{DOUBTED}", field.name));
+                    || is_doubted;
                 if may_be_dropped && is_a_persons() {
                     self.leftovers.push(self.path(field));
                 }
@@ -200,10 +201,10 @@ impl<'a> Planner<'a> {
         let had = had.map_or(&[][..], items);
         let Succession { pairs, certain } = Succession::of(field, block, &wanted, had, frozen);
 
+        let addresses = field.item_addresses(had);
         let mut plan_item = |index: usize, partner: Option<usize>| {
-            let had = partner.map(|partner| (partner, &had[partner]));
-            self.trail.push(Crumb { field, index, had });
-            let planned = self.object(&block.fields, &wanted[index], had.map(|(_, item)| item), frozen);
+            self.trail.push(Crumb { field, index, address: partner.map(|partner| addresses[partner].clone()) });
+            let planned = self.object(&block.fields, &wanted[index], partner.map(|partner| &had[partner]), frozen);
             self.trail.pop();
             planned
         };
@@ -239,10 +240,7 @@ impl<'a> Planner<'a> {
 
     /// Whether the configuration held this member of the block at hand at the last write.
     fn holds(&self, member: &str) -> bool {
-        let address = |crumb: &Crumb<'_>| {
-            let (index, item) = crumb.had?;
-            Some(format!("{}{}", crumb.field.name, crumb.field.item_address(item, index)))
-        };
+        let address = |crumb: &Crumb<'_>| Some(format!("{}{}", crumb.field.name, crumb.address.as_ref()?));
         !self.configured.addresses.is_empty()
             && self
                 .trail

@@ -53,7 +53,10 @@ fn an_update_is_recorded_even_if_its_wait_times_out() {
     let run = stack.set("limit", "4s").set("image", "app:missing").apply_fails();
 
     run.assert_says("Pod typed-").assert_says("Pod manifest-").assert_says("ImagePullBackOff");
-    assert!(stack.plan_with(&["-refresh=false"]).is_empty());
+    // All that is left to do is to wait again.
+    let plan = stack.plan_with(&["-refresh=false"]);
+    assert_eq!(plan.changed_paths("kubernetes_deployment_v1.it"), ["metadata.0.resource_version"]);
+    assert_eq!(plan.changed_paths("kubernetes_manifest.it"), ["object.metadata.resourceVersion"]);
 }
 
 #[test]

@@ -137,6 +137,19 @@ fn allocates(steps: &[(&Sketch, Fresh)]) -> bool {
     steps.iter().any(|(sketch, _)| sketch.any(&|name, text| name.ends_with("node_port") || text.starts_with("10.96.")))
 }
 
+/// Terraform stores a set in an order of its own.
+fn unordered(mut json: Option<Json>) -> Option<Json> {
+    fn sort(json: &mut Json) {
+        json.as_object_mut().into_iter().for_each(|members| members.values_mut().for_each(sort));
+        if let Json::Array(items) = json {
+            items.iter_mut().for_each(sort);
+            items.sort_by_cached_key(Json::to_string);
+        }
+    }
+    json.iter_mut().for_each(sort);
+    json
+}
+
 fn stored(bench: &Bench, stack: &Stack, subject: &Subject) -> Option<Instance> {
     let address = format!("{}.{}", subject.resource_type(), label(subject));
     let mut instance = stack.addresses().contains(&address).then(|| stack.instance(&address))?;
@@ -152,7 +165,7 @@ fn switch(bench: &Bench, subject: &Subject, sketch: &Sketch, state: Instance) ->
     let configured = leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
     let is_all_sent = configured.iter().all(|(path, text)| live.get(path) == Some(text));
     match bench.driver.plan(subject.resource_type(), &state, subject.config(sketch)) {
-        Ok(planned) if planned.is_empty() => Some(Ok(state)),
+        Ok(planned) if unordered(planned.plan.planned.value.to_json()) == unordered(planned.prior.value.to_json()) => Some(Ok(state)),
         Ok(planned) => is_all_sent.then(|| {
             Err(Fault::new("the switch plans a change", change(&planned.prior.value, &planned.plan.planned.value)))
         }),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use keelson::catalog::{Field, Shape};
+use keelson::catalog::{Field, Shape, Source};
 use serde_json::Value as Json;
 use tfplugin::schema::Nesting;
 
@@ -66,7 +66,9 @@ impl Walk {
         match json {
             Json::Object(_) => {
                 self.members(&format!("{path}."), json, field.map_or(&[], Field::fields));
-                self.leaves.insert(path, "{}".into());
+                if !(self.by_meaning && field.is_some_and(comes_anyway)) {
+                    self.leaves.insert(path, "{}".into());
+                }
             }
             Json::Array(items) => {
                 let mut items: Vec<&Json> = items.iter().collect();
@@ -91,6 +93,11 @@ impl Walk {
             _ => drop(self.leaves.insert(path, json.to_string())),
         }
     }
+}
+
+/// Whether it is a block that says nothing while it is empty.
+fn comes_anyway(field: &Field) -> bool {
+    field.as_block().is_some_and(|block| block.empty_is_absent || field.source == Source::Shared && !block.repeated)
 }
 
 fn is_zero_by_default(field: &Field) -> bool {

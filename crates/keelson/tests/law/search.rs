@@ -18,7 +18,7 @@ const EDITS: usize = 4;
 
 /// What `cargo xtask soak` asks for.
 pub struct Budget {
-    /// With none, there is one round.
+    /// With none, there is one brief round.
     pub duration: Option<Duration>,
     pub seed: u64,
     only: String,
@@ -41,6 +41,7 @@ pub struct Search {
     pub tally: Tally,
     pub reports: Vec<String>,
     seen: BTreeSet<String>,
+    is_brief: bool,
 }
 
 pub fn families(table: &'static Table) -> &'static [Family] {
@@ -59,7 +60,7 @@ impl Search {
         let is_wanted = |table: &&Table| budget.only.split(',').any(|part| table.kind.names[0].contains(part));
         let tables = catalog::tables().iter().chain([&WIDGET]).filter(is_wanted).filter(is_served);
         let kinds = tables.map(|table| (table, Mover::new(table))).collect();
-        Search { bench, kinds, tally: Tally::default(), reports: Vec::new(), seen: BTreeSet::new() }
+        Search { bench, kinds, tally: Tally::default(), reports: Vec::new(), seen: BTreeSet::new(), is_brief: budget.duration.is_none() }
     }
 
     pub fn round(&mut self, seed: u64, deadline: Option<Instant>) {
@@ -71,9 +72,13 @@ impl Search {
             for &family in families(table).iter().filter(|_| is_in_time()) {
                 let rng = &mut rng_for(seed, &format!("{} {family:?}", table.kind.names[0]));
                 let origin = if rng.u8(..3) == 0 { Origin::Import } else { Origin::Keelson };
-                cases.push(self.invent(index, family, origin, rng));
+                // Manifests and bundles share most of their code, so a brief round has them take turns.
+                let rests = [Family::Manifest, Family::Bundle][index % 2];
+                if !self.is_brief || family != rests || table.kind.kind == WIDGET.kind.kind {
+                    cases.push(self.invent(index, family, origin, rng));
+                }
                 // The incumbent takes long over a manifest.
-                let is_due = family == Family::Typed || rng.u8(..6) == 0;
+                let is_due = !self.is_brief && (family == Family::Typed || rng.u8(..6) == 0);
                 if is_due && self.bench.incumbent.takes(table, family, &Sketch::default()) {
                     inherited.push(self.invent(index, family, Origin::Incumbent, rng));
                 }
@@ -97,7 +102,7 @@ impl Search {
             (family != Family::Typed || sketch.is_complete(table.fields()))
                 && (!is_first || origin != Origin::Incumbent || self.bench.incumbent.takes(table, family, sketch))
         };
-        let edits = if origin == Origin::Incumbent { EDITS / 2 } else { EDITS };
+        let edits = if self.is_brief || origin == Origin::Incumbent { EDITS / 2 } else { EDITS };
         let sequence = self.bench.sequence((table, mover), edits, &allows, rng);
         Case { table, family, origin, sequence }
     }
@@ -117,6 +122,7 @@ impl Search {
             let origin = rng.choice([Origin::Keelson, Origin::Import, Origin::Incumbent]).unwrap();
             let case = Case { table, family, origin, sequence };
             let is_fit = origin != Origin::Incumbent || self.bench.incumbent.takes(table, family, &case.sequence[0]);
+            let is_fit = is_fit && !(self.is_brief && origin == Origin::Incumbent && family != Family::Typed);
             Case { origin: if is_fit { origin } else { Origin::Keelson }, ..case }
         };
         all.into_iter().map(case).collect()

@@ -1,7 +1,5 @@
 //! Takes one object through a sequence of configurations, and judges each step.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use keelson::catalog::Table;
 use serde_json::Value as Json;
 use tfplugin::{Instance, Value};
@@ -179,9 +177,12 @@ impl Case {
 
         if !planned.plan.requires_replace.is_empty() || planned.warnings.contains(RECREATES) {
             let why = format!("{:?} {}", planned.plan.requires_replace, planned.warnings);
-            let is_needless = in_place(bench, subject, &live, &fresh.object, configured)
-                .is_some_and(|after| is_lawful(&after))
-                || self.family != Family::Bundle && driver.apply(resource, planned).is_ok() && is_lawful(&look());
+            // The server hangs up on a Service that becomes headless and gains an IP family at once.
+            let may_ask =
+                fresh.object["spec"]["clusterIP"] != "None" || fresh.object["spec"]["ipFamilies"][1].is_null();
+            let is_needless = may_ask
+                && (in_place(bench, subject, &live, &fresh.object, configured).is_some_and(|after| is_lawful(&after))
+                    || self.family != Family::Bundle && driver.apply(resource, planned).is_ok() && is_lawful(&look()));
             return if is_needless { Err(Fault::new("the replacement is needless", why)) } else { Ok(Step::Replaced) };
         }
         let says_it_keeps = self.origin != Origin::Keelson && planned.warnings.contains(KEEPS);
@@ -227,11 +228,7 @@ fn in_place(bench: &Bench, subject: &Subject, live: &Json, fresh: &Json, configu
     if let Some(spec) = wanted.get_mut("spec").and_then(Json::as_object_mut) {
         spec.retain(|name, _| !name.starts_with("clusterIP") || configured.contains_key("spec.clusterIP"));
     }
-    // The server hangs up on some changes of a Service's address, which is a refusal too.
-    let put = || bench.api().request("PUT", &(subject.url() + "?dryRun=All"), Some(&wanted));
-    let response = catch_unwind(AssertUnwindSafe(put))
-        .inspect_err(|_| println!("HUNG {} {}", live["spec"], wanted["spec"]))
-        .ok()?;
+    let response = bench.api().request("PUT", &(subject.url() + "?dryRun=All"), Some(&wanted));
     response.is_success().then(|| leaves::of(subject, &response.body))
 }
 

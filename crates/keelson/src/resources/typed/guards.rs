@@ -42,15 +42,13 @@ impl Guards<'_> {
         }
     }
 
-    pub fn update(&self, prior: &Value, provenance: &Provenance, planned: &mut Planned) -> Result<()> {
+    pub fn update(&self, prior: &Value, config: &Value, provenance: &Provenance, planned: &mut Planned) -> Result<()> {
         let Guards { context, call, table } = self;
         if !planned.replace.is_empty() {
             self.with_subject(prior, provenance, |subject| {
                 // An unknown value is taken to stay as it is: a wrong guess then costs a failed apply, and not the data.
                 if subject.loss().is_some() {
-                    planned
-                        .replace
-                        .retain(|path| at_mut(&mut planned.value, &path.0).is_none_or(|it| it.is_wholly_known()));
+                    planned.replace.retain(|path| is_known(config, &path.0));
                 }
                 let Some(first) = planned.replace.first() else { return Ok(()) };
                 let causes = planned.replace.iter().map(Path::to_string).collect::<Vec<_>>().join(", ");
@@ -88,6 +86,16 @@ impl Guards<'_> {
             self.with_subject(prior, provenance, |subject| self.context.plan_deletion(subject, By::Resource))?;
         warning.into_iter().for_each(|warning| self.call.report(warning));
         Ok(())
+    }
+}
+
+/// Whether the configuration knows all that is at a path. A setting that it has dropped is known to be gone.
+fn is_known(config: &Value, steps: &[Step]) -> bool {
+    match steps.split_first() {
+        None => config.is_wholly_known(),
+        Some(_) if config.is_unknown() => false,
+        Some((Step::Attribute(name) | Step::Key(name), rest)) => is_known(config.get(name), rest),
+        Some((Step::Index(index), rest)) => is_known(config.at(*index), rest),
     }
 }
 

@@ -26,6 +26,7 @@ use crate::live::{Context, Found, Session};
 use crate::object::key::Key;
 use crate::ownership::{Owners, TYPED_MANAGER};
 use crate::private::Private;
+use crate::schema::configured::Record;
 use crate::schema::private::TypedPrivate;
 use crate::schema::write::inherited_write_only;
 use crate::schema::{describe, generate, plan, validate};
@@ -118,7 +119,10 @@ impl Resource for TypedResource {
         }
         unready::review(table, &current.value, &mut private, &live);
         let value = table.refresh(&current.value, &private, &live, &self.context.ignored());
-        if value != current.value && Owners::of(&live).by_hand() {
+        let owners = Owners::of(&live);
+        if private.configured.record == Record::Inferred {
+            private.configured.doubt_assigned(table.fields(), &value, &owners, "");
+        } else if value != current.value && owners.by_hand() {
             private.configured.doubt_changes(table.fields(), &current.value, &value);
         }
         Ok(Some(Instance { value, private: private.encode() }))
@@ -139,7 +143,7 @@ impl Resource for TypedResource {
                 prior.private = private.encode();
             }
         } else {
-            guards.update(&prior.value, &private.provenance, &mut planned)?;
+            guards.update(&prior.value, &config, &private.provenance, &mut planned)?;
             guards.remake(&prior.value, &private.provenance, &mut planned).await?;
         }
         if private.unready.is_some() && !prior.value.is_null() && planned.replace.is_empty() {
