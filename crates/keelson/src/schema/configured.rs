@@ -58,7 +58,8 @@ impl Configured {
         for field in fields.iter().filter(|field| field.destination == Destination::Object) {
             let (address, value) = (format!("{prefix}{}", field.name), state.get(field.name));
             let block = field.as_block();
-            let owners = if block.is_some_and(|block| block.inline) { owners.clone() } else { owners.member(&field.json) };
+            let owners =
+                if block.is_some_and(|block| block.inline) { owners.clone() } else { owners.member(&field.json) };
             // People fill an empty Secret by hand, and nothing else may have those values.
             let is_written = owners.is_by_parts().is_some_and(|has_parts| has_parts || block.is_none())
                 && owners.managers().all(|manager| manager == TYPED_MANAGER || is_person(manager) && !field.sensitive);

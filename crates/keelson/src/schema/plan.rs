@@ -122,10 +122,8 @@ impl<'a> Planner<'a> {
                 Value::Unknown
             }
             _ => {
-                let may_be_dropped = is_held
-                    || field.is_personal(had)
-                    || record == Record::Inferred && !field.assigned
-                    || is_doubted;
+                let may_be_dropped =
+                    is_held || field.is_personal(had) || record == Record::Inferred && !field.assigned || is_doubted;
                 if may_be_dropped && is_a_persons() {
                     self.leftovers.push(self.path(field));
                 }

@@ -108,9 +108,9 @@ fn an_injected_ca_outlives_an_edit_beside_its_placeholder() {
 #[test]
 fn an_autoscaler_does_not_hold_back_a_new_image() {
     let stack = applied("scaled-bundle");
-    eventually("it is scaled up", || stack.live("deployment/crane")["spec"]["replicas"] == 2);
+    eventually("it is scaled up", || stack.live("deployment/derrick")["spec"]["replicas"] == 2);
     step(&stack, "scaled-bundle", 2).apply();
-    let live = stack.live("deployment/crane");
+    let live = stack.live("deployment/derrick");
     assert_eq!(json!([container(&live)["image"], live["spec"]["replicas"]]), json!(["app:2", 2]));
     stack.assert_plan_is_empty();
 }

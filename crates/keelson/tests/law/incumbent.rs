@@ -163,9 +163,11 @@ fn stored(bench: &Bench, stack: &Stack, subject: &Subject) -> Option<Instance> {
 fn switch(bench: &Bench, subject: &Subject, sketch: &Sketch, state: Instance) -> Option<Result<Instance, Fault>> {
     let live = leaves::of(subject, &bench.settled(subject));
     let configured = leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
-    let is_all_sent = configured.iter().all(|(path, text)| live.get(path) == Some(text));
+    let is_all_sent = configured.iter().all(|(path, text)| live.get(path) == Some(text)) && !sketch.has_idle_setting(subject.table.fields());
     match bench.driver.plan(subject.resource_type(), &state, subject.config(sketch)) {
-        Ok(planned) if unordered(planned.plan.planned.value.to_json()) == unordered(planned.prior.value.to_json()) => Some(Ok(state)),
+        Ok(planned) if unordered(planned.plan.planned.value.to_json()) == unordered(planned.prior.value.to_json()) => {
+            Some(Ok(state))
+        }
         Ok(planned) => is_all_sent.then(|| {
             Err(Fault::new("the switch plans a change", change(&planned.prior.value, &planned.plan.planned.value)))
         }),

@@ -60,7 +60,14 @@ impl Search {
         let is_wanted = |table: &&Table| budget.only.split(',').any(|part| table.kind.names[0].contains(part));
         let tables = catalog::tables().iter().chain([&WIDGET]).filter(is_wanted).filter(is_served);
         let kinds = tables.map(|table| (table, Mover::new(table))).collect();
-        Search { bench, kinds, tally: Tally::default(), reports: Vec::new(), seen: BTreeSet::new(), is_brief: budget.duration.is_none() }
+        Search {
+            bench,
+            kinds,
+            tally: Tally::default(),
+            reports: Vec::new(),
+            seen: BTreeSet::new(),
+            is_brief: budget.duration.is_none(),
+        }
     }
 
     pub fn round(&mut self, seed: u64, deadline: Option<Instant>) {

@@ -55,6 +55,16 @@ impl Sketch {
         })
     }
 
+    /// Whether it sets something that the server ignores beside its other settings.
+    pub fn has_idle_setting(&self, fields: &[Field]) -> bool {
+        fields.iter().any(|field| {
+            let items = self.items(field.name);
+            let is_given = !items.is_empty() || self.values.contains_key(field.name);
+            is_given && field.only_when.is_some() && field.applies(fields, &self.value(fields, false)) == Some(false)
+                || items.iter().any(|item| item.has_idle_setting(field.fields()))
+        })
+    }
+
     pub fn without_blanks(&self) -> Sketch {
         let mut rest = self.clone();
         rest.values.retain(|_, text| *text != BLANK);

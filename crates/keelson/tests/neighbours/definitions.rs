@@ -45,6 +45,8 @@ fn an_object_follows_its_definition_in_one_apply() {
     stack.kubectl_create(theirs.to_string());
     let proxy = FaultProxy::start(stack.cluster());
     stack.env("KUBE_CONFIG_PATH", proxy.kubeconfig()).file("definition.tf", definition);
+    // A dry run meets the definition from before the apply, and rightly warns.
+    stack.env("KUBE_DRY_RUN", "warn");
     let apply = |definition: &Value, buoy: &Value| {
         stack.set("definition", definition.clone()).set("objects", json!({"buoy": buoy})).apply();
         for family in FAMILIES {

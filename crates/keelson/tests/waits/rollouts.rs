@@ -93,10 +93,11 @@ fn an_unready_node_does_not_block_a_daemon_set_but_a_bad_image_does() {
     cluster.api().create("/api/v1/nodes", &json!({"metadata": {"name": "lost"}, "status": status}));
     let mut object = workload("DaemonSet");
     object["spec"]["template"]["spec"]["tolerations"] = json!([{"operator": "Exists"}]);
-    object["spec"]["updateStrategy"] = json!({"rollingUpdate": {"maxUnavailable": 2}});
-    let spec = selector("agent") + "strategy {\n rolling_update { max_unavailable = 2 }\n}";
+    object["spec"]["updateStrategy"] = json!({"rollingUpdate": {"maxUnavailable": "${var.allowance}"}});
+    let spec = selector("agent") + "strategy {\n rolling_update { max_unavailable = var.allowance }\n}";
     let agent = typed("kubernetes_daemon_set_v1", "agent", &spec, "toleration { operator = \"Exists\" }");
     let stack = Stack::on(&cluster, format!("{PATIENCE}{IMAGE}{agent}{}", untyped("agent", &object)));
+    stack.file("allowance.tf", "variable \"allowance\" { default = 1 }");
 
     stack.apply().assert_says("which are not ready themselves: lost");
     for family in FAMILIES {
@@ -104,6 +105,8 @@ fn an_unready_node_does_not_block_a_daemon_set_but_a_bad_image_does() {
         assert_eq!([&status["desiredNumberScheduled"], &status["numberAvailable"]], [2, 1]);
     }
 
-    let run = stack.set("image", "app:missing").set("patience", "5s").apply_fails();
+    stack.set("image", "app:2").apply().assert_says("Kubernetes has halted the rollout");
+
+    let run = stack.set("allowance", 2).set("image", "app:missing").set("patience", "5s").apply_fails();
     assert_each_fails(&run, "DaemonSet", &FAMILIES, "Timed out");
 }

@@ -4,8 +4,16 @@ use super::{Verdict, condition, daemon_set};
 use crate::Json;
 use crate::object::{items, members, put};
 
-/// The names of the unready nodes, if they are all that the set still waits for. `pods` are the set's own.
-pub fn only_unready_nodes_remain(set: &Json, pods: &[Json], nodes: &[Json]) -> Option<Vec<String>> {
+/// Each has the names of the unready nodes.
+pub enum Excuse {
+    /// Every other node runs the new pod.
+    Missed(Vec<String>),
+    /// They use up what the set may replace at once, so the controller leaves the other nodes' pods as they are.
+    HeldUp(Vec<String>),
+}
+
+/// Whether unready nodes are all that the set still waits for. `pods` are the set's own.
+pub fn only_unready_nodes_remain(set: &Json, pods: &[Json], nodes: &[Json]) -> Option<Excuse> {
     let template = &set["spec"]["template"]["spec"];
     let is_lost = |node: &&Json| {
         let is_selected = match template["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] {
@@ -33,9 +41,32 @@ pub fn only_unready_nodes_remain(set: &Json, pods: &[Json], nodes: &[Json]) -> O
         );
     }
     // With no node left, nothing has shown that the template works.
-    let is_done = rest["status"]["desiredNumberScheduled"] != 0 && daemon_set(&rest) == Verdict::Ready;
-    let names = lost.iter().filter_map(|node| node["metadata"]["name"].as_str()).map(str::to_owned);
-    (is_done && !lost.is_empty()).then(|| names.collect())
+    let remaining = rest["status"]["desiredNumberScheduled"].clone();
+    if remaining == 0 {
+        return None;
+    }
+    let names = |nodes: &[&Json]| nodes.iter().filter_map(|node| Some(node["metadata"]["name"].as_str()?.into())).collect();
+    if daemon_set(&rest) == Verdict::Ready {
+        return (!lost.is_empty()).then(|| Excuse::Missed(names(&lost)));
+    }
+
+    let is_in_the_way = |node: &&Json| is_lost(node) || !is_ready(node) && pods.iter().any(|pod| is_for(pod, node));
+    let blockers: Vec<&Json> = nodes.iter().filter(is_in_the_way).collect();
+    put(&mut rest, &["status", "updatedNumberScheduled"], remaining);
+    let are_others_well = daemon_set(&rest) == Verdict::Ready
+        && pods.iter().all(|pod| is_ready(pod) || blockers.iter().any(|node| is_for(pod, node)));
+    (are_others_well && blockers.len() as u64 >= allowance(set)).then(|| Excuse::HeldUp(names(&blockers)))
+}
+
+/// On how many nodes at once the controller replaces the pod.
+fn allowance(set: &Json) -> u64 {
+    let nodes = set["status"]["desiredNumberScheduled"].as_u64().unwrap_or(0);
+    let count = |limit: &str| {
+        let limit = &set["spec"]["updateStrategy"]["rollingUpdate"][limit];
+        let percent = || limit.as_str()?.strip_suffix('%')?.parse::<u64>().ok();
+        limit.as_u64().or_else(|| Some(percent()?.saturating_mul(nodes).div_ceil(100))).unwrap_or(0)
+    };
+    count("maxUnavailable").max(count("maxSurge")).max(1)
 }
 
 fn is_ready(object: &Json) -> bool {

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::explain::{self, Unread};
 use crate::Json;
-use crate::catalog::readiness::{self, Verdict};
+use crate::catalog::readiness::{self, Excuse, Verdict};
 use crate::live::Session;
 use crate::object::group_kind;
 
@@ -52,22 +52,29 @@ impl Lookout {
             return Sight::End(Verdict::Failed(why));
         }
         if let (("apps", "DaemonSet"), Ok(pods)) = (group_kind(live), &pods)
-            && let Some(nodes) = self.unready_nodes(session, live, pods).await
+            && let Some(excuse) = self.unready_nodes(session, live, pods).await
         {
-            session.call.report(Diagnostic::warning(format!("{object} has not rolled out on every node")).detail(
-                format!(
+            let detail = match excuse {
+                Excuse::Missed(nodes) => format!(
                     "It is ready on all but these nodes, which are not ready themselves: {}. They get the new pod when \
-                 they return.",
+                     they return.",
                     nodes.join(", ")
                 ),
-            ));
+                Excuse::HeldUp(nodes) => format!(
+                    "Old pods are still serving. Kubernetes has halted the rollout, because these nodes are not ready \
+                     and use up its maxUnavailable or maxSurge: {}. It goes on when they return or are deleted, or \
+                     when you raise that limit.",
+                    nodes.join(", ")
+                ),
+            };
+            session.call.report(Diagnostic::warning(format!("{object} has not rolled out on every node")).detail(detail));
             return Sight::End(Verdict::Ready);
         }
         Sight::Troubles(explain::troubles(live, &pods))
     }
 
     /// A list of nodes can be long, so it is read only for a rollout that stands still.
-    async fn unready_nodes(&mut self, session: &Session<'_>, set: &Json, pods: &[Json]) -> Option<Vec<String>> {
+    async fn unready_nodes(&mut self, session: &Session<'_>, set: &Json, pods: &[Json]) -> Option<Excuse> {
         let stands_still = std::mem::replace(&mut self.status, set["status"].clone()) == set["status"];
         if !stands_still || self.may_not_list_nodes || readiness::daemon_set(set) == Verdict::Ready {
             return None;
