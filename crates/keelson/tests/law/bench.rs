@@ -33,7 +33,7 @@ pub struct Fresh {
 }
 
 impl Bench {
-    pub fn start() -> Bench {
+    pub fn start(dry_run: &str) -> Bench {
         // Its quotas, webhooks and API services would break a cluster for other tests.
         let cluster = Cluster::start(Kubernetes::Current);
         let api = cluster.api();
@@ -48,7 +48,13 @@ impl Bench {
             }
         }
         cluster.eventually("widgets are served", || api.try_get("/apis/law.example.com/v1/widgets").is_some());
-        Bench { driver: Driver::new(&cluster), incumbent: Incumbent::new(&cluster), cluster, namespaces, secluded }
+        Bench {
+            driver: Driver::new(&cluster, dry_run),
+            incumbent: Incumbent::new(&cluster),
+            cluster,
+            namespaces,
+            secluded,
+        }
     }
 
     pub fn api(&self) -> &Api {
@@ -86,10 +92,11 @@ impl Bench {
             subject.name = unique_name("law");
         }
         let url = subject.collection() + "?dryRun=All&fieldValidation=Strict";
+        // The server hangs up on a few objects that it should refuse.
         let is_valid = |sketch: &Sketch| {
             given_name(sketch) == given_name(&start)
                 && !sketch.items("metadata").is_empty()
-                && self.api().request("POST", &url, Some(&subject.manifest(sketch))).is_success()
+                && self.api().try_request("POST", &url, Some(&subject.manifest(sketch))).is_ok_and(|it| it.is_success())
         };
         let walk = |mut sketch: Sketch, moves: usize, grows: bool, rng: &mut Rng| {
             for _ in 0..moves {

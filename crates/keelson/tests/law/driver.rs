@@ -36,12 +36,17 @@ fn completed(config: Value, schema: &Block) -> Value {
 }
 
 impl Driver {
-    pub fn new(cluster: &Cluster) -> Driver {
+    pub fn new(cluster: &Cluster, dry_run: &str) -> Driver {
         let driver = Driver {
             provider: keelson::provider(),
             runtime: Builder::new_current_thread().enable_all().build().unwrap(),
         };
-        let settings = [("host", cluster.url()), ("token", cluster.token()), ("cluster_ca_certificate", cluster.ca())];
+        let settings = [
+            ("host", cluster.url()),
+            ("token", cluster.token()),
+            ("cluster_ca_certificate", cluster.ca()),
+            ("dry_run", dry_run),
+        ];
         let settings = Value::object(settings.map(|(name, text)| (name, text.into())));
         driver.call(async |call| driver.provider.settings.configure(call, "1.15.5", &settings)).unwrap();
         driver

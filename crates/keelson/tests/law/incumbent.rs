@@ -163,7 +163,8 @@ fn stored(bench: &Bench, stack: &Stack, subject: &Subject) -> Option<Instance> {
 fn switch(bench: &Bench, subject: &Subject, sketch: &Sketch, state: Instance) -> Option<Result<Instance, Fault>> {
     let live = leaves::of(subject, &bench.settled(subject));
     let configured = leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
-    let is_all_sent = configured.iter().all(|(path, text)| live.get(path) == Some(text)) && !sketch.has_idle_setting(subject.table.fields());
+    let is_all_sent = configured.iter().all(|(path, text)| live.get(path) == Some(text))
+        && !sketch.has_idle_setting(subject.table.fields());
     match bench.driver.plan(subject.resource_type(), &state, subject.config(sketch)) {
         Ok(planned) if unordered(planned.plan.planned.value.to_json()) == unordered(planned.prior.value.to_json()) => {
             Some(Ok(state))

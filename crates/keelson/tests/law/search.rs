@@ -54,7 +54,7 @@ pub fn families(table: &'static Table) -> &'static [Family] {
 
 impl Search {
     pub fn new(budget: &Budget) -> Search {
-        let bench = Bench::start();
+        let bench = Bench::start(if budget.duration.is_some() { "warn" } else { "off" });
         let is_served =
             |table: &&Table| bench.api().try_get(&crate::catalog::api_root(table.kind.api_version)).is_some();
         let is_wanted = |table: &&Table| budget.only.split(',').any(|part| table.kind.names[0].contains(part));

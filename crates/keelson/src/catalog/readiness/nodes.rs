@@ -45,7 +45,8 @@ pub fn only_unready_nodes_remain(set: &Json, pods: &[Json], nodes: &[Json]) -> O
     if remaining == 0 {
         return None;
     }
-    let names = |nodes: &[&Json]| nodes.iter().filter_map(|node| Some(node["metadata"]["name"].as_str()?.into())).collect();
+    let names =
+        |nodes: &[&Json]| nodes.iter().filter_map(|node| Some(node["metadata"]["name"].as_str()?.into())).collect();
     if daemon_set(&rest) == Verdict::Ready {
         return (!lost.is_empty()).then(|| Excuse::Missed(names(&lost)));
     }

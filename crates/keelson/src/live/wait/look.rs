@@ -67,7 +67,9 @@ impl Lookout {
                     nodes.join(", ")
                 ),
             };
-            session.call.report(Diagnostic::warning(format!("{object} has not rolled out on every node")).detail(detail));
+            session
+                .call
+                .report(Diagnostic::warning(format!("{object} has not rolled out on every node")).detail(detail));
             return Sight::End(Verdict::Ready);
         }
         Sight::Troubles(explain::troubles(live, &pods))
