@@ -166,10 +166,12 @@ impl Case {
         let is_lawful = |after: &Leaves| {
             Evidence { kind, is_inherited, configured, before, after, fresh: &fresh.leaves }.differences().is_empty()
         };
-        let refused = |error: String| match manual::lets_refuse(kind, &error) {
-            true => Ok(Step::Excused),
-            false => Err(Fault::new("the edit is refused", error)),
-        };
+        let is_bound = live["status"]["phase"] == "Bound";
+        let refused =
+            |error: String| match manual::lets_refuse(kind, &error) && !(is_bound && error.contains("bound claims")) {
+                true => Ok(Step::Excused),
+                false => Err(Fault::new("the edit is refused", error)),
+            };
         let planned = match driver.plan(resource, state, subject.config(sketch)) {
             Ok(planned) => planned,
             Err(error) => return refused(error),
