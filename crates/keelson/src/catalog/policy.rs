@@ -3,6 +3,7 @@
 use super::common::*;
 use super::readiness;
 use super::*;
+use crate::Json;
 use crate::timeouts::minutes;
 
 pub const KINDS: &[&Kind] = &[&LIMIT_RANGE, &RESOURCE_QUOTA, &DISRUPTION_BUDGET, &BETA_DISRUPTION_BUDGET];
@@ -24,8 +25,23 @@ const LIMIT_RANGE: Kind = Kind {
         ];
         vec![metadata(), block("spec", vec![blocks("limit", "limits", limit)]).empty_is_absent()]
     },
+    to_api: spell_out_derived,
     ..Kind::BASE
 };
+
+/// The server derives these key by key, and only where one is absent. An edit takes them along if it knows of them.
+fn spell_out_derived(range: &mut Json) {
+    let limits = range.pointer_mut("/spec/limits").and_then(Json::as_array_mut).into_iter().flatten();
+    for limit in limits.filter(|limit| limit["type"] == "Container") {
+        for (derived, source) in [("default", "max"), ("defaultRequest", "default"), ("defaultRequest", "min")] {
+            for (key, amount) in limit[source].as_object().cloned().unwrap_or_default() {
+                if limit[derived][&key].is_null() {
+                    limit[derived][&key] = amount;
+                }
+            }
+        }
+    }
+}
 
 const QUOTA_SCOPES: &[&str] = &[
     "Terminating",

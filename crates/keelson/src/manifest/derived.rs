@@ -4,7 +4,7 @@
 use tfplugin::{Path, Value};
 
 use crate::Json;
-use crate::catalog::{self, Position, Seen};
+use crate::catalog::{self, Field, Position, Seen, Shape};
 use crate::object::pairing::pair;
 use crate::object::{field_path, items, members};
 use crate::ownership::Owners;
@@ -50,6 +50,10 @@ impl Search {
             let versions = [&asked[name], &live[name], inner];
             self.within((name, &field_path::member(path, name)), versions, &owners.member(name), position.member(name));
         }
+        for field in position.block().iter().filter(|field| is_respelled(field, position, live, target)) {
+            let path = field_path::member(path, &field.json);
+            self.found.push(Stale { path, value: live[&field.json].clone(), managers: Vec::new() });
+        }
         for field in position.derived() {
             if !target.is_object() || !asked[&field.json].is_null() || live[&field.json].is_null() {
                 continue;
@@ -72,6 +76,21 @@ impl Search {
             }
         }
     }
+}
+
+/// Whether an edit only spells out or drops the default of an immutable field, as in `shareProcessNamespace: false`. The
+/// server may refuse that, and it is not worth a replacement.
+fn is_respelled(field: &Field, position: Position, live: &Json, target: &Json) -> bool {
+    let is_idle = |block: &Json| {
+        let read = from_json(std::slice::from_ref(field), block, Zeros::Computed);
+        block[&field.json] != "" && field.is_unset(read.get(field.name))
+    };
+    matches!(field.shape, Shape::One(_))
+        && target.is_object()
+        && live[&field.json] != target[&field.json]
+        && position.member(&field.json).is_frozen()
+        && is_idle(live)
+        && is_idle(target)
 }
 
 impl Stale {

@@ -25,7 +25,11 @@ pub fn of(subject: &Subject, object: &Json) -> Leaves {
     let metadata = object["metadata"].take();
     object.as_object_mut().unwrap().retain(|name, _| name != "status" && name != "metadata");
 
-    let mut walk = Walk { leaves: Leaves::new(), by_meaning: subject.family == Family::Typed };
+    let mut walk = Walk {
+        leaves: Leaves::new(),
+        by_meaning: subject.family == Family::Typed,
+        is_frozen: matches!(subject.table.kind.kind, "Pod" | "Job"),
+    };
     walk.members("", &object, subject.table.fields());
     for tags in ["labels", "annotations"] {
         walk.members(&format!("metadata.{tags}."), &metadata[tags], &[]);
@@ -46,6 +50,8 @@ struct Walk {
     leaves: Leaves,
     /// A typed resource does not tell a zero from nothing, unless Kubernetes does.
     by_meaning: bool,
+    /// A default that cannot be spelled out in place is not worth a replacement.
+    is_frozen: bool,
 }
 
 impl Walk {
@@ -89,6 +95,7 @@ impl Walk {
                 }
                 self.leaves.insert(path, format!("[{}]", labels.join(", ")));
             }
+            _ if self.is_frozen && field.is_some_and(|field| field.is_unset(&tfplugin::Value::from_json(json))) => {}
             _ if self.by_meaning && is_zero && field.is_some_and(is_zero_by_default) => {}
             _ => drop(self.leaves.insert(path, json.to_string())),
         }
