@@ -14,6 +14,7 @@ pub mod manifest;
 pub mod object;
 pub mod ownership;
 pub mod private;
+mod program;
 pub mod provenance;
 mod provider;
 pub mod resources;

@@ -9,11 +9,12 @@ use crate::actions::rollout_restart;
 use crate::catalog;
 use crate::data::any_kind::{ManyObjects, OneObject};
 use crate::data::typed::TypedDataSource;
-use crate::data::{all_namespaces, nodes, server_version};
+use crate::data::{all_namespaces, kustomization, nodes, server_version};
 use crate::list::{ManifestList, TypedList};
 use crate::live::Context;
 use crate::resources::absent::Absent;
 use crate::resources::bundle::BundleResource;
+use crate::resources::chart::ChartResource;
 use crate::resources::credentials::certificate_signing_request::{
     self as signing, EphemeralSigningRequest, SigningRequest,
 };
@@ -51,6 +52,7 @@ pub fn provider() -> Provider {
     let resources = &mut provider.resources;
     resources.insert("kubernetes_manifest", Box::new(ManifestResource::new(context())));
     resources.insert("kubernetes_bundle", Box::new(BundleResource::new(context())));
+    resources.insert("kubernetes_chart", Box::new(ChartResource::new(context())));
     for table in
         [&labels::LABELS, &annotations::ANNOTATIONS, &env::ENV, &node_taint::TAINT, &data::CONFIG_MAP, &data::SECRET]
     {
@@ -67,6 +69,7 @@ pub fn provider() -> Provider {
     data_sources.insert("kubernetes_resource", Box::new(OneObject(context())));
     data_sources.insert("kubernetes_resources", Box::new(ManyObjects(context())));
     data_sources.insert("kubernetes_all_namespaces", Box::new(all_namespaces::AllNamespaces(context())));
+    data_sources.insert("kubernetes_kustomization", Box::new(kustomization::Kustomization));
     data_sources.insert("kubernetes_nodes", Box::new(nodes::Nodes(context())));
     data_sources.insert("kubernetes_server_version", Box::new(server_version::ServerVersion(context())));
 

@@ -65,6 +65,7 @@ impl tfplugin::Settings for ProviderBlock {
             Connection::Unknown
         };
         self.0.protect_data.store(protects_data(&config), Ordering::Relaxed);
+        self.0.set_helm_path(text(&config, "helm_path").map(Into::into));
         self.0.configure(connection, ignored, validate::dry_run(&config).unwrap_or_default());
         Ok(())
     }

@@ -4,6 +4,7 @@ mod absent;
 mod adopt;
 mod bundle;
 mod catalog;
+mod chart;
 mod conformance;
 mod differential;
 mod dry_runs;

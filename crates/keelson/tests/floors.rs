@@ -7,7 +7,7 @@ use regex::Regex;
 
 /// From the bottom. Modules on one floor know nothing of each other.
 const FLOORS: &[&[&str]] = &[
-    &["object", "private", "timeouts", "yaml"],
+    &["object", "private", "program", "timeouts", "yaml"],
     &["ownership"],
     &["catalog"],
     &["provenance"],
@@ -23,6 +23,7 @@ const FLOORS: &[&[&str]] = &[
         "resources::patch",
         "resources::typed",
     ],
+    &["resources::chart"],
     &["actions", "data", "functions", "install", "list", "settings"],
     &["provider"],
 ];

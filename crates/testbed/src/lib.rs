@@ -37,6 +37,7 @@
 //! | Make a wait last or fail | The annotation [`HOLD`]; the image tags `missing` and `fail` |
 //! | Break or count requests | [`FaultProxy`] |
 //! | Change or deny writes | [`Webhook`] |
+//! | Serve charts | [`ChartRepository`] |
 //! | Wait for a controller | [`eventually`] |
 
 mod cluster;
@@ -47,6 +48,7 @@ mod node;
 mod process;
 mod proxy;
 mod readable;
+mod repository;
 mod run;
 mod server;
 mod stack;
@@ -59,6 +61,7 @@ pub use files::unique_name;
 pub use janitor::temp_dir;
 pub use node::{HOLD, NODE, PROVISIONER};
 pub use proxy::{Fault, FaultProxy, Request};
+pub use repository::ChartRepository;
 pub use run::{Run, Running};
 pub use stack::{Action, Cli, Plan, Provider, Stack, dev_overrides};
 pub use wait::eventually;

@@ -39,6 +39,6 @@ pub fn run(arguments: Arguments) -> Result {
     }
 }
 
-pub fn tool_directories() -> [PathBuf; 3] {
-    [tools::KUBECTL, tools::TERRAFORM, tools::OPENTOFU].map(|package| package.directory())
+pub fn tool_directories() -> [PathBuf; 4] {
+    [tools::KUBECTL, tools::TERRAFORM, tools::OPENTOFU, tools::HELM].map(|package| package.directory())
 }

@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use testbed::{Cluster, Kubernetes, Provider, Run, Stack};
+use testbed::{Cluster, Kubernetes, Provider, Run, Stack, tools};
 
 use crate::{Result, cargo, cluster};
 
@@ -47,6 +47,10 @@ pub fn run(arguments: Arguments) -> Result {
     kubectl(&stack, "get deployment/storefront --output=wide");
     show("terraform plan", || stack.assert_plan_is_empty(), "No changes.");
 
+    if !arguments.incumbent {
+        chart(&stack)?;
+    }
+
     if arguments.keep {
         open_shell(&stack)?;
     } else {
@@ -55,6 +59,21 @@ pub fn run(arguments: Arguments) -> Result {
     }
     drop((stack, cluster));
     println!("The cluster is stopped and its files are removed.");
+    Ok(())
+}
+
+fn chart(stack: &Stack) -> Result {
+    for name in ["chart.tf", "cache/Chart.yaml", "cache/templates/cache.yaml"] {
+        stack.file(name, fs::read_to_string(cargo::workspace_root().join("examples/demo/chart").join(name))?);
+    }
+    stack.env("PATH", tools::HELM.directory());
+    heading("A Helm chart, from examples/demo/chart, shows its images and hooks before it is installed");
+    show("terraform apply", || stack.apply(), "Terraform will perform");
+
+    heading("Its upgrade plans the field that changes, runs its hook and keeps its random password");
+    stack.set("cache_tag", "7.4");
+    show("terraform apply   # with cache_tag = 7.4", || stack.apply(), "Terraform will perform");
+    kubectl(stack, "get job/cache-snapshot deployment/cache");
     Ok(())
 }
 

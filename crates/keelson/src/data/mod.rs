@@ -2,6 +2,7 @@
 
 pub mod all_namespaces;
 pub mod any_kind;
+pub mod kustomization;
 pub mod nodes;
 pub mod server_version;
 pub mod typed;

@@ -1,5 +1,6 @@
 //! What every resource shares: the provider block's settings, and the client that is made from them on first use.
 
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -16,6 +17,7 @@ pub struct Context {
     pub ledger: Ledger,
     /// The provider argument.
     pub protect_data: AtomicBool,
+    helm_path: Mutex<Option<PathBuf>>,
 }
 
 #[derive(Default)]
@@ -58,6 +60,14 @@ impl Context {
 
     pub fn ignored(&self) -> Arc<Ignored> {
         self.lock().ignored.clone()
+    }
+
+    pub fn helm_path(&self) -> Option<PathBuf> {
+        self.helm_path.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn set_helm_path(&self, path: Option<PathBuf>) {
+        *self.helm_path.lock().unwrap_or_else(PoisonError::into_inner) = path;
     }
 
     pub(super) fn rehearsals(&self) -> Arc<Rehearsals> {

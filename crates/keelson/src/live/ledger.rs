@@ -19,6 +19,7 @@ pub struct Ledger(Mutex<Pages>);
 #[derive(Default)]
 struct Pages {
     has_refreshed: bool,
+    has_unknown_objects: bool,
     /// By name, since a plan may not know whether a kind has namespaces.
     objects: BTreeMap<String, Vec<(Key, Entry)>>,
 }
@@ -124,6 +125,22 @@ impl Ledger {
 
     pub fn is_listed(&self, key: &Key) -> bool {
         self.with(key, |entry| entry.listed.is_some())
+    }
+
+    /// The objects of a kind that configurations have.
+    pub fn listed(&self, kind: (&str, &str)) -> Vec<Key> {
+        let pages = self.pages();
+        let listed = pages.objects.values().flatten().filter(|(_, entry)| entry.listed.is_some());
+        listed.filter(|(key, _)| key.group_kind() == kind).map(|(key, _)| key.clone()).collect()
+    }
+
+    /// A plan cannot list the objects of a new bundle.
+    pub fn note_unknown_objects(&self) {
+        self.pages().has_unknown_objects = true;
+    }
+
+    pub fn has_unknown_objects(&self) -> bool {
+        self.pages().has_unknown_objects
     }
 
     pub fn is_deleted(&self, key: &Key) -> bool {

@@ -25,6 +25,7 @@ pub use edit::Edit;
 pub use find::Found;
 pub use guards::Subject;
 pub use ledger::{By, Claim};
+pub use redaction::Secrets;
 pub use rehearsal::{Answer, DryRun, Intent, Refusal, Rehearsal};
 pub use remake::Remake;
 pub use session::{Failure, Session};

@@ -86,6 +86,15 @@ impl Secrets {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// Whether a text has one of the values, in any spelling.
+    pub fn show_in(&self, text: &str) -> bool {
+        !self.search(text).is_empty()
+    }
+
     pub(super) fn add_remark(&mut self, remark: &str) {
         self.remarks.insert(remark.trim_end_matches('.').to_owned());
     }

@@ -1,11 +1,11 @@
-//! Lists what a Namespace or a CRD contains.
+//! Reads more than one kind: what a Namespace or a CRD contains, and whatever another program asks for.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use cluster::{ApiResource, Collection, Error, ListOptions};
+use cluster::{ApiResource, Collection, Error, ListOptions, Relay};
 use futures_util::{StreamExt, stream};
-use tfplugin::Result;
+use tfplugin::{Diagnostic, Result};
 use tokio::time::timeout;
 
 use super::Session;
@@ -56,6 +56,12 @@ impl Session<'_> {
 
     pub fn without_warnings(&self) -> Self {
         Session { client: self.client.without_warnings(), ..self.clone() }
+    }
+
+    /// For a program that reads the cluster by itself.
+    pub async fn relay(&self) -> Result<Relay> {
+        let refused = |error| Diagnostic::error("No port on this machine can be opened").detail(format!("{error}."));
+        self.client.relay().await.map_err(refused)
     }
 
     /// The metadata of the objects that would go with `container`, but for kinds that we may not list.

@@ -15,6 +15,7 @@ pub mod pairing;
 pub mod place;
 pub mod salted;
 pub mod secret;
+pub mod strategic;
 
 pub use address::{Address, group, group_kind, group_version};
 

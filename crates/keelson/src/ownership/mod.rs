@@ -39,6 +39,12 @@ impl Manager {
     }
 }
 
+/// The names under which Helm and hashicorp/helm have written an object. Each goes by its program's file name.
+pub fn helm_managers(live: &crate::Json) -> Vec<String> {
+    let is_helm = |name: &&str| ["helm", "helm.exe"].contains(name) || name.starts_with("terraform-provider-helm");
+    Owners::of(live).managers().filter(is_helm).map(str::to_owned).collect()
+}
+
 pub fn is_person(manager: &str) -> bool {
     manager.starts_with("kubectl")
 }

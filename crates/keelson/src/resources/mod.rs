@@ -2,6 +2,7 @@
 
 pub mod absent;
 pub mod bundle;
+pub mod chart;
 pub mod credentials;
 pub mod entries;
 pub mod manifest;

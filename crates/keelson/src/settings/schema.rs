@@ -40,6 +40,7 @@ pub(super) fn provider_block() -> Block {
             "What a plan does when the cluster refuses a dry run of a change: `warn`, the default, or `error`. With `off`, \
              it sends none. Variable: `KUBE_DRY_RUN`.",
         ),
+        text("helm_path", "The `helm` program that renders charts, if not the one in `PATH`."),
         texts("ignore_annotations", "Regular expressions for annotations that are left alone unless configured."),
         texts("ignore_labels", "Regular expressions for labels that are left alone unless configured."),
     ])

@@ -23,7 +23,7 @@ pub use plan::{Action, Plan};
 pub use programs::{Cli, Provider, dev_overrides};
 
 use crate::process::read_lossily;
-use crate::{Cluster, files, janitor};
+use crate::{Cluster, files, janitor, tools};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 const PREAMBLE_FILE: &str = "testbed.tf";
@@ -160,7 +160,12 @@ impl Stack {
         );
         let provider = settings.provider.program();
         let directory = provider.parent().expect("a program is in a directory");
-        files::write(self.cli_configuration(), dev_overrides(directory));
+        let mut overrides = dev_overrides(directory);
+        if self.configuration().contains("hashicorp/helm") {
+            let helm = format!("dev_overrides {{\n    \"hashicorp/helm\" = {:?}", tools::HELM_PROVIDER.directory());
+            overrides = overrides.replace("dev_overrides {", &helm);
+        }
+        files::write(self.cli_configuration(), overrides);
 
         let mut command = Command::new(program);
         command.current_dir(self.directory()).env_clear().envs(&settings.environment);

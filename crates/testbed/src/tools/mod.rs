@@ -61,6 +61,26 @@ pub const INCUMBENT_2_25: Package = Package {
     sha256: "aa79784ea9dcc8f30393a0c0f23eafa1182cf7447a54c99f6197acd8598377ef",
     programs: &["terraform-provider-kubernetes_v2.25.0"],
 };
+pub const HELM: Package = Package {
+    file: "kubernetes-helm-4.2.0-h519d9b9_0.conda",
+    sha256: "3ffe57d53a8e727ac8c896efad0c2cd334bda2aa9d79332a0b63beccbbff693b",
+    programs: &["helm"],
+};
+pub const HELM_3: Package = Package {
+    file: "kubernetes-helm-3.19.0-h519d9b9_0.conda",
+    sha256: "fe3c66055645592d83f85603ad03392cb1df5fa205786f6b3dd5e8548009a899",
+    programs: &["helm"],
+};
+pub const KUSTOMIZE: Package = Package {
+    file: "kustomize-5.8.1-ha8f183a_0.conda",
+    sha256: "be2209a7226f840c39efa6a794706dbabcea5638fa4c31c658b513a95d3c8856",
+    programs: &["kustomize"],
+};
+pub const HELM_PROVIDER: Package = Package {
+    file: "terraform-provider-helm-3.1.2-h520bb56_0.conda",
+    sha256: "281e3fe187549cb775ac5f739e835f836f8d95a785de1a55eb3e6a0ee69a9a0f",
+    programs: &["terraform-provider-helm_v3.1.2"],
+};
 
 pub const ALL: &[Package] = &[
     ETCD,
@@ -73,6 +93,10 @@ pub const ALL: &[Package] = &[
     OLDEST_TERRAFORM,
     INCUMBENT_2_38,
     INCUMBENT_2_25,
+    HELM,
+    HELM_3,
+    KUSTOMIZE,
+    HELM_PROVIDER,
 ];
 
 impl Package {

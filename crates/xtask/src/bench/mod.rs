@@ -1,6 +1,7 @@
 //! `cargo xtask bench`. `docs/performance.md` has the method and the figures.
 
 mod bundle;
+mod chart;
 pub mod meter;
 mod rig;
 
@@ -26,6 +27,7 @@ enum Workload {
     Typed,
     Manifest,
     Bundle,
+    Chart,
     Query,
     DryRun,
 }
@@ -33,7 +35,7 @@ enum Workload {
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The workloads to run
-    #[arg(default_values = ["typed", "manifest", "bundle", "query", "dry-run"])]
+    #[arg(default_values = ["typed", "manifest", "bundle", "chart", "query", "dry-run"])]
     workloads: Vec<Workload>,
     /// The numbers of objects, each a multiple of 4
     #[arg(long, value_delimiter = ',', default_values = ["200", "2000"])]
@@ -70,9 +72,12 @@ pub fn run(arguments: Arguments) -> Result {
                 Workload::Manifest => bench.life_cycle("manifest", include_str!("manifest.tf"))?,
                 Workload::Query => bench.query()?,
                 Workload::DryRun => bench.first_plans()?,
-                Workload::Bundle => {}
+                Workload::Bundle | Workload::Chart => {}
             }
         }
+    }
+    if arguments.workloads.contains(&Workload::Chart) {
+        Bench { cluster: &cluster, keelson: &keelson, objects: chart::OBJECTS, arguments: &arguments }.chart()?;
     }
     // Last, because definitions slow the incumbent and the API server down.
     if arguments.workloads.contains(&Workload::Bundle) {

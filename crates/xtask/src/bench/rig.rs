@@ -29,13 +29,18 @@ pub struct Figures {
 impl Rig {
     /// The stack acts as the cluster's `user`, whose requests are counted.
     pub fn new(cluster: &Cluster, provider: &Path, hcl: &str) -> Result<Rig> {
+        Rig::named(cluster, ("kubernetes", "3.1.0"), provider, hcl)
+    }
+
+    /// Installs the provider under this name and version.
+    pub fn named(cluster: &Cluster, (name, version): (&str, &str), provider: &Path, hcl: &str) -> Result<Rig> {
         let rig = Rig { stack: Stack::on(cluster, hcl) };
         let mirror = rig.file("mirror");
         // The real binary is in the package too, so that the CLI checksums it on every run as it would anywhere.
-        let package = mirror.join("registry.terraform.io/hashicorp/kubernetes/3.1.0/linux_amd64");
+        let package = mirror.join(format!("registry.terraform.io/hashicorp/{name}/{version}/linux_amd64"));
         fs::create_dir_all(&package)?;
         fs::copy(provider, package.join("measured"))?;
-        let launcher = package.join("terraform-provider-kubernetes_v3.1.0");
+        let launcher = package.join(format!("terraform-provider-{name}_v{version}"));
         let (xtask, ledger) = (env::current_exe()?, rig.file("provider.ledger"));
         fs::write(
             &launcher,

@@ -209,7 +209,7 @@ impl Manual<'_> {
     fn import(&self, name: &str, table: Option<&Table>) -> Result<String> {
         let resource = &self.provider.resources[name];
         let id = match (table.map(|table| table.kind.scope), name) {
-            (Some(Scope::Namespace), _) => "NAMESPACE/NAME",
+            (Some(Scope::Namespace), _) | (None, "kubernetes_chart") => "NAMESPACE/NAME",
             (Some(Scope::Cluster), _) => "NAME",
             (None, "kubernetes_manifest" | "kubernetes_env") => {
                 "apiVersion=API_VERSION,kind=KIND,namespace=NAMESPACE,name=NAME"

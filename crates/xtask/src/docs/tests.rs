@@ -142,6 +142,8 @@ fn no_example_raises_an_alarm_in_a_dry_run() {
     let stack = Stack::new("");
     let entries = fs::read_dir(examples::directory("resources")).unwrap().flatten();
     let mut directories: Vec<_> = entries.map(|entry| format!("resources/{}", entry.file_name().display())).collect();
+    // It would download its chart.
+    directories.retain(|directory| directory != "resources/kubernetes_chart");
     directories.push("demo".into());
     let mut namespaces = BTreeSet::new();
     for directory in &directories {

@@ -6,6 +6,7 @@ use futures_util::FutureExt;
 use tfplugin::{Diagnostic, Result};
 
 use super::documents::{Document, Documents};
+use super::engine::Front;
 use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory};
 use super::leaving::is_still_needed;
@@ -29,6 +30,7 @@ pub struct Apply<'a> {
     pub id: &'a str,
     /// The id is in state already.
     pub is_update: bool,
+    pub front: Front,
     pub adopt: bool,
     pub wait: bool,
     pub ignored: &'a [Pattern],
@@ -253,7 +255,8 @@ impl Apply<'_> {
 
     async fn adopt(self, found: &Found, desired: Desired<'_>, holders: &mut Holders) -> Result<Written> {
         let address = Address { api_version: Address::of(desired.manifest).api_version, ..Address::of(&found.live) };
-        let written = self.objects.update(&address, &Json::Null, desired, &Memory::imported()).await?;
+        let memory = self.front.adopting(&found.live);
+        let written = self.objects.update(&address, &Json::Null, desired, &memory).await?;
         let join = |now: &Holders| {
             Some(match lifecycle::may_hold_data(group_kind(&found.live)) {
                 _ if now.is_vacant() => Holders::default(),

@@ -6,10 +6,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use tfplugin::{Diagnostic, Result, Value};
 
+use super::engine::Front;
 use super::fields::{self, Fields};
-use super::{holders, listed};
+use super::{customize, holders, hooks, listed, mask};
 use crate::arguments::patterns;
 use crate::catalog::{checks, lifecycle};
+use crate::live::Secrets;
 use crate::manifest::content;
 use crate::object::field_path::Pattern;
 use crate::object::key::Key;
@@ -18,6 +20,9 @@ use crate::{Json, yaml};
 
 pub type Documents = BTreeMap<Key, Arc<Document>>;
 
+/// The source that a chart's `yaml` names for the objects in any `crds/` directory.
+pub const FROM_CRDS: &str = "crds/";
+
 pub struct Document {
     pub key: Key,
     pub address: Address,
@@ -25,13 +30,23 @@ pub struct Document {
     /// Where it is in the YAML, as in "document 3 (line 40)". Empty if it was applied from an earlier one.
     pub place: String,
     pub sensitive: Arc<[Pattern]>,
+    /// Values that are hidden wherever they stand.
+    pub sensitive_texts: Arc<Secrets>,
     fields: OnceLock<Fields>,
 }
 
 impl Document {
     pub fn new(key: Key, manifest: Arc<Json>, place: String) -> Document {
         let address = Address { namespace: key.namespace.clone(), name: key.name.clone(), ..Address::of(&manifest) };
-        Document { key, address, manifest, place, sensitive: Arc::new([]), fields: OnceLock::new() }
+        Document {
+            key,
+            address,
+            manifest,
+            place,
+            sensitive: Arc::new([]),
+            sensitive_texts: Arc::default(),
+            fields: OnceLock::new(),
+        }
     }
 
     pub fn fields(&self) -> &Fields {
@@ -43,7 +58,11 @@ impl Document {
 
     /// The lines of the content `shown`. `asked` is its own content.
     pub fn fields_of(&self, asked: &Json, shown: &Json) -> Fields {
-        fields::of(&self.manifest, asked, shown, &self.sensitive)
+        let lines = |content| fields::of(&self.manifest, asked, content, &self.sensitive);
+        match self.sensitive_texts.is_empty() {
+            true => lines(shown),
+            false => mask::without_texts(&lines(asked), lines(shown), &self.sensitive_texts),
+        }
     }
 
     /// Whether its spec names an object of its namespace, as a workload does the ConfigMaps that it reads.
@@ -55,6 +74,11 @@ impl Document {
         self.key.namespace == other.namespace && has(&self.manifest["spec"], &other.name)
     }
 
+    /// A chart adopts these unasked, and never deletes them.
+    pub fn is_from_crds(&self) -> bool {
+        self.place.ends_with(&format!("(from {FROM_CRDS})"))
+    }
+
     /// Says which document a failure is about.
     pub fn blame(&self, failure: Diagnostic) -> Diagnostic {
         let detail = format!("{}\n\nThis is {}, in {} of yaml.", failure.detail, self.address, self.place);
@@ -62,35 +86,57 @@ impl Document {
     }
 }
 
-fn with_sensitive_fields(mut documents: Documents, bundle: &Value) -> Documents {
-    let sensitive: Arc<[Pattern]> = patterns::sensitive(bundle).into();
-    for document in documents.values_mut().filter(|_| !sensitive.is_empty()) {
+fn with_sensitive(mut documents: Documents, bundle: &Value, texts: Secrets) -> Documents {
+    let (sensitive, texts): (Arc<[Pattern]>, _) = (patterns::sensitive(bundle).into(), Arc::new(texts));
+    for document in documents.values_mut().filter(|_| !sensitive.is_empty() || !texts.is_empty()) {
         let plain = Document::new(document.key.clone(), document.manifest.clone(), document.place.clone());
-        *document = Arc::new(Document { sensitive: sensitive.clone(), ..plain });
+        *document = Arc::new(Document { sensitive: sensitive.clone(), sensitive_texts: texts.clone(), ..plain });
     }
     documents
 }
 
-/// The manifests in a text, each with its place.
-pub struct Source(Vec<(Arc<Json>, String)>);
+/// A manifest, and where it is in the text.
+pub type Placed = (Arc<Json>, String);
+
+/// The manifests in a text.
+pub struct Source(Vec<Placed>);
 
 impl Source {
-    pub fn parse(text: &str) -> Result<Source> {
+    pub fn parse(text: &str, front: Front) -> Result<Source> {
         let parsed = yaml::documents(text).map_err(|error| invalid(format!("At {error}.")))?;
-        if parsed.is_empty() {
+        if parsed.is_empty() && front == Front::Bundle {
             return Err(Diagnostic::error("The bundle's yaml holds no objects").detail(
                 "An empty file is more often an accident than a wish to delete everything. To delete all of the \
                  bundle's objects, remove the resource.",
             ));
         }
         let (mut manifests, mut problems) = (Vec::new(), Vec::new());
+        let lines = text.lines().zip(1..).filter(|_| front == Front::Chart);
+        let templates: Vec<_> =
+            lines.filter_map(|(text, line)| Some((text.strip_prefix("# Source: ")?, line))).collect();
         for yaml::Document { mut object, number, line } in parsed {
-            let place = format!("document {number} (line {line})");
-            problems.extend(check(&object).err().map(|problem| format!("{place}: {problem}")));
+            let place = match templates.iter().rfind(|(_, start)| *start <= line) {
+                Some((template, _)) => format!("document {number} (from {template})"),
+                None => format!("document {number} (line {line})"),
+            };
+            problems.extend(check(&object, front).err().map(|problem| format!("{place}: {problem}")));
             holders::remove_mark(&mut object);
             manifests.push((Arc::new(object), place));
         }
         if problems.is_empty() { Ok(Source(manifests)) } else { Err(invalid(listed(problems))) }
+    }
+
+    pub fn manifests(&self) -> impl Iterator<Item = &Json> {
+        self.0.iter().map(|(manifest, _)| &**manifest)
+    }
+
+    /// Applies `patch` and `exclude`. Also gives the hooks that are no objects of the resource.
+    fn customized(&self, bundle: &Value, front: Front) -> Result<(Source, Vec<Placed>)> {
+        let is_left_out =
+            |manifest: &Json| hooks::is_left_out(front, manifest) || Address::of(manifest).name.is_empty();
+        let manifests = customize::apply(bundle, self.0.clone())?;
+        let (hooks, objects) = manifests.into_iter().partition(|(manifest, _)| is_left_out(manifest));
+        Ok((Source(objects), hooks))
     }
 
     /// Whether the two differ only as texts: in line endings, comments or layout.
@@ -138,10 +184,13 @@ fn invalid(detail: String) -> Diagnostic {
     Diagnostic::error("The bundle's yaml is not valid").detail(detail)
 }
 
-fn check(manifest: &Json) -> Result<(), String> {
-    let address = Address::of(manifest);
-    if address.name.is_empty() && manifest["metadata"]["generateName"].is_string() {
-        return Err("it needs metadata.name, since a bundle knows its objects by name".into());
+fn check(manifest: &Json, front: Front) -> Result<(), String> {
+    let mut address = Address::of(manifest);
+    if let Some(prefix) = manifest["metadata"]["generateName"].as_str().filter(|_| address.name.is_empty()) {
+        if !hooks::is_left_out(front, manifest) {
+            return Err("it needs metadata.name, since a bundle knows its objects by name".into());
+        }
+        address.name = prefix.to_owned();
     }
     let (group, version) = group_version(&address.api_version);
     let parts = [
@@ -158,18 +207,26 @@ fn check(manifest: &Json) -> Result<(), String> {
 }
 
 /// The texts that were read last. One plan meets the same megabytes when it refreshes, validates and plans.
-#[derive(Default)]
-pub struct Sources(Mutex<VecDeque<(String, Arc<Source>)>>);
+pub struct Sources {
+    recent: Mutex<VecDeque<(String, Arc<Source>)>>,
+    pub front: Front,
+    /// Of a state or a configuration.
+    sensitive_texts: fn(&Value) -> Secrets,
+}
 
 impl Sources {
     const KEPT: usize = 4;
 
+    pub fn new(front: Front, sensitive_texts: fn(&Value) -> Secrets) -> Sources {
+        Sources { recent: Mutex::default(), front, sensitive_texts }
+    }
+
     pub fn get(&self, text: &str) -> Result<Arc<Source>> {
-        let recent = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, source)) = recent().iter().find(|(known, _)| known == text) {
             return Ok(source.clone());
         }
-        let source = Arc::new(Source::parse(text)?);
+        let source = Arc::new(Source::parse(text, self.front)?);
         let mut recent = recent();
         recent.truncate(Self::KEPT - 1);
         recent.push_front((text.to_owned(), source.clone()));
@@ -178,8 +235,13 @@ impl Sources {
 
     /// The objects of a state or a configuration whose `yaml` and `namespace` are known.
     pub fn documents(&self, bundle: &Value) -> Result<Documents> {
-        let source = self.get(bundle.get("yaml").as_str().unwrap_or_default())?;
-        Ok(with_sensitive_fields(source.documents(bundle.get("namespace").as_str())?, bundle))
+        let documents = self.customized(bundle)?.0.documents(bundle.get("namespace").as_str())?;
+        Ok(with_sensitive(documents, bundle, (self.sensitive_texts)(bundle)))
+    }
+
+    /// The objects, and the hooks that are left out. `yaml`, `patch` and `exclude` must be known.
+    pub fn customized(&self, bundle: &Value) -> Result<(Source, Vec<Placed>)> {
+        self.get(bundle.get("yaml").as_str().unwrap_or_default())?.customized(bundle, self.front)
     }
 }
 
@@ -188,7 +250,7 @@ mod tests {
     use super::*;
 
     fn keys(text: &str) -> Result<Vec<String>> {
-        let documents = Source::parse(text)?.documents(Some("ours"))?;
+        let documents = Source::parse(text, Front::Bundle)?.documents(Some("ours"))?;
         assert!(documents.keys().all(|key| Key::parse(&key.to_string()).as_ref() == Some(key)));
         Ok(documents.keys().map(Key::to_string).collect())
     }

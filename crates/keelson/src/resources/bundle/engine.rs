@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Result, Value};
 
 use super::apply::Apply;
@@ -13,21 +14,45 @@ use super::leaving::{Leaving, moves_data};
 use super::preview::Preview;
 use super::refresh::refresh;
 use super::remove::Removal;
-use super::{ignored, mask, plan, rehearsal, review, waits};
+use super::{customize, hooks, ignored, mask, plan, rehearsal, review, waits};
+use crate::Json;
 use crate::arguments::manager;
 use crate::arguments::patterns::{self, SENSITIVE_FIELDS};
 use crate::catalog::checks;
 use crate::live::apply::{KIND_PATIENCE, Objects};
 use crate::live::{By, Context, Session};
+use crate::manifest::Memory;
 use crate::object::key::Key;
-use crate::ownership::Manager;
+use crate::ownership::{Manager, helm_managers};
 use crate::timeouts::{self, Deadline, minutes};
 
-const TIMEOUT: Duration = minutes(10);
+pub const TIMEOUT: Duration = minutes(10);
+
+/// The resource type whose objects these are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Front {
+    Bundle,
+    Chart,
+}
+
+impl Front {
+    /// The memory with which it adopts an object. A chart takes Helm's fields as its own.
+    pub fn adopting(self, live: &Json) -> Memory {
+        let predecessors = if self == Front::Chart { helm_managers(live) } else { Vec::new() };
+        Memory { predecessors, ..Memory::imported() }
+    }
+}
+
+/// The order of an apply.
+#[async_trait]
+pub trait Procedure: Sync {
+    /// `Err` means that nothing was written. Later failures go to the call.
+    async fn run(&self, apply: Apply<'_>, inventory: &mut Inventory) -> Result<()>;
+}
 
 pub struct Engine {
-    context: Arc<Context>,
-    sources: Sources,
+    pub context: Arc<Context>,
+    pub sources: Sources,
     handover: Handover,
     /// The objects of the incomplete bundles in state.
     unfinished: Handover,
@@ -35,6 +60,11 @@ pub struct Engine {
 
 fn is_set(bundle: &Value, flag: &str) -> bool {
     bundle.get(flag).as_bool() == Some(true)
+}
+
+/// Whether all is known of the documents but for their namespace.
+fn is_described(bundle: &Value) -> bool {
+    bundle.get("yaml").as_str().is_some() && customize::is_known(bundle)
 }
 
 fn id(bundle: &Value) -> &str {
@@ -54,20 +84,32 @@ fn note_manager(inventory: &mut Inventory, prior: &Value) {
 }
 
 impl Engine {
-    pub fn new(context: Arc<Context>) -> Engine {
-        Engine { context, sources: Sources::default(), handover: Handover::default(), unfinished: Handover::default() }
+    pub fn new(context: Arc<Context>, sources: Sources) -> Engine {
+        let (handover, unfinished) = Default::default();
+        Engine { context, sources, handover, unfinished }
     }
 
     fn inventory(&self, state: &Value, private: &BundlePrivate) -> Result<Inventory> {
         inventory::load(state, private, &self.sources.documents(state)?)
     }
 
-    /// `None` until apply, if that is when `yaml`, `namespace` or `sensitive_fields` is known.
-    fn configured(&self, config: &Value) -> Result<Option<Documents>> {
-        let Some(text) = config.get("yaml").as_str() else { return Ok(None) };
-        self.sources.get(text)?;
-        let is_known = ["namespace", SENSITIVE_FIELDS].iter().all(|name| config.get(name).is_wholly_known());
-        is_known.then(|| self.sources.documents(config)).transpose()
+    /// `None` until apply, if that is when the documents, `namespace` or `sensitive_fields` is known.
+    pub fn configured(&self, config: &Value) -> Result<Option<Documents>> {
+        if !is_described(config) {
+            return Ok(None);
+        }
+        match ["namespace", SENSITIVE_FIELDS].iter().all(|name| config.get(name).is_wholly_known()) {
+            true => self.sources.documents(config).map(Some),
+            false => self.sources.customized(config).map(|_| None),
+        }
+    }
+
+    /// Sets the attributes that follow from the documents, as an apply that succeeds leaves them.
+    pub fn describe(&self, state: &mut Value) -> Result<()> {
+        let documents = self.sources.documents(state)?;
+        state.set("objects", plan::changed_objects(&Inventory::new(), &documents));
+        state.set(review::NAME, review::of(&documents));
+        Ok(())
     }
 
     async fn plan_update(
@@ -93,8 +135,8 @@ impl Engine {
         let Some(documents) = documents else {
             planned.set("objects", Value::Unknown);
             // An unknown namespace is taken to stay as it is. If it does not, `complete` stops the apply.
-            match planned.get("yaml").as_str() {
-                Some(text) => leaving.prune(&self.sources.get(text)?.documents(prior.get("namespace").as_str())?).await,
+            match is_described(planned).then(|| self.sources.customized(planned)).transpose()? {
+                Some((source, _)) => leaving.prune(&source.documents(prior.get("namespace").as_str())?).await,
                 None => leaving.unknown(),
             }
             return Ok(());
@@ -113,9 +155,16 @@ impl Engine {
         leaving.prune(&documents).await;
         let objects = session.as_ref().map(|session| objects(session, &manager));
         plan::warn_of_recreation(&self.context, call, objects, &inventory, &documents).await?;
-        Preview { context: &self.context, call, prior: stored, planned, documents: &documents }
-            .update(&inventory)
-            .await;
+        Preview {
+            front: self.sources.front,
+            context: &self.context,
+            call,
+            prior: stored,
+            planned,
+            documents: &documents,
+        }
+        .update(&inventory)
+        .await;
         Ok(())
     }
 
@@ -125,8 +174,9 @@ impl Engine {
     }
 
     /// A create and an update differ only in where the inventory comes from.
-    pub async fn write(&self, call: &Call, change: Change, operation: &'static str) -> Result<Instance> {
+    pub async fn write(&self, call: &Call, change: Change, procedure: &dyn Procedure) -> Result<Instance> {
         let Change { prior, planned: Instance { value: mut state, private }, config } = change;
+        let operation = if prior.is_null() { "create" } else { "update" };
         let (session, manager) = (Session::open(&self.context, call)?, manager(&config));
         let documents = self.sources.documents(&config)?;
         let mut inventory = match prior.is_null() {
@@ -148,6 +198,7 @@ impl Engine {
             documents: &documents,
             id: &id,
             is_update: !prior.is_null(),
+            front: self.sources.front,
             adopt: is_set(&config, "adopt"),
             wait: is_set(&config, "wait"),
             ignored: &ignored::patterns(&config),
@@ -159,8 +210,8 @@ impl Engine {
             patience: Deadline::start(limits, operation, KIND_PATIENCE),
         };
         documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(&document.manifest)));
-        match apply.survey(&mut inventory).await {
-            Ok(tasks) => apply.run(tasks, &mut inventory).await,
+        match procedure.run(apply, &mut inventory).await {
+            Ok(()) => {}
             Err(refusal) if !prior.is_null() => return Err(refusal),
             // What a replacement has left to us must go back into state.
             Err(refusal) => call.report(refusal),
@@ -216,22 +267,36 @@ impl Engine {
         if was_waiting && waits::is_all_done(&inventory, &documents) {
             current.value.set("complete", true);
         }
-        Ok((!inventory.is_empty()).then(|| inventory::store(current.value, inventory, &documents)))
+        let stays = !inventory.is_empty() || documents.is_empty() || self.sources.front == Front::Chart;
+        Ok(stays.then(|| inventory::store(current.value, inventory, &documents)))
     }
 
     pub async fn plan(&self, call: &Call, PlanRequest { prior, config: mut planned }: PlanRequest) -> Result<Plan> {
         let private = BundlePrivate::open(&prior.private)?;
         planned.set("complete", true);
+        if self.sources.front == Front::Bundle && is_described(&planned) {
+            hooks::warn_of_left_out(call, &self.sources.customized(&planned)?.1);
+        }
         let mut successor = None;
         if prior.value.is_null() {
             let documents = self.configured(&planned)?;
             documents.iter().for_each(|documents| self.list(call, documents));
+            if documents.is_none() {
+                self.context.ledger.note_unknown_objects();
+            }
             planned.set("id", Value::Unknown);
             planned.set("objects", documents.as_ref().map_or(Value::Unknown, plan::new_objects));
             planned.set(review::NAME, documents.as_ref().map_or(Value::Unknown, review::of));
             successor = Some(rehearsal::successor(&self.context, documents.as_ref()));
             if let Some(documents) = &documents {
-                let preview = Preview { context: &self.context, call, prior: &prior, planned: &planned, documents };
+                let preview = Preview {
+                    front: self.sources.front,
+                    context: &self.context,
+                    call,
+                    prior: &prior,
+                    planned: &planned,
+                    documents,
+                };
                 preview.create(&self.unfinished).await;
             }
         } else {
@@ -262,7 +327,8 @@ impl Engine {
             // With no private state, only the cluster knows which kinds are outside namespaces.
             let mut inventory = refresh(removal.objects, &prior, inventory).await?;
             note_manager(&mut inventory, &prior);
-            self.handover.leave(removal.make_way(inventory, is_set(&prior, "complete"), successor).await?);
+            self.handover
+                .leave(removal.make_way(inventory, is_set(&prior, "complete"), successor, self.sources.front).await?);
             Ok(())
         };
         work.await

@@ -6,57 +6,81 @@ use async_trait::async_trait;
 use tfplugin::schema::{Attribute, Block, Schema};
 use tfplugin::{Call, Change, Instance, Plan, PlanRequest, Resource, Result, Type, Value};
 
-use super::engine::Engine;
-use super::{ignored, review};
+use super::apply::Apply;
+use super::documents::Sources;
+use super::engine::{Engine, Front, Procedure};
+use super::inventory::Inventory;
+use super::{customize, ignored, review};
 use crate::arguments::{field_manager_block, patterns, timeouts_block};
-use crate::live::Context;
+use crate::live::{Context, Secrets};
 
 pub struct BundleResource(Engine);
 
 impl BundleResource {
     pub fn new(context: Arc<Context>) -> BundleResource {
-        BundleResource(Engine::new(context))
+        BundleResource(Engine::new(context, Sources::new(Front::Bundle, |_| Secrets::default())))
+    }
+}
+
+/// Adds what the engine reads and writes, but for `yaml`, `namespace` and `wait`.
+pub fn with_shared_arguments(mut block: Block) -> Block {
+    let limits = [
+        ("create", "How long creating all of the objects may take, waits included; 10 minutes by default."),
+        ("update", "How long updating and pruning may take, waits included; 10 minutes by default."),
+        ("delete", "How long deleting all of the objects may take; 10 minutes by default."),
+    ];
+    block.attributes.extend([
+        Attribute::optional("adopt", Type::Bool)
+            .describe("Whether to take over objects that already exist, which is otherwise an error."),
+        ignored::attribute(),
+        patterns::sensitive_fields(
+            "Paths such as `spec.template.spec.containers[*].env[TOKEN].value` whose values stay out of `objects`, \
+             warnings and errors, in any object.",
+        ),
+        Attribute::computed("objects", Type::map(Type::map(Type::String))).describe(
+            "The configured fields of each object, by `group/Kind/namespace/name`, with a Secret's values hidden \
+                 and large values as digests.",
+        ),
+        review::attribute(),
+        Attribute::computed("complete", Type::Bool).describe(
+            "Whether the last apply finished without an error, or all that it waited for has become ready since.",
+        ),
+        Attribute::computed("id", Type::String)
+            .describe("A random name that marks the objects that it adopts or adds."),
+    ]);
+    block
+        .with(customize::patch_block())
+        .with(customize::exclude_block())
+        .with(field_manager_block())
+        .with(timeouts_block(&limits))
+}
+
+struct AllAtOnce;
+
+#[async_trait]
+impl Procedure for AllAtOnce {
+    async fn run(&self, apply: Apply<'_>, inventory: &mut Inventory) -> Result<()> {
+        let tasks = apply.survey(inventory).await?;
+        apply.run(tasks, inventory).await;
+        Ok(())
     }
 }
 
 #[async_trait]
 impl Resource for BundleResource {
     fn schema(&self) -> Schema {
-        let limits = [
-            ("create", "How long creating all of the objects may take, waits included; 10 minutes by default."),
-            ("update", "How long updating and pruning may take, waits included; 10 minutes by default."),
-            ("delete", "How long deleting all of the objects may take; 10 minutes by default."),
-        ];
-        Block::new([
+        let block = Block::new([
             Attribute::required("yaml", Type::String)
                 .sensitive()
                 .describe("The objects, as YAML or JSON documents in any order."),
             Attribute::optional("namespace", Type::String)
                 .describe("The namespace of objects that name none; `default` if unset."),
-            Attribute::optional("adopt", Type::Bool)
-                .describe("Whether to take over objects that already exist, which is otherwise an error."),
             Attribute::optional("wait", Type::Bool)
                 .describe("Whether to wait until each object that an apply writes has rolled out or is ready."),
-            ignored::attribute(),
-            patterns::sensitive_fields(
-                "Paths such as `spec.template.spec.containers[*].env[TOKEN].value` whose values stay out of `objects`, \
-                 warnings and errors, in any object.",
-            ),
-            Attribute::computed("objects", Type::map(Type::map(Type::String))).describe(
-                "The configured fields of each object, by `group/Kind/namespace/name`, with a Secret's values hidden \
-                 and large values as digests.",
-            ),
-            review::attribute(),
-            Attribute::computed("complete", Type::Bool).describe(
-                "Whether the last apply finished without an error, or all that it waited for has become ready since.",
-            ),
-            Attribute::computed("id", Type::String)
-                .describe("A random name that marks the objects that it adopts or adds."),
-        ])
-        .with(field_manager_block())
-        .with(timeouts_block(&limits))
-        .describe("All the objects of an install file, applied in a working order and pruned when they leave it.")
-        .into()
+        ]);
+        with_shared_arguments(block)
+            .describe("All the objects of an install file, applied in a working order and pruned when they leave it.")
+            .into()
     }
 
     fn validate(&self, call: &Call, config: &Value) {
@@ -80,11 +104,11 @@ impl Resource for BundleResource {
     }
 
     async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
-        self.0.write(call, change, "create").await
+        self.0.write(call, change, &AllAtOnce).await
     }
 
     async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
-        self.0.write(call, change, "update").await
+        self.0.write(call, change, &AllAtOnce).await
     }
 
     async fn delete(&self, call: &Call, change: Change) -> Result<()> {

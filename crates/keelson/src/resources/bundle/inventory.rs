@@ -48,6 +48,9 @@ pub struct Successor {
     /// Of the objects that it makes again, by key, without a Secret's values.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub manifests: BTreeMap<String, Json>,
+    /// A chart's `namespace/name`, if the plan knew it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub release: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

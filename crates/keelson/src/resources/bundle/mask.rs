@@ -3,7 +3,9 @@
 use tfplugin::{Path, Value};
 
 use super::documents::Documents;
+use super::fields::Fields;
 use crate::Json;
+use crate::live::Secrets;
 use crate::manifest::content::PLACEHOLDER;
 use crate::object::field_path::{self, Pattern, Patterns};
 use crate::object::secret::{self, HIDDEN};
@@ -51,4 +53,15 @@ pub fn stored_lines(state: &mut Value, documents: &Documents) {
             }
         }
     }
+}
+
+/// The lines `shown`, where each that holds one of the texts, or should, says only whether it is as `asked`.
+pub fn without_texts(asked: &Fields, mut shown: Fields, texts: &Secrets) -> Fields {
+    for (path, line) in shown.iter_mut().filter(|(path, _)| *path != "apiVersion") {
+        let asked = asked.get(path);
+        if texts.show_in(line) || asked.is_some_and(|asked| asked != line && texts.show_in(asked)) {
+            *line = if asked == Some(line) { HIDDEN } else { PLACEHOLDER }.to_owned();
+        }
+    }
+    shown
 }

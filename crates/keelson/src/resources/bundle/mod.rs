@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `front`, `engine` | The resource's schema, and its steps as Terraform calls them |
 //! | `documents` | The objects in the YAML, and their names in state. No cluster is asked |
+//! | `customize`, `hooks` | The documents that `patch` edits, and those that `exclude` or a Helm annotation leaves out |
 //! | `fields`, `mask` | An object as the plan shows it, and what it hides |
 //! | `ignored` | The fields that are left to others |
 //! | `inventory` | The objects that a bundle holds, to and from state |
@@ -15,14 +16,16 @@
 //! No diagnostic points at `yaml`: the CLI would print its expression, and that may be a heredoc with a Secret in it.
 
 mod apply;
+mod customize;
 mod documents;
 mod engine;
 mod fields;
 mod front;
 mod handover;
 mod holders;
+pub(super) mod hooks;
 mod ignored;
-mod inventory;
+pub(super) mod inventory;
 mod leaving;
 mod mask;
 mod plan;
@@ -33,18 +36,23 @@ mod remove;
 mod review;
 mod waits;
 
+pub(super) use apply::{Apply, Task};
+pub(super) use documents::{Documents, FROM_CRDS, Placed, Sources};
+pub(super) use engine::{Engine, Front, Procedure, TIMEOUT};
 pub use front::BundleResource;
+pub(super) use front::with_shared_arguments;
 use futures_util::{StreamExt, stream};
+pub(super) use inventory::Inventory;
 
 const CONCURRENCY: usize = 16;
 
 /// The results come in any order.
-async fn concurrently<F: Future>(work: Vec<F>) -> Vec<F::Output> {
+pub(super) async fn concurrently<F: Future>(work: Vec<F>) -> Vec<F::Output> {
     stream::iter(work).buffer_unordered(CONCURRENCY).collect().await
 }
 
 /// One indented line for each, to stand in a message.
-fn listed(lines: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+pub(super) fn listed(lines: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
     let mut lines: Vec<String> = lines.into_iter().map(|line| format!("  {line}")).collect();
     lines.sort();
     lines.join("\n")

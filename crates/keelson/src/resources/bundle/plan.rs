@@ -19,7 +19,9 @@ pub fn new_objects(documents: &Documents) -> Value {
 pub fn changed_objects(inventory: &Inventory, documents: &Documents) -> Value {
     let planned = |document: &Document| {
         let mut lines = inventory::lines(document.fields().clone());
-        let has_secrets = secret::resembles(&document.manifest) || !document.sensitive.is_empty();
+        let has_secrets = secret::resembles(&document.manifest)
+            || !document.sensitive.is_empty()
+            || !document.sensitive_texts.is_empty();
         if let Some(held) = inventory.get(&document.key).filter(|_| has_secrets) {
             let after = content::of(&document.manifest);
             let before = held.memory.recall(content::of(&held.document.manifest), &after);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use tfplugin::{Call, Diagnostic, Instance, Value};
 
 use super::documents::{Document, Documents};
+use super::engine::Front;
 use super::handover::Handover;
 use super::inventory::{Held, Inventory};
 use super::rehearsal::{self, Step};
@@ -14,6 +15,7 @@ use crate::live::{Claim, Context, Found, Session};
 use crate::object::key::Key;
 
 pub struct Preview<'a> {
+    pub front: Front,
     pub context: &'a Context,
     pub call: &'a Call,
     pub prior: &'a Instance,
@@ -38,13 +40,14 @@ impl Preview<'_> {
     }
 
     pub async fn update(&self, inventory: &Inventory) {
-        let Preview { context, call, prior, planned, documents } = *self;
+        let Preview { front, context, call, prior, planned, documents } = *self;
         let held: BTreeMap<&Key, &Held> =
             inventory.values().filter_map(|held| Some((&held.among(documents)?.key, held))).collect();
         let may_adopt = !planned.get("adopt").is_null() && planned.get("adopt").as_bool() != Some(false);
         let step = |document: &Document| match held.get(&document.key) {
             Some(held) if held.document.manifest == document.manifest && held.fields == *document.fields() => None,
             Some(held) => Some(Step::Update(held)),
+            None if document.is_from_crds() => Some(Step::Adopt),
             None if self.is_second_plan() && context.ledger.is_stored(&document.key) => Some(Step::Remake),
             None if may_adopt => Some(Step::Adopt),
             None if prior.value.is_null() && context.ledger.is_unclaimed(&document.key) => Some(Step::Remake),
@@ -54,7 +57,8 @@ impl Preview<'_> {
 
         let claim =
             |key| if held.contains_key(key) { Some(Claim::Keeps) } else { (!may_adopt).then_some(Claim::Creates) };
-        let claims = documents.keys().filter(|_| !self.is_second_plan()).filter_map(|key| Some((key, claim(key)?)));
+        let claims = documents.iter().filter(|(_, document)| !self.is_second_plan() && !document.is_from_crds());
+        let claims = claims.filter_map(|(key, _)| Some((key, claim(key)?)));
         context.claim(call, claims);
 
         let is_wanted = !steps.is_empty() && !call.is_during_apply() && !planned.get("adopt").is_unknown();
@@ -69,7 +73,9 @@ impl Preview<'_> {
             let earlier = (!prior.value.is_null()).then(|| manager(&prior.value).name);
             let id = prior.value.get("id").as_str().unwrap_or_default();
             let (manager, ignored) = (&manager(planned), &ignored::patterns(planned));
-            rehearsal::Settings { manager, earlier: earlier.as_deref(), ignored, id }.rehearse(&session, steps).await;
+            rehearsal::Settings { front, manager, earlier: earlier.as_deref(), ignored, id }
+                .rehearse(&session, steps)
+                .await;
         }
     }
 
@@ -102,7 +108,8 @@ impl Preview<'_> {
     }
 
     fn warn_of_adoption(&self, steps: &[(&Document, Step<'_>)]) {
-        let adopted = listed(steps.iter().filter(|(_, step)| matches!(step, Step::Adopt)).map(|(it, _)| &it.address));
+        let adopted = steps.iter().filter(|(document, step)| matches!(step, Step::Adopt) && !document.is_from_crds());
+        let adopted = listed(adopted.map(|(document, _)| &document.address));
         if !adopted.is_empty() {
             self.call.report(Diagnostic::warning("This plan adopts objects that already exist").detail(format!(
                 "{adopted}\n\nThe plan shows them as new. They are updated in place, and from then on deleted with the \

@@ -6,6 +6,7 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use super::apply::{already_exist, obstacle};
 use super::documents::{Document, Documents};
+use super::engine::Front;
 use super::inventory::{Held, Inventory, Successor};
 use super::{concurrently, ignored, listed};
 use crate::Json;
@@ -34,6 +35,7 @@ pub enum Step<'a> {
 /// How the apply would write.
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
+    pub front: Front,
     pub manager: &'a Manager,
     /// The field manager of the last apply.
     pub earlier: Option<&'a str>,
@@ -79,7 +81,11 @@ impl Settings<'_> {
             let objects = Objects { session: &session, manager: self.manager, computed };
             let written = match step {
                 Step::Create | Step::Remake => objects.create(desired(manifest)).await,
-                Step::Adopt => objects.update(address, &Json::Null, desired(manifest), &Memory::imported()).await,
+                Step::Adopt => {
+                    let found = if self.front == Front::Chart { session.find(address).await? } else { None };
+                    let memory = found.map_or_else(Memory::imported, |found| self.front.adopting(&found.live));
+                    objects.update(address, &Json::Null, desired(manifest), &memory).await
+                }
                 Step::Update(held) => {
                     let mut memory = held.memory.clone();
                     memory.predecessors.extend(self.earlier.map(str::to_owned));
@@ -155,6 +161,7 @@ pub fn successor(context: &Context, documents: Option<&Documents>) -> Successor 
     Successor {
         keys: documents.map(|all| all.keys().map(ToString::to_string).collect()),
         manifests: remade.map(|it| (it.key.to_string(), without_secret_values(&it.manifest))).collect(),
+        release: None,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use tfplugin::{Diagnostic, Result, Severity};
 
+use super::engine::Front;
 use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory, Successor, is_kept};
 use super::{concurrently, listed, rehearsal};
@@ -117,12 +118,21 @@ impl Removal<'_> {
     /// The destroy step of a replacement. Returns what the create is to reclaim.
     ///
     /// Terraform shows no warning from the plan of a replacement, so nothing that holds data is deleted here.
-    pub async fn make_way(self, inventory: Inventory, complete: bool, successor: &Successor) -> Result<Inventory> {
+    pub async fn make_way(
+        self,
+        inventory: Inventory,
+        complete: bool,
+        successor: &Successor,
+        front: Front,
+    ) -> Result<Inventory> {
         let keys: Option<Vec<Key>> =
             successor.keys.as_ref().map(|keys| keys.iter().filter_map(|key| Key::parse(key)).collect());
         let is_wanted = |held: &Held| keys.as_ref().is_none_or(|keys| keys.iter().any(|key| held.is(key)));
-        let (kept, mut doomed): (Inventory, Inventory) = inventory.into_iter().partition(|(_, held)| {
-            held.subject().loss().is_some() || held.memory.provenance.is_kept() || !complete && is_wanted(held)
+        let (kept, mut doomed): (Inventory, Inventory) = inventory.into_iter().partition(|(key, held)| {
+            // A chart looks there for the passwords to the data that stays.
+            let is_looked_up = front == Front::Chart && matches!(key.group_kind(), ("", "Secret" | "ConfigMap"));
+            let stays_if_wanted = !complete || is_looked_up;
+            held.subject().loss().is_some() || held.memory.provenance.is_kept() || stays_if_wanted && is_wanted(held)
         });
         rehearsal::before_replacing(self.objects, self.id, &doomed, successor).await?;
         self.all(&mut doomed).await?;

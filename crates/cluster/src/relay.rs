@@ -1,0 +1,187 @@
+//! Lets another program read the cluster through this client. It gets no credential, can write nothing, and reaches no
+//! other server.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytes::Bytes;
+use http::header::CONTENT_TYPE;
+use http::{HeaderValue, Method, Response, StatusCode};
+use http_body_util::Full;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use percent_encoding::percent_decode_str;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+
+use crate::cached::Cached;
+use crate::client::{JSON, Request};
+use crate::target::group_version_path;
+use crate::{ApiResource, Client, Error, ObjectRef};
+
+/// Serves on loopback until it is dropped. Each path is read once, so all its readers see the same cluster.
+pub struct Relay {
+    url: String,
+    shared: Arc<Shared>,
+    _server: JoinSet<()>,
+}
+
+struct Shared {
+    client: Client,
+    /// Starts every path. It keeps the machine's other users out, as clients send no token over plain HTTP.
+    secret: String,
+    coming: Mutex<Vec<ApiResource>>,
+    replies: Mutex<HashMap<String, Arc<Cached<Value>>>>,
+    supplied: Mutex<HashMap<String, Value>>,
+    misses: Mutex<Vec<ObjectRef>>,
+}
+
+impl Client {
+    pub async fn relay(&self) -> io::Result<Relay> {
+        let listener = TcpListener::bind("127.0.0.1:0").await?;
+        // Keyed from the system's randomness, which `fastrand` is not.
+        let random = RandomState::new();
+        let secret = format!("/{:016x}{:016x}", random.hash_one(0), random.hash_one(1));
+        let url = format!("http://{}{secret}", listener.local_addr()?);
+        let (coming, replies, supplied, misses) = Default::default();
+        let shared = Arc::new(Shared { client: self.without_warnings(), secret, coming, replies, supplied, misses });
+        let mut server = JoinSet::new();
+        server.spawn(serve(listener, shared.clone()));
+        Ok(Relay { url, shared, _server: server })
+    }
+}
+
+async fn serve(listener: TcpListener, shared: Arc<Shared>) {
+    let mut connections = JoinSet::new();
+    while let Ok((socket, _)) = listener.accept().await {
+        let shared = shared.clone();
+        let service = service_fn(move |request| shared.clone().answer(request));
+        _ = socket.set_nodelay(true);
+        connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(socket), service));
+    }
+}
+
+impl Relay {
+    /// Whoever knows it can read the cluster for as long as the relay lives.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Makes discovery list these kinds too, as it will once their definitions are applied.
+    pub fn announce(&self, coming: Vec<ApiResource>) {
+        *self.shared.coming.lock().unwrap_or_else(PoisonError::into_inner) = coming;
+    }
+
+    /// Answers for an object that does not exist.
+    pub fn supply(&self, object: &ObjectRef, body: Value) {
+        self.shared
+            .supplied
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(object.path().map(|path| (path, body)));
+    }
+
+    /// The objects that were asked for and do not exist.
+    pub fn misses(&self) -> Vec<ObjectRef> {
+        self.shared.misses.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+impl Shared {
+    async fn answer(self: Arc<Self>, request: http::Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
+        let path = request.uri().path().strip_prefix(&self.secret).filter(|path| path.starts_with('/'));
+        let (code, body) = match path.filter(|_| request.method() == Method::GET) {
+            None => status(403, "Forbidden", "Only reads are passed on."),
+            Some(path) => match self.read(path).await {
+                Ok(body) => (200, body),
+                Err(error) if error.is_not_found() || matches!(error, Error::NotServed { .. }) => {
+                    let miss = self.object_at(path).await;
+                    self.misses.lock().unwrap_or_else(PoisonError::into_inner).extend(miss);
+                    status(404, "NotFound", &error.to_string())
+                }
+                // Never a 404, which the reader would take for proof that the object does not exist.
+                Err(error) => status(502, "", &error.to_string()),
+            },
+        };
+        let mut response = Response::new(Full::new(body.to_string().into()));
+        *response.status_mut() = StatusCode::from_u16(code).unwrap_or(StatusCode::BAD_GATEWAY);
+        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
+        Ok(response)
+    }
+
+    async fn read(&self, path: &str) -> Result<Value, Error> {
+        if let Some(body) = self.supplied.lock().unwrap_or_else(PoisonError::into_inner).get(path) {
+            return Ok(body.clone());
+        }
+        // An aggregated API that is down must not hold up discovery.
+        let request = Request::get(path).brief(path.starts_with("/apis/") && path.matches('/').count() == 3);
+        let fetch = async { Ok(self.client.send_for(&request, |body| serde_json::from_slice(body).ok()).await?.body) };
+        let cached =
+            self.replies.lock().unwrap_or_else(PoisonError::into_inner).entry(path.into()).or_default().clone();
+        let reply = cached.get(|_, _| true, fetch).await;
+
+        let coming = self.coming.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let is_here = |kind: &&ApiResource| group_version_path(&kind.api_version).is_ok_and(|own| own == path);
+        let here: Vec<&ApiResource> = coming.iter().filter(is_here).collect();
+        let mut body = match (reply, here.first()) {
+            (Err(Error::NotServed { .. }), Some(kind)) => {
+                json!({"apiVersion": "v1", "kind": "APIResourceList", "groupVersion": kind.api_version, "resources": []})
+            }
+            (reply, _) => reply?,
+        };
+        for ApiResource { kind, plural, namespaced, .. } in here {
+            let entry = json!({"name": plural, "kind": kind, "namespaced": namespaced, "verbs": ["get", "list"]});
+            find_or_add(&mut body, "resources", "name", entry);
+        }
+        for ApiResource { api_version, .. } in coming.iter().filter(|_| path == "/apis") {
+            let Some((name, version)) = api_version.split_once('/') else { continue };
+            let version = json!({"groupVersion": api_version, "version": version});
+            let entry = json!({"name": name, "versions": [], "preferredVersion": version});
+            if let Some(group) = find_or_add(&mut body, "groups", "name", entry) {
+                find_or_add(group, "versions", "version", version);
+            }
+        }
+        Ok(body)
+    }
+
+    async fn object_at(&self, path: &str) -> Option<ObjectRef> {
+        let parts: Vec<&str> = path.split('/').skip(1).collect();
+        let (base, rest) = parts.split_at_checked(if path.starts_with("/api/") { 2 } else { 3 })?;
+        let (namespace, plural, name) = match *rest {
+            ["namespaces", namespace, plural, name] => (Some(namespace), plural, name),
+            [plural, name] => (None, plural, name),
+            _ => return None,
+        };
+        let list = self.read(&format!("/{}", base.join("/"))).await.ok()?;
+        let kind = list["resources"].as_array()?.iter().find(|kind| kind["name"] == plural)?["kind"].as_str()?.into();
+        let resource = ApiResource {
+            api_version: base[1..].join("/"),
+            kind,
+            plural: plural.into(),
+            namespaced: namespace.is_some(),
+        };
+        Some(ObjectRef::new(resource, namespace, &percent_decode_str(name).decode_utf8_lossy()))
+    }
+}
+
+fn find_or_add<'a>(parent: &'a mut Value, list: &str, key: &str, entry: Value) -> Option<&'a mut Value> {
+    let items = parent.get_mut(list)?.as_array_mut()?;
+    let index = items.iter().position(|item| item[key] == entry[key]).unwrap_or(items.len());
+    if index == items.len() {
+        items.push(entry);
+    }
+    items.get_mut(index)
+}
+
+fn status(code: u16, reason: &str, message: &str) -> (u16, Value) {
+    let body = json!({
+        "apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "reason": reason, "message": message,
+    });
+    (code, body)
+}

@@ -1,0 +1,271 @@
+//! The resource's steps. Each supplies `yaml` and passes the work on to the bundle's engine.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use async_trait::async_trait;
+use serde_json::json;
+use tfplugin::schema::Schema;
+use tfplugin::{
+    Call, Change, Diagnostic, ImportTarget, Instance, MoveSource, Path, Plan, PlanRequest, Resource, Result, Value,
+};
+
+use super::discretion::{hide_inputs, sensitive_texts};
+use super::hooks::{Hooks, Runner};
+use super::install::Install;
+use super::record::Record;
+use super::release::{RENDERED, Release, Request, flag, text};
+use super::values::{self, Values};
+use super::view::View;
+use super::{schema, takeover};
+use crate::live::{Context, Session};
+use crate::object::Address;
+use crate::resources::bundle::inventory::BundlePrivate;
+use crate::resources::bundle::{Engine, Front, Sources, TIMEOUT};
+use crate::timeouts::Deadline;
+
+const IDENTITY: [&str; 2] = ["namespace", "name"];
+
+pub struct ChartResource {
+    engine: Engine,
+    /// By configuration. Terraform plans again just before it applies, and the apply must match that rendering.
+    planned: Mutex<Vec<(Value, Release)>>,
+}
+
+fn with_defaults(mut config: Value) -> Value {
+    for (name, default) in [("namespace", Value::from("default")), ("wait", true.into())] {
+        if config.get(name).is_null() {
+            config.set(name, default);
+        }
+    }
+    config
+}
+
+/// `chart` with the attributes that come from a rendering.
+fn with_rendering(chart: &Value, rendering: &Value) -> Value {
+    let mut chart = chart.clone();
+    RENDERED.iter().for_each(|name| chart.set(name, rendering.get(name).clone()));
+    if chart.get("version").is_null() {
+        chart.set("version", rendering.get("chart_version").clone());
+    }
+    chart
+}
+
+fn release_id(chart: &Value) -> Option<String> {
+    Some(format!("{}/{}", chart.get("namespace").as_text()?, chart.get("name").as_str()?))
+}
+
+fn check_is_read(state: &Value) -> Result<()> {
+    if state.is_null() || !state.get("yaml").is_null() {
+        return Ok(());
+    }
+    Err(Diagnostic::error("Helm's record of the release has not been read yet")
+        .detail("Taking a release over needs a plan that refreshes, and a provider whose cluster is known."))
+}
+
+impl ChartResource {
+    pub fn new(context: Arc<Context>) -> ChartResource {
+        ChartResource {
+            engine: Engine::new(context, Sources::new(Front::Chart, sensitive_texts)),
+            planned: Mutex::default(),
+        }
+    }
+
+    fn view(&self) -> View<'_> {
+        View(&self.engine)
+    }
+
+    async fn release(&self, call: &Call, prior: &Value, config: &Value, is_plan: bool) -> Result<Release> {
+        let remembered = || self.planned.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = remembered().extract_if(.., |(planned, _)| planned == config).last();
+        if let Some((_, release @ (Release::Same(_) | Release::New(_)))) = earlier.filter(|_| !is_plan) {
+            return Ok(release);
+        }
+        let release = Request { engine: &self.engine, call, prior, config, is_plan }.release().await?;
+        remembered().extend(is_plan.then(|| (config.clone(), release.clone())));
+        Ok(release)
+    }
+
+    /// The state that a configuration asks for, as each of two renderings has it.
+    fn wishes(prior: &Value, config: &Value, release: &Release) -> [Value; 2] {
+        match release {
+            Release::Unknown => [(); 2].map(|()| with_rendering(config, &Value::Unknown)),
+            Release::New(renderings) => renderings.each_ref().map(|rendering| with_rendering(config, rendering)),
+            Release::Same(record) => {
+                let mut wish = with_rendering(config, prior);
+                record.store(&mut wish);
+                [wish.clone(), wish]
+            }
+        }
+    }
+
+    async fn write(&self, call: &Call, Change { prior, planned, config }: Change) -> Result<Instance> {
+        let config = with_defaults(config);
+        [&prior, &config].into_iter().for_each(|chart| hide_inputs(call, chart));
+        let release = self.release(call, &prior, &config, false).await?;
+        let [mut wish, other] = Self::wishes(&prior, &config, &release);
+        wish.set("values", planned.value.get("values").clone());
+        self.engine.describe(&mut wish)?;
+        let (mut record, hooks) = (Record::of(&wish), self.view().hooks(&wish)?);
+        let install = Install {
+            name: text(&config, "name"),
+            namespace: text(&config, "namespace"),
+            create_namespace: flag(&config, "create_namespace"),
+            occasion: record.due.as_deref(),
+            hooks: &hooks,
+            drawn: &hooks.drawn_secrets(&self.view().hooks(&other)?),
+            has_run_hooks: AtomicBool::new(false),
+        };
+        let prior = self.view().for_engine(prior, Some(&wish))?;
+        let change =
+            Change { prior, planned: Instance { value: wish.clone(), private: planned.private }, config: wish };
+        let mut written = self.engine.write(call, change, &install).await?;
+        if install.has_run_hooks.load(Ordering::Relaxed) {
+            record.due = None;
+        }
+        record.store(&mut written.value);
+        self.view().present(&mut written.value);
+        Ok(written)
+    }
+}
+
+#[async_trait]
+impl Resource for ChartResource {
+    fn schema(&self) -> Schema {
+        schema::schema()
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        self.engine.validate(call, config);
+        let mut problems = vec![("name", config.get("name").as_str().and_then(|name| schema::check_name(name).err()))];
+        for name in ["chart", "namespace"] {
+            problems.push((name, (config.get(name).as_str() == Some("")).then(|| "not be empty".into())));
+        }
+        for (name, rule) in problems.into_iter().filter_map(|(name, rule)| Some((name, rule?))) {
+            call.report(
+                Diagnostic::error(format!("Invalid {name}"))
+                    .detail(format!("It must {rule}."))
+                    .at(Path::attribute(name)),
+            );
+        }
+        if values::ARGUMENTS.iter().all(|name| config.get(name).is_wholly_known())
+            && let Err(error) = Values::of(config)
+        {
+            call.report(error);
+        }
+    }
+
+    fn recall(&self, state: &mut Value) {
+        // The refresh reports a state that cannot be read.
+        if let Some(Ok(unfolded)) = state.get("yaml").as_str().map(|_| self.view().for_engine(state.clone(), None)) {
+            *state = unfolded;
+            self.engine.recall(state);
+            self.view().present(state);
+        }
+    }
+
+    async fn read(&self, call: &Call, mut current: Instance) -> Result<Option<Instance>> {
+        hide_inputs(call, &current.value);
+        if current.value.get("yaml").is_null() {
+            current = takeover::complete(&self.engine, call, current.value).await?;
+        }
+        current.value = self.view().for_engine(current.value, None)?;
+        let Some(mut read) = self.engine.read(call, current).await? else { return Ok(None) };
+        if self.view().is_uninstalled(&read.value)? {
+            let namespace =
+                json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": text(&read.value, "namespace")}});
+            if let Ok(session) = Session::open(&self.engine.context, call)
+                && matches!(session.find(&Address::of(&namespace)).await, Ok(None))
+                && flag(&read.value, "complete")
+            {
+                return Ok(None);
+            }
+            // Its volumes may still be there, so it is installed again with the passwords that it had.
+            Record { due: Some("install".into()), ..Record::of(&read.value) }.store(&mut read.value);
+        }
+        self.view().present(&mut read.value);
+        Ok(Some(read))
+    }
+
+    async fn plan(&self, call: &Call, PlanRequest { mut prior, config }: PlanRequest) -> Result<Plan> {
+        check_is_read(&prior.value)?;
+        let config = with_defaults(config);
+        [&prior.value, &config].into_iter().for_each(|chart| hide_inputs(call, chart));
+        // An unknown name is taken to stay. If it does not, Terraform stops the apply before anything is deleted.
+        let is_changed = |name: &&str| config.get(name).as_str().is_some_and(|new| new != text(&prior.value, name));
+        let requires_replace: Vec<Path> = IDENTITY.into_iter().filter(is_changed).map(Path::attribute).collect();
+        if !prior.value.is_null() && !requires_replace.is_empty() {
+            return Ok(Plan { planned: Instance { value: config, private: prior.private }, requires_replace });
+        }
+
+        let release = self.release(call, &prior.value, &config, true).await?;
+        let [mut wish, other] = Self::wishes(&prior.value, &config, &release);
+        let is_set = |chart: &Value| !chart.get("values").is_null();
+        if matches!(release, Release::Same(_))
+            && is_set(&prior.value)
+            && is_set(&config)
+            && values::are_same_texts(&prior.value, &config)
+        {
+            wish.set("values", prior.value.get("values").clone());
+        }
+        self.view().warn_of_leaving_definitions(call, &prior.value, &wish)?;
+        prior.value = self.view().for_engine(prior.value, Some(&wish))?;
+        let mut plan = self.engine.plan(call, PlanRequest { prior, config: wish.clone() }).await?;
+
+        let planned = &mut plan.planned;
+        if matches!(release, Release::New(_)) {
+            planned.value.set("yaml", Value::Unknown);
+        }
+        self.view().present_plan(&mut planned.value, &wish, &other)?;
+        if Record::of(&wish).due.is_some() {
+            planned.value.set("record", Value::Unknown);
+        }
+        let mut private = BundlePrivate::open(&planned.private)?;
+        let mut successor = private.successor.take();
+        successor.iter_mut().for_each(|successor| successor.release = release_id(&config));
+        planned.private = private.with_successor(successor);
+        Ok(plan)
+    }
+
+    async fn plan_destroy(&self, call: &Call, mut prior: Instance) -> Result<Vec<u8>> {
+        check_is_read(&prior.value)?;
+        prior.value = self.view().for_engine(prior.value, Some(&Value::Null))?;
+        self.engine.plan_destroy(call, prior).await
+    }
+
+    async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
+        self.write(call, change).await
+    }
+
+    async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
+        self.write(call, change).await
+    }
+
+    async fn delete(&self, call: &Call, mut change: Change) -> Result<()> {
+        let chart = change.prior.clone();
+        hide_inputs(call, &chart);
+        change.prior = self.view().for_engine(change.prior, Some(&Value::Null))?;
+        // Its data passes to the successor, and a delete hook might wipe it.
+        let successor = BundlePrivate::open(&change.planned.private)?.successor;
+        if successor.is_some_and(|it| it.release.is_none_or(|release| Some(release) == release_id(&chart))) {
+            return self.engine.delete(call, change).await;
+        }
+        let session = &Session::open(&self.engine.context, call)?;
+        // Hooks need the release's accounts and settings.
+        let hooks = if self.view().is_uninstalled(&chart)? { Hooks::default() } else { self.view().hooks(&chart)? };
+        let deadline = Deadline::start(chart.get("timeouts").at(0), "delete", TIMEOUT);
+        let runner = Runner { session, deadline, adopt: flag(&chart, "adopt"), kept: &[] };
+        runner.run(&hooks, "pre-delete").await?;
+        self.engine.delete(call, change).await?;
+        takeover::delete_records(session, &chart, deadline).await?;
+        runner.run(&hooks, "post-delete").await
+    }
+
+    async fn import(&self, _call: &Call, target: ImportTarget) -> Result<Instance> {
+        takeover::imported(if let ImportTarget::Id(id) = &target { id } else { "" })
+    }
+
+    fn move_from(&self, _call: &Call, source: MoveSource) -> Result<Instance> {
+        takeover::moved(source)
+    }
+}

@@ -1,0 +1,149 @@
+//! Runs a chart's hooks as Helm does: one at a time by weight, each awaited, and deleted as its policy says.
+
+use tfplugin::{Diagnostic, Result, Value};
+
+use crate::Json;
+use crate::catalog::{lifecycle, readiness};
+use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
+use crate::live::{Deleted, Evidence, Found, Session, Wait};
+use crate::manifest::Memory;
+use crate::object::{Address, group_kind, put, uid};
+use crate::ownership::Manager;
+use crate::provenance::Provenance;
+use crate::resources::bundle::Placed;
+use crate::resources::bundle::hooks::{events, words};
+use crate::timeouts::Deadline;
+
+const EVENTS: [&str; 6] = ["pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete", "post-delete"];
+/// Not the chart's own, or what a hook leaves behind would pass for another resource's and hold up its namespace.
+const MANAGER: &str = "keelson-hook";
+/// Helm's order of kinds, which decides between hooks of one weight and name. Other kinds follow.
+const KINDS: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodDisruptionBudget ServiceAccount \
+                     Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim CustomResourceDefinition \
+                     ClusterRole ClusterRoleBinding Role RoleBinding Service DaemonSet Pod ReplicationController \
+                     ReplicaSet Deployment HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService";
+
+/// In the order in which they run, each with its place.
+#[derive(Default)]
+pub struct Hooks(Vec<(Json, String)>);
+
+impl Hooks {
+    pub fn new(chart: &Value, hooks: &[Placed]) -> Hooks {
+        let is_wanted = chart.get("disable_webhooks").as_bool() != Some(true);
+        let wanted = hooks.iter().filter(|_| is_wanted);
+        let mut hooks: Vec<(Json, String)> = wanted.map(|(hook, place)| (Json::clone(hook), place.clone())).collect();
+        for (hook, _) in hooks.iter_mut().filter(|(hook, _)| !lifecycle::is_cluster_scoped(group_kind(hook))) {
+            if Address::of(hook).namespace.is_none() {
+                put(hook, &["metadata", "namespace"], chart.get("namespace").as_str().into());
+            }
+        }
+        hooks.sort_by_cached_key(|(hook, _)| {
+            let Address { kind, name, .. } = Address::of(hook);
+            let weight = words(hook, "helm.sh/hook-weight").first().and_then(|weight| weight.parse::<i64>().ok());
+            (weight.unwrap_or(0), name, KINDS.split(' ').position(|known| known == kind).unwrap_or(usize::MAX), kind)
+        });
+        Hooks(hooks)
+    }
+
+    pub fn of(&self, event: &str) -> Vec<&(Json, String)> {
+        self.0.iter().filter(|(hook, _)| events(hook).iter().any(|own| own == event)).collect()
+    }
+
+    /// The attribute `hooks`.
+    pub fn listing(&self) -> Value {
+        let name = |(hook, _): &(Json, String)| {
+            let name = hook["metadata"]["name"].as_str().or(hook["metadata"]["generateName"].as_str());
+            Value::from(format!("{}/{}", group_kind(hook).1, name.unwrap_or_default()))
+        };
+        let lists = EVENTS.map(|event| (event, self.of(event).into_iter().map(name).collect::<Vec<_>>()));
+        Value::object(
+            lists.into_iter().filter(|(_, names)| !names.is_empty()).map(|(event, names)| (event, names.into())),
+        )
+    }
+
+    /// The Secrets, other than certificates, whose values differ in another rendering.
+    pub fn drawn_secrets(&self, other: &Hooks) -> Vec<Address> {
+        let is_password = |hook: &&Json| group_kind(hook) == ("", "Secret") && hook["type"] != "kubernetes.io/tls";
+        let differs = |hook: &&Json| !other.0.iter().any(|(theirs, _)| theirs == *hook);
+        self.0.iter().map(|(hook, _)| hook).filter(is_password).filter(differs).map(Address::of).collect()
+    }
+}
+
+pub struct Runner<'a> {
+    pub session: &'a Session<'a>,
+    pub deadline: Deadline,
+    /// Whether a hook may take the place of an object that is no hook.
+    pub adopt: bool,
+    /// Hooks that are left as they are if they exist.
+    pub kept: &'a [Address],
+}
+
+impl Runner<'_> {
+    pub async fn run(&self, hooks: &Hooks, event: &str) -> Result<()> {
+        let (mut spent, mut outcome) = (Vec::new(), Ok(()));
+        for (hook, place) in hooks.of(event) {
+            let mut made = None;
+            match self.one(hook, &mut made).await {
+                Ok(()) => spent.extend(made.filter(|_| has_policy(hook, "hook-succeeded"))),
+                Err(failure) => {
+                    spent.extend(made.filter(|_| has_policy(hook, "hook-failed")));
+                    let detail =
+                        format!("{}\n\nThis is the {event} hook {}, in {place}.", failure.detail, Address::of(hook));
+                    outcome = Err(failure.detail(detail.trim_start()));
+                    break;
+                }
+            }
+        }
+        for found in spent.iter().rev().filter(|found| group_kind(&found.live) != lifecycle::CRD) {
+            if let Err(failure) = self.delete(found).await {
+                self.session.call.report(failure);
+            }
+        }
+        outcome
+    }
+
+    /// `made` gets the object, if this run has created it.
+    async fn one(&self, hook: &Json, made: &mut Option<Found>) -> Result<()> {
+        let (session, address) = (self.session, Address::of(hook));
+        let objects = Objects { session, manager: &Manager { name: MANAGER.to_owned(), force: true }, computed: &[] };
+        let patience = Deadline::start(&Value::Null, self.deadline.operation, KIND_PATIENCE);
+        let desired = Desired { manifest: hook, write_only: None, patience };
+        let earlier = if address.name.is_empty() { None } else { session.find(&address).await? };
+        let mut stays = false;
+        if let Some(earlier) = &earlier {
+            if self.kept.contains(&address) {
+                return Ok(());
+            } else if events(&earlier.live).is_empty() && !self.adopt {
+                return Err(Diagnostic::error(format!("{} already exists", earlier.object))
+                    .detail("It is no hook, so someone else may own it. To replace it, set adopt = true."));
+            }
+            // Whatever its policy, or a hook that has failed once could never run again.
+            stays = lifecycle::loss(&earlier.live).is_some() || self.delete(earlier).await? == Deleted::Spared;
+        }
+        let mut written = match stays {
+            true => objects.update(&address, &Json::Null, desired, &Memory::imported()).await?,
+            false => objects.create(desired).await?,
+        };
+        if written.memory.provenance.unconfirmed_since.is_some() {
+            return Err(Diagnostic::error(format!("{} may not have run", written.object)));
+        }
+        *made = (!stays).then(|| Found { object: written.object.clone(), live: written.live.clone() });
+        objects.until_established(&mut written, self.deadline).await?;
+        let Written { object, live, baseline, .. } = written;
+        let rule: fn(&Json) -> readiness::Verdict = match group_kind(hook) {
+            ("batch", "Job") => readiness::job,
+            ("", "Pod") => |pod| readiness::pod(pod, &["Succeeded"]),
+            _ => return Ok(()),
+        };
+        Wait { session, object: &object, deadline: self.deadline }.until_ready(&mut Some(live), &baseline, rule).await
+    }
+
+    async fn delete(&self, found: &Found) -> Result<Deleted> {
+        let evidence = uid(&found.live).map_or(Evidence::None, Evidence::Uid);
+        self.session.delete(found, evidence, &Provenance::default(), self.deadline).await
+    }
+}
+
+fn has_policy(hook: &Json, policy: &str) -> bool {
+    words(hook, "helm.sh/hook-delete-policy").iter().any(|own| own == policy)
+}

@@ -1,0 +1,116 @@
+//! The order of an install or an upgrade: `crds/`, the namespace, hooks, the other objects, hooks.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use async_trait::async_trait;
+use serde_json::json;
+use tfplugin::{Diagnostic, Result};
+
+use super::hooks::{Hooks, Runner};
+use crate::catalog::lifecycle::NAMESPACE;
+use crate::live::apply::Desired;
+use crate::object::Address;
+use crate::resources::bundle::{Apply, Documents, Inventory, Procedure, Task};
+
+pub struct Install<'a> {
+    pub name: &'a str,
+    pub namespace: &'a str,
+    pub create_namespace: bool,
+    /// `install` or `upgrade`. With neither, no hook runs.
+    pub occasion: Option<&'a str>,
+    pub hooks: &'a Hooks,
+    /// Hook Secrets that an earlier attempt may have made, and whose passwords may be in use.
+    pub drawn: &'a [Address],
+    pub has_run_hooks: AtomicBool,
+}
+
+#[async_trait]
+impl Procedure for Install<'_> {
+    async fn run(&self, apply: Apply<'_>, inventory: &mut Inventory) -> Result<()> {
+        let (definitions, others): (Documents, Documents) =
+            apply.documents.clone().into_iter().partition(|(_, document)| document.is_from_crds());
+        let mut defined: Inventory = inventory.extract_if(.., |key, _| definitions.contains_key(key)).collect();
+        let outcome = async {
+            // Releases share their definitions, and a reinstall finds its own.
+            let first = Apply { documents: &definitions, adopt: true, ..apply };
+            let rest = Apply { documents: &others, ..apply };
+            let tasks = rest.survey(inventory).await.map_err(|refusal| self.with_advice(refusal, apply))?;
+            let first_tasks = first.survey(&mut defined).await?;
+            first.run(first_tasks, &mut defined).await;
+            if let Err(failure) = self.after_definitions(rest, tasks, inventory).await {
+                apply.objects.session.call.report(failure);
+            }
+            Ok(())
+        };
+        let outcome: Result<()> = outcome.await;
+        inventory.append(&mut defined);
+        outcome
+    }
+}
+
+impl Install<'_> {
+    async fn after_definitions(&self, apply: Apply<'_>, mut tasks: Vec<Task>, inventory: &mut Inventory) -> Result<()> {
+        let session = apply.objects.session;
+        let [before, after] = ["pre", "post"].map(|when| format!("{when}-{}", self.occasion.unwrap_or_default()));
+        let kept = if before == "pre-install" { self.drawn } else { &[] };
+        let runner = Runner { session, deadline: apply.deadline, adopt: apply.adopt, kept };
+        if session.call.has_errors() {
+            return Ok(());
+        }
+        let has_made_namespace = self.create_namespace && self.make_namespace(apply, inventory).await?;
+        runner.run(self.hooks, &before).await?;
+        if session.call.has_errors() {
+            return Ok(());
+        }
+        if has_made_namespace || !self.hooks.of(&before).is_empty() {
+            // A hook may have changed or deleted any object.
+            tasks = Apply { thorough: true, ..apply }.survey(inventory).await?;
+        }
+        self.has_run_hooks.store(self.hooks.of(&after).is_empty(), Ordering::Relaxed);
+        apply.run(tasks, inventory).await;
+        if !session.call.has_errors() {
+            runner.run(self.hooks, &after).await?;
+            self.has_run_hooks.store(true, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Returns whether it is one of the chart's own objects, which has thus been written early.
+    async fn make_namespace(&self, apply: Apply<'_>, inventory: &mut Inventory) -> Result<bool> {
+        let mut own = apply.documents.clone();
+        own.retain(|key, _| key.group_kind() == NAMESPACE && key.name == self.namespace);
+        if !own.is_empty() {
+            let (early, mut held) = (Apply { documents: &own, ..apply }, Inventory::new());
+            if !own.keys().any(|key| inventory.contains_key(key)) {
+                let tasks = early.survey(&mut held).await?;
+                early.run(tasks, &mut held).await;
+                inventory.append(&mut held);
+            }
+            return Ok(true);
+        }
+        let metadata = json!({"name": self.namespace, "labels": {"name": self.namespace}});
+        let manifest = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
+        let (session, address) = (apply.objects.session, Address::of(&manifest));
+        // An account may have rights in its namespace and none on it.
+        if session.find(&address).await.map_or(apply.is_update, |found| found.is_some()) {
+            return Ok(false);
+        }
+        match apply.objects.create(Desired { manifest: &manifest, write_only: None, patience: apply.patience }).await {
+            // Another release may have come first.
+            Err(failure) if !matches!(session.find(&address).await, Ok(Some(_))) => Err(failure),
+            _ => Ok(false),
+        }
+    }
+
+    fn with_advice(&self, refusal: Diagnostic, apply: Apply<'_>) -> Diagnostic {
+        if apply.is_update || !refusal.summary.contains("already exist") {
+            return refusal;
+        }
+        let id = format!("{}/{}", self.namespace, self.name);
+        let detail = format!(
+            "{}\n\nIf Helm has installed them, import the release instead, with the id {id:?}.",
+            refusal.detail
+        );
+        refusal.detail(detail)
+    }
+}

@@ -1,0 +1,196 @@
+//! Finds out whether a configuration asks for the release that state has, and renders it if not.
+
+use cluster::Relay;
+use tfplugin::{Call, Diagnostic, Result, Value};
+
+use super::discretion::{printable_notes, quoting_no_values};
+use super::files::Files;
+use super::helm::Helm;
+use super::record::{Record, values_digest};
+use super::render::{Renderer, Rendering, kinds_on_offer};
+use super::source::{self, Source};
+use super::values::{self, Values};
+use super::{pending, takeover, volatile};
+use crate::live::Session;
+use crate::manifest::content;
+use crate::object::key::Key;
+use crate::object::secret::is_secret;
+use crate::resources::bundle::Engine;
+
+/// The attributes that come from a rendering, beside `version`.
+pub const RENDERED: [&str; 6] = ["yaml", "record", "notes", "revision", "chart_version", "app_version"];
+
+#[derive(Clone)]
+pub enum Release {
+    Unknown,
+    /// The one in state, with this record.
+    Same(Record),
+    /// The attributes from each of two renderings. The first is applied.
+    New(Box<[Value; 2]>),
+}
+
+pub struct Request<'a> {
+    pub engine: &'a Engine,
+    pub call: &'a Call,
+    pub prior: &'a Value,
+    /// With its defaults.
+    pub config: &'a Value,
+    /// An apply cannot answer [`Release::Unknown`].
+    pub is_plan: bool,
+}
+
+pub fn flag(chart: &Value, name: &str) -> bool {
+    chart.get(name).as_bool() == Some(true)
+}
+
+pub fn text<'a>(chart: &'a Value, name: &str) -> &'a str {
+    chart.get(name).as_str().unwrap_or_default()
+}
+
+impl Request<'_> {
+    pub async fn release(&self) -> Result<Release> {
+        tokio::select! {
+            release = Box::pin(self.decide()) => release,
+            () = self.call.stopped() => Err(Diagnostic::error("Interrupted")),
+        }
+    }
+
+    async fn decide(&self) -> Result<Release> {
+        let Request { engine, call, prior, config, is_plan } = *self;
+        let is_known = |name: &&str| config.get(name).is_wholly_known();
+        let inputs = ["name", "namespace", "skip_crds", "chart", "repository", "version"];
+        if !inputs.iter().chain(&values::ARGUMENTS).all(is_known) {
+            return Ok(Release::Unknown);
+        }
+        let (values, record, source) = (Values::of(config)?, Record::of(prior), Source::of(config));
+        let has_same_values = record.values == values_digest(&values.merged)
+            && (flag(prior, "skip_crds") == flag(config, "skip_crds") || !record.outlines.is_empty());
+        let has_same_source = ["chart", "repository"].iter().all(|name| text(prior, name) == text(config, name))
+            && ["", text(prior, "version"), text(prior, "chart_version")].contains(&text(config, "version"));
+        let is_unchanged = has_same_values && has_same_source;
+        if is_unchanged && !matches!(source, Source::Local(_)) {
+            return Ok(Release::Same(record));
+        }
+        let is_reachable = source::ARGUMENTS.iter().all(is_known) && !engine.context.is_unknown();
+        if !is_reachable && !matches!(source, Source::Local(_)) {
+            return Ok(Release::Unknown);
+        }
+
+        let helm = Helm::new(&engine.context)?;
+        let files = match source.fetch(&helm, config, self.version()).await {
+            Ok(files) => files,
+            // A destroy makes an ordinary plan first.
+            Err(error) if is_unchanged => {
+                call.report(Diagnostic::warning(error.summary).detail(error.detail + " The release stays as it is."));
+                return Ok(Release::Same(record));
+            }
+            Err(error) => return Err(error),
+        };
+        let digest = Some(files.digest());
+        let is_taken_over = !record.outlines.is_empty() && record.outlines.contains(&takeover::outline_of(&files));
+        if has_same_values && (record.files == digest || is_taken_over) {
+            return Ok(Release::Same(Record { files: digest, outlines: Vec::new(), ..record }));
+        }
+
+        let connect = async {
+            let session = Session::open(&engine.context, call)?;
+            session.version().await.map(|_| session)
+        };
+        let session = match connect.await {
+            Ok(session) => session,
+            Err(_) if is_plan => return Ok(Release::Unknown),
+            Err(error) => return Err(error),
+        };
+        let is_install = prior.is_null() || record.due.as_deref() == Some("install");
+        let due = Some(if is_install { "install" } else { "upgrade" }.to_owned());
+        let record =
+            Record { values: values_digest(&values.merged), files: digest, due, outlines: Vec::new(), ..record };
+        let revision = if is_install { 1 } else { prior.get("revision").as_int().unwrap_or(1).saturating_add(1) };
+        self.render(&session, &helm, files, &values, &record, revision)
+            .await
+            .map_err(|error| quoting_no_values(error, &values))
+    }
+
+    /// What to ask the repository for. A version that was resolved once stays, even if the chart moves to a mirror.
+    fn version(&self) -> Option<&str> {
+        let Request { prior, config, .. } = *self;
+        let is_same_chart = text(prior, "chart").rsplit('/').next() == text(config, "chart").rsplit('/').next();
+        let is_resolved = is_same_chart && ["", text(prior, "version")].contains(&text(config, "version"));
+        prior.get("chart_version").as_text().filter(|_| is_resolved).or(config.get("version").as_text())
+    }
+
+    async fn render(
+        &self,
+        session: &Session<'_>,
+        helm: &Helm,
+        files: Files,
+        values: &Values,
+        record: &Record,
+        revision: i64,
+    ) -> Result<Release> {
+        let Request { engine, call, prior, config, is_plan } = *self;
+        let may_wait = is_plan && !call.is_during_apply();
+        let (major_version, relay) = (helm.major_version().await?, &session.relay().await?);
+        if may_wait
+            && (prior.is_null() && pending::awaits_anything(session, &files)
+                || pending::awaits_kinds(session, &files).await)
+        {
+            return Ok(Release::Unknown);
+        }
+        let (name, namespace, skip_crds) = (text(config, "name"), text(config, "namespace"), flag(config, "skip_crds"));
+        let renderer = Renderer { helm, major_version, relay, name, namespace, revision, skip_crds };
+        let (later_files, mut later_values) = (volatile::postpone(&files), values.clone());
+        volatile::postpone_values(&mut later_values.merged);
+        let twice = async |kinds| {
+            // Helm applies `crds/` before it renders.
+            relay.announce(kinds);
+            tokio::join!(renderer.render(files.clone(), values), renderer.render(later_files.clone(), &later_values))
+        };
+        let offered = if skip_crds { Vec::new() } else { kinds_on_offer(&files) };
+        let (mut first, mut second) = twice(offered.clone()).await;
+        let kinds = first.as_ref().map_or_else(|_| offered.clone(), |first| first.kinds.clone());
+        if self.supply_lost_secrets(relay)? || !offered.iter().all(|kind| kinds.contains(kind)) {
+            (first, second) = twice(kinds).await;
+        }
+
+        let [first, second] =
+            [first, second].map(|rendering| rendering.map(|it| self.state_with(it, record, revision)));
+        let own = first.as_ref().ok().and_then(|state| engine.sources.get(text(state, "yaml")).ok());
+        let own = own.and_then(|source| source.documents(Some(namespace)).ok()).unwrap_or_default();
+        let is_own = |key: &Key| own.keys().any(|own| own.is_same_object(key, false));
+        if may_wait && pending::awaits_objects(session, relay, is_own) {
+            return Ok(Release::Unknown);
+        }
+        Ok(match (first?, second) {
+            (first, Ok(second)) => Release::New(Box::new([first, second])),
+            (_, Err(_)) if is_plan => Release::Unknown,
+            (first, Err(_)) => Release::New(Box::new([first.clone(), first])),
+        })
+    }
+
+    /// A Secret that someone has deleted is drift to be repaired, and no reason to draw another password.
+    fn supply_lost_secrets(&self, relay: &Relay) -> Result<bool> {
+        let documents = self.engine.sources.documents(self.prior)?;
+        let mut has_supplied = false;
+        for object in relay.misses() {
+            if let Some(document) = documents.get(&Key::of_object(&object)).filter(|it| is_secret(&it.manifest)) {
+                relay.supply(&object, content::body(content::of(&document.manifest), &object));
+                has_supplied = true;
+            }
+        }
+        Ok(has_supplied)
+    }
+
+    fn state_with(&self, Rendering { yaml, facts, .. }: Rendering, record: &Record, revision: i64) -> Value {
+        let fact = |name: &str| facts[name].as_str().unwrap_or_default();
+        let mut state = Value::object([
+            ("notes", printable_notes(self.engine, fact("notes"), &yaml, self.config).into()),
+            ("yaml", yaml.into()),
+            ("revision", revision.into()),
+            ("chart_version", fact("version").into()),
+            ("app_version", fact("appVersion").into()),
+        ]);
+        record.store(&mut state);
+        state
+    }
+}

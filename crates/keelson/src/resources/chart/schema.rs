@@ -1,0 +1,70 @@
+//! The arguments, which are named as those of `helm_release`.
+
+use tfplugin::Type;
+use tfplugin::schema::{Attribute, Block, Nesting, Presence, Schema};
+
+use crate::catalog::checks;
+use crate::resources::bundle::with_shared_arguments;
+
+pub fn schema() -> Schema {
+    let text = |name, description| Attribute::optional(name, Type::String).describe(description);
+    let flag = |name, description| Attribute::optional(name, Type::Bool).describe(description);
+    let result = |name, description| Attribute::computed(name, Type::String).describe(description);
+    let block = Block::new([
+        Attribute::required("name", Type::String).describe("The release's name. Changing it replaces the release."),
+        Attribute::required("chart", Type::String)
+            .describe("A directory, an archive, a URL, an `oci://` reference, or a name in `repository`."),
+        text("repository", "The URL of a chart repository or an OCI registry, or a name that `helm repo list` has."),
+        Attribute::optional_computed("version", Type::String)
+            .describe("The chart's version, or a constraint. If unset, the newest is taken once and then stays."),
+        Attribute::optional_computed("namespace", Type::String)
+            .describe("The release's namespace; `default` if unset. Changing it replaces the release."),
+        flag("create_namespace", "Whether to create the namespace if it is missing. It is never deleted."),
+        Attribute::optional("values", Type::list(Type::String))
+            .sensitive()
+            .describe("Values as YAML. Later ones win, as with `helm --values`."),
+        settings("set", |value| value).describe("Single values, as with `helm --set`. They win over `values`."),
+        settings("set_sensitive", Attribute::sensitive)
+            .describe("As `set`, which they win over, but hidden wherever they would be printed."),
+        flag("skip_crds", "Whether to leave out the chart's `crds/` directory."),
+        flag("disable_webhooks", "Whether to skip the chart's hooks, as with `helm --no-hooks`."),
+        Attribute::optional_computed("wait", Type::Bool).describe(
+            "Whether to wait until each object that an apply writes has rolled out or is ready; `true` if unset.",
+        ),
+        text("repository_username", "The user for the repository or registry."),
+        text("repository_password", "That user's password.").sensitive(),
+        text("repository_ca_file", "The path of the CA that signed the repository's certificate."),
+        text("repository_cert_file", "The path of a client certificate for the repository."),
+        text("repository_key_file", "The path of that certificate's key."),
+        flag("pass_credentials", "Whether the credentials also go to other hosts that the repository's index names."),
+        flag("plain_http", "Whether to reach an OCI registry without TLS."),
+        result("chart_version", "The version of the chart that is installed."),
+        result("app_version", "That chart's `appVersion`."),
+        result("notes", "The chart's `NOTES.txt`, with `set_sensitive` and the passwords in its Secrets hidden."),
+        Attribute::computed("revision", Type::Number).describe("Counts the install and each upgrade."),
+        Attribute::computed("hooks", Type::map(Type::list(Type::String)))
+            .describe("The hooks of each event, in the order in which they run."),
+        Attribute::computed("repeated", Type::map(Type::String))
+            .describe("The labels and annotations that many objects share, and that `objects` shows as `(repeated)`."),
+        result("yaml", "All that Helm rendered, hooks included, before `patch` and `exclude`.").sensitive(),
+        result("record", "What `yaml` was rendered from. Its form may change.").sensitive(),
+    ]);
+    with_shared_arguments(block).describe("A Helm chart, planned field by field and applied as a bundle is.").into()
+}
+
+/// Helm's rule, which leaves room for the suffixes that charts add.
+pub fn check_name(name: &str) -> Result<(), String> {
+    checks::subdomain(name).and(if name.len() <= 53 { Ok(()) } else { Err("have at most 53 characters".into()) })
+}
+
+fn settings(name: &'static str, mark: fn(Attribute) -> Attribute) -> Attribute {
+    let members = vec![
+        Attribute::required("name", Type::String).describe("The value's path, such as `image.tag` or `hosts[0]`."),
+        mark(Attribute::optional("value", Type::String)).describe("The value. `{a,b}` is a list, and `\\,` a comma."),
+        Attribute::optional("type", Type::String).describe(
+            "`auto`, the default, reads whole numbers, `true`, `false` and `null` as such. `string` does not, and \
+             `literal` does not read lists or escapes either.",
+        ),
+    ];
+    Attribute::nested(name, Nesting::List, members, Presence::Optional)
+}

@@ -1,0 +1,210 @@
+//! Helm's own record of a release, from which an import or a move takes the state. No object is written.
+
+use std::io::Read;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use cluster::{Collection, ListOptions, ObjectRef};
+use flate2::read::GzDecoder;
+use serde_json::json;
+use tfplugin::{Call, Diagnostic, Instance, MoveSource, Result, Value};
+
+use super::discretion::printable_notes;
+use super::files::Files;
+use super::record::{Record, values_digest};
+use super::release::text;
+use super::schema::{check_name, schema};
+use super::values;
+use crate::Json;
+use crate::catalog::checks;
+use crate::live::{Evidence, Found, Session};
+use crate::manifest::Memory;
+use crate::object::meaning::digest;
+use crate::object::{items, uid};
+use crate::ownership::helm_managers;
+use crate::provenance::Provenance;
+use crate::resources::bundle::inventory::{self, Held};
+use crate::resources::bundle::{Engine, concurrently};
+use crate::timeouts::Deadline;
+
+const MOST_BYTES: u64 = 256 << 20;
+/// The arguments that mean here what they mean on a `helm_release`.
+const CARRIED_OVER: &str = "name namespace chart repository version values set set_sensitive wait create_namespace skip_crds \
+                            disable_webhooks pass_credentials repository_username repository_password repository_ca_file \
+                            repository_cert_file repository_key_file";
+
+/// The refresh that follows completes this state, as it does that of a move.
+pub fn imported(id: &str) -> Result<Instance> {
+    let (namespace, name) = id.split_once('/').unwrap_or(("default", id));
+    if check_name(name).and(checks::dns_label(namespace)).is_err() {
+        let detail = format!("{id:?} is not the namespace/name of a Helm release, such as \"monitoring/grafana\".");
+        return Err(Diagnostic::error("Invalid import id").detail(detail));
+    }
+    let value = Value::object([("name", name.into()), ("namespace", namespace.into()), ("wait", true.into())]);
+    Ok(Instance { value, private: Vec::new() })
+}
+
+pub fn moved(MoveSource { type_name, state, .. }: MoveSource) -> Result<Instance> {
+    if type_name != "helm_release" {
+        let error = Diagnostic::error(format!("A {type_name} cannot be moved to kubernetes_chart"));
+        return Err(error.detail("Only a helm_release can be."));
+    }
+    let part = |name: &str| state[name].as_str().filter(|part| !part.is_empty());
+    let mut moved =
+        imported(&format!("{}/{}", part("namespace").unwrap_or("default"), part("name").unwrap_or_default()))?;
+    for attribute in schema().block.attributes.iter().filter(|it| CARRIED_OVER.split(' ').any(|name| name == it.name)) {
+        // hashicorp/helm stores its defaults, which would show as changes.
+        let mut stored = state[attribute.name].clone();
+        for setting in stored.as_array_mut().into_iter().flatten().filter(|setting| setting["type"] == "") {
+            setting["type"] = Json::Null;
+        }
+        if !stored.is_null() && stored != "" && stored != json!([]) && (stored != false || attribute.name == "wait") {
+            moved.value.set(attribute.name, Value::from_state_json(&stored, &attribute.ty)?);
+        }
+    }
+    Ok(moved)
+}
+
+/// Helm's records by revision, oldest first. They are Secrets, unless Helm was told to use ConfigMaps.
+async fn records(session: &Session<'_>, chart: &Value) -> Result<Vec<(i64, ObjectRef)>> {
+    let label_selector = Some(format!("owner=helm,name={}", text(chart, "name")));
+    let options = ListOptions { label_selector, metadata_only: true, ..ListOptions::default() };
+    for kind in ["Secret", "ConfigMap"] {
+        let Some(resource) = session.served("v1", kind).await? else { continue };
+        let collection = Collection::new(resource, Some(text(chart, "namespace")));
+        let entry = |record: &Json| {
+            let metadata = &record["metadata"];
+            Some((metadata["labels"]["version"].as_str()?.parse().ok()?, collection.object(metadata["name"].as_str()?)))
+        };
+        let mut records: Vec<(i64, ObjectRef)> =
+            session.list(&collection, &options).await?.iter().filter_map(entry).collect();
+        records.sort_by_key(|(revision, _)| *revision);
+        if !records.is_empty() {
+            return Ok(records);
+        }
+    }
+    Ok(Vec::new())
+}
+
+fn decode(record: &Json) -> Option<Json> {
+    let mut bytes = BASE64_STANDARD.decode(record["data"]["release"].as_str()?).ok()?;
+    if record["kind"] == "Secret" {
+        bytes = BASE64_STANDARD.decode(bytes).ok()?;
+    }
+    let mut text = Vec::new();
+    GzDecoder::new(&bytes[..]).take(MOST_BYTES).read_to_end(&mut text).ok()?;
+    serde_json::from_slice(&text).ok()
+}
+
+/// Fills in the state of an import or a move.
+pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<Instance> {
+    let session = &Session::open(&engine.context, call)?;
+    let id = format!("{}/{}", text(&state, "namespace"), text(&state, "name"));
+    let refuse = |why: String| Diagnostic::error(format!("The Helm release {id} cannot be taken over")).detail(why);
+    let Some((revision, object)) = records(session, &state).await?.pop() else {
+        return Err(refuse(
+            "Helm has no record of it in this cluster. `helm list --all-namespaces` shows the releases.".into(),
+        ));
+    };
+    let release = session.get(&object).await?.as_ref().and_then(decode);
+    let release = release.ok_or_else(|| refuse(format!("Its record, {object}, cannot be read.")))?;
+    let part = |pointer: &str| release.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
+    if part("/info/status") != "deployed" {
+        return Err(refuse(format!(
+            "Its last revision is {}, so its objects may not be those on record. First let Helm upgrade it or roll it back.",
+            part("/info/status")
+        )));
+    }
+
+    let hook =
+        |hook: &Json| Some(format!("\n---\n# Source: {}\n{}\n", hook["path"].as_str()?, hook["manifest"].as_str()?));
+    let yaml = part("/manifest").to_owned() + &items(&release["hooks"]).iter().filter_map(hook).collect::<String>();
+    let values = if release["config"].is_object() { release["config"].clone() } else { json!({}) };
+    if state.get("chart").is_null() {
+        state.set("chart", part("/chart/metadata/name"));
+        state.set("version", part("/chart/metadata/version"));
+        state.set("set_sensitive", likely_secrets(&values));
+    }
+    state.set("notes", printable_notes(engine, part("/info/notes"), &yaml, &state));
+    state.set("yaml", yaml);
+    state.set("revision", revision);
+    state.set("chart_version", part("/chart/metadata/version"));
+    state.set("app_version", part("/chart/metadata/appVersion"));
+    state.set("id", format!("{:016x}", fastrand::u64(..)));
+    state.set("complete", true);
+    let outlines = outlines_on_record(&release["chart"]);
+    Record { values: values_digest(&values), outlines, helm_revision: Some(revision), ..Record::default() }
+        .store(&mut state);
+
+    engine.describe(&mut state)?;
+    let documents = engine.sources.documents(&state)?;
+    let looks = documents.iter().map(|(key, document)| async move {
+        let Some(found) = session.find(&document.address).await? else { return Ok(None) };
+        let memory = Memory { predecessors: helm_managers(&found.live), ..Memory::default() };
+        Ok(Some((key.clone(), Held::new(document, memory))))
+    });
+    let held: Result<_> = concurrently(looks.collect()).await.into_iter().filter_map(Result::transpose).collect();
+    Ok(inventory::store(state, held?, &documents))
+}
+
+/// An import is not told the configuration, yet its plan prints the objects. So these count as sensitive until then.
+fn likely_secrets(values: &Json) -> Value {
+    let is_secret = |(path, text): &(String, String)| {
+        let name = path.rsplit('.').next().unwrap_or_default().to_lowercase();
+        let endings = ["password", "passwd", "pass", "secret", "token", "key", "credentials"];
+        !text.is_empty()
+            && endings.iter().any(|ending| name.ends_with(ending))
+            && !name.contains("existing")
+            && name != "key"
+    };
+    let setting = |(name, text): (String, String)| {
+        Value::object([("name", name.into()), ("value", text.into()), ("type", "literal".into())])
+    };
+    let settings: Vec<Value> = values::strings("", values).into_iter().filter(is_secret).map(setting).collect();
+    Some(settings).filter(|settings| !settings.is_empty()).into()
+}
+
+fn outline(metadata: &Json, mut templates: Vec<(&str, String)>, defaults: &Json) -> String {
+    let word =
+        |json: &Json| json.as_str().map_or_else(|| json.as_number().map(ToString::to_string), |it| Some(it.into()));
+    let version = |chart: &Json| ["name", "version", "appVersion"].map(|name| word(&chart[name]).unwrap_or_default());
+    templates.sort();
+    let templates: Vec<_> = templates.iter().map(|(name, text)| (name, text.replace("\r\n", "\n"))).collect();
+    let defaults = defaults.as_object().filter(|defaults| !defaults.is_empty());
+    digest(&json!([version(metadata), templates, defaults]))
+}
+
+/// With and without the default values.
+fn outlines_on_record(chart: &Json) -> Vec<String> {
+    let templates = items(&chart["templates"]).iter().filter_map(|file| {
+        let bytes = BASE64_STANDARD.decode(file["data"].as_str().unwrap_or_default()).ok()?;
+        Some((file["name"].as_str()?, String::from_utf8(bytes).ok()?))
+    });
+    [&chart["values"], &Json::Null]
+        .map(|defaults| outline(&chart["metadata"], templates.clone().collect(), defaults))
+        .into()
+}
+
+/// Helm's record lacks the subcharts, and has their default values mixed into the chart's own.
+pub fn outline_of(files: &Files) -> String {
+    let templates = files.texts().filter(|(name, _)| name.starts_with("templates/"));
+    let has_subcharts = files.0.keys().any(|name| name.starts_with("charts/"));
+    let defaults = if has_subcharts { Json::Null } else { files.document("values.yaml") };
+    outline(
+        &files.document("Chart.yaml"),
+        templates.map(|(name, text)| (name.as_str(), text.to_owned())).collect(),
+        &defaults,
+    )
+}
+
+/// With the release gone, they would only keep Helm from using its name again.
+pub async fn delete_records(session: &Session<'_>, chart: &Value, deadline: Deadline) -> Result<()> {
+    let Some(last) = Record::of(chart).helm_revision else { return Ok(()) };
+    for (_, object) in records(session, chart).await?.into_iter().filter(|(revision, _)| *revision <= last) {
+        if let Some(live) = session.get(&object).await? {
+            let found = Found { object, live };
+            let evidence = uid(&found.live).map_or(Evidence::None, Evidence::Uid);
+            session.delete(&found, evidence, &Provenance::default(), deadline).await?;
+        }
+    }
+    Ok(())
+}

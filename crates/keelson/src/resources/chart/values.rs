@@ -1,0 +1,224 @@
+//! `values`, `set` and `set_sensitive` as one document, merged as Helm merges them, so that it can go through a pipe.
+
+use serde_json::json;
+use tfplugin::{Diagnostic, Result, Step, Value};
+
+use crate::object::{items, members};
+use crate::{Json, yaml};
+
+pub const ARGUMENTS: [&str; 3] = ["values", "set", "set_sensitive"];
+/// Helm's own limits.
+const LARGEST_INDEX: usize = 65536;
+const DEEPEST: usize = 30;
+
+#[derive(Clone)]
+pub struct Values {
+    pub merged: Json,
+    /// The whole numbers from `set`. Helm reads those as integers, but all in a document as floats, which print as 1e+06.
+    pub integers: Vec<(Vec<Step>, i64)>,
+}
+
+impl Values {
+    pub fn of(chart: &Value) -> Result<Values> {
+        let mut values = Values { merged: json!({}), integers: Vec::new() };
+        for (index, text) in chart.get("values").items().iter().enumerate() {
+            // The parser's words are about manifests.
+            let documents = yaml::documents_as_written(text.as_str().unwrap_or_default()).map_err(|error| {
+                let problem = if error.problem.contains("manifest") { "it must be a mapping" } else { &error.problem };
+                Diagnostic::error(format!("values[{index}] is not valid YAML"))
+                    .detail(format!("At line {}: {problem}.", error.line))
+            })?;
+            documents.into_iter().for_each(|document| merge(&mut values.merged, document.object));
+        }
+        for argument in ["set", "set_sensitive"] {
+            for setting in chart.get(argument).items() {
+                let text = |name| setting.get(name).as_str().unwrap_or_default();
+                let assignments = parse(text("name"), text("value"), text("type")).map_err(|why| {
+                    Diagnostic::error(format!("Invalid {argument} for {:?}", text("name"))).detail(why)
+                })?;
+                for (path, value) in assignments {
+                    values.assign(path, value);
+                }
+            }
+        }
+        let merged = &values.merged;
+        values.integers.retain(|(path, number)| path.iter().fold(merged, step_into) == number);
+        Ok(values)
+    }
+
+    fn assign(&mut self, path: Vec<Step>, value: Json) {
+        let within = items(&value).iter().enumerate().map(|(index, item)| (Some(Step::Index(index)), item));
+        for (step, leaf) in within.chain([(None, &value)]) {
+            self.integers.extend(leaf.as_i64().map(|number| (path.iter().cloned().chain(step).collect(), number)));
+        }
+        *path.iter().fold(&mut self.merged, make_way) = value;
+    }
+}
+
+/// Whether the `values` of the two differ at most in line endings, comments or layout.
+pub fn are_same_texts(one: &Value, other: &Value) -> bool {
+    let merged =
+        |chart: &Value| Values::of(&Value::object([("values", chart.get("values").clone())])).map(|it| it.merged);
+    merged(one) == merged(other)
+}
+
+fn step_into<'a>(json: &'a Json, step: &Step) -> &'a Json {
+    match step {
+        Step::Attribute(name) | Step::Key(name) => &json[name],
+        Step::Index(index) => &json[index],
+    }
+}
+
+fn make_way<'a>(json: &'a mut Json, step: &Step) -> &'a mut Json {
+    match step {
+        Step::Attribute(name) | Step::Key(name) => {
+            if !json.is_object() {
+                *json = json!({});
+            }
+            &mut json[name]
+        }
+        Step::Index(index) => {
+            let mut list = if let Json::Array(list) = json.take() { list } else { Vec::new() };
+            list.resize(list.len().max(index + 1), Json::Null);
+            *json = Json::Array(list);
+            &mut json[index]
+        }
+    }
+}
+
+/// A null stays, to remove the chart's default.
+fn merge(base: &mut Json, over: Json) {
+    match (base, over) {
+        (Json::Object(base), Json::Object(over)) => {
+            over.into_iter().for_each(|(name, value)| merge(base.entry(name).or_insert(Json::Null), value));
+        }
+        (base, over) => *base = over,
+    }
+}
+
+/// Each string in a document, with its path as `set` would name it.
+pub fn strings(path: &str, json: &Json) -> Vec<(String, String)> {
+    let below = |name: &str| [path, if path.is_empty() { "" } else { "." }, &escape(name)].concat();
+    let of_members = members(json).flat_map(|(name, member)| strings(&below(name), member));
+    let of_items = items(json).iter().enumerate().flat_map(|(index, item)| strings(&format!("{path}[{index}]"), item));
+    of_members.chain(of_items).chain(json.as_str().map(|text| (path.to_owned(), text.to_owned()))).collect()
+}
+
+fn escape(name: &str) -> String {
+    name.chars().flat_map(|letter| r"\.[=,".contains(letter).then_some('\\').into_iter().chain([letter])).collect()
+}
+
+/// The grammar of `helm --set`, in which a comma starts another assignment. An error quotes nothing.
+fn parse(name: &str, value: &str, mode: &str) -> Result<Vec<(Vec<Step>, Json)>, &'static str> {
+    let scalar = match mode {
+        "" | "auto" => typed,
+        "string" => Json::String,
+        "literal" => return Ok(vec![(path(&mut format!("{name}=").as_str())?, value.into())]),
+        _ => return Err("Its type must be auto, string or literal."),
+    };
+    let line = format!("{name}={value}");
+    let (mut rest, mut assignments) = (line.as_str(), Vec::new());
+    while !rest.is_empty() {
+        let path = path(&mut rest).map_err(|why| match assignments.is_empty() {
+            true => why,
+            false => "As in Helm, a comma ends the value. Write it as \\\\, or set type = \"literal\".",
+        })?;
+        let Some(list) = rest.strip_prefix('{') else {
+            assignments.push((path, scalar(until(&mut rest, ",").0)));
+            continue;
+        };
+        let mut list_items = Vec::new();
+        rest = list;
+        loop {
+            let (item, stop) = until(&mut rest, ",}");
+            list_items.push(scalar(item));
+            if stop.ok_or("A list needs its closing brace. For other text, set type = \"literal\".")? == '}' {
+                break;
+            }
+        }
+        rest = rest.strip_prefix(',').unwrap_or(rest);
+        assignments.push((path, Json::Array(list_items)));
+    }
+    Ok(assignments)
+}
+
+/// Reads through the `=`.
+fn path(rest: &mut &str) -> Result<Vec<Step>, &'static str> {
+    const MALFORMED: &str = "Its name must be a path such as image.tag or hosts[0].name.";
+    let mut path = Vec::new();
+    loop {
+        let (name, mut stop) = until(rest, "=[,.");
+        path.push(Some(name).filter(|name| !name.is_empty()).map(Step::Key).ok_or(MALFORMED)?);
+        while stop == Some('[') {
+            let index = until(rest, "]").0.parse().ok().filter(|index| *index <= LARGEST_INDEX);
+            path.push(Step::Index(index.ok_or(MALFORMED)?));
+            let after = until(rest, "=[,.");
+            stop = after.1.filter(|_| after.0.is_empty());
+        }
+        match stop.filter(|_| path.len() <= DEEPEST) {
+            Some('=') => return Ok(path),
+            Some('.') => {}
+            _ => return Err(MALFORMED),
+        }
+    }
+}
+
+/// Reads through the first of `stops` that has no backslash before it.
+fn until(rest: &mut &str, stops: &str) -> (String, Option<char>) {
+    let (mut letters, mut text) = (rest.chars(), String::new());
+    let stop = loop {
+        match letters.next() {
+            Some('\\') => text.extend(letters.next()),
+            Some(letter) if !stops.contains(letter) => text.push(letter),
+            stop => break stop,
+        }
+    };
+    *rest = letters.as_str();
+    (text, stop)
+}
+
+fn typed(text: String) -> Json {
+    match text.to_lowercase().as_str() {
+        "true" => true.into(),
+        "false" => false.into(),
+        "null" => Json::Null,
+        digits if digits == "0" || !digits.starts_with('0') => digits.parse::<i64>().map_or(text.into(), Json::from),
+        _ => text.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn merged(name: &str, value: &str, mode: &str) -> Result<Json> {
+        let texts = ["a: {x: 1}\nl: [1, 2]", "\u{feff}a: {z: 2}\r\n", "# none"];
+        let chart = json!({"values": texts, "set": [{"name": name, "value": value, "type": mode}]});
+        Values::of(&Value::from_json(&chart)).map(|values| values.merged)
+    }
+
+    #[test]
+    fn a_setting_lands_where_helm_puts_it() {
+        for (name, value, mode, at, expected) in [
+            ("a.x", "007", "", "/a", json!({"x": "007", "z": 2})),
+            ("a.x", "null", "", "/a", json!({"x": null, "z": 2})),
+            ("a.x", "TRUE", "string", "/a/x", json!("TRUE")),
+            (r"b\.c", r"p\,q=r", "", "/b.c", json!("p,q=r")),
+            ("b", "{1,x}", "", "/b", json!([1, "x"])),
+            ("b", r"{1,\x}", "literal", "/b", json!(r"{1,\x}")),
+            ("b", "1,c=2", "", "/c", json!(2)),
+            ("l[3].n", "", "", "/l", json!([1, 2, null, {"n": ""}])),
+        ] {
+            assert_eq!(merged(name, value, mode).unwrap().pointer(at), Some(&expected), "{name}={value}");
+        }
+    }
+
+    #[test]
+    fn a_mistake_quotes_no_value() {
+        for (name, value, mode) in
+            [("a", "hunter,two", ""), ("a[x]", "hunter", ""), ("a", "{hunter", ""), ("a", "", "x")]
+        {
+            assert!(!format!("{:?}", merged(name, value, mode).unwrap_err()).contains("hunter"));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Translates between a chart's state and the bundle's state that the engine works on.
+
+use tfplugin::{Call, Diagnostic, Result, Value};
+
+use super::hooks::Hooks;
+use super::repeated;
+use super::volatile::blur;
+use crate::object::key::Key;
+use crate::resources::bundle::{Documents, Engine, listed};
+
+pub struct View<'a>(pub &'a Engine);
+
+impl View<'_> {
+    pub fn hooks(&self, chart: &Value) -> Result<Hooks> {
+        Ok(Hooks::new(chart, &self.0.sources.customized(chart)?.1))
+    }
+
+    /// Given the `next` state, it forgets the objects from `crds/` that this may lack, so that they are never deleted.
+    pub fn for_engine(&self, mut state: Value, next: Option<&Value>) -> Result<Value> {
+        if state.is_null() {
+            return Ok(state);
+        }
+        let documents = self.0.sources.documents(&state)?;
+        repeated::unfold(&mut state, &documents);
+        if let Some(next) = next {
+            let mut objects = state.get("objects").as_map().cloned().unwrap_or_default();
+            let staying = self.0.configured(next)?.unwrap_or_default();
+            leaving_definitions(&documents, &staying).for_each(|key| drop(objects.remove(&key.to_string())));
+            state.set("objects", Value::Map(objects));
+        }
+        Ok(state)
+    }
+
+    /// The plan shows them as removed.
+    pub fn warn_of_leaving_definitions(&self, call: &Call, prior: &Value, next: &Value) -> Result<()> {
+        let Some(staying) = self.0.configured(next)? else { return Ok(()) };
+        let lines = listed(leaving_definitions(&self.0.sources.documents(prior)?, &staying).map(Key::describe));
+        if !lines.is_empty() {
+            let warning = Diagnostic::warning("Definitions leave the chart but stay in the cluster");
+            call.report(warning.detail(format!("{lines}\n\nWhat came from crds/ is never deleted.")));
+        }
+        Ok(())
+    }
+
+    /// Whether all of its objects have gone but for those from `crds/`, as after an uninstall.
+    pub fn is_uninstalled(&self, state: &Value) -> Result<bool> {
+        let documents = self.0.sources.documents(state)?;
+        let is_definition =
+            |key: &String| Key::parse(key).and_then(|key| documents.get(&key)).is_some_and(|it| it.is_from_crds());
+        let mut held = state.get("objects").as_map().into_iter().flatten();
+        Ok(documents.values().any(|it| !it.is_from_crds()) && held.all(|(key, _)| is_definition(key)))
+    }
+
+    /// For a state that the engine has stored, and so can read.
+    pub fn present(&self, state: &mut Value) {
+        if let (Ok(documents), Ok(hooks)) = (self.0.sources.documents(state), self.hooks(state)) {
+            repeated::fold(state, &documents);
+            state.set("hooks", hooks.listing());
+        }
+    }
+
+    /// The engine has planned `wish`. What `other`, a second rendering, has otherwise becomes unknown.
+    pub fn present_plan(&self, planned: &mut Value, wish: &Value, other: &Value) -> Result<()> {
+        let Some(documents) = self.0.configured(wish)? else {
+            ["hooks", "repeated"].into_iter().for_each(|name| planned.set(name, Value::Unknown));
+            planned.set("notes", blur(wish.get("notes"), wish.get("notes"), other.get("notes")));
+            return Ok(());
+        };
+        repeated::fold(planned, &documents);
+        planned.set("hooks", self.hooks(wish)?.listing());
+        if wish != other {
+            let [mut one, mut other] = [wish, other].map(Value::clone);
+            for state in [&mut one, &mut other] {
+                self.0.describe(state)?;
+                self.present(state);
+            }
+            *planned = blur(planned, &one, &other);
+        }
+        Ok(())
+    }
+}
+
+fn leaving_definitions<'a>(documents: &'a Documents, staying: &'a Documents) -> impl Iterator<Item = &'a Key> {
+    documents.iter().filter(|(key, document)| document.is_from_crds() && !staying.contains_key(key)).map(|(key, _)| key)
+}

@@ -1,0 +1,9 @@
+image: web:1
+token: none
+berths: 8
+old: true
+size: 1
+ports: [1]
+migration: migrate:1
+greeter: greet:1
+global: {}
