@@ -79,7 +79,12 @@ fn source() -> Field {
         secret_ref("node_publish_secret_ref"),
         secret_ref("node_expand_secret_ref").shared(),
     ];
-    block("persistent_volume_source", sources()).and(block("csi", csi)).required().inline().immutable()
+    block("persistent_volume_source", sources())
+        .and(block("csi", csi))
+        .required()
+        .inline()
+        .immutable()
+        .kept_where_computed()
 }
 
 fn azure_disk_fits_its_kind(call: &Call, config: &Value) {
@@ -104,11 +109,12 @@ const CLAIM: Kind = Kind {
     fields: || {
         let spec = claim_spec()
             .immutable()
+            .kept_where_computed()
             .with("resources.requests", |requests| requests.replace_if(shrinks))
             // Once a class is in force, the server lets it change but not go.
             .with("volume_attributes_class_name", |class| class.in_place().kept())
-            .with("storage_class_name", |class| class.kept().replace_if(was_set))
-            .with("volume_name", |volume| volume.kept().replace_if(was_set));
+            .with("storage_class_name", |class| class.replace_if(was_set))
+            .with("volume_name", |volume| volume.replace_if(was_set));
         vec![
             metadata(),
             spec,

@@ -138,6 +138,12 @@ impl Field {
         Field { kept: true, ..self }
     }
 
+    /// For an immutable block of a kind that holds data: leaving out a computed field is no request to delete the data.
+    pub fn kept_where_computed(self) -> Field {
+        let field = Field { kept: self.kept || self.source == Source::Computed, ..self };
+        field.change_block(|block| block.fields = block.fields.drain(..).map(Field::kept_where_computed).collect())
+    }
+
     /// The exception to [`Field::kept`]. See [`Personal`].
     pub fn except(self, text: &'static str, is_in_the_way: fn(&FieldChange<'_>) -> bool) -> Field {
         Field { personal: Some(Personal { text, is_in_the_way }), ..self }

@@ -41,9 +41,9 @@ fn edits_that_a_plain_apply_gets_wrong_are_made_in_place() {
     *container_mut(&mut manifests["drops"]) = json!({"name": "app", "image": "app:1", "args": null});
     take(&mut manifests["unscaled"]["spec"], "replicas");
     manifests["keys"] = config_map(json!({"stays": "1.1"}));
-    manifests["claim"] = claim(json!({"volumeMode": "Block"}));
+    manifests["claim"] = claim(json!({}));
     stack
-        .set("manifests", manifests.clone())
+        .set("manifests", manifests)
         .apply()
         .assert_says("0 added, 8 changed, 0 destroyed")
         .assert_does_not_say("Warning");
@@ -67,11 +67,6 @@ fn edits_that_a_plain_apply_gets_wrong_are_made_in_place() {
     let claim = &stack.live("pvc/claim")["spec"];
     assert_eq!([&claim["storageClassName"], &claim["volumeMode"]], ["by-hand", "Block"]);
     stack.assert_plan_is_empty();
-
-    // A class may be the cluster's choice, but only a person asks for a block device.
-    take(&mut manifests["claim"]["spec"], "volumeMode");
-    let run = stack.set("manifests", manifests).run(&["plan"]).succeeded();
-    run.assert_says("1 to add, 0 to change, 1 to destroy").assert_says("can lose data");
 }
 
 #[test]
