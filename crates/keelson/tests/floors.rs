@@ -16,6 +16,7 @@ const FLOORS: &[&[&str]] = &[
     &["live"],
     &["arguments"],
     &[
+        "resources::absent",
         "resources::bundle",
         "resources::credentials",
         "resources::entries",
