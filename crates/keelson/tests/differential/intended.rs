@@ -62,6 +62,11 @@ const INTENDED: &[Difference] = &[
         name: "Labels that others set survive your edits",
         lines: &[r"^live kubernetes_job.*\.metadata\.labels\.\S*(controller-uid|job-name): null → "],
     },
+    // A fresh create gives the same.
+    Difference {
+        name: "A default follows what it derives from",
+        lines: &[r#"^(live|computed) kubernetes_service(_v1)?\.node_port .*\.target_?[pP]ort: "?80"? → "?81"?$"#],
+    },
     // Replacement is the last resort.
     Difference {
         name: "What Kubernetes can change in place is not replaced",

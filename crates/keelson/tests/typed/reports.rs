@@ -68,7 +68,10 @@ fn removed_limits_are_removed() {
 #[test]
 fn unversioned_types_move_to_versioned_ones() {
     let stack = Stack::new(include_str!("../cases/reports/moved-before.tf"));
-    stack.apply().assert_says("from = kubernetes_secret.NAME").assert_says("to   = kubernetes_secret_v1.NAME");
+    // The CLI folds the warnings into one, except in JSON.
+    stack.apply().assert_says("similar warning");
+    let warnings = stack.run(&["validate", "-json"]).succeeded();
+    warnings.assert_says("from = kubernetes_secret.NAME").assert_says("to   = kubernetes_secret_v1.NAME");
     let live = || ["namespace/orchard", "secret/gate"].map(|object| stack.cluster().live("orchard", object));
     let before = live();
 
