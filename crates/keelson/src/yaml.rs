@@ -5,6 +5,7 @@
 mod compose;
 mod key_order;
 mod limits;
+mod repair;
 mod scalar;
 #[cfg(test)]
 mod tests;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -10,35 +11,33 @@ use serde_json::{Map, Value as Json};
 
 use super::Error;
 use super::limits::{self, Budget, MAPPING_COST, NODE_COST, TEXT_BYTE_COST};
+use super::repair::Repair;
 use super::scalar::{self, Meaning};
 
-/// Each repair costs another pass over the section.
-const MAX_REPAIRS: usize = 16;
+/// Each repair costs another pass over the section, so a large one gets fewer.
+const REPAIRS: RangeInclusive<usize> = 16..=1024;
+const BYTES_TO_REREAD: usize = 16 << 20;
 
 /// The root of each document in a section, with its line.
 pub fn roots(section: &str, first_line: usize, budget: &mut Budget) -> Result<Vec<(usize, Json)>, Error> {
-    let mut section = Cow::Borrowed(section);
-    let (spent_before, mut repairs) = (budget.spent, 0);
+    let mut repairs_left = (BYTES_TO_REREAD / section.len().max(1)).clamp(*REPAIRS.start(), *REPAIRS.end());
+    let (mut text, spent_before) = (Cow::Borrowed(section), budget.spent);
     loop {
-        let parser = Parser::new_from_str_with_options(&section, granit_parser::options! { emit_comments: false });
-        let anchors = HashMap::new();
+        let parser = Parser::new_from_str_with_options(&text, granit_parser::options! { emit_comments: false });
+        let (section, anchors) = (&*text, HashMap::new());
         let mut composer =
-            Composer { parser, first_line, line: first_line, budget, anchors, deepest: 0, crowded_comment: None };
+            Composer { parser, section, first_line, line: first_line, budget, anchors, deepest: 0, repair: None };
         let roots = composer.roots();
-        // kubectl accepts `"value"# comment`. The parser does not, but it says where the space is missing.
-        let Some(offset) = composer.crowded_comment.filter(|_| repairs < MAX_REPAIRS) else { return roots };
-        let Some((before, after)) = section.split_at_checked(offset).filter(|(_, after)| after.starts_with('#')) else {
-            return roots;
-        };
-        let repaired = format!("{before} {after}");
+        let Some(repair) = composer.repair.take().filter(|_| repairs_left > 0) else { return roots };
         drop(composer);
-        section = repaired.into();
-        (budget.spent, repairs) = (spent_before, repairs + 1);
+        text = repair.applied_to(&text).into();
+        (budget.spent, repairs_left) = (spent_before, repairs_left - 1);
     }
 }
 
 struct Composer<'a, 'b> {
     parser: Parser<'a, StrInput<'a>>,
+    section: &'a str,
     first_line: usize,
     /// Of the latest event.
     line: usize,
@@ -46,8 +45,8 @@ struct Composer<'a, 'b> {
     anchors: HashMap<usize, Anchored>,
     /// The greatest depth reached within the current node.
     deepest: usize,
-    /// The offset of the comment that stopped the parser by having no space before it.
-    crowded_comment: Option<usize>,
+    /// Of what has stopped it.
+    repair: Option<Repair>,
 }
 
 struct Anchored {
@@ -72,12 +71,15 @@ impl<'a> Composer<'a, '_> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => {
                 self.line = self.first_line + span.start.line().saturating_sub(1);
-                Ok(event)
+                if let Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } = &event
+                    && let Some((start, end)) = span.start.byte_offset().zip(span.end.byte_offset())
+                {
+                    self.repair = Repair::of_plain_scalar(self.section, start..end, value);
+                }
+                if self.repair.is_some() { Err(self.error("a value ends in a colon; quote it")) } else { Ok(event) }
             }
             Some(Err(error)) => {
-                if matches!(error.kind(), ErrorKind::CommentNotSeparated) {
-                    self.crowded_comment = error.marker().byte_offset();
-                }
+                self.repair = Repair::of_error(self.section, &error);
                 Err(self.syntax_error(&error))
             }
             None => Err(self.error("the text ends too soon")),

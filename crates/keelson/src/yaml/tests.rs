@@ -25,6 +25,12 @@ fn values_mean_what_they_mean_to_kubectl() {
         ("[&b {a: 1, c: 1}, {a: 2, <<: *b, c: 2}]", json!([{"a": 1, "c": 1}, {"a": 1, "c": 2}])),
         ("{<<: [{a: 1}, {a: 2, b: 2}], '<<': 3}", json!({"a": 1, "b": 2, "<<": 3})),
         ("['é'#one\n, [a]#two\n, b#c]", json!(["é", ["a"], "b#c"])),
+        ("[cat, -, {a: -}]", json!(["cat", "-", {"a": "-"}])),
+        (r#""it\'s é \\' \'""#, json!(r"it's é \' '")),
+        ("[\n\ta, # one\n\t'b'\n\t]", json!(["a", "b"])),
+        ("\n|\n  a\n  b\n", json!("a\nb\n")),
+        ("\n  k: # why\n  >-\n    a\n    b\n", json!({"k": "a b"})),
+        ("[a:, b c:, {d:}, e: ]", json!(["a:", "b c:", {"d:": null}, {"e": null}])),
         ("|\r\n  a\r\n  ---\r\n  b", json!("a\n---\nb\n")),
     ] {
         assert_eq!(objects(&format!("v: {yaml}")), json!([{"v": expected}]), "{yaml}");
@@ -74,6 +80,7 @@ fn errors_give_the_line_and_quote_nothing() {
         ("v: {{ hunter2 }}", "template"),
         ("~: hunter2", "key is null"),
         ("v: .inf", "finite"),
+        (r#"v: "hunter2 \q \'""#, "escape"),
         ("hunter2", "must be a mapping"),
         ("{kind: List, items: [hunter2]}", "sequence of manifests"),
     ] {

@@ -35,6 +35,7 @@ fn files_mean_what_they_mean_to_kubectl() {
         format!("{HEAD}v: {{1: a, yes: b, 0x10: c, 1e10: d, 3.14159265358979: e, k: {{a: 1}}, k: {{b: 2}}}}"),
         format!("{HEAD}b: &b {{a: 1, c: 1}}\nv: {{a: 2, <<: *b, c: 2}}\nw: {{<<: [*b, {{a: 3, d: 3}}], '<<': 1}}"),
         format!("{HEAD}v: [\n1,\n]\nw: \"a\nb\"#comment\nx:\ta\n"),
+        format!("{HEAD}v: [cat, -]\nw: \"it\\'s\"\nx: [\n\ta,\n\t'b'\n\t]\nz:\n|\n  a\nzz: [a:, {{b:}}, c: ]\n"),
         format!("\t{{{JSON_HEAD},\n\t\"v\": [\"\\/\\ud83d\\ude00\", 1e3, 1.0, 0.1]}}{{{JSON_HEAD}}}"),
         format!("{{{JSON_HEAD}}}\n---\n{HEAD}"),
         format!("apiVersion: v1\nkind: List\nitems:\n- {{{JSON_HEAD}}}\n- {{{JSON_HEAD}, v: 2}}"),
