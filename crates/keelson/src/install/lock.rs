@@ -136,6 +136,16 @@ impl LockFile {
         }
     }
 
+    /// Says whether it was missing.
+    pub fn add_entry(&mut self, address: &str, version: &Version, hash: &str) -> Result<bool> {
+        if self.entry(address).is_some() {
+            return Ok(false);
+        }
+        let text =
+            format!("provider \"{address}\" {{\n  version = \"{version}\"\n  hashes = [\n    \"{hash}\",\n  ]\n}}");
+        self.set(address, Some(&text.replace('\n', self.newline()))).map(|()| true)
+    }
+
     pub fn add_hash(&mut self, entry: &Entry, hash: &str) -> Result {
         // The CLIs accept any package for an entry that lists no hashes.
         let Some(start) = entry.hashes_start else { return Ok(()) };

@@ -9,10 +9,6 @@
 use std::collections::BTreeSet;
 use std::env::{self, consts};
 use std::fs;
-#[cfg(unix)]
-use std::os::unix::fs::symlink as link_directory;
-#[cfg(windows)]
-use std::os::windows::fs::symlink_dir as link_directory;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
@@ -20,6 +16,7 @@ use base64::prelude::BASE64_STANDARD;
 use sha2::{Digest, Sha256};
 
 use super::files::{self, cannot};
+use super::link::{self, is_ours};
 use super::record::Record;
 use super::versions::Version;
 use super::{Reach, Result, Say, VERSION};
@@ -50,15 +47,6 @@ pub fn package_hash(binary: &[u8]) -> String {
 /// In hexadecimal.
 pub fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Relative, so that a stack can move.
-fn link_target() -> PathBuf {
-    ["..", "..", "..", "..", "..", "keelson", "package"].iter().collect()
-}
-
-fn is_ours(link: &Path) -> bool {
-    fs::read_link(link).is_ok_and(|target| target == link_target())
 }
 
 pub struct Mirror {
@@ -131,12 +119,17 @@ impl Mirror {
 
     /// A place that is taken stays as it is.
     pub fn offer(&self, address: &str, versions: &BTreeSet<Version>, record: &mut Record, say: Say<'_>) -> Result {
-        let mut linked = Vec::new();
+        let (binary, mut linked) = (self.package().join(file_name()), Vec::new());
+        for earlier in self.versions(address).iter().map(|version| self.link(address, version)) {
+            if link::is_hard(&earlier) {
+                link::make(&earlier, &binary)?;
+            }
+        }
         for version in versions {
             let link = self.link(address, version);
             if link.symlink_metadata().is_err() {
                 link.parent().map_or(Ok(()), |directory| make_directory(directory, record))?;
-                link_directory(link_target(), &link).map_err(cannot("make the link", &link))?;
+                link::make(&link, &binary)?;
                 linked.push(version.to_string());
             } else if !is_ours(&link) {
                 say(&format!("Left {} alone. A stack that pins {version} gets that, not Keelson.", link.display()));
@@ -148,6 +141,21 @@ impl Mirror {
             few => few.join(", "),
         };
         say(&format!("Linked it into {} as {numbers}.", self.plugins().join(address).display()));
+        Ok(())
+    }
+
+    /// Or `init` would put a link to this mirror there, and other stacks would break when this one moved.
+    pub fn copy_to_cache(&self, cache: &Path, address: &str, version: &Version, binary: &[u8], say: Say<'_>) -> Result {
+        let package = link_in(cache, address, version);
+        if package.is_symlink() {
+            files::remove(&package)?;
+        }
+        let path = package.join(file_name());
+        if cache.is_dir() && fs::read(&path).ok().as_deref() != Some(binary) {
+            fs::create_dir_all(&package).map_err(cannot("make the directory", &package))?;
+            files::replace(&path, binary, &self.package().join(file_name()))?;
+            say(&format!("Copied it to the plugin cache, as {}.", package.display()));
+        }
         Ok(())
     }
 
@@ -164,7 +172,8 @@ impl Mirror {
             let mut followers: Vec<_> =
                 provider_directories.iter().map(|base| link_in(base, address, version)).collect();
             followers.retain(|link| link.is_symlink() && fs::canonicalize(link).ok() == package);
-            followers.iter().chain([&self.link(address, version)]).try_for_each(|link| files::remove(link))?;
+            followers.iter().try_for_each(|link| files::remove(link))?;
+            link::remove(&self.link(address, version))?;
         }
         remove_empty_directories(record);
         Ok(())

@@ -1,11 +1,12 @@
 //! `install` and `uninstall`: makes Terraform and OpenTofu find this binary with no change to their configuration.
 //!
 //! Both CLIs treat certain directories as mirrors, and ask no registry about a provider that they find in one. So we
-//! put the binary there, under version numbers that satisfy the stack, and move aside the lock entry that names another.
+//! put the binary there, under version numbers that satisfy the stack, and lock it in place of any other.
 
 mod cli_config;
 mod configuration;
 mod files;
+mod link;
 mod lock;
 mod mirror;
 mod record;
@@ -63,6 +64,8 @@ struct Offer {
     versions: BTreeSet<Version>,
     /// What `init` will take in this stack, as far as its constraints can be read.
     selected: Option<Version>,
+    /// No constraint is still to be seen, so the lock file can name that version now.
+    is_settled: bool,
 }
 
 pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
@@ -83,7 +86,7 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
         Address::Incumbent => stand_in_offer(reach, &needs.unwrap_or_default(), lock.as_ref(), &record, say),
         Address::Own => {
             let selected = Version::parse(VERSION);
-            Offer { versions: selected.iter().cloned().collect(), selected }
+            Offer { versions: selected.iter().cloned().collect(), selected, is_settled: false }
         }
     };
     for address in address.in_full() {
@@ -97,14 +100,31 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
             // Other stacks may have locked any of the numbers that stand in for the incumbent's.
             surplus.retain(|_| reach == Reach::Stack || *address == OWN_ADDRESS);
             mirror.withdraw(address, &surplus, &cli_config.provider_directories(), &mut record)?;
-            mirror.offer(address, &offer.versions, &mut record, say)
+            mirror.offer(address, &offer.versions, &mut record, say)?;
+            let shared = cli_config.plugin_cache().zip(offer.selected.as_ref().filter(|version| version.is_made_up()));
+            shared.map_or(Ok(()), |(cache, version)| mirror.copy_to_cache(&cache, address, version, &binary, say))
         })
     });
     let saved = record.write(&mirror.record_file());
     placed.and(saved)?;
 
     if let Some(mut lock) = lock {
-        let changes = make_way(&mut lock, address, &offer, &hash, &mut record)?;
+        let in_use = addresses_in_use(&lock);
+        let mut changes = make_way(&mut lock, address, &offer, &hash, &mut record)?;
+        // A CLI that does not look in the mirror, as under -chdir, then fails where it would take the incumbent.
+        if let Some(version) = offer.selected.as_ref().filter(|_| offer.is_settled) {
+            for address in in_use {
+                if lock.add_entry(address, version, &hash)? {
+                    changes.push(format!("Locked {address} to this build in {}.", lock.path.display()));
+                }
+            }
+        } else if reach == Reach::Stack && address == Address::Incumbent && addresses_in_lock(&lock).next().is_none() {
+            changes.push(
+                "Warning: until init has run in this directory, -chdir and `providers lock` take hashicorp/kubernetes \
+                 itself. To make those fail, run `terraform get`, and then install again."
+                    .into(),
+            );
+        }
         // First, so that an entry is never in neither file.
         record.write(&mirror.record_file())?;
         lock.write()?;
@@ -122,6 +142,18 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
 fn lock_path(reach: Reach) -> Result<PathBuf> {
     let path = Path::new(".terraform.lock.hcl");
     if reach == Reach::Stack { Ok(path.to_owned()) } else { files::absolute(path) }
+}
+
+fn addresses_in_lock(lock: &LockFile) -> impl Iterator<Item = &'static str> {
+    INCUMBENT_ADDRESSES.into_iter().filter(|address| lock.entry(address).is_some())
+}
+
+/// Those at the registry that the lock file has providers from, which tells the CLI. With none, both.
+fn addresses_in_use(lock: &LockFile) -> Vec<&'static str> {
+    let shares_host =
+        |address: &&str| lock.entries.iter().any(|it| it.address.split('/').next() == address.split('/').next());
+    let choices = [addresses_in_lock(lock).collect(), INCUMBENT_ADDRESSES.into_iter().filter(shares_host).collect()];
+    choices.into_iter().find(|it: &Vec<_>| !it.is_empty()).unwrap_or(INCUMBENT_ADDRESSES.into())
 }
 
 fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: &Record, say: Say<'_>) -> Offer {
@@ -143,7 +175,7 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
     // Tools that copy a stack turn each link into a copy of the binary, so a stack gets no more than it may need.
     let is_settled = reach == Reach::Stack && needs.is_complete() && selected.is_some();
     let spread = if is_settled { versions::tops().collect() } else { versions::spread() };
-    Offer { versions: spread.into_iter().chain(selected.clone()).collect(), selected }
+    Offer { versions: spread.into_iter().chain(selected.clone()).collect(), selected, is_settled }
 }
 
 /// Whether the entry is for some build of Keelson, perhaps a colleague's.

@@ -34,6 +34,7 @@ fn constraints_are_found_in_files_as_people_save_them() {
     ] {
         keelson(stack.file(name, text), &["install"]).succeeded().assert_says(expected);
         fs::remove_file(stack.directory().join(name)).unwrap();
+        keelson(&stack, &["uninstall"]).succeeded();
     }
 }
 

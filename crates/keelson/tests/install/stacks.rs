@@ -9,6 +9,11 @@ use super::support::*;
 
 /// Runs `init` as if a registry served the incumbent 2.38.0.
 fn init_with_incumbent(stack: &Stack) {
+    init(with_registry(stack));
+    stack.with_nothing_installed();
+}
+
+fn with_registry(stack: &Stack) -> &Stack {
     let mirror = stack.directory().with_file_name("registry");
     for host in HOSTS {
         let version = mirror.join(host).join("hashicorp/kubernetes/2.38.0");
@@ -18,8 +23,7 @@ fn init_with_incumbent(stack: &Stack) {
         }
     }
     stack.file("../registry.tfrc", format!("provider_installation {{\n filesystem_mirror {{ path = {mirror:?} }}\n}}"));
-    init(stack.env("TF_CLI_CONFIG_FILE", mirror.with_extension("tfrc")));
-    stack.with_nothing_installed();
+    stack.env("TF_CLI_CONFIG_FILE", mirror.with_extension("tfrc"))
 }
 
 #[test]
@@ -182,4 +186,56 @@ fn an_exact_pin_warns_of_the_plugin_cache_and_uninstall_cleans_it() {
 
     keelson(&stack, &["uninstall"]).succeeded();
     assert!(!tree(&cache).keys().any(|path| path.is_symlink()));
+}
+
+#[test]
+fn a_cli_that_misses_the_install_fails_and_does_not_take_the_incumbent() {
+    for (cli, constraint, complaint) in [
+        (Cli::Terraform, "~> 2.23", "2.99.0"),
+        (Cli::Terraform, "2.38.0", "checksums"),
+        (Cli::OpenTofu, ">= 2", "3.99.0"),
+    ] {
+        let stack = stack(requires(constraint));
+        keelson(stack.cli(cli), &["install"]).succeeded().assert_says("to this build in .terraform.lock.hcl");
+
+        let from_above = r#"cd .. && "$0" "-chdir=$OLDPWD" init -no-color"#;
+        let init_from_above = || stack.run_program("sh", &["-c", from_above, &cli.program().to_string_lossy()]);
+        with_registry(&stack);
+        init_from_above().failed().assert_says(complaint);
+
+        keelson(stack.with_nothing_installed(), &["install", "--user"]).succeeded();
+        init_from_above().succeeded();
+    }
+
+    let stack = stack("");
+    stack.write(third_party_module(&stack, "theirs", &requires("~> 2.23")));
+    keelson(&stack, &["install"]).succeeded().assert_says("-chdir");
+    stack.run(&["get"]).succeeded();
+    keelson(&stack, &["install"]).succeeded().assert_says("Locked").assert_does_not_say("-chdir");
+    stack.run(&["providers", "lock", "-fs-mirror=terraform.d/plugins"]).succeeded();
+    assert!(lock(&stack).contains("2.99.0"));
+}
+
+#[test]
+fn one_line_makes_a_stack_fail_with_the_incumbent() {
+    let stack = Stack::new(format!(
+        "provider \"kubernetes\" {{\n  dry_run = \"warn\"\n}}\n{}",
+        "data \"kubernetes_server_version\" \"it\" {}"
+    ));
+    stack.run(&["validate"]).succeeded();
+    stack.provider(Provider::Incumbent).run(&["validate"]).failed().assert_says("\"dry_run\" is not expected here");
+}
+
+#[test]
+fn stacks_that_share_a_plugin_cache_do_not_depend_on_each_other() {
+    let cache = testbed::temp_dir("cache");
+    let [first, second] = [(); 2].map(|()| stack(NEEDS_KEELSON));
+    for stack in [&first, &second] {
+        keelson(stack.env("TF_PLUGIN_CACHE_DIR", cache.path()), &["install"]).succeeded();
+        init(stack);
+    }
+    assert!(!tree(cache.path()).keys().any(|path| path.is_symlink()));
+
+    keelson(&first, &["uninstall"]).succeeded();
+    second.run(&["validate"]).succeeded();
 }

@@ -1,0 +1,78 @@
+//! A version's directory in the mirror, which stands for the one that holds the binary.
+//!
+//! It is a symbolic link. Windows keeps those for administrators, so there it is a directory with a hard link in it, and
+//! with a mark beside it, where the CLIs' checksum does not reach.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Result;
+use super::files::{self, cannot};
+
+/// Relative, so that a stack can move.
+fn target() -> PathBuf {
+    ["..", "..", "..", "..", "..", "keelson", "package"].iter().collect()
+}
+
+fn mark(link: &Path) -> PathBuf {
+    link.with_extension("keelson")
+}
+
+pub fn is_ours(link: &Path) -> bool {
+    is_hard(link) || fs::read_link(link).is_ok_and(|found| found == target())
+}
+
+/// It keeps the binary that it was made for, so an upgrade must make it again.
+pub fn is_hard(link: &Path) -> bool {
+    mark(link).is_file()
+}
+
+pub fn make(link: &Path, binary: &Path) -> Result {
+    #[cfg(unix)]
+    if !is_hard(link) {
+        return std::os::unix::fs::symlink(target(), link).map_err(cannot("make the link", link));
+    }
+    make_hard(link, binary)
+}
+
+fn make_hard(link: &Path, binary: &Path) -> Result {
+    let inner = link.join(binary.file_name().unwrap_or_default());
+    files::remove(&inner)?;
+    let steps = || -> io::Result<()> {
+        fs::write(mark(link), "")?;
+        fs::create_dir_all(link)?;
+        fs::hard_link(binary, &inner)
+    };
+    steps().map_err(cannot("make the link", &inner))
+}
+
+pub fn remove(link: &Path) -> Result {
+    if is_hard(link) && link.is_dir() {
+        fs::remove_dir_all(link).map_err(cannot("remove", link))?;
+    }
+    files::remove(link).and_then(|()| files::remove(&mark(link)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hard_link_follows_an_upgrade_and_leaves_nothing_behind() {
+        let directory = tempfile::tempdir().unwrap();
+        let (binary, link) = (directory.path().join("program"), directory.path().join("windows_amd64"));
+        fs::write(&binary, "old").unwrap();
+        assert!(!is_ours(&link));
+        make_hard(&link, &binary).unwrap();
+
+        files::replace(&binary, b"new", &binary).unwrap();
+        make(&link, &binary).unwrap();
+        assert!(is_ours(&link));
+        assert_eq!(files::list(&link), [link.join("program")]);
+        assert_eq!(fs::read(link.join("program")).unwrap(), b"new");
+
+        remove(&link).unwrap();
+        assert_eq!(files::list(directory.path()), [binary]);
+    }
+}
