@@ -264,7 +264,7 @@ pub struct ValueRequest {
     pub value: Option<DynamicValue>,
 }
 
-/// Answers `UpgradeResourceState`, `ReadDataSource` and `GenerateResourceConfig`.
+/// Answers `UpgradeResourceState` and `GenerateResourceConfig`.
 #[derive(Clone, Message)]
 pub struct ValueResponse {
     #[prost(message, tag = 1)]
@@ -297,6 +297,30 @@ pub struct ConfigureRequest {
     pub terraform_version: String,
     #[prost(message, tag = 2)]
     pub config: Option<DynamicValue>,
+    #[prost(message, tag = 3)]
+    pub client_capabilities: Option<ClientCapabilities>,
+}
+
+#[derive(Clone, Message)]
+pub struct ClientCapabilities {
+    #[prost(bool, tag = 1)]
+    pub deferral_allowed: bool,
+}
+
+#[derive(Clone, Message)]
+pub struct Deferred {
+    #[prost(int32, tag = 1)]
+    pub reason: i32,
+}
+
+#[derive(Clone, Message)]
+pub struct ReadDataResponse {
+    #[prost(message, tag = 1)]
+    pub value: Option<DynamicValue>,
+    #[prost(message, repeated, tag = 2)]
+    pub diagnostics: Vec<Diagnostic>,
+    #[prost(message, tag = 3)]
+    pub deferred: Option<Deferred>,
 }
 
 /// Asks for a state or an identity.
@@ -338,6 +362,8 @@ pub struct ReadResponse {
     pub private: Vec<u8>,
     #[prost(message, tag = 5)]
     pub identity: Option<IdentityData>,
+    #[prost(message, tag = 4)]
+    pub deferred: Option<Deferred>,
 }
 
 /// Asks for a plan, in which `planned` is the CLI's proposal and `private` the prior one, or for an apply.
@@ -369,6 +395,8 @@ pub struct PlanResponse {
     pub legacy_type_system: bool,
     #[prost(message, tag = 7)]
     pub identity: Option<IdentityData>,
+    #[prost(message, tag = 6)]
+    pub deferred: Option<Deferred>,
 }
 
 #[derive(Clone, Message)]
@@ -401,6 +429,8 @@ pub struct ImportResponse {
     pub imported: Vec<Imported>,
     #[prost(message, repeated, tag = 2)]
     pub diagnostics: Vec<Diagnostic>,
+    #[prost(message, tag = 3)]
+    pub deferred: Option<Deferred>,
 }
 
 #[derive(Clone, Message)]
@@ -447,6 +477,8 @@ pub struct OpenEphemeralResponse {
     pub diagnostics: Vec<Diagnostic>,
     #[prost(message, tag = 3)]
     pub result: Option<DynamicValue>,
+    #[prost(message, tag = 5)]
+    pub deferred: Option<Deferred>,
 }
 
 #[derive(Clone, Message)]

@@ -43,6 +43,8 @@ pub(crate) struct Service {
     functions: Registry<Box<dyn Function>>,
     stop: CancellationToken,
     has_applied: AtomicBool,
+    /// The provider's configuration is not wholly known, and the CLI can put work off until it is.
+    may_defer: AtomicBool,
 }
 
 impl Service {
@@ -58,6 +60,7 @@ impl Service {
             functions: Registry::new("function", provider.functions, |function| function),
             stop,
             has_applied: AtomicBool::new(false),
+            may_defer: AtomicBool::new(false),
         }
     }
 
@@ -108,6 +111,11 @@ impl Service {
         Ok(())
     }
 
+    fn deferral(&self) -> Option<proto::Deferred> {
+        const PROVIDER_CONFIG_UNKNOWN: i32 = 2;
+        self.may_defer.load(Ordering::Relaxed).then_some(proto::Deferred { reason: PROVIDER_CONFIG_UNKNOWN })
+    }
+
     fn settings_codec(&self) -> Codec {
         Schema::from(self.settings.schema()).into()
     }
@@ -127,6 +135,8 @@ impl Service {
     async fn configure(&self, call: &Call, request: proto::ConfigureRequest) -> proto::DiagnosticsResponse {
         check(call, || {
             let config = self.settings_codec().decode(&request.config)?;
+            let is_allowed = request.client_capabilities.is_some_and(|it| it.deferral_allowed);
+            self.may_defer.store(is_allowed && !config.is_wholly_known(), Ordering::Relaxed);
             self.settings.configure(call, &request.terraform_version, &config)
         })
         .await

@@ -23,7 +23,8 @@ const MESSAGES: &[(&str, &str)] = &[
          ValidateListResourceConfig.Request ValidateActionConfig.Request PlanAction.Request InvokeAction.Request
          ReadDataSource.Request OpenEphemeralResource.Request GenerateResourceConfig.Request",
     ),
-    ("ValueResponse", "UpgradeResourceState.Response ReadDataSource.Response GenerateResourceConfig.Response"),
+    ("ValueResponse", "UpgradeResourceState.Response GenerateResourceConfig.Response"),
+    ("ReadDataResponse", "ReadDataSource.Response"),
     (
         "DiagnosticsResponse",
         "ConfigureProvider.Response ValidateResourceConfig.Response ValidateDataResourceConfig.Response

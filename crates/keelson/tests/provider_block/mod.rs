@@ -192,9 +192,11 @@ fn an_unknown_argument_stops_a_data_source_but_not_a_resource() {
     let token = format!("resource \"terraform_data\" \"token\" {{ input = {:?} }}\n", Cluster::shared().token());
     stack(&arguments, &(token.clone() + READ)).plan_fails().assert_says("not known yet").assert_says("depends_on");
 
-    let stack = stack(&arguments, &(token + TIDES));
-    stack.apply();
-    assert!(stack.try_live("configmap/tides-0").is_some());
+    for cli in [testbed::Cli::Terraform, testbed::Cli::OpenTofu] {
+        let stack = stack(&arguments, &(token.clone() + TIDES));
+        stack.cli(cli).apply();
+        assert!(stack.try_live("configmap/tides-0").is_some());
+    }
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! Data sources and ephemeral resources.
 
 use super::{Registry, Served, Service, attempt, check, diagnostics};
-use crate::{Call, Reader, proto};
+use crate::{Call, Reader, Value, proto};
 
 impl Service {
-    pub(super) async fn read_data_source(&self, call: &Call, request: proto::ValueRequest) -> proto::ValueResponse {
-        proto::ValueResponse { value: self.data_sources.read(call, request).await, diagnostics: diagnostics(call) }
+    pub(super) async fn read_data_source(&self, call: &Call, request: proto::ValueRequest) -> proto::ReadDataResponse {
+        self.read_or_defer(&self.data_sources, call, request).await
     }
 
     pub(super) async fn open_ephemeral(
@@ -13,8 +13,23 @@ impl Service {
         call: &Call,
         request: proto::ValueRequest,
     ) -> proto::OpenEphemeralResponse {
-        let result = self.ephemeral_resources.read(call, request).await;
-        proto::OpenEphemeralResponse { result, diagnostics: diagnostics(call) }
+        let proto::ReadDataResponse { value, diagnostics, deferred } =
+            self.read_or_defer(&self.ephemeral_resources, call, request).await;
+        proto::OpenEphemeralResponse { result: value, diagnostics, deferred }
+    }
+
+    async fn read_or_defer(
+        &self,
+        readers: &Registry<Served<dyn Reader>>,
+        call: &Call,
+        request: proto::ValueRequest,
+    ) -> proto::ReadDataResponse {
+        let deferred = self.deferral();
+        let value = match readers.get(&request.type_name) {
+            Ok(reader) if deferred.is_some() => Some(reader.codec().encode(call, Value::Unknown)),
+            _ => readers.read(call, request).await,
+        };
+        proto::ReadDataResponse { value, diagnostics: diagnostics(call), deferred }
     }
 }
 

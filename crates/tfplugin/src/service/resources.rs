@@ -92,7 +92,7 @@ impl Service {
             Some(encoded) => encoded,
             None => self.unchanged(call, &request.type_name, request.state, request.private).await,
         };
-        proto::ReadResponse { state, private, identity, diagnostics: diagnostics(call) }
+        proto::ReadResponse { state, private, identity, diagnostics: diagnostics(call), deferred: self.deferral() }
     }
 
     pub(super) async fn plan(&self, call: &Call, request: proto::ChangeRequest) -> proto::PlanResponse {
@@ -119,7 +119,7 @@ impl Service {
             })
         });
         let response = response.await.unwrap_or_default();
-        proto::PlanResponse { diagnostics: diagnostics(call), ..response }
+        proto::PlanResponse { diagnostics: diagnostics(call), deferred: self.deferral(), ..response }
     }
 
     pub(super) async fn apply(&self, call: &Call, request: proto::ChangeRequest) -> proto::ApplyResponse {
@@ -157,11 +157,16 @@ impl Service {
                 true => ImportTarget::Id(request.id),
                 false => ImportTarget::Identity(resource.decode_identity(&identity)?),
             };
+            if self.deferral().is_some() {
+                let state = Some(resource.codec().encode(call, Value::Unknown));
+                return Ok(proto::Imported { type_name: request.type_name, state, ..Default::default() });
+            }
             let instance = resource.inner().import(call, target).await?;
             let Encoded { state, private, identity } = resource.encode(call, instance).await;
             Ok(proto::Imported { type_name: request.type_name, state, private, identity })
         });
-        proto::ImportResponse { imported: imported.await.into_iter().collect(), diagnostics: diagnostics(call) }
+        let imported = imported.await.into_iter().collect();
+        proto::ImportResponse { imported, diagnostics: diagnostics(call), deferred: self.deferral() }
     }
 
     /// The answer after a failure: the very bytes that the CLI sent.

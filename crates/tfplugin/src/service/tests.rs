@@ -94,7 +94,7 @@ impl Settings for Thing {
     }
 }
 
-async fn stream<R: Message + Default>(method: &str, request: impl Message) -> Vec<R> {
+fn service() -> Service {
     let provider = Provider {
         settings: Box::new(Thing),
         resources: BTreeMap::from([("thing", Box::new(Thing) as _)]),
@@ -104,7 +104,14 @@ async fn stream<R: Message + Default>(method: &str, request: impl Message) -> Ve
         actions: BTreeMap::new(),
         functions: BTreeMap::new(),
     };
-    let service = Service::new(provider, CancellationToken::new());
+    Service::new(provider, CancellationToken::new())
+}
+
+async fn stream<R: Message + Default>(method: &str, request: impl Message) -> Vec<R> {
+    replies_of(&service(), method, request).await
+}
+
+async fn replies_of<R: Message + Default>(service: &Service, method: &str, request: impl Message) -> Vec<R> {
     let (sender, mut replies) = mpsc::channel(100);
     service.answer(method, request.encode_to_vec().into(), &sender).await.unwrap();
     std::iter::from_fn(|| replies.try_recv().ok()).map(|reply| R::decode(&*reply).unwrap()).collect()
@@ -209,5 +216,27 @@ async fn a_list_stops_at_its_limit_and_still_warns() {
         assert_eq!(events.iter().map(|event| event.diagnostics.len()).collect::<Vec<_>>(), [0, 0, 1]);
         assert!(events.iter().all(|event| event.identity.is_some()));
         assert!(events.iter().all(|event| event.resource_object.is_some() == include_resource_object));
+    }
+}
+
+/// No released CLI offers this outside Stacks.
+#[tokio::test]
+async fn work_is_deferred_only_if_the_cli_allows_it_and_the_settings_are_unknown() {
+    for (deferral_allowed, is_known) in [(true, false), (true, true), (false, false)] {
+        let (service, is_deferred) = (service(), deferral_allowed && !is_known);
+        let settings = if is_known { Value::Map(BTreeMap::new()) } else { Value::Unknown };
+        let configure = proto::ConfigureRequest {
+            config: Some(service.settings_codec().encode(&Call::default(), settings)),
+            client_capabilities: Some(proto::ClientCapabilities { deferral_allowed }),
+            ..Default::default()
+        };
+        replies_of::<proto::DiagnosticsResponse>(&service, "ConfigureProvider", configure).await;
+
+        let plan: proto::PlanResponse =
+            replies_of(&service, "PlanResourceChange", change(&Json::Null, &thing("calm"))).await.remove(0);
+        assert_eq!((plan.deferred.is_some(), state(&plan.planned)), (is_deferred, thing("calm")));
+        let import = proto::ImportRequest { type_name: "thing".into(), id: "a".into(), identity: None };
+        let import: proto::ImportResponse = replies_of(&service, "ImportResourceState", import).await.remove(0);
+        assert_eq!((import.deferred.is_some(), import.diagnostics.is_empty()), (is_deferred, is_deferred));
     }
 }
