@@ -3,10 +3,13 @@
 use std::time::Duration;
 
 use cluster::Propagation;
+use tfplugin::Value;
 
 use super::common::*;
 use super::readiness;
 use super::*;
+use crate::Json;
+use crate::object::{items, put};
 use crate::timeouts::minutes;
 
 pub const KINDS: &[&Kind] =
@@ -57,10 +60,25 @@ pub const SERVICE_ACCOUNT: Kind = Kind {
     plural: "serviceaccounts",
     fields: || service_account(metadata()),
     identity_version: 1,
-    // The incumbent's data source has lists where its resource has sets.
-    data_source: DataSource { extra: || secret_lists().into(), ..DataSource::ALIASED },
+    data_source: DataSource {
+        // The incumbent's data source has lists where its resource has sets.
+        extra: || {
+            let token = string("default_secret_name").read_only().deprecated();
+            let token = token.describe("The first of its `secret`s whose name starts with its own and `-token-`.");
+            secret_lists().into_iter().chain([token]).collect()
+        },
+        from_api: Some(name_token_secret),
+        ..DataSource::ALIASED
+    },
     ..Kind::BASE
 };
+
+fn name_token_secret(account: &mut Json, _config: &Value) {
+    let prefix = format!("{}-token-", account["metadata"]["name"].as_str().unwrap_or_default());
+    let mut names = items(&account["secrets"]).iter().filter_map(|secret| secret["name"].as_str());
+    let name = names.find(|name| name.starts_with(&prefix)).unwrap_or_default().into();
+    put(account, &["defaultSecretName"], name);
+}
 
 const DEFAULT_SERVICE_ACCOUNT: Kind = Kind {
     names: &["kubernetes_default_service_account_v1", "kubernetes_default_service_account"],

@@ -309,3 +309,19 @@ fn a_volume_reserved_for_another_claim_forgets_the_old_claims_uid() {
 
     assert_eq!(stack.live(&object)["spec"]["claimRef"], json!({"name": "new", "namespace": "default"}));
 }
+
+#[test]
+fn a_service_accounts_data_source_names_its_token_secret() {
+    let stack = Stack::new(
+        r#"data "kubernetes_service_account_v1" "it" {
+             metadata {
+               name      = "ci"
+               namespace = var.namespace
+             }
+           }"#,
+    );
+    let account = json!({"metadata": {"name": "ci"}, "secrets": [{"name": "pull"}, {"name": "ci-token-x7k2p"}]});
+    stack.cluster().api().create(&stack.path("serviceaccount"), &account);
+    stack.apply();
+    assert_eq!(stack.attributes("data.kubernetes_service_account_v1.it")["default_secret_name"], "ci-token-x7k2p");
+}
