@@ -14,6 +14,7 @@ use http::{HeaderMap, HeaderValue, Method, Response};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use serde_json::Value;
+use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use crate::config::Config;
@@ -23,6 +24,10 @@ use crate::target::escape;
 use crate::{Error, Said, Settings, Status, Timeouts, discovery, json, transport, warning};
 
 pub(crate) const JSON: &str = "application/json";
+/// Watches aside. Each takes a connection, and macOS allows a process 256 open files.
+const MOST_IN_FLIGHT: usize = 112;
+/// How many requests of one batch the server and its webhooks should be working on.
+const AT_THE_SERVER: usize = 16;
 const MOST_REDIRECTS: usize = 10;
 const REPLY_LIMIT_MIB: usize = 256;
 
@@ -43,6 +48,9 @@ struct Shared {
     credentials: Credentials,
     has_answered: AtomicBool,
     answers: AtomicU64,
+    in_flight: Semaphore,
+    /// The quickest answer so far, in milliseconds.
+    round_trip: AtomicU64,
     discovered: discovery::Cache,
 }
 
@@ -134,6 +142,8 @@ impl Client {
             credentials: Credentials::new(config)?,
             has_answered: AtomicBool::new(false),
             answers: AtomicU64::new(0),
+            in_flight: Semaphore::new(MOST_IN_FLIGHT),
+            round_trip: AtomicU64::new(u64::MAX),
             discovered: discovery::Cache::default(),
         };
         Ok(Client { shared: Arc::new(shared), on_warning: None, on_remark: None })
@@ -161,6 +171,14 @@ impl Client {
     /// How many requests have had an answer that is not an overloaded or failing server's.
     pub fn answers(&self) -> u64 {
         self.shared.answers.load(Ordering::Relaxed)
+    }
+
+    /// How many requests of a batch to have under way. From far off, most of them are on the wire: one a millisecond.
+    pub fn width(&self) -> usize {
+        match self.shared.round_trip.load(Ordering::Relaxed) {
+            u64::MAX => AT_THE_SERVER,
+            milliseconds => AT_THE_SERVER + milliseconds.min((MOST_IN_FLIGHT - AT_THE_SERVER) as u64) as usize,
+        }
     }
 
     pub(crate) fn discovered(&self) -> &discovery::Cache {
@@ -200,6 +218,7 @@ impl Client {
         request: &Request,
         parse: fn(&[u8]) -> Option<T>,
     ) -> Result<Reply<T>, Failure> {
+        let _turn = self.shared.in_flight.acquire().await;
         let (mut head, body) = self.open(request).await?.into_parts();
         let code = head.status.as_u16();
         let bytes = self.read_to_end(&head.headers, body).await?;
@@ -276,6 +295,7 @@ impl Client {
             result.inspect_err(|error| log::debug!("{method} {path}{query} failed in {milliseconds} ms: {error}"))?;
         log::debug!("{method} {path}{query} {} in {milliseconds} ms", response.status().as_u16());
         has_answered.store(true, Ordering::Relaxed);
+        self.shared.round_trip.fetch_min(milliseconds.try_into().unwrap_or(u64::MAX), Ordering::Relaxed);
         let is_answer = !response.status().is_server_error() && response.status() != 429;
         self.shared.answers.fetch_add(is_answer.into(), Ordering::Relaxed);
 

@@ -2,6 +2,7 @@
 //! here holds for every family.
 
 pub mod apply;
+mod batch;
 mod context;
 mod create;
 mod delete;

@@ -105,3 +105,17 @@ fn state_from_a_newer_release_is_refused() {
     stack.file("terraform.tfstate", state.to_string()).destroy_fails().assert_says("written by a newer Keelson");
     uid(&stack, "configmap/a");
 }
+
+#[test]
+fn objects_that_fail_for_one_reason_make_one_error() {
+    let lost =
+        |index| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: lost-{index}, namespace: nowhere}}}}");
+    let invalid = "{apiVersion: v1, kind: ConfigMap, metadata: {name: other}, data: {'a b': c}}".to_owned();
+    let documents: Vec<String> = (0..40).map(lost).chain([invalid]).collect();
+    let stack = bundle("", &documents.iter().map(String::as_str).collect::<Vec<_>>());
+
+    let run = stack.env("KUBE_DRY_RUN", "off").apply_fails();
+
+    run.assert_says("Could not write 40 objects").assert_says("\"nowhere\" not found").assert_says("data[a b]");
+    assert_eq!(run.text.matches("Error:").count(), 2, "{}", run.text);
+}

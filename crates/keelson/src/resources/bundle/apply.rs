@@ -11,7 +11,7 @@ use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory};
 use super::leaving::is_still_needed;
 use super::remove::Removal;
-use super::{concurrently, ignored, listed, plan, rehearsal, waits};
+use super::{failures, ignored, listed, plan, rehearsal, waits};
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::live::apply::{Desired, Objects, Written};
@@ -79,8 +79,8 @@ impl Apply<'_> {
             !self.thorough && held.is_some_and(|held| is_same(held) && !is_to_adopt(held))
         };
         let due = self.documents.values().filter(|document| !is_settled(document));
-        let looks = due.map(|document| self.look(document, inventory.get(&document.key).cloned())).collect();
-        let tasks: Vec<Task> = concurrently(looks).await.into_iter().collect::<Result<_>>()?;
+        let looks = due.map(|document| self.look(document, inventory.get(&document.key).cloned()));
+        let tasks: Vec<Task> = self.objects.session.concurrently(looks).await.into_iter().collect::<Result<_>>()?;
 
         let taken = listed(tasks.iter().filter_map(|task| self.obstacle(task)));
         if taken.is_empty() { Ok(tasks) } else { Err(already_exist(&taken)) }
@@ -145,18 +145,20 @@ impl Apply<'_> {
             let due = tasks.extract_if(.., |task| Stage::of(task.document.key.group_kind()) == stage);
             // New pods would start with the old values.
             let due = due.filter(|task| !unwritten.iter().any(|settings| task.document.mentions(settings)));
-            for (task, outcome) in concurrently(due.map(|task| self.perform(task)).collect()).await {
+            let mut failed = Vec::new();
+            for (task, outcome) in self.objects.session.concurrently(due.map(|task| self.perform(task))).await {
                 let key = &task.document.key;
                 match outcome {
                     Ok(written) => awaited.extend(written.map(|written| (key.clone(), written))),
                     Err(failure) => {
-                        call.report(failure);
+                        failed.push((task.document.clone(), failure));
                         unwritten.extend((stage == Stage::Settings && key.group.is_empty()).then(|| key.clone()));
                     }
                 }
                 inventory.remove(key);
                 inventory.extend(task.held.map(|held| (key.clone(), held)));
             }
+            failures::report(call, failed);
         }
         if self.wait && !call.has_errors() {
             waits::until_ready(self.objects.session, awaited, self.deadline, inventory).await;
@@ -172,7 +174,7 @@ impl Apply<'_> {
         let call = self.objects.session.call;
         let outcome = match call.stopped().now_or_never() {
             Some(()) => Err(Diagnostic::error("Interrupted").detail("The objects that were made are in state.")),
-            None => self.write(&mut task).await.map_err(|failure| task.document.blame(failure)),
+            None => self.write(&mut task).await,
         };
         task.found = None;
         (task, outcome.map(|written| written.filter(|_| self.wait)))
@@ -274,7 +276,7 @@ impl Apply<'_> {
         let (released, mut doomed): (Inventory, Inventory) =
             leaving.partition(|(_, held)| is_still_needed(held, self.documents));
         let removal = Removal { objects: self.objects, id: self.id, deadline: self.deadline };
-        concurrently(released.values().map(|held| removal.release(held)).collect()).await;
+        self.objects.session.concurrently(released.values().map(|held| removal.release(held))).await;
         if let Err(failure) = removal.all(&mut doomed).await {
             self.objects.session.call.report(failure);
         }

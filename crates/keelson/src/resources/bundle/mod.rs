@@ -8,7 +8,7 @@
 //! | `fields`, `mask` | An object as the plan shows it, and what it hides |
 //! | `ignored` | The fields that are left to others |
 //! | `inventory` | The objects that a bundle holds, to and from state |
-//! | `plan`, `refresh`, `apply`, `waits`, `remove` | The life cycle |
+//! | `plan`, `refresh`, `apply`, `failures`, `waits`, `remove` | The life cycle |
 //! | `preview`, `rehearsal`, `review` | What a plan says of the objects that are written: warnings, dry runs, and their notable lines |
 //! | `leaving` | What a plan says of the objects that leave |
 //! | `holders`, `handover` | How objects are shared, and pass from one bundle to another, without being deleted |
@@ -19,6 +19,7 @@ mod apply;
 mod customize;
 mod documents;
 mod engine;
+mod failures;
 mod fields;
 mod front;
 mod handover;
@@ -41,15 +42,7 @@ pub(super) use documents::{Documents, FROM_CRDS, Placed, Sources};
 pub(super) use engine::{Engine, Front, Procedure, TIMEOUT};
 pub use front::BundleResource;
 pub(super) use front::with_shared_arguments;
-use futures_util::{StreamExt, stream};
 pub(super) use inventory::Inventory;
-
-const CONCURRENCY: usize = 16;
-
-/// The results come in any order.
-pub(super) async fn concurrently<F: Future>(work: Vec<F>) -> Vec<F::Output> {
-    stream::iter(work).buffer_unordered(CONCURRENCY).collect().await
-}
 
 /// One indented line for each, to stand in a message.
 pub(super) fn listed(lines: impl IntoIterator<Item = impl std::fmt::Display>) -> String {

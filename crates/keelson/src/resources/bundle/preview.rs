@@ -9,7 +9,7 @@ use super::engine::Front;
 use super::handover::Handover;
 use super::inventory::{Held, Inventory};
 use super::rehearsal::{self, Step};
-use super::{concurrently, ignored, listed, plan};
+use super::{ignored, listed, plan};
 use crate::arguments::manager;
 use crate::live::{Claim, Context, Found, Session};
 use crate::object::key::Key;
@@ -64,8 +64,8 @@ impl Preview<'_> {
         let is_wanted = !steps.is_empty() && !call.is_during_apply() && !planned.get("adopt").is_unknown();
         let Some(session) = is_wanted.then(|| Session::open(context, call).ok()).flatten() else { return };
         documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(&document.manifest)));
-        let looks = steps.into_iter().map(|(document, step)| self.look(&session, document, step)).collect();
-        let steps: Vec<_> = concurrently(looks).await.into_iter().flatten().collect();
+        let looks = steps.into_iter().map(|(document, step)| self.look(&session, document, step));
+        let steps: Vec<_> = session.concurrently(looks).await.into_iter().flatten().collect();
         self.warn_of_adoption(&steps);
 
         let are_known = ["field_manager", ignored::NAME].iter().all(|name| planned.get(name).is_wholly_known());

@@ -4,14 +4,14 @@ use tfplugin::{Result, Value};
 
 use super::holders::Holders;
 use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY, REMAKING};
-use super::{concurrently, ignored, waits};
+use super::{ignored, waits};
 use crate::live::Found;
 use crate::live::apply::Objects;
 use crate::manifest::content;
 
 /// Drops the objects that are gone and writes drift into the others. If any read fails, so does the whole.
 pub async fn refresh(objects: Objects<'_>, bundle: &Value, inventory: Inventory) -> Result<Inventory> {
-    let read = concurrently(inventory.into_values().map(|held| one(objects, bundle, held)).collect()).await;
+    let read = objects.session.concurrently(inventory.into_values().map(|held| one(objects, bundle, held))).await;
     read.into_iter().filter_map(Result::transpose).map(|held| held.map(|it| (it.document.key.clone(), it))).collect()
 }
 

@@ -8,7 +8,7 @@ use super::apply::{already_exist, obstacle};
 use super::documents::{Document, Documents};
 use super::engine::Front;
 use super::inventory::{Held, Inventory, Successor};
-use super::{concurrently, ignored, listed};
+use super::{ignored, listed};
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::live::apply::{Desired, KIND_PATIENCE, Objects};
@@ -51,8 +51,8 @@ impl Settings<'_> {
             steps.into_iter().partition(|(document, _)| Stage::of(document.key.group_kind()) == Stage::Foundations);
         let mut refusals = Vec::new();
         for wave in [first, rest] {
-            let work = wave.into_iter().map(|(document, step)| self.one(session, document, step)).collect();
-            refusals.extend(concurrently(work).await.into_iter().flatten());
+            let work = wave.into_iter().map(|(document, step)| self.one(session, document, step));
+            refusals.extend(session.concurrently(work).await.into_iter().flatten());
         }
         refusals.sort_by_key(|&(document, _)| &document.key);
 
@@ -201,7 +201,7 @@ pub async fn before_replacing(objects: Objects<'_>, id: &str, doomed: &Inventory
         Answer::Policy | Answer::Unavailable => !has_own_rules,
         _ => true,
     };
-    let refusals = concurrently(due.map(look).collect()).await.into_iter().flatten().filter(lasts);
+    let refusals = objects.session.concurrently(due.map(look)).await.into_iter().flatten().filter(lasts);
     let mut refusals = refusals.take(MOST_REFUSALS_SHOWN).map(Diagnostic::from);
     let Some(first) = refusals.next() else { return Ok(()) };
     refusals.for_each(|refusal| objects.session.call.report(refusal));

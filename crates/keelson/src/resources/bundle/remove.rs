@@ -5,7 +5,7 @@ use tfplugin::{Diagnostic, Result, Severity};
 use super::engine::Front;
 use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory, Successor, is_kept};
-use super::{concurrently, listed, rehearsal};
+use super::{listed, rehearsal};
 use crate::catalog::lifecycle::{self, Stage};
 use crate::live::apply::Objects;
 use crate::live::messages::not_deleted;
@@ -52,9 +52,9 @@ impl Removal<'_> {
     pub async fn all(self, doomed: &mut Inventory) -> Result<()> {
         for stage in Stage::ALL.into_iter().rev() {
             let due = doomed.iter().filter(|(key, _)| Stage::of(key.group_kind()) == stage);
-            let deletions = due.map(|(key, held)| async move { self.one(held).await.map(|()| key.clone()) }).collect();
+            let deletions = due.map(|(key, held)| async move { self.one(held).await.map(|()| key.clone()) });
             let mut failures = Vec::new();
-            for outcome in concurrently(deletions).await {
+            for outcome in self.objects.session.watching(deletions).await {
                 match outcome {
                     Ok(key) => drop(doomed.remove(&key)),
                     Err(failure) => failures.push(failure),
@@ -136,7 +136,10 @@ impl Removal<'_> {
         });
         rehearsal::before_replacing(self.objects, self.id, &doomed, successor).await?;
         self.all(&mut doomed).await?;
-        concurrently(kept.values().filter(|held| !is_wanted(held)).map(|held| self.release(held)).collect()).await;
+        self.objects
+            .session
+            .concurrently(kept.values().filter(|held| !is_wanted(held)).map(|held| self.release(held)))
+            .await;
 
         let surprises = kept.values().filter(|held| complete || keys.is_none() || !is_wanted(held));
         let surprises = listed(surprises.map(|held| &held.document.address));
@@ -148,8 +151,8 @@ impl Removal<'_> {
                 )),
             );
         }
-        let vacated = kept.into_iter().filter(|(_, held)| is_wanted(held)).map(|entry| self.vacate(entry)).collect();
-        concurrently(vacated).await.into_iter().filter_map(Result::transpose).collect()
+        let vacated = kept.into_iter().filter(|(_, held)| is_wanted(held)).map(|entry| self.vacate(entry));
+        self.objects.session.concurrently(vacated).await.into_iter().filter_map(Result::transpose).collect()
     }
 
     async fn vacate(self, (key, held): (Key, Held)) -> Result<Option<(Key, Held)>> {

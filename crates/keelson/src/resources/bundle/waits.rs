@@ -1,6 +1,5 @@
 //! Waits for a bundle's objects, and keeps track of those that did not become ready.
 
-use super::concurrently;
 use super::documents::Documents;
 use super::inventory::{Held, Inventory, NOT_READY};
 use crate::Json;
@@ -22,7 +21,7 @@ pub async fn until_ready(
         let outcome = wait.until_ready(&mut Some(live), &baseline, readiness::any_kind).await;
         (key, baseline, outcome)
     };
-    for (key, baseline, outcome) in concurrently(written.into_iter().map(wait).collect()).await {
+    for (key, baseline, outcome) in session.watching(written.into_iter().map(wait)).await {
         if let (Err(failure), Some(held)) = (outcome, inventory.get_mut(&key)) {
             held.fields.insert(NOT_READY.to_owned(), "did not become ready".to_owned());
             // A failed create must stay incomplete, or its replacement would delete the objects that work.

@@ -22,8 +22,8 @@ use crate::object::meaning::digest;
 use crate::object::{items, uid};
 use crate::ownership::helm_managers;
 use crate::provenance::Provenance;
+use crate::resources::bundle::Engine;
 use crate::resources::bundle::inventory::{self, Held};
-use crate::resources::bundle::{Engine, concurrently};
 use crate::timeouts::Deadline;
 
 const MOST_BYTES: u64 = 256 << 20;
@@ -142,7 +142,7 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
         let memory = Memory { predecessors: helm_managers(&found.live), ..Memory::default() };
         Ok(Some((key.clone(), Held::new(document, memory))))
     });
-    let held: Result<_> = concurrently(looks.collect()).await.into_iter().filter_map(Result::transpose).collect();
+    let held: Result<_> = session.concurrently(looks).await.into_iter().filter_map(Result::transpose).collect();
     Ok(inventory::store(state, held?, &documents))
 }
 

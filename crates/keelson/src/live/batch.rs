@@ -1,0 +1,39 @@
+//! Works on many objects at once. Results come in any order.
+
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+
+use super::Session;
+
+/// A watch holds a connection for long, and distance does not slow it.
+const MOST_WATCHES: usize = 16;
+
+/// Each future is made when its turn comes, since it takes many kilobytes.
+pub trait Work<T>: Iterator<Item: Future<Output = T> + Send> + Send {}
+impl<T, I: Iterator<Item: Future<Output = T> + Send> + Send> Work<T> for I {}
+
+impl Session<'_> {
+    pub fn concurrently<'w, T: Send + 'w>(&self, work: impl Work<T> + 'w) -> BoxFuture<'w, Vec<T>> {
+        let client = self.client.clone();
+        run(work, move || client.width())
+    }
+
+    /// For work that may wait for an object to change.
+    pub fn watching<'w, T: Send + 'w>(&self, work: impl Work<T> + 'w) -> BoxFuture<'w, Vec<T>> {
+        run(work, || MOST_WATCHES)
+    }
+}
+
+fn run<'w, T: Send + 'w>(mut work: impl Work<T> + 'w, width: impl Fn() -> usize + Send + 'w) -> BoxFuture<'w, Vec<T>> {
+    async move {
+        let (mut running, mut results) = (FuturesUnordered::new(), Vec::new());
+        loop {
+            let room = width().saturating_sub(running.len());
+            running.extend(work.by_ref().take(room));
+            let Some(result) = running.next().await else { return results };
+            results.push(result);
+        }
+    }
+    .boxed()
+}
