@@ -36,6 +36,7 @@
 //! | Try other credentials | [`Cluster::user_kubeconfig`], [`Cluster::client_certificate`], [`Stack::env`] |
 //! | Make a wait last or fail | The annotation [`HOLD`]; the image tags `missing` and `fail` |
 //! | Break or count requests | [`FaultProxy`] |
+//! | Put the cluster far away | [`DistantProxy`] |
 //! | Change or deny writes | [`Webhook`] |
 //! | Serve charts | [`ChartRepository`] |
 //! | Wait for a controller | [`eventually`] |
@@ -60,7 +61,7 @@ pub use cluster::{Api, Cluster, Identity, Kubernetes, Response};
 pub use files::unique_name;
 pub use janitor::temp_dir;
 pub use node::{HOLD, NODE, PROVISIONER};
-pub use proxy::{Fault, FaultProxy, Request};
+pub use proxy::{DistantProxy, Fault, FaultProxy, Request};
 pub use repository::ChartRepository;
 pub use run::{Run, Running};
 pub use stack::{Action, Cli, Plan, Provider, Stack, dev_overrides};

@@ -1,5 +1,6 @@
 //! A reverse proxy in front of the API server, which records requests and breaks those that a rule picks.
 
+mod distance;
 mod fault;
 mod upstream;
 
@@ -12,6 +13,7 @@ use http_body_util::channel::Channel;
 use hyper::body::Incoming;
 use tempfile::TempDir;
 
+pub use distance::DistantProxy;
 pub use fault::{Fault, Request};
 use upstream::Upstream;
 

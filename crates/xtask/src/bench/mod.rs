@@ -2,15 +2,16 @@
 
 mod bundle;
 mod chart;
+mod distance;
 pub mod meter;
 mod rig;
 
 use std::env;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::json;
-use testbed::{Cluster, Kubernetes, Provider, Running, tools};
+use testbed::{Cluster, Kubernetes, Provider};
 
 use self::rig::{Figures, Rig, median};
 use crate::{Result, cargo};
@@ -30,12 +31,13 @@ enum Workload {
     Chart,
     Query,
     DryRun,
+    Distance,
 }
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The workloads to run
-    #[arg(default_values = ["typed", "manifest", "bundle", "chart", "query", "dry-run"])]
+    #[arg(default_values = ["typed", "manifest", "bundle", "chart", "query", "dry-run", "distance"])]
     workloads: Vec<Workload>,
     /// The numbers of objects, each a multiple of 4
     #[arg(long, value_delimiter = ',', default_values = ["200", "2000"])]
@@ -72,16 +74,20 @@ pub fn run(arguments: Arguments) -> Result {
                 Workload::Manifest => bench.life_cycle("manifest", include_str!("manifest.tf"))?,
                 Workload::Query => bench.query()?,
                 Workload::DryRun => bench.first_plans()?,
-                Workload::Bundle | Workload::Chart => {}
+                Workload::Bundle | Workload::Chart | Workload::Distance => {}
             }
         }
     }
     if arguments.workloads.contains(&Workload::Chart) {
         Bench { cluster: &cluster, keelson: &keelson, objects: chart::OBJECTS, arguments: &arguments }.chart()?;
     }
+    if arguments.workloads.contains(&Workload::Distance) {
+        Bench { cluster: &cluster, keelson: &keelson, objects: INCUMBENT_LIMIT, arguments: &arguments }.distance()?;
+    }
     // Last, because definitions slow the incumbent and the API server down.
     if arguments.workloads.contains(&Workload::Bundle) {
-        Bench { cluster: &cluster, keelson: &keelson, objects: 100, arguments: &arguments }.bundle()?;
+        Bench { cluster: &cluster, keelson: &keelson, objects: bundle::OBJECTS, arguments: &arguments }
+            .large_bundle()?;
     }
     Ok(())
 }
@@ -175,39 +181,6 @@ impl Bench<'_> {
         );
         rig.stack.file("all.tfquery.hcl", list);
         self.report("query", "list", "Keelson", rig.median(self.arguments.plans, &["query"])?);
-        Ok(())
-    }
-
-    fn bundle(&self) -> Result {
-        let (rig, yaml) = (Rig::new(self.cluster, self.keelson, bundle::HCL)?, bundle::yaml()?);
-        let workload = format!("bundle, {:.1} MiB", yaml.len() as f64 / f64::from(1 << 20));
-        rig.stack.file("install.yaml", yaml);
-        self.report(&workload, "create", "Keelson", rig.measure(CREATE)?);
-
-        // The first apply adds a field manager to each object. Those after it change nothing.
-        let kubectl = || {
-            let mut command = rig.stack.command(tools::KUBECTL.program());
-            command.env("KUBECONFIG", self.cluster.kubeconfig()).args(["--namespace", rig.stack.namespace()]);
-            let start = Instant::now();
-            Running::start(
-                command.args(["apply", "--server-side", "--filename=install.yaml"]),
-                Duration::from_secs(600),
-            )
-            .wait()
-            .succeeded();
-            start.elapsed().as_secs_f64()
-        };
-        kubectl();
-        let mut walls: Vec<f64> = (0..self.arguments.plans.max(1)).map(|_| kubectl()).collect();
-        walls.sort_by(f64::total_cmp);
-        println!(
-            "| {workload} | {} | apply --server-side | kubectl | {:.2} | | | | |",
-            self.objects,
-            walls[walls.len() / 2]
-        );
-
-        self.report(&workload, "plan", "Keelson", rig.median(self.arguments.plans, PLAN)?);
-        self.report(&workload, "destroy", "Keelson", rig.measure(DESTROY)?);
         Ok(())
     }
 }
