@@ -2,7 +2,8 @@
 
 use std::fs;
 use std::io::{Cursor, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use keelson::install::{self, PROGRAM};
 use serde_json::json;
@@ -21,6 +22,12 @@ pub struct Arguments {
     /// The platform that the binary is for, such as darwin_arm64 [default: this machine's]
     #[arg(long, requires = "binary")]
     platform: Option<String>,
+    /// Package nothing, and only index the archives that are in the output directory
+    #[arg(long, conflicts_with = "binary")]
+    index_only: bool,
+    /// Sign the checksums with this GPG key, as the registries require
+    #[arg(long, value_name = "KEY")]
+    sign: Option<String>,
     /// Where to write. Other platforms' archives that are there join the checksums [default: target/dist]
     #[arg(long, value_name = "DIRECTORY")]
     output: Option<PathBuf>,
@@ -33,17 +40,8 @@ pub fn run(arguments: Arguments) -> Result {
         return Err(format!("a platform is written like linux_amd64, not {platform:?}").into());
     }
     // We run from target/<profile>/.
-    let target = std::env::current_exe()?.ancestors().nth(2).ok_or("cannot find the target directory")?.to_owned();
-    let binary = match arguments.binary {
-        Some(binary) => binary,
-        None => {
-            cargo::run(&["build", "--release", "--locked", "--package", "keelson"])?;
-            target.join("release").join(PROGRAM).with_extension(std::env::consts::EXE_EXTENSION)
-        }
-    };
-    let binary = fs::read(&binary).map_err(|error| format!("cannot read {}: {error}", binary.display()))?;
-
-    let output = arguments.output.unwrap_or_else(|| target.join("dist"));
+    let built = std::env::current_exe()?.ancestors().nth(2).ok_or("cannot find the target directory")?.to_owned();
+    let output = arguments.output.unwrap_or_else(|| built.join("dist"));
     fs::create_dir_all(&output).map_err(|error| format!("cannot make {}: {error}", output.display()))?;
     let write = |name: &str, contents: &[u8]| -> Result {
         let path = output.join(name);
@@ -52,7 +50,11 @@ pub fn run(arguments: Arguments) -> Result {
         Ok(())
     };
     let prefix = format!("{PROGRAM}_{VERSION}_");
-    write(&format!("{prefix}{platform}.zip"), &archive(&binary, &platform)?)?;
+    if !arguments.index_only {
+        let binary = arguments.binary.map_or_else(|| build(&built, &platform), Ok)?;
+        let binary = fs::read(&binary).map_err(|error| format!("cannot read {}: {error}", binary.display()))?;
+        write(&format!("{prefix}{platform}.zip"), &archive(&binary, &platform)?)?;
+    }
     let manifest = json!({"version": 1, "metadata": {"protocol_versions": ["6.0"]}});
     write(&format!("{prefix}manifest.json"), format!("{manifest:#}\n").as_bytes())?;
 
@@ -72,17 +74,47 @@ pub fn run(arguments: Arguments) -> Result {
         }
     }
     write(&format!("{prefix}SHA256SUMS"), checksums.as_bytes())?;
+    let signature = output.join(format!("{prefix}SHA256SUMS.sig"));
+    // An earlier one is of other checksums.
+    _ = fs::remove_file(&signature);
+    arguments.sign.map_or(Ok(()), |key| sign(&key, &signature))?;
     // With these two, the directory is what a network mirror serves for one provider.
     write("index.json", format!("{:#}\n", json!({"versions": {VERSION: {}}})).as_bytes())?;
     write(&format!("{VERSION}.json"), format!("{:#}\n", json!({"archives": archives})).as_bytes())
 }
 
+/// On Linux it is static, so that it starts on Alpine and with an old glibc.
+fn build(built: &Path, platform: &str) -> Result<PathBuf> {
+    let mut command = vec!["rustc", "--release", "--locked", "--package", "keelson", "--bin", PROGRAM];
+    if platform.starts_with("linux_") {
+        command.extend(["--", "-Ctarget-feature=+crt-static"]);
+    }
+    cargo::run(&command)?;
+    Ok(built.join("release").join(format!("{PROGRAM}{}", suffix(platform))))
+}
+
+/// Detached and binary, which is the only form that the registries take.
+fn sign(key: &str, signature: &Path) -> Result {
+    let mut gpg = Command::new("gpg");
+    gpg.args(["--batch", "--no-armor", "--detach-sign", "--local-user", key, "--output"]);
+    let status = gpg.arg(signature).arg("--").arg(signature.with_extension("")).status();
+    let status = status.map_err(|error| format!("cannot run gpg: {error}"))?;
+    if !status.success() {
+        return Err(format!("gpg ended with {status}").into());
+    }
+    println!("{}", signature.display());
+    Ok(())
+}
+
+fn suffix(platform: &str) -> &'static str {
+    if platform.starts_with("windows_") { ".exe" } else { "" }
+}
+
 /// It holds no time, so the same binary gives the same bytes.
 fn archive(binary: &[u8], platform: &str) -> Result<Vec<u8>> {
     let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Deflated);
-    let suffix = if platform.starts_with("windows_") { ".exe" } else { "" };
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    zip.start_file(format!("{PROGRAM}_v{VERSION}{suffix}"), options.unix_permissions(0o755))?;
+    zip.start_file(format!("{PROGRAM}_v{VERSION}{}", suffix(platform)), options.unix_permissions(0o755))?;
     zip.write_all(binary)?;
     zip.start_file("LICENSE", options.unix_permissions(0o644))?;
     zip.write_all(&fs::read(cargo::workspace_root().join("LICENSE"))?)?;

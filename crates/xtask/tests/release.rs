@@ -24,6 +24,12 @@ fn run(command: &mut Command) -> Run {
     Running::start(command, Duration::from_secs(1200)).wait()
 }
 
+fn at_own_address() -> Stack {
+    Stack::new(format!(
+        "terraform {{\n required_providers {{\n kubernetes = {{ source = \"{OWN_ADDRESS}\" }}\n }}\n}}\n{CONFIG_MAP}"
+    ))
+}
+
 fn init_and_apply(stack: &Stack) {
     assert_eq!(stack.run(&["init"]).succeeded().text.matches("- Installed").count(), 1);
     stack.apply();
@@ -50,9 +56,7 @@ fn the_archive_installs_and_serves_as_a_mirror() {
         .succeeded()
         .assert_says(&format!("{prefix}_linux_amd64.zip: OK {prefix}_manifest.json: OK"));
 
-    let stack = Stack::new(format!(
-        "terraform {{\n required_providers {{\n kubernetes = {{ source = \"{OWN_ADDRESS}\" }}\n }}\n}}\n{CONFIG_MAP}"
-    ));
+    let stack = at_own_address();
     let mirror = format!("-plugin-dir={}", scratch.path().join("mirror").display());
     stack.with_nothing_installed().run(&["init", &mirror]).succeeded().assert_says(&format!("v{VERSION}"));
 
@@ -60,6 +64,73 @@ fn the_archive_installs_and_serves_as_a_mirror() {
     let unpacked = stack.directory().join(".terraform/providers").join(OWN_ADDRESS).join(VERSION).join("linux_amd64");
     assert!(fs::read_to_string(unpacked.join("LICENSE")).unwrap().contains("Apache License"));
     install_and_apply_with_both_clis(&unpacked.join(format!("{PROGRAM}_v{VERSION}")));
+}
+
+fn dist(output: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    command.args(["dist", "--output"]).arg(output);
+    command
+}
+
+#[test]
+fn one_lock_file_serves_every_platform() {
+    let scratch = testbed::temp_dir("release");
+    let (mirror, platforms) = (scratch.path().join("mirror"), ["linux_arm64", "darwin_arm64", "windows_amd64"]);
+    for platform in platforms {
+        let binary = scratch.path().join(platform);
+        fs::write(&binary, platform).unwrap();
+        run(dist(&mirror.join(OWN_ADDRESS)).args(["--platform", platform, "--binary"]).arg(binary)).succeeded();
+    }
+
+    let stack = at_own_address();
+    let arguments = platforms.map(|platform| format!("-platform={platform}"));
+    let mirror = format!("-fs-mirror={}", mirror.display());
+    let command = ["providers", "lock", &mirror].into_iter().chain(arguments.iter().map(String::as_str));
+    stack.with_nothing_installed().run(&command.collect::<Vec<_>>()).succeeded();
+    let lock = fs::read_to_string(stack.directory().join(".terraform.lock.hcl")).unwrap();
+    assert_eq!(lock.matches("h1:").count(), platforms.len());
+}
+
+#[test]
+#[ignore = "it needs gpg, so run it before a release"]
+fn the_checksums_are_signed_with_the_key_that_is_given() {
+    let (home, output) = (testbed::temp_dir("gpg"), testbed::temp_dir("release"));
+    let with_keys = |command: &mut Command| run(command.env("GNUPGHOME", home.path()));
+    let new_key = ["--batch", "--passphrase=", "--quick-generate-key", "release@example.com", "rsa2048"];
+    with_keys(Command::new("gpg").args(new_key)).succeeded();
+
+    with_keys(dist(output.path()).args(["--index-only", "--sign", "release@example.com"])).succeeded();
+
+    let signature = output.path().join(format!("{PROGRAM}_{VERSION}_SHA256SUMS.sig"));
+    assert!(!fs::read(&signature).unwrap().starts_with(b"-----"));
+    with_keys(Command::new("gpg").arg("--verify").arg(&signature)).succeeded();
+    with_keys(dist(output.path()).args(["--index-only", "--sign", "nobody@example.com"])).failed();
+    assert!(!signature.exists());
+    with_keys(Command::new("gpgconf").args(["--kill", "gpg-agent"])).succeeded();
+}
+
+/// `KEELSON_RELEASE` names a binary to try in place of the one that `dist` builds.
+#[test]
+#[ignore = "it makes a release build, so run it before a release"]
+fn the_linux_release_needs_no_shared_library_and_resolves_names() {
+    let scratch = testbed::temp_dir("release");
+    let mut package = dist(&scratch.path().join(OWN_ADDRESS));
+    package.args(std::env::var_os("KEELSON_RELEASE").into_iter().flat_map(|binary| ["--binary".into(), binary]));
+    run(&mut package).succeeded();
+
+    let stack = at_own_address();
+    stack.with_nothing_installed().run(&["init", &format!("-plugin-dir={}", scratch.path().display())]).succeeded();
+    let unpacked = stack.directory().join(".terraform/providers").join(OWN_ADDRESS).join(VERSION).join("linux_amd64");
+    let mut headers = Command::new("readelf");
+    run(headers.args(["--program-headers", "--dynamic"]).arg(unpacked.join(format!("{PROGRAM}_v{VERSION}"))))
+        .succeeded()
+        .assert_says("LOAD")
+        .assert_does_not_say("INTERP")
+        .assert_does_not_say("NEEDED");
+
+    let by_name = fs::read_to_string(stack.cluster().kubeconfig()).unwrap().replace("127.0.0.1", "localhost");
+    stack.file("by-name", by_name).env("KUBE_CONFIG_PATH", "by-name").env("NO_PROXY", "localhost").apply();
+    assert_eq!(stack.live("configmap/tides")["data"]["tide"], "low");
 }
 
 /// This builds the last commit, not the working tree.
