@@ -4,25 +4,19 @@
 //! that concerns a secret, all that it quotes goes too.
 
 mod quotes;
+mod spellings;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use tfplugin::{Diagnostic, Severity};
 
 use crate::Json;
 use crate::object::field_path::{self, Pattern, Patterns};
 use crate::object::secret::{self, HIDDEN};
 use crate::object::{items, members};
-
-/// A value up to this long is hidden only as a whole word: hiding each "a" would spoil the message and give it away.
-const SHORT: usize = 3;
-/// A line of a value that is this long is hidden on its own too.
-const TELLING_LINE: usize = 16;
 
 /// What one call has handled that must not leave it.
 #[derive(Default)]
@@ -121,34 +115,8 @@ impl Secrets {
     }
 
     fn search(&self, text: &str) -> Vec<Range<usize>> {
-        let mut hits = Vec::new();
-        for spelling in self.values.iter().flat_map(|value| spellings(value, text.len())) {
-            let is_in_a_word = |hit: &Range<usize>| {
-                text[..hit.start].ends_with(char::is_alphanumeric) || text[hit.end..].starts_with(char::is_alphanumeric)
-            };
-            let found = text.match_indices(&spelling).map(|(start, _)| start..start + spelling.len());
-            hits.extend(found.filter(|hit| hit.len() > SHORT || !is_in_a_word(hit)));
-        }
-        hits
+        self.values.iter().flat_map(|value| spellings::find(value, text)).collect()
     }
-}
-
-/// The ways to write a value, or a line of it, in at most `room` bytes.
-fn spellings(value: &str, room: usize) -> BTreeSet<String> {
-    let decoded = BASE64_STANDARD.decode(value).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-    let mut all = BTreeSet::from([BASE64_STANDARD.encode(value)]);
-    for plain in [value].into_iter().chain(decoded.as_deref()) {
-        let lines = plain.lines().map(str::trim).filter(|line| line.len() >= TELLING_LINE);
-        for part in lines.chain([plain, plain.trim()]).filter(|part| part.len() <= room) {
-            let quoted = Json::from(part).to_string();
-            let escaped = &quoted[1..quoted.len() - 1];
-            let by_go = escaped.replace('&', "\\u0026").replace('<', "\\u003c").replace('>', "\\u003e");
-            let bytes = part.bytes().map(|byte| byte.to_string()).collect::<Vec<_>>().join(" ");
-            all.extend([part.to_owned(), escaped.to_owned(), by_go, format!("[{bytes}]")]);
-        }
-    }
-    all.retain(|spelling| !spelling.trim().is_empty());
-    all
 }
 
 /// Ranges that overlap or touch become one.

@@ -1,3 +1,4 @@
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::*;
@@ -81,5 +82,22 @@ fn no_part_of_an_awkward_value_is_left() {
             assert!(!left.contains(['Q', 'X', 'Z', 'é', '鍵']) && !left.contains(&encoded), "{remark}\n{left}");
             assert!(left.starts_with(&remark[..4]), "{left}");
         }
+    }
+}
+
+#[test]
+fn a_value_is_found_as_templates_encode_it() {
+    for (value, text) in [
+        ("S3cr&t<pa/ss@x", "postgres://u:S3cr%26t%3Cpa%2Fss%40x@db"),
+        ("#it's-hunter2", "pw: '#it''s-hunter2'"),
+        ("it's-hunter2", r"'it\'s-hunter2' does not match"),
+        ("user=a\npass=b1\n", "file: |\n      user=a\n      pass=b1"),
+        ("ZZss1secret", "dTpaWnNzMXNlY3JldA=="),
+        ("ZZss1secret", "Olpac3Mxc2VjcmV0QGRi"),
+    ] {
+        let mut secrets = Secrets::default();
+        secrets.add(&value.into());
+        assert!(secrets.show_in(text), "{value} in {text}");
+        assert!(!secrets.show_in("it is a hunter's secret, user b1"), "{value}");
     }
 }
