@@ -4,6 +4,7 @@ mod customize;
 mod failures;
 mod judge;
 mod plans;
+mod second_thoughts;
 mod sources;
 mod takeover;
 

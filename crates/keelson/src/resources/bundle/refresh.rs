@@ -32,8 +32,13 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
     let Found { object, live } = found;
     held.see(&live);
     waits::review(&mut held, &live);
+    // Releases may ship different editions of one CRD, and would take turns to repair it.
+    let is_shared_definition = document.is_from_crds() && held.holders.without(id).is_held();
     // One that is behind the YAML is written again in any case, and another version has other fields.
-    if !document.place.is_empty() && object.resource.api_version == document.address.api_version {
+    if !is_shared_definition
+        && !document.place.is_empty()
+        && object.resource.api_version == document.address.api_version
+    {
         let asked = content::of(&document.manifest);
         let shown = objects.view(&held.memory).shown(&asked, &live);
         let not_ready = held.fields.remove_entry(NOT_READY);

@@ -1,7 +1,8 @@
 //! The resource's steps. Each supplies `yaml` and passes the work on to the bundle's engine.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use serde_json::json;
@@ -30,6 +31,8 @@ pub struct ChartResource {
     engine: Engine,
     /// By configuration. Terraform plans again just before it applies, and the apply must match that rendering.
     planned: Mutex<Vec<(Value, Release)>>,
+    /// The states that this process has seen, by release. The plan of a replacement is not given its predecessor's.
+    stored: Mutex<BTreeMap<String, Value>>,
 }
 
 fn with_defaults(mut config: Value) -> Value {
@@ -68,7 +71,12 @@ impl ChartResource {
         ChartResource {
             engine: Engine::new(context, Sources::new(Front::Chart, sensitive_texts)),
             planned: Mutex::default(),
+            stored: Mutex::default(),
         }
+    }
+
+    fn stored(&self) -> MutexGuard<'_, BTreeMap<String, Value>> {
+        self.stored.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn view(&self) -> View<'_> {
@@ -81,7 +89,9 @@ impl ChartResource {
         if let Some((_, release @ (Release::Same(_) | Release::New(_)))) = earlier.filter(|_| !is_plan) {
             return Ok(release);
         }
-        let release = Request { engine: &self.engine, call, prior, config, is_plan }.release().await?;
+        let predecessor = release_id(config).and_then(|id| self.stored().get(&id).cloned()).unwrap_or_default();
+        let earlier = if prior.is_null() { &predecessor } else { prior };
+        let release = Request { engine: &self.engine, call, prior, earlier, config, is_plan }.release().await?;
         remembered().extend(is_plan.then(|| (config.clone(), release.clone())));
         Ok(release)
     }
@@ -158,6 +168,9 @@ impl Resource for ChartResource {
     fn recall(&self, state: &mut Value) {
         // The refresh reports a state that cannot be read.
         if let Some(Ok(unfolded)) = state.get("yaml").as_str().map(|_| self.view().for_engine(state.clone(), None)) {
+            let kept =
+                ["yaml", "chart", "version", "chart_version", "complete"].map(|name| (name, state.get(name).clone()));
+            self.stored().extend(release_id(state).map(|id| (id, Value::object(kept))));
             *state = unfolded;
             self.engine.recall(state);
             self.view().present(state);
@@ -178,6 +191,8 @@ impl Resource for ChartResource {
                 && matches!(session.find(&Address::of(&namespace)).await, Ok(None))
                 && flag(&read.value, "complete")
             {
+                // An apply would not know of it.
+                release_id(&read.value).and_then(|id| self.stored().remove(&id));
                 return Ok(None);
             }
             // Its volumes may still be there, so it is installed again with the passwords that it had.
@@ -252,9 +267,16 @@ impl Resource for ChartResource {
         }
         let session = &Session::open(&self.engine.context, call)?;
         // Hooks need the release's accounts and settings.
-        let hooks = if self.view().is_uninstalled(&chart)? { Hooks::default() } else { self.view().hooks(&chart)? };
+        let mut hooks = self.view().hooks(&chart)?;
+        if self.view().is_uninstalled(&chart)? {
+            if ["pre-delete", "post-delete"].iter().any(|event| !hooks.of(event).is_empty()) {
+                let warning = Diagnostic::warning(format!("The delete hooks of {} did not run", text(&chart, "name")));
+                call.report(warning.detail("The release's objects had gone already."));
+            }
+            hooks = Hooks::default();
+        }
         let deadline = Deadline::start(chart.get("timeouts").at(0), "delete", TIMEOUT);
-        let runner = Runner { session, deadline, adopt: flag(&chart, "adopt"), kept: &[] };
+        let runner = Runner { session, deadline, adopt: flag(&chart, "adopt"), kept: &[], own: &[] };
         runner.run(&hooks, "pre-delete").await?;
         self.engine.delete(call, change).await?;
         takeover::delete_records(session, &chart, deadline).await?;

@@ -76,6 +76,8 @@ pub struct Runner<'a> {
     pub adopt: bool,
     /// Hooks that are left as they are if they exist.
     pub kept: &'a [Address],
+    /// The uids of the release's own objects that have become hooks.
+    pub own: &'a [String],
 }
 
 impl Runner<'_> {
@@ -113,7 +115,10 @@ impl Runner<'_> {
         if let Some(earlier) = &earlier {
             if self.kept.contains(&address) {
                 return Ok(());
-            } else if events(&earlier.live).is_empty() && !self.adopt {
+            } else if events(&earlier.live).is_empty()
+                && !self.adopt
+                && !self.own.iter().any(|own| Some(&**own) == uid(&earlier.live))
+            {
                 return Err(Diagnostic::error(format!("{} already exists", earlier.object))
                     .detail("It is no hook, so someone else may own it. To replace it, set adopt = true."));
             }

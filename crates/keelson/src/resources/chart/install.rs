@@ -10,6 +10,7 @@ use super::hooks::{Hooks, Runner};
 use crate::catalog::lifecycle::NAMESPACE;
 use crate::live::apply::Desired;
 use crate::object::Address;
+use crate::object::key::Key;
 use crate::resources::bundle::{Apply, Documents, Inventory, Procedure, Task};
 
 pub struct Install<'a> {
@@ -53,7 +54,13 @@ impl Install<'_> {
         let session = apply.objects.session;
         let [before, after] = ["pre", "post"].map(|when| format!("{when}-{}", self.occasion.unwrap_or_default()));
         let kept = if before == "pre-install" { self.drawn } else { &[] };
-        let runner = Runner { session, deadline: apply.deadline, adopt: apply.adopt, kept };
+        let is_a_hook = |key: &Key| {
+            self.hooks.of(&before).iter().any(|(hook, _)| key.is_same_object(&Key::of(&Address::of(hook)), false))
+        };
+        let has_become_a_hook = |key: &Key| !apply.documents.contains_key(key) && is_a_hook(key);
+        let own = inventory.iter().filter(|(key, _)| has_become_a_hook(key));
+        let own: Vec<String> = own.filter_map(|(_, held)| held.memory.provenance.uid.clone()).collect();
+        let runner = Runner { session, deadline: apply.deadline, adopt: apply.adopt, kept, own: &own };
         if session.call.has_errors() {
             return Ok(());
         }
@@ -62,6 +69,7 @@ impl Install<'_> {
         if session.call.has_errors() {
             return Ok(());
         }
+        inventory.retain(|key, _| !has_become_a_hook(key));
         if has_made_namespace || !self.hooks.of(&before).is_empty() {
             // A hook may have changed or deleted any object.
             tasks = Apply { thorough: true, ..apply }.survey(inventory).await?;

@@ -10,7 +10,7 @@ use super::record::{Record, values_digest};
 use super::render::{Renderer, Rendering, kinds_on_offer};
 use super::source::{self, Source};
 use super::values::{self, Values};
-use super::{pending, takeover, volatile};
+use super::{passwords, pending, takeover, volatile};
 use crate::live::Session;
 use crate::manifest::content;
 use crate::object::key::Key;
@@ -33,6 +33,8 @@ pub struct Request<'a> {
     pub engine: &'a Engine,
     pub call: &'a Call,
     pub prior: &'a Value,
+    /// `prior`, or in a replacement a part of the predecessor's state.
+    pub earlier: &'a Value,
     /// With its defaults.
     pub config: &'a Value,
     /// An apply cannot answer [`Release::Unknown`].
@@ -56,7 +58,7 @@ impl Request<'_> {
     }
 
     async fn decide(&self) -> Result<Release> {
-        let Request { engine, call, prior, config, is_plan } = *self;
+        let Request { engine, call, prior, config, is_plan, .. } = *self;
         let is_known = |name: &&str| config.get(name).is_wholly_known();
         let inputs = ["name", "namespace", "skip_crds", "chart", "repository", "version"];
         if !inputs.iter().chain(&values::ARGUMENTS).all(is_known) {
@@ -88,7 +90,10 @@ impl Request<'_> {
         };
         let digest = Some(files.digest());
         let is_taken_over = !record.outlines.is_empty() && record.outlines.contains(&takeover::outline_of(&files));
-        if has_same_values && (record.files == digest || is_taken_over) {
+        let is_local = matches!(source, Source::Local(_));
+        let is_as_rendered =
+            async || is_taken_over && !(is_local && self.has_left_record(&helm, &files, &values).await);
+        if has_same_values && (record.files == digest || is_as_rendered().await) {
             return Ok(Release::Same(Record { files: digest, outlines: Vec::new(), ..record }));
         }
 
@@ -111,9 +116,25 @@ impl Request<'_> {
             .map_err(|error| quoting_no_values(error, &values))
     }
 
+    /// Helm's record lacks a chart's subcharts, so only a rendering shows whether local files have been edited since.
+    async fn has_left_record(&self, helm: &Helm, files: &Files, values: &Values) -> bool {
+        let Request { engine, call, prior, config, .. } = *self;
+        let compare = async {
+            let (session, revision) =
+                (Session::open(&engine.context, call)?, prior.get("revision").as_int().unwrap_or(1));
+            let request = Request { is_plan: false, ..*self };
+            let rendered = request.render(&session, helm, files.clone(), values, &Record::default(), revision).await?;
+            let Release::New(renderings) = rendered else { return Ok(false) };
+            let manifests = |chart| passwords::manifests(engine, chart, text(config, "namespace"));
+            let (first, second) = (manifests(&renderings[0])?, manifests(&renderings[1])?);
+            Result::<bool>::Ok(takeover::differs_from_record(&first, &second, &manifests(prior)?))
+        };
+        compare.await.unwrap_or(false)
+    }
+
     /// What to ask the repository for. A version that was resolved once stays, even if the chart moves to a mirror.
     fn version(&self) -> Option<&str> {
-        let Request { prior, config, .. } = *self;
+        let Request { earlier: prior, config, .. } = *self;
         let is_same_chart = text(prior, "chart").rsplit('/').next() == text(config, "chart").rsplit('/').next();
         let is_resolved = is_same_chart && ["", text(prior, "version")].contains(&text(config, "version"));
         prior.get("chart_version").as_text().filter(|_| is_resolved).or(config.get("version").as_text())
@@ -128,11 +149,12 @@ impl Request<'_> {
         record: &Record,
         revision: i64,
     ) -> Result<Release> {
-        let Request { engine, call, prior, config, is_plan } = *self;
+        let Request { engine, call, prior, earlier, config, is_plan } = *self;
         let may_wait = is_plan && !call.is_during_apply();
         let (major_version, relay) = (helm.major_version().await?, &session.relay().await?);
         if may_wait
             && (prior.is_null() && pending::awaits_anything(session, &files)
+                || prior.is_null() && flag(earlier, "complete") && pending::looks_up_what_is_remade(&files)
                 || pending::awaits_kinds(session, &files).await)
         {
             return Ok(Release::Unknown);
@@ -162,6 +184,10 @@ impl Request<'_> {
             return Ok(Release::Unknown);
         }
         Ok(match (first?, second) {
+            (mut first, Ok(second)) if revision == 1 && !earlier.is_null() => {
+                first.set("yaml", passwords::kept(engine, [&first, &second], earlier, namespace)?);
+                Release::New(Box::new([first, second]))
+            }
             (first, Ok(second)) => Release::New(Box::new([first, second])),
             (_, Err(_)) if is_plan => Release::Unknown,
             (first, Err(_)) => Release::New(Box::new([first.clone(), first])),
@@ -170,11 +196,13 @@ impl Request<'_> {
 
     /// A Secret that someone has deleted is drift to be repaired, and no reason to draw another password.
     fn supply_lost_secrets(&self, relay: &Relay) -> Result<bool> {
-        let documents = self.engine.sources.documents(self.prior)?;
+        let manifests = passwords::manifests(self.engine, self.earlier, text(self.config, "namespace"))?;
         let mut has_supplied = false;
         for object in relay.misses() {
-            if let Some(document) = documents.get(&Key::of_object(&object)).filter(|it| is_secret(&it.manifest)) {
-                relay.supply(&object, content::body(content::of(&document.manifest), &object));
+            if let Some((_, secret)) =
+                manifests.iter().find(|(key, it)| *key == Key::of_object(&object) && is_secret(it))
+            {
+                relay.supply(&object, content::body(content::of(secret), &object));
                 has_supplied = true;
             }
         }

@@ -88,7 +88,7 @@ fn assemble(mut rendered: Files) -> Result<Rendering> {
     for (name, bytes) in &rendered.0 {
         let text = String::from_utf8_lossy(bytes);
         if !within_chart(name).starts_with("crds/") {
-            rendering.yaml += &format!("{text}\n");
+            rendering.yaml += &format!("{}\n", text.strip_suffix('\n').unwrap_or(&text));
             continue;
         }
         let documents = yaml::documents(&text)

@@ -19,7 +19,10 @@ pub fn schema() -> Schema {
             .describe("The chart's version, or a constraint. If unset, the newest is taken once and then stays."),
         Attribute::optional_computed("namespace", Type::String)
             .describe("The release's namespace; `default` if unset. Changing it replaces the release."),
-        flag("create_namespace", "Whether to create the namespace if it is missing. It is never deleted."),
+        flag(
+            "create_namespace",
+            "Whether to create the namespace if it is missing. It is never deleted, unless the chart has it too.",
+        ),
         Attribute::optional("values", Type::list(Type::String))
             .sensitive()
             .describe("Values as YAML. Later ones win, as with `helm --values`."),

@@ -16,14 +16,16 @@ use super::schema::{check_name, schema};
 use super::values;
 use crate::Json;
 use crate::catalog::checks;
+use crate::catalog::lifecycle::CRD;
 use crate::live::{Evidence, Found, Session};
 use crate::manifest::Memory;
+use crate::object::key::Key;
 use crate::object::meaning::digest;
-use crate::object::{items, uid};
+use crate::object::{items, members, uid};
 use crate::ownership::helm_managers;
 use crate::provenance::Provenance;
-use crate::resources::bundle::Engine;
 use crate::resources::bundle::inventory::{self, Held};
+use crate::resources::bundle::{Engine, hooks};
 use crate::timeouts::Deadline;
 
 const MOST_BYTES: u64 = 256 << 20;
@@ -194,6 +196,24 @@ pub fn outline_of(files: &Files) -> String {
         templates.map(|(name, text)| (name.as_str(), text.to_owned())).collect(),
         &defaults,
     )
+}
+
+/// Whether what two renderings agree on differs from the record. An object that they lack may be one that a `lookup`
+/// makes only once.
+pub fn differs_from_record(first: &[(Key, Json)], second: &[(Key, Json)], record: &[(Key, Json)]) -> bool {
+    fn differs(first: &Json, second: &Json, recorded: &Json) -> bool {
+        first != recorded
+            && (first == second
+                || members(first).any(|(name, it)| differs(it, &second[name], &recorded[name]))
+                || items(first).iter().enumerate().any(|(at, it)| differs(it, &second[at], &recorded[at])))
+    }
+    let find = |manifests: &[(Key, Json)], key: &Key| manifests.iter().find(|it| it.0 == *key).map(|it| it.1.clone());
+    first.iter().any(|(key, manifest)| match (find(second, key), find(record, key)) {
+        (Some(other), Some(recorded)) => !key.name.is_empty() && differs(manifest, &other, &recorded),
+        // The record lacks `crds/`, and the hooks of a release that was installed without them.
+        (Some(_), None) => key.group_kind() != CRD && hooks::events(manifest).is_empty(),
+        (None, _) => false,
+    })
 }
 
 /// With the release gone, they would only keep Helm from using its name again.
