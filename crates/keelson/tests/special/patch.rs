@@ -249,3 +249,29 @@ fn a_patch_that_cannot_work_says_why() {
     stack.apply_plan_fails(&plan).assert_says("other\" does not exist");
     assert_eq!(stack.try_live("configmap/addon"), None);
 }
+
+#[test]
+fn a_patch_does_not_take_its_field_back_from_a_later_one() {
+    let stack = with_config_map(json!({"mode": "old"}), json!({"a": {"data": {"mode": "one"}}}));
+    stack.apply();
+    let later = PATCHES[PATCHES.find("resource").unwrap()..].replace("\"it\"", "\"later\"");
+    let later = later.replace("var.patches", r#"{ b = { data = { mode = "two" } } }"#).replace("var.force", "true");
+    stack.file("later.tf", later).apply();
+
+    stack.env("KUBE_DRY_RUN", "error").plan_fails().assert_says("conflict with another kubernetes_patch");
+}
+
+#[test]
+fn a_claim_that_has_grown_satisfies_a_patch() {
+    let size = |size: &str| json!({"spec": {"resources": {"requests": {"storage": size}}}});
+    let stack = Stack::new(PATCHES);
+    let mut claim = size("1Gi");
+    claim["spec"]["accessModes"] = json!(["ReadWriteOnce"]);
+    create(&stack, "pvc/addon", claim);
+    testbed::eventually("it is bound", || stack.live("pvc/addon")["status"]["phase"] == "Bound");
+    stack.set("kind", "PersistentVolumeClaim").set("patches", json!({"a": size("2Gi")})).apply();
+
+    edit(&stack, "pvc/addon", size("5Gi"));
+
+    stack.assert_plan_is_empty();
+}

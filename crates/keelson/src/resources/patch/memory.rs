@@ -15,10 +15,11 @@ use super::claims::{self, Claims};
 use super::fields::{self, Field, project};
 use super::seal::Key;
 use crate::Json;
+use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
 use crate::manifest::content::PLACEHOLDER;
 use crate::object::place::{Place, Step};
 use crate::object::secret::{self, is_secret};
-use crate::object::without_nulls;
+use crate::object::{put, without_nulls};
 use crate::ownership::holds::Hold;
 use crate::ownership::overrides::Overrides;
 use crate::private::{Envelope, Private};
@@ -125,6 +126,10 @@ impl PatchPrivate {
         let asked = self.asked.clone();
         let mut found = project(&asked, &claims::unmarked(live));
         self.changes.undo(&mut found, &asked);
+        let request = CLAIM_REQUEST.iter().fold(&asked, |json, name| &json[name]);
+        if lifecycle::claim_request(live).is_some_and(|grown| lifecycle::is_smaller(request, grown)) {
+            put(&mut found, &CLAIM_REQUEST, request.clone());
+        }
         (asked, found)
     }
 

@@ -117,9 +117,11 @@ impl Edit<'_> {
             // apply it do not.
             let appliers: Vec<&Hold> = earlier.holds.iter().filter(|hold| hold.by.applies()).collect();
             let is_patched = earlier.holds.iter().any(|hold| is_a_patch(hold) && hold.is_exactly(place));
+            let is_taken =
+                record.is_some_and(|index| self.has_drifted(place) && self.claims.heir(&known[index]).is_some());
             if value != now && !appliers.is_empty() {
                 self.attempt.conflicts.push(format!("{place}: conflict with {}", holds::names(appliers)));
-            } else if is_new && is_patched && !same_meaning(&value, &now) {
+            } else if (is_new || is_taken) && is_patched && !same_meaning(&value, &now) {
                 self.attempt.contested.push(place.clone());
             }
             place.set(&mut self.attempt.desired, value);
