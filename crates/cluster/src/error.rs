@@ -103,8 +103,9 @@ impl Error {
     /// Whether server-side apply failed because the stored object does not fit a schema of its kind. That is a 500, with
     /// only its text to go by.
     pub fn is_misfit(&self) -> bool {
-        const SIGNS: [&str; 5] = [
+        const SIGNS: [&str; 6] = [
             "failed to create typed live",
+            "failed to create manager for existing fields",
             "not declared in schema",
             ", got &",
             "expected map, got",
@@ -126,7 +127,11 @@ impl Error {
         match self {
             // Server-side apply reports a body that does not fit the schema as a 500, with only its text to go by.
             Error::Api(status) => {
-                is_passing(status.code) && !status.message.starts_with("failed to create typed") && !self.is_misfit()
+                let is_about_body =
+                    ["failed to create typed", "failed to convert new object"].map(|it| status.message.starts_with(it));
+                // A conversion webhook may be down for a moment.
+                let is_about_body = is_about_body.contains(&true) && !status.message.contains("conversion webhook");
+                is_passing(status.code) && !is_about_body && !self.is_misfit()
             }
             Error::Foreign { code, .. } => is_passing(*code),
             Error::Unreachable { .. } | Error::ConnectTimeout { .. } => true,

@@ -8,10 +8,10 @@ use super::{Scope, tables};
 use crate::Json;
 use crate::object::{group, group_kind, items, put};
 
-const ADMISSION: &str = "admissionregistration.k8s.io";
+pub const ADMISSION: &str = "admissionregistration.k8s.io";
 pub const RBAC: &str = "rbac.authorization.k8s.io";
 pub const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
-const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
+pub const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
 pub const NAMESPACE: (&str, &str) = ("", "Namespace");
 
 /// The groups with a dot that the API server serves by itself. CRDs define others under `k8s.io`, as Gateway API does.

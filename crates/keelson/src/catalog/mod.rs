@@ -10,6 +10,7 @@ pub mod lifecycle;
 mod position;
 pub mod readiness;
 pub mod remake;
+pub mod unions;
 mod words;
 
 mod admission;

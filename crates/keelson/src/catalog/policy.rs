@@ -20,8 +20,8 @@ const LIMIT_RANGE: Kind = Kind {
             quantity_map("min"),
             quantity_map("max"),
             quantity_map("max_limit_request_ratio"),
-            derived("default").picked_if(|seen| seen.value == seen.block.get("max")),
-            derived("default_request").picked_if(|seen| seen.value == seen.block.get("default")),
+            derived("default").filled_from("max").picked_if(|seen| seen.value == seen.block.get("max")),
+            derived("default_request").filled_from("default").picked_if(|seen| seen.value == seen.block.get("default")),
         ];
         vec![metadata(), block("spec", vec![blocks("limit", "limits", limit)]).empty_is_absent()]
     },

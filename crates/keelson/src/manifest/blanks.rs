@@ -113,8 +113,15 @@ pub fn spoken_of(before: &Json, after: &Json) -> Json {
                 spoken.filter(|(_, member)| !member.is_null()).collect()
             }
             _ if is_list_of_objects(before) && is_list_of_objects(after) => {
+                // A port that has kept its name is spoken of, whatever its number.
+                let namesake = |item: &Json| {
+                    items(after).iter().position(|it| it["name"].is_string() && it["name"] == item["name"])
+                };
                 let paired = items(before).iter().zip(pair(list, items(before), items(after)));
-                paired.filter_map(|(item, partner)| Some(part(list, item, &after[partner?], position))).collect()
+                let partner = |item, index: Option<usize>| index.or_else(|| namesake(item).filter(|_| list == "ports"));
+                paired
+                    .filter_map(|(item, index)| Some(part(list, item, &after[partner(item, index)?], position)))
+                    .collect()
             }
             _ => before.clone(),
         }

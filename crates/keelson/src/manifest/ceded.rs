@@ -7,10 +7,11 @@ use tfplugin::Path;
 
 use super::view::View;
 use crate::Json;
+use crate::catalog::{lifecycle, unions};
 use crate::object::field_path::{self, Paths};
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::pairing::pair;
-use crate::object::{is_list_of_objects, items, members};
+use crate::object::{group_kind, is_list_of_objects, items, members};
 use crate::ownership::{Owners, PATCH_MANAGER};
 
 pub struct Ceded {
@@ -26,7 +27,7 @@ pub fn find(view: View<'_>, before: &Json, after: &Json, live: &Json) -> Vec<Ced
     if view.memory.provenance.namesake.is_some() {
         return Vec::new();
     }
-    let mut search = Search { view, found: Vec::new() };
+    let mut search = Search { view, is_built_in: !lifecycle::is_custom(group_kind(live).0), found: Vec::new() };
     search.value(("", &Path::default()), (before, after), live, &Owners::of(live), &Paths::new(view.computed));
     search.found
 }
@@ -54,6 +55,7 @@ impl Ceded {
 
 struct Search<'a> {
     view: View<'a>,
+    is_built_in: bool,
     found: Vec<Ceded>,
 }
 
@@ -72,9 +74,24 @@ impl Search<'_> {
             return;
         }
         if after.is_object() && live.is_object() {
+            let (list, is_built_in) = (name, self.is_built_in);
             for (name, member) in members(after) {
                 let place = (name.as_str(), &field_path::member(path, name));
-                self.value(place, (&before[name], member), &live[name], &owners.member(name), &computed.member(name));
+                // Nobody owns what has been removed, so it goes by whoever has set what excludes it.
+                let excluder = unions::excluder(list, live, name).filter(|_| is_built_in && live[name].is_null());
+                let owners = owners.member(excluder.unwrap_or(name));
+                if excluder.is_none() {
+                    self.value(place, (&before[name], member), &live[name], &owners, &computed.member(name));
+                } else if before[name] == *member
+                    && owners.managers().all(|it| self.is_rival(it))
+                    && let Some(rival) = owners.managers().find(|other| self.prevails(other))
+                {
+                    self.found.push(Ceded {
+                        path: place.1.clone(),
+                        manager: rival.to_owned(),
+                        configured: member.clone(),
+                    });
+                }
             }
         } else if owners.is_by_parts() == Some(true) {
             if is_list_of_objects(after) {
@@ -102,7 +119,7 @@ impl Search<'_> {
 }
 
 /// Whether `live` is what the server might have made of `asked`.
-fn agrees(asked: &Json, live: &Json, computed: &Paths<'_>) -> bool {
+pub(super) fn agrees(asked: &Json, live: &Json, computed: &Paths<'_>) -> bool {
     match (asked, live) {
         _ if computed.end_here() => true,
         (Json::Object(ours), Json::Object(_)) => {

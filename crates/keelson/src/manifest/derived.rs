@@ -55,13 +55,23 @@ impl Search {
             self.found.push(Stale { path, value: live[&field.json].clone(), managers: Vec::new() });
         }
         for field in position.derived() {
-            if !target.is_object() || !asked[&field.json].is_null() || live[&field.json].is_null() {
+            // A map that the server has derived gives way whole to one that is configured.
+            let is_asked = !asked[&field.json].is_null();
+            let is_mixed = matches!(field.shape, Shape::Map(_)) && asked[&field.json] != target[&field.json];
+            if !target.is_object() || is_asked && !is_mixed || live[&field.json].is_null() {
                 continue;
             }
             let blocks = [live, target].map(|block| from_json(position.block(), block, Zeros::Computed));
             let value = blocks[0].get(field.name);
             let [before, after] =
                 [0, 1].map(|side| Seen { value, block: &blocks[side], resource: &self.resources[side] });
+            if is_asked {
+                let (path, value) = (field_path::member(path, &field.json), asked[&field.json].clone());
+                let is_stale = field.filled_from.is_none() && field.is_as_derived(&before);
+                let managers = owners.member(&field.json).managers().map(str::to_owned).collect();
+                self.found.extend(is_stale.then_some(Stale { path, value, managers }));
+                continue;
+            }
             let is_dropped = field.sticky && target[&field.json].is_null();
             let is_idle =
                 matches!(blocks.each_ref().map(|it| field.applies(position.block(), it)), [Some(true), Some(false)]);

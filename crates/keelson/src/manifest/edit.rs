@@ -10,6 +10,7 @@ use super::{Memory, blanks, ceded, content, derived};
 use crate::Json;
 use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
 use crate::catalog::{self, Position};
+use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::merge::lay_over;
 use crate::object::pairing::{pair, unpaired};
@@ -26,6 +27,8 @@ pub struct Difference {
     pub target: Json,
     /// An apply would leave a dropped field in place, or reset a computed or ceded one.
     pub needs_patch: bool,
+    /// Lists in whose items others have only added members, which the edit leaves there.
+    extended: Vec<String>,
 }
 
 /// A field that a write would take from a rival.
@@ -67,6 +70,7 @@ impl Difference {
         stale.retain(|it| !it.managers.iter().any(|other| view.manager.is_rival(other, &view.memory.predecessors)));
         stale.iter().for_each(|it| it.set(&mut target, it.value.clone()));
         Difference {
+            extended: extended_lists(&Path::default(), before, after, live),
             staying,
             target,
             needs_patch: lingers || spares_computed || !ceded.is_empty() || !stale.is_empty(),
@@ -77,6 +81,7 @@ impl Difference {
         let mut changed = Vec::new();
         find_changes(("", &Path::default()), &self.staying, &self.target, &Owners::of(&self.staying), &mut changed);
         changed.retain(|conflict| view.manager.is_rival(&conflict.manager, &view.memory.predecessors));
+        changed.retain(|conflict| !self.extended.contains(&conflict.field));
         // A request only ever grows, so there is nothing to fight over.
         changed.retain(|it| lifecycle::claim_request(&self.target).is_none() || it.field != CLAIM_REQUEST.join("."));
         changed
@@ -100,6 +105,17 @@ impl Difference {
         }
         retype("", &mut self.target, body);
     }
+}
+
+/// A controller that writes a custom object back with its own defaults comes to own each such list whole.
+fn extended_lists(path: &Path, before: &Json, after: &Json, live: &Json) -> Vec<String> {
+    if is_list_of_objects(before) && before != after {
+        let is_only_extended = before != live && ceded::agrees(before, live, &Paths::new(&[]));
+        // What a rival owns, an edit does not drop.
+        return Vec::from_iter((is_only_extended && left_out(before, after).is_empty()).then(|| path.to_string()));
+    }
+    let within = |(name, it)| extended_lists(&field_path::member(path, name), it, &after[name], &live[name]);
+    members(before).map(|(name, it)| (name.as_str(), it)).flat_map(within).collect()
 }
 
 /// What `before` has for the value at a path in `after`, where list items may have moved.

@@ -89,7 +89,7 @@ pub fn pair(list: &str, ours: &[Json], theirs: &[Json]) -> Pairs {
 /// How many leaves two values share. An empty object is a little like any object.
 fn likeness(a: &Json, b: &Json) -> usize {
     match (a, b) {
-        (Json::Object(members), Json::Object(_)) if members.is_empty() => 1,
+        (Json::Object(ours), Json::Object(theirs)) if ours.is_empty() || theirs.is_empty() => 1,
         (Json::Object(members), _) => members.iter().map(|(name, member)| likeness(member, &b[name])).sum(),
         (Json::Array(a), Json::Array(b)) => a.iter().zip(b).map(|(a, b)| likeness(a, b)).sum(),
         _ => usize::from(!a.is_null() && a == b),

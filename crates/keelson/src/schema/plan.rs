@@ -58,7 +58,9 @@ struct Crumb<'a> {
 impl<'a> Planner<'a> {
     fn object(&mut self, fields: &'a [Field], config: &Value, prior: Option<&'a Value>, frozen: bool) -> Value {
         Value::object(fields.iter().map(|field| {
-            let wanted = &*with_copied_entries(field, config.get(field.name), prior);
+            let is_copied_anew =
+                field.filled_from.and(field.recomputed_if).is_some_and(|rule| rule(&self.edit(config, config)));
+            let wanted = &*with_copied_entries(field, config.get(field.name), prior.filter(|_| !is_copied_anew));
             let had = prior.map(|prior| prior.get(field.name));
             let frozen = match field.update {
                 Update::Inherited => frozen && field.destination == Destination::Object,

@@ -2,4 +2,5 @@
 
 mod cases;
 mod dropped;
+mod imported;
 mod neighbours;

@@ -1,5 +1,7 @@
 //! Calls the provider as Terraform would, but in this process, which is some fifty times cheaper.
 
+use std::time::Duration;
+
 use testbed::Cluster;
 use tfplugin::schema::Block;
 use tfplugin::{Call, Change, Diagnostic, ImportTarget, Instance, Plan, PlanRequest, Provider, Severity, Value};
@@ -55,7 +57,9 @@ impl Driver {
     /// Gives the warnings too.
     fn call<T>(&self, work: impl AsyncFnOnce(&Call) -> tfplugin::Result<T>) -> Result<(T, String), String> {
         let call = Call::default();
-        let result = self.runtime.block_on(work(&call)).map_err(|error| text(&error))?;
+        // Some waits cannot be turned off, and a random object may never be ready.
+        let bounded = self.runtime.block_on(async { tokio::time::timeout(Duration::from_secs(60), work(&call)).await });
+        let result = bounded.map_err(|_| "it took over a minute")?.map_err(|error| text(&error))?;
         let diagnostics = call.take_diagnostics();
         match diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error) {
             Some(error) => Err(text(error)),

@@ -11,6 +11,7 @@ static PAGE: LazyLock<String> = LazyLock::new(|| {
 static CHOSEN: LazyLock<Vec<Row>> = LazyLock::new(|| rows("What the cluster chooses"));
 static KEPT: LazyLock<Vec<Row>> = LazyLock::new(|| rows("What keeps its value"));
 static UNASKED: LazyLock<Vec<Row>> = LazyLock::new(|| rows("What hashicorp/kubernetes sent unasked"));
+static REPLACED: LazyLock<Vec<Row>> = LazyLock::new(|| rows("Replacements that Kubernetes could do without"));
 static REFUSED: LazyLock<Vec<Row>> = LazyLock::new(|| rows("Edits that are refused"));
 
 /// The words in backticks of a table's first two columns. No kinds is any kind.
@@ -46,6 +47,10 @@ fn lists(rows: &'static [Row], kind: &str, path: &str, sides: [Option<&String>; 
         };
         is_named && value.is_none_or(|value| sides.into_iter().flatten().all(|side| side == value))
     })
+}
+
+pub fn lets_replace(kind: &str, before: &Leaves) -> bool {
+    before.iter().any(|(path, value)| lists(&REPLACED, kind, path, [Some(value), None]))
 }
 
 pub fn lets_refuse(kind: &str, error: &str) -> bool {

@@ -183,6 +183,7 @@ impl Case {
             let may_ask =
                 fresh.object["spec"]["clusterIP"] != "None" || fresh.object["spec"]["ipFamilies"][1].is_null();
             let is_needless = may_ask
+                && !manual::lets_replace(kind, before)
                 && (in_place(bench, subject, &live, &fresh.object, configured).is_some_and(|after| is_lawful(&after))
                     || self.family != Family::Bundle && driver.apply(resource, planned).is_ok() && is_lawful(&look()));
             return if is_needless { Err(Fault::new("the replacement is needless", why)) } else { Ok(Step::Replaced) };

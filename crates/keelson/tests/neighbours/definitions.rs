@@ -70,8 +70,28 @@ fn an_object_follows_its_definition_in_one_apply() {
     buoy["spec"] = json!({"depth": "2", "colour": ["red"]});
     apply(&buoys.definition, &buoy);
 
+    for family in FAMILIES {
+        let live = stack.live(&buoys.reference(&format!("{family}-{}", stack.namespace())));
+        assert!(live["metadata"]["managedFields"][0].is_object(), "{family} keeps its managers");
+    }
+
+    // And back, to a list that then gains keys and loses an item.
+    let named = json!({"type": "object", "required": ["name"], "properties": {"name": {"type": "string"}}});
+    for (list_type, names) in [("atomic", &["x", "y"][..]), ("map", &["y"])] {
+        for version in 0..2 {
+            let mut list = json!({"type": "array", "items": named, "x-kubernetes-list-type": list_type});
+            if list_type == "map" {
+                list["x-kubernetes-list-map-keys"] = json!(["name"]);
+            }
+            fields(&mut buoys.definition, version)["depth"] = json!({"type": "integer"});
+            fields(&mut buoys.definition, version)["lights"] = list;
+        }
+        buoy["spec"] = json!({"depth": 2, "lights": names.iter().map(|name| json!({"name": name})).collect::<Value>()});
+        apply(&buoys.definition, &buoy);
+    }
+
     stack.set("label", "2").apply().assert_says("1 changed");
     assert_eq!(stack.live(&buoys.reference("theirs"))["metadata"]["labels"]["tide"], "2");
     let failures = proxy.writes().iter().filter(|write| write.status == Some(500)).count();
-    assert!((1..10).contains(&failures), "an apply that cannot work is not repeated, but {failures} failed");
+    assert!((1..16).contains(&failures), "an apply that cannot work is not repeated, but {failures} failed");
 }

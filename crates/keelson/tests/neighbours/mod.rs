@@ -3,6 +3,7 @@
 mod controllers;
 mod definitions;
 mod lists;
+mod unions;
 
 const FAMILIES: [&str; 2] = ["manifest", "bundle"];
 

@@ -109,20 +109,23 @@ impl<'a> Objects<'a> {
     pub async fn create(&self, desired: Desired<'_>) -> Result<Written> {
         let session = self.session;
         let address = Address::of(desired.manifest);
-        let asked = content::of(desired.manifest);
         let values = write_only::content(desired.write_only.unwrap_or(&Json::Null), desired.manifest);
         let memory = Memory { write_only: write_only::places(&values), ..Memory::default() };
-        let whole = merged(&asked, &values);
-        self.hide(&whole, &memory);
+        // Many creates are under way at once, and a CRD takes megabytes, so none holds a copy that it can make again.
+        let whole = || merged(content::of(desired.manifest), &values);
+        self.hide(&whole(), &memory);
 
         let object = address.object(session.resolve(&address, Some(desired.patience)).await?);
-        let schemas = session.schemas(&object.resource, Some(&whole)).await?;
+        let schemas =
+            session.schemas(&object.resource, lifecycle::is_custom(address.group()).then(whole).as_ref()).await?;
         let spelled = content::of(&blanks::spelled_out(desired.manifest, schemas.of(&object.resource)));
-        let whole = nulls::unmarked(schemas.fit(&object.resource, merged(&spelled, &values)));
+        let whole = nulls::unmarked(schemas.fit(&object.resource, merged(spelled, &values)));
         let creation = Creation { body: content::body(whole, &object), manager: &self.manager.name, verb: Verb::Apply };
         loop {
             match session.create(&object, &creation).await {
-                Ok(Created { live, unconfirmed: None }) => return Ok(self.learn(&object, &asked, live, memory)),
+                Ok(Created { live, unconfirmed: None }) => {
+                    return Ok(self.learn(&object, &content::of(desired.manifest), live, memory));
+                }
                 Ok(Created { live, unconfirmed: Some(provenance) }) => {
                     let object = Address::of(&live).object(object.resource);
                     let memory = Memory { provenance, ..memory };
@@ -190,8 +193,7 @@ impl<'a> Objects<'a> {
     }
 }
 
-fn merged(content: &Json, values: &Json) -> Json {
-    let mut whole = content.clone();
-    write_only::merge(&mut whole, values);
-    whole
+fn merged(mut content: Json, values: &Json) -> Json {
+    write_only::merge(&mut content, values);
+    content
 }

@@ -34,7 +34,7 @@ impl Objects<'_> {
         let places = values.as_ref().map_or_else(|| memory.write_only.clone(), write_only::places);
         let next = Memory { write_only: places, ..memory.clone() };
         self.hide(&content::of(before), memory);
-        self.hide(&merged(&asked, values.as_ref().unwrap_or(&Json::Null)), &next);
+        self.hide(&merged(asked.clone(), values.as_ref().unwrap_or(&Json::Null)), &next);
 
         let object = &address.object(session.resolve(address, Some(desired.patience)).await?);
         let schemas = session.schemas(&object.resource, Some(&asked)).await?;
@@ -48,7 +48,8 @@ impl Objects<'_> {
             let before = if memory.imported { &blanks::spoken_of(&earlier, desired.manifest) } else { &earlier };
             let [asked, spelled] = [&asked, &spelled].map(|content| content::without_placeholders(content, &live));
             let kept = write_only::values_at(&memory.write_only, &live);
-            let (mut before, mut after) = (merged(before, &kept), merged(&spelled, values.as_ref().unwrap_or(&kept)));
+            let (mut before, mut after) =
+                (merged(before.clone(), &kept), merged(spelled, values.as_ref().unwrap_or(&kept)));
             [&mut before, &mut after].into_iter().for_each(|wish| lifecycle::keep_growth(wish, &live));
             let before = if is_adopted { Json::Null } else { before };
             let difference = Difference::new(view, &before, &after, &live, schema);
@@ -69,7 +70,18 @@ impl Objects<'_> {
             async move { Ok((asked, found, if is_done { attempt.live } else { attempt.send().await? })) }
         };
         let edited = session.edit_in_steps(object, known, attempt).await;
-        let (asked, found, reply) = edited.map_err(|failure| failure.explain("update", object))?;
+        let (asked, found, mut reply) = edited.map_err(|failure| failure.explain("update", object))?;
+        if lifecycle::is_custom(address.group()) && !session.dry_run && reply != found {
+            // What we owned whole, a definition may since have split into parts, and an apply removes none of those.
+            let sweep = |live: Json| {
+                let (_, _, attempt) = prepare(live);
+                let Difference { staying, target, .. } = &attempt.difference;
+                let has_leftovers = *staying != attempt.live && *target != attempt.live;
+                async move { if has_leftovers { attempt.patch(&[]).await } else { Ok(attempt.live) } }
+            };
+            let swept = session.edit_in_steps(object, Some(reply), sweep).await;
+            reply = swept.map_err(|failure| failure.explain("update", object))?;
+        }
         self.until_types_are_published(&found, &reply).await;
         let baseline = Baseline::of_update(&found, &reply, memory.unready.as_ref());
         Ok(Written { baseline, ..self.learn(object, &asked, nulls::unmarked(reply), next) })
@@ -145,7 +157,18 @@ impl Attempt<'_> {
             .map(str::to_owned)
             .collect();
         let obstacles = Obstacles { asked: body, rivals: others, earlier };
-        session.send_past(object, &live, &manager.name, difference.target, &obstacles).await
+        let reply = session.send_past(object, &live, &manager.name, difference.target, &obstacles).await?;
+        // The server forgets every manager if the object did not fit its definition, in each of their versions.
+        let mut entries = owners::entries(&live).to_vec();
+        if entries.is_empty() || !owners::entries(&reply).is_empty() || session.dry_run {
+            return Ok(reply);
+        }
+        entries.iter_mut().for_each(|entry| put(entry, &["apiVersion"], object.resource.api_version.as_str().into()));
+        let restore = |now: &Json| match owners::entries(now).is_empty() {
+            true => Ok(Edit::Patch(json!({"metadata": {"managedFields": entries}}))),
+            false => Ok(Edit::Nothing),
+        };
+        Ok(session.edit(object, Some(reply.clone()), &manager.name, restore).await.unwrap_or(reply))
     }
 
     async fn write(&self, edit: Edit) -> Result<Json, Failure> {

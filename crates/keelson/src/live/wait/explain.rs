@@ -39,7 +39,16 @@ pub fn troubles(live: &Json, pods: &Listed) -> Vec<String> {
     let blindness = (*pods == Err(Unread::Forbidden)).then(|| {
         "Its pods may say why, but these credentials lack the right to list pods in its namespace.".to_owned()
     });
-    let trouble = |pod: &Json| Some(format!("Pod {}: {}", pod["metadata"]["name"].as_str()?, pod_trouble(pod)?));
+    let trouble = |pod: &Json| {
+        let revision = &live["status"]["updateRevision"];
+        let advice = match revision.is_string() && pod["metadata"]["labels"]["controller-revision-hash"] != *revision {
+            true => {
+                " (It has an earlier template, and a StatefulSet does not replace a pod that is not ready. Delete it.)"
+            }
+            false => "",
+        };
+        Some(format!("Pod {}: {}{advice}", pod["metadata"]["name"].as_str()?, pod_trouble(pod)?))
+    };
     let troubles = pods.iter().flatten().filter_map(trouble).take(MOST_OF_A_SORT);
     refusal.into_iter().chain(blindness).chain(troubles).collect()
 }
