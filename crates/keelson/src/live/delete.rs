@@ -9,7 +9,7 @@ use crate::Json;
 use crate::catalog::readiness::Verdict;
 use crate::catalog::{self, lifecycle, remake};
 use crate::object::key::Key;
-use crate::object::{self, group_kind};
+use crate::object::{self, Address, group_kind};
 use crate::provenance::{Provenance, is_marked_keep};
 use crate::timeouts::Deadline;
 
@@ -62,10 +62,15 @@ impl Session<'_> {
             Evidence::None => false,
         };
         let is_kept = planned.kept_in_config || is_marked_keep(live);
-        if is_kept || !is_ours && loss.is_some() {
+        let mut staying = loss.and_then(|_| ledger.spared_in(live));
+        if is_ours && loss.is_some() && key.group_kind() == remake::STATEFUL_SET {
+            staying =
+                self.owned_claims(live).await?.into_iter().find(is_marked_keep).map(|it| Key::of(&Address::of(&it)));
+        }
+        if is_kept || staying.is_some() || !is_ours && loss.is_some() {
             ledger.spares(&key);
         }
-        let warning = match (is_ours, is_kept, loss.and_then(|_| ledger.spared_in(live))) {
+        let warning = match (is_ours, is_kept, staying) {
             (false, ..) => {
                 not_deleted(object, "Nothing shows that it is the object that this resource made or imported")
             }

@@ -3,10 +3,12 @@
 
 use std::sync::atomic::Ordering;
 
-use tfplugin::{Diagnostic, Result};
+use tfplugin::{Call, Diagnostic, Result};
 
 use super::{By, Context, Found, Session};
 use crate::Json;
+use crate::catalog::lifecycle;
+use crate::catalog::remake::STATEFUL_SET;
 use crate::object::key::Key;
 use crate::provenance::{KEEP, Provenance};
 
@@ -34,7 +36,8 @@ impl Session<'_> {
                 Some(_) => "It holds data, so Keelson will neither replace nor delete it",
                 None => "A destroy leaves it in the cluster, unless an update has been applied to it first",
             };
-            self.call.report(Diagnostic::warning("An object was replaced outside Terraform").detail(format!(
+            let warning = Diagnostic::warning(format!("An object was replaced outside Terraform: {}", found.object));
+            self.call.report(warning.detail(format!(
                 "{} has another uid than the object that this resource made or imported. {rule}.\n\n{TAKE_OVER}",
                 found.object
             )));
@@ -48,6 +51,13 @@ const TAKE_OVER: &str =
 pub(super) fn kept(key: &Key) -> Diagnostic {
     Diagnostic::warning("A kept object stays in the cluster")
         .detail(format!("{} is annotated to be kept, so it is forgotten and not deleted.", key.describe()))
+}
+
+/// A destroy makes an ordinary plan first, unless it skips the refresh.
+fn irreplaceable(key: &Key, why: &str) -> Diagnostic {
+    Diagnostic::error(format!("{} cannot be replaced", key.describe())).detail(format!(
+        "{why}\n\nIf the resource is tainted, `terraform untaint` ends that. If this stops a destroy, add -refresh=false."
+    ))
 }
 
 impl Context {
@@ -78,8 +88,7 @@ impl Context {
     /// For a plan that deletes the object to make it again.
     pub fn plan_replacement(&self, subject: &Subject<'_>, is_kept_by_plan: bool) -> Result<()> {
         let Subject { key, provenance, .. } = subject;
-        let refuse =
-            |detail: String| Err(Diagnostic::error(format!("{} cannot be replaced", key.describe())).detail(detail));
+        let refuse = |why: String| Err(irreplaceable(key, &why));
         if provenance.is_kept() || is_kept_by_plan {
             return refuse(format!(
                 "This plan would delete it to make it again, and it is annotated to be kept. Take that change back, or \
@@ -98,7 +107,14 @@ impl Context {
     /// For the plan of a create, which may be the second half of a replacement that we did not ask for. `replaced` is
     /// from the private state that Terraform passes on under `-replace`. For a tainted resource it passes on none, but
     /// it has refreshed the object. Updates `replaced` for the destroy step.
-    pub fn plan_creation(&self, key: Option<&Key>, replaced: Option<&mut Provenance>) -> Result<()> {
+    pub fn plan_creation(&self, call: &Call, key: Option<&Key>, replaced: Option<&mut Provenance>) -> Result<()> {
+        let is_blind = replaced.is_none() && !self.ledger.has_refreshed() && !call.is_during_apply();
+        let holds_data = |key: &&Key| lifecycle::may_hold_data(key.group_kind()) && key.group_kind() != STATEFUL_SET;
+        if let Some(key) = key.filter(holds_data).filter(|key| is_blind && self.ledger.is_stored(key)) {
+            return Err(Diagnostic::error(format!("{} cannot be replaced without a refresh", key.describe())).detail(
+                "It holds data, and only a refresh shows that it is still this resource's own. Plan with one.",
+            ));
+        }
         let seen = key.and_then(|key| self.ledger.seen(key));
         if let (Some(key), Some(provenance)) = (key, replaced.as_deref().or(seen.as_ref())) {
             self.plan_replacement(&Subject { key: key.clone(), stored: &Json::Null, provenance }, false)?;

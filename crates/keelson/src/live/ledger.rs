@@ -4,7 +4,7 @@
 //! one object, the second can know of both.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tfplugin::{Diagnostic, Result};
 
@@ -20,6 +20,10 @@ pub struct Ledger(Mutex<Pages>);
 struct Pages {
     has_refreshed: bool,
     has_unknown_objects: bool,
+    /// Some bundle, new or not, cannot say what it lists.
+    has_unknown_list: bool,
+    /// What bundles delete that holds data, each with its manifest.
+    doomed: Vec<(Key, Arc<Json>)>,
     /// By name, since a plan may not know whether a kind has namespaces.
     objects: BTreeMap<String, Vec<(Key, Entry)>>,
 }
@@ -38,6 +42,7 @@ struct Entry {
     claims: usize,
     is_created: bool,
     is_rewritten: bool,
+    is_rewritten_by_owner: bool,
 }
 
 /// How a resource's plan comes by an object.
@@ -73,7 +78,28 @@ impl Ledger {
         self.with(key, |entry| {
             entry.listed = entry.listed.max(Some(by));
             entry.check(key)
-        })
+        })?;
+        let pages = self.pages();
+        let container = pages.doomed.iter().find(|(_, manifest)| is_inside(key, manifest));
+        container.map_or(Ok(()), |(container, _)| Err(still_inhabited(container, key)))
+    }
+
+    /// A bundle's plan deletes an object that holds data. Fails if a configuration has, or may have, a part of that data.
+    pub fn deletes_data(&self, key: &Key, manifest: &Arc<Json>) -> Result<()> {
+        let mut pages = self.pages();
+        pages.doomed.push((key.clone(), manifest.clone()));
+        let mut listed = pages.objects.values().flatten().filter(|(_, entry)| entry.listed.is_some());
+        match listed.find(|(other, _)| is_inside(other, manifest)) {
+            Some((inhabitant, _)) => Err(still_inhabited(key, inhabitant)),
+            None => pages.check_unknown(),
+        }
+    }
+
+    /// A bundle's `yaml` is not known until apply. Fails if another bundle deletes data, which this one may list.
+    pub fn lists_unknown(&self) -> Result<()> {
+        let mut pages = self.pages();
+        pages.has_unknown_list = true;
+        pages.check_unknown()
     }
 
     /// A plan deletes the object for good. Fails if a configuration still has it.
@@ -114,13 +140,20 @@ impl Ledger {
         })
     }
 
-    /// The plan writes an object that decides what the server accepts of others.
-    pub(super) fn rewrites(&self, key: &Key) {
-        self.with(key, |entry| entry.is_rewritten = true);
+    /// The plan writes an object, which may decide what the server accepts of others.
+    pub(super) fn rewrites(&self, key: &Key, is_by_owner: bool) {
+        self.with(key, |entry| {
+            entry.is_rewritten = true;
+            entry.is_rewritten_by_owner |= is_by_owner;
+        });
     }
 
-    pub(super) fn is_rewritten(&self, key: &Key) -> bool {
-        self.with(key, |entry| entry.is_rewritten)
+    pub(super) fn is_rewritten_by_owner(&self, key: &Key) -> bool {
+        self.with(key, |entry| entry.is_rewritten_by_owner)
+    }
+
+    pub(super) fn is_any_rewritten(&self, is_wanted: impl Fn(&Key) -> bool) -> bool {
+        self.pages().objects.values().flatten().any(|(key, entry)| entry.is_rewritten && is_wanted(key))
     }
 
     pub fn is_listed(&self, key: &Key) -> bool {
@@ -171,9 +204,9 @@ impl Ledger {
     }
 
     pub(super) fn spared_in(&self, container: &Json) -> Option<Key> {
-        let is_inside = |key: &Key| lifecycle::contains(container, key.group_kind(), key.namespace.as_deref());
         let pages = self.pages();
-        pages.objects.values().flatten().find(|(key, entry)| entry.spared && is_inside(key)).map(|(key, _)| key.clone())
+        let mut entries = pages.objects.values().flatten();
+        entries.find(|(key, entry)| entry.spared && is_inside(key, container)).map(|(key, _)| key.clone())
     }
 
     fn with<T>(&self, key: &Key, work: impl FnOnce(&mut Entry) -> T) -> T {
@@ -188,6 +221,31 @@ impl Ledger {
 
     fn pages(&self) -> MutexGuard<'_, Pages> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn is_inside(key: &Key, container: &Json) -> bool {
+    lifecycle::contains(container, key.group_kind(), key.namespace.as_deref())
+}
+
+fn still_inhabited(container: &Key, inhabitant: &Key) -> Diagnostic {
+    Diagnostic::error("This plan would delete an object that another resource manages").detail(format!(
+        "A bundle deletes {}, which would take {} along. Leave it in the bundle. Or annotate it with {KEEP}=true, so that \
+         it is forgotten and not deleted.",
+        container.describe(),
+        inhabitant.describe()
+    ))
+}
+
+impl Pages {
+    fn check_unknown(&self) -> Result<()> {
+        let Some((key, _)) = self.doomed.first().filter(|_| self.has_unknown_list) else { return Ok(()) };
+        Err(Diagnostic::error("This plan may delete an object that another resource manages").detail(format!(
+            "One bundle or chart deletes {}, which holds data. Another may have it, but its objects are not known until \
+             apply.\n\nTo rename a resource or a module, add a moved block. Otherwise make the two changes in separate \
+             applies, or first apply what the other depends on, with -target.",
+            key.describe()
+        )))
     }
 }
 

@@ -11,8 +11,9 @@ use tokio::time::timeout;
 use super::Session;
 use super::messages::failed;
 use crate::Json;
+use crate::catalog;
 use crate::catalog::lifecycle::{self, CRD, NAMESPACE};
-use crate::object::{group, group_kind};
+use crate::object::{group, group_kind, items};
 
 const CONCURRENCY: usize = 16;
 /// An aggregated API that is down must not hold up the rest.
@@ -74,6 +75,27 @@ impl Session<'_> {
             }
             _ => return Ok(Vec::new()),
         };
+        self.metadata_of(kinds, namespace).await
+    }
+
+    /// The metadata of the PersistentVolumeClaims that the garbage collector would delete with `owner`: its own, and
+    /// those of its StatefulSets.
+    pub async fn owned_claims(&self, owner: &Json) -> Result<Vec<Json>> {
+        let kinds = [("apps/v1", "StatefulSet"), ("v1", "PersistentVolumeClaim")];
+        let kinds =
+            kinds.iter().filter_map(|(api_version, kind)| Some(catalog::find(api_version, kind)?.kind.resource()));
+        let mut doomed = vec![owner.clone()];
+        for found in self.metadata_of(kinds.collect(), owner["metadata"]["namespace"].as_str()).await? {
+            let is_doomed = |reference: &Json| doomed.iter().any(|it| it["metadata"]["uid"] == reference["uid"]);
+            if items(&found["metadata"]["ownerReferences"]).iter().any(is_doomed) {
+                doomed.push(found);
+            }
+        }
+        Ok(doomed.into_iter().skip(1).filter(|it| group_kind(it) == lifecycle::CLAIM).collect())
+    }
+
+    /// In the order of `kinds`, but for those that we may not list.
+    async fn metadata_of(&self, kinds: Vec<ApiResource>, namespace: Option<&str>) -> Result<Vec<Json>> {
         let list = |resource: ApiResource| async move {
             let collection = Collection::new(resource, namespace);
             let options = ListOptions { metadata_only: true, ..ListOptions::default() };

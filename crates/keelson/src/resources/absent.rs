@@ -27,7 +27,10 @@ fn fields() -> Vec<Field> {
     let own = [
         boolean("delete_data").local("Whether to delete an object that holds data, which is otherwise an error."),
         boolean("present").read_only().local("Whether the last refresh found the object. An apply makes it `false`."),
-        string("uid").read_only().local("The uid of the object that was last found, or empty if there has been none."),
+        string("uid").read_only().local(
+            "The uid of the object that was last found, or empty if there has been none. If the object goes or is made again \
+             between the first plan and its apply, Terraform finds this inconsistent and stops. Plan again.",
+        ),
         tables::timeouts("create", "How long to wait for the object to go; 10 minutes by default.").and(update),
         tables::id(target::ID),
     ];
@@ -40,20 +43,23 @@ fn address(state: &Value) -> Address {
     Address { api_version: part("api_version"), kind: part("kind"), namespace, name: part("metadata.name") }
 }
 
-/// Fails if a guard forbids deleting the object.
-async fn check(session: &Session<'_>, Found { object, live }: &Found, state: &Value) -> Result<()> {
+/// Fails if a guard forbids deleting the object. Gives what would be lost with it.
+async fn check(session: &Session<'_>, Found { object, live }: &Found, state: &Value) -> Result<Option<String>> {
     let refusal = |why: String| Err(Diagnostic::error(format!("{object} may not be deleted")).detail(why));
     if is_marked_keep(live) {
         return refusal(format!("It has the annotation {KEEP}. Remove that, or this resource."));
     }
-    let Some(loss) = lifecycle::loss(live) else { return Ok(()) };
-    session.context.check_protection(&Key::of_object(object), Some(loss))?;
+    let claims = session.owned_claims(live).await?;
+    let owned =
+        claims.first().map(|claim| format!("the data of the claims that it owns, such as {}", Address::of(claim)));
+    let Some(loss) = lifecycle::loss(live).map(str::to_owned).or(owned) else { return Ok(None) };
+    session.context.check_protection(&Key::of_object(object), Some(&loss))?;
     if state.get("delete_data").as_bool() != Some(true) && !state.get("delete_data").is_unknown() {
         return refusal(format!("That would delete {loss}. If the data may go, set delete_data = true."));
     }
-    match session.contents(live).await?.iter().find(|inside| is_marked_keep(inside)) {
+    match session.contents(live).await?.iter().chain(&claims).find(|inside| is_marked_keep(inside)) {
         Some(kept) => refusal(format!("It holds {}, which has the annotation {KEEP}.", Address::of(kept))),
-        None => Ok(()),
+        None => Ok(Some(loss)),
     }
 }
 
@@ -76,12 +82,14 @@ impl Absent {
             warn_of_misspelling(&session, &address).await;
             return Ok(Value::Unknown);
         };
-        check(&session, found, planned).await?;
+        let loss = check(&session, found, planned).await?;
         self.0.ledger.deletes(&Key::of_object(&found.object), By::Absent)?;
         let uid = uid(&found.live).unwrap_or_default();
-        let loss = lifecycle::loss(&found.live).map(|loss| format!(", with {loss}")).unwrap_or_default();
+        let loss = loss.map(|loss| format!(", with {loss}")).unwrap_or_default();
         let warning = Diagnostic::warning(format!("This plan deletes {}", found.object));
-        call.report(warning.detail(format!("Only the object with the uid {uid} is deleted{loss}.")));
+        call.report(
+            warning.detail(format!("Only the object with the uid {uid} is deleted{loss}. What it owns goes with it.")),
+        );
         if let Some(session) = Session::for_rehearsal(&self.0, call) {
             let rehearsal = Rehearsal { address, intent: Intent::Patch, stand_ins: StandIns::default() };
             let deadline = Deadline::start(&Value::Null, "create", minutes(10));

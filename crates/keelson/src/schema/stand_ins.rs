@@ -18,12 +18,12 @@ impl StandIns {
 
     /// A configuration with nothing unknown that reaches the object. `None` if a value that matters is unknown.
     pub fn in_table(&mut self, fields: &[Field], config: &Value) -> Option<Value> {
-        self.object(fields, config, &[])
+        self.object(fields, config, &[]).filter(|known| !selects_a_stand_in(known.get("spec").at(0)))
     }
 
     /// Likewise for a value that has the API's own names.
     pub fn in_manifest(&mut self, manifest: &Value) -> Option<Value> {
-        self.value(manifest, &[])
+        self.value(manifest, &[]).filter(|known| !selects_a_stand_in(known.get("spec")))
     }
 
     fn object(&mut self, fields: &[Field], config: &Value, path: &[&str]) -> Option<Value> {
@@ -53,7 +53,9 @@ impl StandIns {
         match value.untyped() {
             Value::Unknown => {
                 let stand_in = stand_in(path)?;
-                self.0.push(steps(&path.join(".")));
+                // The server refuses a template's labels only for the selector's sake, which does not look at this one.
+                let is_label = matches!(path, [.., "template", "metadata", "labels", _]);
+                self.0.push(if is_label { vec![STAND_IN.to_owned()] } else { steps(&path.join(".")) });
                 Some(stand_in)
             }
             Value::List(items) => {
@@ -81,13 +83,28 @@ impl StandIns {
     }
 }
 
+/// Whether a workload's selector names a label of its template that has one.
+fn selects_a_stand_in(spec: &Value) -> bool {
+    fn names(value: &Value, label: &str) -> bool {
+        let mut members = value.as_map().into_iter().flatten();
+        value.as_str() == Some(label)
+            || members.any(|(name, member)| name == label || names(member, label))
+            || value.items().iter().any(|item| names(item, label))
+    }
+    // A typed resource has each block in a list.
+    let labels =
+        ["template", "metadata", "labels"].iter().fold(spec, |it, name| it.items().first().unwrap_or(it).get(name));
+    let mut labels = labels.as_map().into_iter().flatten();
+    labels.any(|(label, value)| value.as_str() == Some(STAND_IN) && names(spec.get("selector"), label))
+}
+
 fn stand_in(path: &[&str]) -> Option<Value> {
     match path {
         [.., "annotations" | "templateAnnotations"] | ["data" | "binaryData" | "stringData"] => Some(Value::Null),
         [.., "annotations" | "templateAnnotations", _]
         | ["data" | "binaryData" | "stringData" | "labels", _]
-        // Labels elsewhere have to match a selector.
         | ["metadata", "labels", _]
+        | [.., "template", "metadata", "labels", _]
         | [.., "env", "value"]
         | [.., "env", "0", "value"]
         | [.., "args" | "command", "0"]
@@ -118,10 +135,21 @@ mod tests {
 
     #[test]
     fn only_free_form_places_get_one() {
-        for path in
-            [&[][..], &["metadata", "name"], &["spec", "replicas"], &["spec", "template", "metadata", "labels", "a"]]
-        {
+        for path in [&[][..], &["metadata", "name"], &["spec", "replicas"], &["spec", "selector", "matchLabels", "a"]] {
             assert!(unknown_at(path).is_none(), "{path:?}");
+        }
+    }
+
+    #[test]
+    fn a_templates_label_gets_one_unless_the_selector_names_it() {
+        for (selected, is_checked) in [("app", true), ("version", false)] {
+            let labels = Value::object([("app", "web".into()), ("version", Value::Unknown)]);
+            let template = Value::object([("metadata", Value::object([("labels", labels)]))]);
+            let selector = Value::object([("matchLabels", Value::object([(selected, "x".into())]))]);
+            let manifest = Value::object([("spec", Value::object([("selector", selector), ("template", template)]))]);
+            let mut stand_ins = StandIns::default();
+            assert_eq!(stand_ins.in_manifest(&manifest).is_some(), is_checked);
+            assert!(!stand_ins.may_explain(&["spec.template.metadata.labels".to_owned()]));
         }
     }
 

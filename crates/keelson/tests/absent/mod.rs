@@ -86,3 +86,15 @@ fn an_object_that_another_resource_manages_is_refused() {
         .plan_fails()
         .assert_says("both managed and declared absent");
 }
+
+#[test]
+fn an_object_that_owns_a_claim_holds_data() {
+    let stack = Stack::new(absent("it", "v1", "ConfigMap", ""));
+    let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "it", "uid": make(&stack, json!({}))});
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    let metadata = json!({"name": "data", "ownerReferences": [owner], "annotations": {"keelson/keep": "true"}});
+    stack.cluster().api().create(&stack.path("pvc"), &json!({"metadata": metadata, "spec": spec}));
+
+    stack.plan_fails().assert_says("the claims that it owns").assert_says("delete_data = true");
+    stack.write(absent("it", "v1", "ConfigMap", "delete_data = true")).plan_fails().assert_says("keelson/keep");
+}

@@ -1,5 +1,6 @@
 //! `kubernetes_bundle`, through the CLI.
 
+mod bystanders;
 mod faults;
 mod life;
 mod order;

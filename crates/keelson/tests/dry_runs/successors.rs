@@ -92,7 +92,7 @@ fn what_the_predecessor_holds_is_no_refusal() {
     let forced = || plan_replacing(&stack, &["kubernetes_service_v1.door"]);
     holding("door", None, json!({}));
     let mut own = forced();
-    own.diagnostics.retain(|it| it["summary"] != "This plan deletes objects and creates them again");
+    own.diagnostics.retain(|it| !text(it).starts_with("This plan deletes objects and creates them again"));
     own.assert_is_silent();
 
     holding("door", Some("service/an-other"), json!({}));

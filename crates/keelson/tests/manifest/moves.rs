@@ -131,3 +131,37 @@ fn objects_move_from_kubectl_manifest() {
         assert_eq!(stack.live("configmap/text")["data"], json!({"edited": "2"}));
     }
 }
+
+#[test]
+fn a_namesake_stays_one_across_a_move() {
+    let typed = r#"resource "kubernetes_persistent_volume_claim_v1" "it" {
+      metadata {
+        name      = "data"
+        namespace = var.namespace
+      }
+      spec {
+        access_modes = ["ReadWriteOnce"]
+        resources { requests = { storage = "1Gi" } }
+      }
+    }
+    "#;
+    let claim = r#"{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data", "namespace": "NS"},
+      "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}"#;
+    let stack = Stack::new(typed);
+    let claim = claim.replace("NS", stack.namespace());
+    let manifest = format!("resource \"kubernetes_manifest\" \"it\" {{\nmanifest = {claim}\n}}\n");
+    let moved = |from, to| format!("moved {{\nfrom = kubernetes_{from}.it\nto = kubernetes_{to}.it\n}}");
+    stack.apply();
+    stack.kubectl(&["delete", "pvc/data"]);
+    stack.kubectl_create(&claim);
+    stack.run(&["apply", "-refresh-only", "-auto-approve"]).succeeded();
+
+    stack.write(manifest + &moved("persistent_volume_claim_v1", "manifest")).apply().assert_says("has another uid");
+    stack.write(typed.to_owned() + &moved("manifest", "persistent_volume_claim_v1")).apply();
+
+    stack.run(&["taint", "kubernetes_persistent_volume_claim_v1.it"]).succeeded();
+    stack.run(&["plan", "-refresh=false"]).failed().assert_says("cannot be replaced without a refresh");
+    stack.plan_fails().assert_says("terraform untaint");
+    stack.run(&["destroy", "-auto-approve", "-refresh=false"]).succeeded();
+    assert!(stack.live("pvc/data")["metadata"]["deletionTimestamp"].is_null());
+}

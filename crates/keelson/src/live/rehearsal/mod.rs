@@ -19,7 +19,6 @@ use self::reach::Access;
 pub(super) use self::reach::Rehearsals;
 pub use self::verdict::Refusal;
 use super::{Context, Session};
-use crate::catalog::lifecycle::{CRD, NAMESPACE};
 use crate::object::Address;
 use crate::schema::stand_ins::StandIns;
 
@@ -123,8 +122,9 @@ impl<'a> Session<'a> {
             return Some((heard().failure.unwrap_or(Answer::Refused), Some(failure)));
         }
         let key = reach::key(&rehearsal.address);
-        if [CRD, NAMESPACE].contains(&key.group_kind()) && rehearsal.intent != Intent::Create {
-            self.context.ledger.rewrites(&key);
+        // Any other create can only make the server stricter, or bring what is missing.
+        if rehearsal.intent != Intent::Create || key.group_kind() == ("", "LimitRange") {
+            self.context.ledger.rewrites(&key, rehearsal.intent != Intent::Patch);
         }
 
         let gate = self.rehearsals.gate(&rehearsal.address);

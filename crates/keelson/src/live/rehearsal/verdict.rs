@@ -10,7 +10,6 @@ use super::{DryRun, Intent, Rehearsal};
 use crate::catalog::lifecycle::{self, CRD, NAMESPACE};
 use crate::live::Session;
 use crate::object::Address;
-use crate::object::key::Key;
 
 /// A failed dry run that is to be reported.
 pub struct Refusal {
@@ -67,7 +66,8 @@ impl Session<'_> {
             Intent::Replace(old) if !is_same_name(rehearsal, old) && names(&failure, old) => return None,
             // The name changes, so the first plan has said it.
             Intent::Succeed if !is_invalid && self.predecessor(rehearsal).await.is_none() => return None,
-            _ if self.is_judged_by_old_rules(address, &answer).await => return None,
+            Intent::Patch if self.context.ledger.is_rewritten_by_owner(&key(address)) => return None,
+            _ if self.is_judged_by_old_rules(address, &answer, &failure).await => return None,
             _ => {}
         }
 
@@ -81,17 +81,25 @@ impl Session<'_> {
         Some(Refusal { answer, failure: Diagnostic { severity, ..failure }, note })
     }
 
-    /// Whether this plan also changes the definition or the namespace that the refusal rests on.
-    async fn is_judged_by_old_rules(&self, address: &Address, answer: &Answer) -> bool {
-        let is_rewritten = |(group, kind): (&str, &str), name: String| {
-            self.context.ledger.is_rewritten(&Key { group: group.into(), kind: kind.into(), namespace: None, name })
-        };
+    /// Whether this plan also changes an object that the refusal may rest on.
+    async fn is_judged_by_old_rules(&self, address: &Address, answer: &Answer, failure: &Diagnostic) -> bool {
+        let (ledger, namespace) = (&self.context.ledger, namespace(address));
         if answer.is_invalid() && lifecycle::is_custom(address.group()) {
             let resource = self.briefly(self.served(&address.api_version, &address.kind)).await;
-            let resource = resource.and_then(Result::ok).flatten();
-            return resource.is_some_and(|it| is_rewritten(CRD, format!("{}.{}", it.plural, address.group())));
+            let name = resource.and_then(Result::ok).flatten().map(|it| format!("{}.{}", it.plural, address.group()));
+            return ledger.is_any_rewritten(|key| key.group_kind() == CRD && Some(&key.name) == name.as_ref());
         }
-        *answer == Answer::Admission && namespace(address).is_some_and(|name| is_rewritten(NAMESPACE, name.into()))
+        ledger.is_any_rewritten(|key| match (answer, key.group_kind()) {
+            (Answer::Admission, NAMESPACE) => Some(key.name.as_str()) == namespace,
+            (Answer::Admission | Answer::Exhausted, ("", "LimitRange" | "ResourceQuota")) => {
+                key.namespace.as_deref() == namespace
+                    && key.kind != address.kind
+                    && !failure.detail.contains("PodSecurity")
+            }
+            (Answer::Admission, ("storage.k8s.io", "StorageClass")) => address.kind == lifecycle::CLAIM.1,
+            (Answer::Policy, (group, _)) => group == lifecycle::ADMISSION,
+            _ => false,
+        })
     }
 
     /// The one warning that the account lacks rights.

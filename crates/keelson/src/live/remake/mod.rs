@@ -211,12 +211,17 @@ impl Context {
             Err(_) => None,
         };
         let line = |name: String, size: &Json| format!("\n  {name} grows to {}", size.to_string().trim_matches('"'));
-        let lines: String = match listed {
+        let mut lines: String = match listed {
             Some(Ok(claims)) => claims.iter().map(|(claim, size)| line(claim.to_string(), size)).collect(),
             _ => {
                 growths.iter().map(|it| line(format!("Each PersistentVolumeClaim {}N", it.prefix), &it.size)).collect()
             }
         };
+        if after["spec"]["updateStrategy"]["rollingUpdate"]["partition"].as_u64().is_some_and(|held_back| held_back > 0)
+        {
+            lines += "\n\nIt has a partition. The new set knows only the latest template, so a pod below the partition gets \
+                      that one when it is next made.";
+        }
         let detail = format!(
             "Kubernetes cannot change a claim template or the pod management policy in place. So the set alone is deleted and \
              created again, with a new uid. It adopts its pods and claims, and that restarts no pod.\n{lines}"

@@ -4,6 +4,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use sha2::{Digest, Sha256};
 use tfplugin::{Diagnostic, Result, Value};
 
 use super::engine::Front;
@@ -208,7 +209,8 @@ fn check(manifest: &Json, front: Front) -> Result<(), String> {
 
 /// The texts that were read last. One plan meets the same megabytes when it refreshes, validates and plans.
 pub struct Sources {
-    recent: Mutex<VecDeque<(String, Arc<Source>)>>,
+    /// By digest.
+    recent: Mutex<VecDeque<([u8; 32], Arc<Source>)>>,
     pub front: Front,
     /// Of a state or a configuration.
     sensitive_texts: fn(&Value) -> Secrets,
@@ -223,13 +225,14 @@ impl Sources {
 
     pub fn get(&self, text: &str) -> Result<Arc<Source>> {
         let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, source)) = recent().iter().find(|(known, _)| known == text) {
+        let digest: [u8; 32] = Sha256::digest(text).into();
+        if let Some((_, source)) = recent().iter().find(|(known, _)| *known == digest) {
             return Ok(source.clone());
         }
         let source = Arc::new(Source::parse(text, self.front)?);
         let mut recent = recent();
         recent.truncate(Self::KEPT - 1);
-        recent.push_front((text.to_owned(), source.clone()));
+        recent.push_front((digest, source.clone()));
         Ok(source)
     }
 

@@ -137,7 +137,10 @@ impl Engine {
             // An unknown namespace is taken to stay as it is. If it does not, `complete` stops the apply.
             match is_described(planned).then(|| self.sources.customized(planned)).transpose()? {
                 Some((source, _)) => leaving.prune(&source.documents(prior.get("namespace").as_str())?).await,
-                None => leaving.unknown(),
+                None => {
+                    self.context.ledger.lists_unknown()?;
+                    leaving.unknown();
+                }
             }
             return Ok(());
         };
@@ -283,6 +286,7 @@ impl Engine {
             documents.iter().for_each(|documents| self.list(call, documents));
             if documents.is_none() {
                 self.context.ledger.note_unknown_objects();
+                self.context.ledger.lists_unknown()?;
             }
             planned.set("id", Value::Unknown);
             planned.set("objects", documents.as_ref().map_or(Value::Unknown, plan::new_objects));

@@ -5,8 +5,8 @@ use tfplugin::{Call, Diagnostic, Result};
 use super::documents::Documents;
 use super::holders::Holders;
 use super::inventory::{Held, Inventory};
-use super::listed;
 use super::remove::tenant;
+use super::{listed, warning_about};
 use crate::catalog::lifecycle;
 use crate::live::{By, Context, Session};
 
@@ -107,14 +107,19 @@ impl Leaving<'_> {
             .plan_deletion(&held.subject(), By::Bundle)?
             .into_iter()
             .for_each(|warning| self.call.report(warning));
-        Ok(!provenance.is_kept() && provenance.namesake.is_none())
+        let is_deleted = !provenance.is_kept() && provenance.namesake.is_none();
+        if is_deleted && held.subject().loss().is_some() {
+            ledger.deletes_data(&key, &held.document.manifest)?;
+        }
+        Ok(is_deleted)
     }
 
     fn warn(&self, deleted: Vec<&Held>, summary: &str, advice: &str) {
         let line = |held: &Held| Some(format!("{}, with {}", held.document.address, held.subject().loss()?));
-        let lines = listed(deleted.into_iter().filter_map(line));
-        if !lines.is_empty() {
-            self.call.report(Diagnostic::warning(summary).detail(format!("{lines}\n\n{advice}")));
+        let at_stake = deleted.iter().filter(|held| held.subject().loss().is_some()).map(|held| &held.document.address);
+        if let Some(warning) = warning_about(summary, at_stake) {
+            let lines = listed(deleted.into_iter().filter_map(line));
+            self.call.report(warning.detail(format!("{lines}\n\n{advice}")));
         }
     }
 }

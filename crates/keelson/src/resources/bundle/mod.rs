@@ -43,10 +43,22 @@ pub(super) use engine::{Engine, Front, Procedure, TIMEOUT};
 pub use front::BundleResource;
 pub(super) use front::with_shared_arguments;
 pub(super) use inventory::Inventory;
+use tfplugin::Diagnostic;
+
+use crate::object::Address;
 
 /// One indented line for each, to stand in a message.
 pub(super) fn listed(lines: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
     let mut lines: Vec<String> = lines.into_iter().map(|line| format!("  {line}")).collect();
     lines.sort();
     lines.join("\n")
+}
+
+/// `None` if there are no objects. Terraform shows only one of the warnings that share a summary, so this names one.
+fn warning_about<'a>(summary: &str, mut objects: impl Iterator<Item = &'a Address>) -> Option<Diagnostic> {
+    let first = objects.next()?;
+    Some(Diagnostic::warning(match objects.count() {
+        0 => format!("{summary}: {first}"),
+        more => format!("{summary}: {first} and {more} more"),
+    }))
 }

@@ -4,7 +4,7 @@ use tfplugin::{Call, Diagnostic, Result, Value};
 
 use super::documents::{Document, Documents};
 use super::inventory::{self, Held, Inventory, is_kept};
-use super::listed;
+use super::{listed, warning_about};
 use crate::Json;
 use crate::live::Context;
 use crate::live::apply::Objects;
@@ -45,7 +45,7 @@ pub async fn warn_of_recreation(
     inventory: &Inventory,
     documents: &Documents,
 ) -> Result<()> {
-    let mut lines = Vec::new();
+    let mut remade = Vec::new();
     for held in inventory.values() {
         let Some(document) = held.among(documents) else { continue };
         let mut frozen = immutable_changes(held, document, None);
@@ -60,13 +60,15 @@ pub async fn warn_of_recreation(
         }
         if let Some(paths) = frozen {
             check_recreation(context, held, document, &paths)?;
-            lines.push(format!("{}: {paths}", document.address));
+            remade.push((&document.address, paths));
         }
     }
-    if !lines.is_empty() {
-        call.report(Diagnostic::warning("This plan deletes objects and creates them again").detail(format!(
+    if let Some(warning) =
+        warning_about("This plan deletes objects and creates them again", remade.iter().map(|it| it.0))
+    {
+        call.report(warning.detail(format!(
             "Kubernetes cannot change these fields in place:\n\n{}\n\nThe rest of the bundle is not replaced.",
-            listed(lines)
+            listed(remade.iter().map(|(address, paths)| format!("{address}: {paths}")))
         )));
     }
     Ok(())

@@ -9,7 +9,7 @@ use super::engine::Front;
 use super::handover::Handover;
 use super::inventory::{Held, Inventory};
 use super::rehearsal::{self, Step};
-use super::{ignored, listed, plan};
+use super::{ignored, listed, plan, warning_about};
 use crate::arguments::manager;
 use crate::live::{Claim, Context, Found, Session};
 use crate::object::key::Key;
@@ -109,9 +109,10 @@ impl Preview<'_> {
 
     fn warn_of_adoption(&self, steps: &[(&Document, Step<'_>)]) {
         let adopted = steps.iter().filter(|(document, step)| matches!(step, Step::Adopt) && !document.is_from_crds());
-        let adopted = listed(adopted.map(|(document, _)| &document.address));
-        if !adopted.is_empty() {
-            self.call.report(Diagnostic::warning("This plan adopts objects that already exist").detail(format!(
+        let adopted = adopted.map(|(document, _)| &document.address);
+        if let Some(warning) = warning_about("This plan adopts objects that already exist", adopted.clone()) {
+            let adopted = listed(adopted);
+            self.call.report(warning.detail(format!(
                 "{adopted}\n\nThe plan shows them as new. They are updated in place, and from then on deleted with the \
                  bundle."
             )));

@@ -46,9 +46,12 @@ pub struct Settings<'a> {
 
 impl Settings<'_> {
     pub async fn rehearse(self, session: &Session<'_>, steps: Vec<(&Document, Step<'_>)>) {
-        // A definition or a namespace that changes excuses the refusals of what it holds, so those go first.
-        let (first, rest): (Vec<_>, Vec<_>) =
-            steps.into_iter().partition(|(document, _)| Stage::of(document.key.group_kind()) == Stage::Foundations);
+        // A change of what is written early, such as a definition, excuses the refusals of the rest, so those go first.
+        let is_early = |document: &Document| {
+            Stage::of(document.key.group_kind()) == Stage::Foundations
+                || document.key.group_kind() == ("", "LimitRange")
+        };
+        let (first, rest): (Vec<_>, Vec<_>) = steps.into_iter().partition(|(document, _)| is_early(document));
         let mut refusals = Vec::new();
         for wave in [first, rest] {
             let work = wave.into_iter().map(|(document, step)| self.one(session, document, step));

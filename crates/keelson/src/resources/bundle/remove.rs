@@ -12,7 +12,8 @@ use crate::live::messages::not_deleted;
 use crate::live::{Deleted, Session};
 use crate::object::key::Key;
 use crate::object::{Address, uid};
-use crate::ownership::{DEFAULT_MANAGER, Owners};
+use crate::ownership::{DEFAULT_MANAGER, Owners, TYPED_MANAGER};
+use crate::provenance::is_kept_by_helm;
 use crate::timeouts::Deadline;
 
 #[derive(Clone, Copy)]
@@ -27,15 +28,20 @@ pub struct Removal<'a> {
 pub async fn tenant(session: &Session<'_>, container: &Held, id: &str, own: &Inventory) -> Result<Option<String>> {
     for live in session.contents(&container.document.manifest).await? {
         let (key, holders) = (Key::of(&Address::of(&live)), Holders::of(&live));
+        let may_hold_data = lifecycle::may_hold_data(key.group_kind());
         // A controller copies annotations to what it makes.
-        let goes_anyway =
-            live["metadata"]["deletionTimestamp"].is_string() || live["metadata"]["ownerReferences"][0].is_object();
+        let is_owned = live["metadata"]["ownerReferences"][0].is_object() && !(may_hold_data && is_kept(&live));
+        let goes_anyway = live["metadata"]["deletionTimestamp"].is_string() || is_owned;
         if goes_anyway || session.context.ledger.is_deleted(&key) {
             continue;
         }
         let is_anothers = match own.values().any(|held| held.is(&key)) {
             true => holders.without(id).is_held(),
-            false if holders.is_unmarked() => Owners::of(&live).is_applied_by(DEFAULT_MANAGER),
+            false if holders.is_unmarked() => {
+                let owners = Owners::of(&live);
+                owners.is_applied_by(DEFAULT_MANAGER)
+                    || may_hold_data && owners.managers().any(|it| it == TYPED_MANAGER)
+            }
             false => holders.is_held() && holders != Holders::only(id),
         };
         if is_kept(&live) {
@@ -105,8 +111,14 @@ impl Removal<'_> {
             let Some(found) = session.find(&held.document.address).await? else { return Ok(()) };
             let is_shareable =
                 lifecycle::may_hold_data(held.document.key.group_kind()) || Holders::of(&found.live).has(self.id);
-            if is_shareable && uid(&found.live) == held.memory.provenance.uid.as_deref() {
-                holders::update(session, &found, |holders| Some(holders.without(self.id))).await?;
+            // As under Helm, the next install finds what its predecessor has kept.
+            let awaits_heir = is_kept_by_helm(&found.live);
+            if (is_shareable || awaits_heir) && uid(&found.live) == held.memory.provenance.uid.as_deref() {
+                let leave = |holders: &Holders| match holders.without(self.id) {
+                    left if awaits_heir && !left.is_held() => Some(Holders::vacant()),
+                    left => Some(left),
+                };
+                holders::update(session, &found, leave).await?;
             }
             Result::<()>::Ok(())
         };

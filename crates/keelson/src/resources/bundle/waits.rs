@@ -22,7 +22,10 @@ pub async fn until_ready(
         (key, baseline, outcome)
     };
     for (key, baseline, outcome) in session.watching(written.into_iter().map(wait)).await {
-        if let (Err(failure), Some(held)) = (outcome, inventory.get_mut(&key)) {
+        if let (Err(mut failure), Some(held)) = (outcome, inventory.get_mut(&key)) {
+            if key.group_kind() == ("batch", "Job") {
+                failure.detail += "\n\nA Job that has failed runs again only if you delete it or change its template.";
+            }
             held.fields.insert(NOT_READY.to_owned(), "did not become ready".to_owned());
             // A failed create must stay incomplete, or its replacement would delete the objects that work.
             held.memory.unready = (deadline.operation == "update").then_some(baseline);

@@ -229,7 +229,11 @@ impl Resource for ManifestResource {
         };
         if prior.value.is_null() {
             let key = state::key(&state::address(&config), &Memory::default());
-            self.context.plan_creation(key.as_ref(), (!private.takeover).then_some(&mut private.memory.provenance))?;
+            self.context.plan_creation(
+                call,
+                key.as_ref(),
+                (!private.takeover).then_some(&mut private.memory.provenance),
+            )?;
             if !private.takeover {
                 prior.private = private.encode();
             }

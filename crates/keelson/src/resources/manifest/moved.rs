@@ -9,13 +9,18 @@ use crate::catalog::{self, Scope, Table};
 use crate::manifest::{Memory, content};
 use crate::object::{Address, put, remove, secret, without_nulls};
 use crate::private::Private;
+use crate::provenance::Provenance;
+use crate::schema::private::TypedPrivate;
 use crate::{Json, yaml};
 
 pub fn from(source: MoveSource) -> Result<Instance> {
     // OpenTofu does not send the source's whole provider address, so only the type name tells.
     let moved = match catalog::named(&source.type_name) {
         _ if source.type_name == "kubectl_manifest" => from_kubectl(&source.state),
-        Some(table) => from_typed(table, &source.state),
+        Some(table) => {
+            let provenance = TypedPrivate::decode(&source.private)?.unwrap_or_default().provenance;
+            from_typed(table, &source.state, provenance)
+        }
         None => Err("Only kubectl_manifest and the resources that manage a whole object can be.".to_owned()),
     };
     let (manifest, object, memory) = moved.map_err(|why| {
@@ -28,7 +33,7 @@ pub fn from(source: MoveSource) -> Result<Instance> {
 }
 
 /// A typed state does not tell configured values from defaults, so this is an import: the refresh derives `manifest`.
-fn from_typed(table: &Table, state: &Json) -> Result<(Json, Json, Memory), String> {
+fn from_typed(table: &Table, state: &Json, provenance: Provenance) -> Result<(Json, Json, Memory), String> {
     let kind = table.kind;
     let metadata = state["metadata"].get(0).unwrap_or(&state["metadata"]);
     let object = without_nulls(&json!({
@@ -39,7 +44,7 @@ fn from_typed(table: &Table, state: &Json) -> Result<(Json, Json, Memory), Strin
     if Address::of(&object).name.is_empty() {
         return Err("Its state names no object.".to_owned());
     }
-    Ok((Json::Null, object, Memory { cluster_scoped: kind.scope == Scope::Cluster, ..Memory::imported() }))
+    Ok((Json::Null, object, Memory { cluster_scoped: kind.scope == Scope::Cluster, provenance, ..Memory::imported() }))
 }
 
 fn from_kubectl(state: &Json) -> Result<(Json, Json, Memory), String> {

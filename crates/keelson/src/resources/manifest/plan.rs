@@ -60,6 +60,7 @@ impl Planner<'_> {
         let (before, after) = (to_json(prior.get("manifest")), to_json(self.config.get("manifest")));
         let memory = &Memory { imported: private.memory.imported || before.is_null(), ..private.memory.clone() };
         let is_withheld = before != after && differs_only_by_withheld(&before, &after, memory);
+        self.warn_of_leftover_keys(prior, &after, memory);
         let mut replace = Vec::new();
         let masked = |object| self.planned(like(&mask::masked(object, self.config), prior.get("object")));
         let mut planned = if before == after || is_withheld {
@@ -175,6 +176,21 @@ impl Planner<'_> {
             }
         }
         Ok(schemas)
+    }
+
+    /// An import leaves a Secret's values out of `manifest`, so the plan cannot show that the configuration lacks one.
+    fn warn_of_leftover_keys(&self, prior: &Value, after: &Json, memory: &Memory) {
+        let configured = &content::of(after)["data"];
+        let keys: Vec<&str> =
+            memory.withheld.keys().filter(|key| configured[key].is_null()).map(String::as_str).collect();
+        if memory.imported && configured.is_object() && self.config.get("manifest_wo").is_null() && !keys.is_empty() {
+            let warning = Diagnostic::warning(format!("{} keeps keys that are not configured", state::address(prior)));
+            self.call.report(warning.at(Path::attribute("manifest")).detail(format!(
+                "It was imported, and has keys that the configuration lacks: {}. They stay in the cluster. Remove them with \
+                 kubectl. Once an apply has written this Secret, a key that is dropped is removed.",
+                keys.join(", ")
+            )));
+        }
     }
 
     /// The plan shows these as leaving `manifest`, which could be taken for their removal.

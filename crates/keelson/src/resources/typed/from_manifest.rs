@@ -27,14 +27,14 @@ pub fn moved(table: &Table, source: &MoveSource, refusal: impl Fn(&str) -> Diagn
     if secret::is_secret(&named) {
         content::fold_string_data(&mut named);
     }
-    let places = Memory::decode(&source.private)?.unwrap_or_default().write_only;
+    let Memory { write_only: places, provenance, .. } = Memory::decode(&source.private)?.unwrap_or_default();
     let mut value = table.with_id(table.read(&write_only::without(&places, &named), &Value::Null));
     let flags =
         table.fields().iter().filter(|field| field.destination == Destination::State && !field.default.is_null());
     flags.for_each(|flag| value.set(flag.name, flag.default.clone()));
 
     // With a revision in state, a refresh reads no key that state lacks.
-    let mut private = TypedPrivate::imported(table.fields(), &value);
+    let mut private = TypedPrivate { provenance, ..TypedPrivate::imported(table.fields(), &value) };
     for (name, entries) in members(&places).filter(|(_, place)| has_values(place)) {
         let counterpart = table.fields().iter().find_map(|field| match field.destination {
             Destination::WriteOnly { revision } if field.json == *name => Some((field.name, revision)),

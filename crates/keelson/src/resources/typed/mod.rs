@@ -138,7 +138,7 @@ impl Resource for TypedResource {
         if prior.value.is_null() {
             require_a_name(self.table, &planned.value, &config)?;
             let replaced = (!private.takeover).then_some(&mut private.provenance);
-            self.context.plan_creation(guards.key(&planned.value).as_ref(), replaced)?;
+            self.context.plan_creation(call, guards.key(&planned.value).as_ref(), replaced)?;
             if !private.takeover {
                 prior.private = private.encode();
             }
