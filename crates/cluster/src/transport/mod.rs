@@ -2,6 +2,7 @@
 //!
 //! They speak HTTP/1.1, so a connection that breaks or stalls takes only one request with it.
 
+mod marked_as_ca;
 mod proxy;
 mod tls;
 

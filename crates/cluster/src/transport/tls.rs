@@ -14,6 +14,7 @@ use rustls::{
     SignatureScheme,
 };
 
+use super::marked_as_ca;
 use crate::Error;
 use crate::config::{Identity, Trust};
 
@@ -62,7 +63,7 @@ fn not_pem(what: &str) -> Error {
 
 #[derive(Debug)]
 pub(super) enum Verifier {
-    Roots { chains: Arc<WebPkiServerVerifier>, roots: Vec<CertificateDer<'static>> },
+    Roots { chains: Arc<WebPkiServerVerifier>, store: Arc<RootCertStore>, roots: Vec<CertificateDer<'static>> },
     Anyone,
 }
 
@@ -78,10 +79,11 @@ impl Verifier {
         };
         let mut store = RootCertStore::empty();
         store.add_parsable_certificates(roots.iter().cloned());
-        let chains = WebPkiServerVerifier::builder_with_provider(Arc::new(store), CRYPTO.clone())
+        let store = Arc::new(store);
+        let chains = WebPkiServerVerifier::builder_with_provider(store.clone(), CRYPTO.clone())
             .build()
             .map_err(|_| Error::Config(complaint.into()))?;
-        Ok(Arc::new(Verifier::Roots { chains, roots }))
+        Ok(Arc::new(Verifier::Roots { chains, store, roots }))
     }
 }
 
@@ -94,12 +96,14 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        let Verifier::Roots { chains, roots } = self else { return Ok(ServerCertVerified::assertion()) };
+        let Verifier::Roots { chains, store, roots } = self else { return Ok(ServerCertVerified::assertion()) };
+        let algorithms = CRYPTO.signature_verification_algorithms.all;
         match chains.verify_server_cert(certificate, intermediates, name, ocsp, now) {
             // A certificate that is itself trusted needs no issuer, and may be marked as a CA. Its dates are checked
             // before either of these errors can arise.
             Err(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer | CertificateError::Other(_)))
-                if roots.contains(certificate) =>
+                if roots.contains(certificate)
+                    || marked_as_ca::is_signed(certificate, intermediates, store, algorithms, now) =>
             {
                 verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
                 Ok(ServerCertVerified::assertion())

@@ -94,6 +94,20 @@ fn self_signed(host: &str, is_ca: bool, last_year: i32) -> Identity {
     Identity { certificate: params.self_signed(&key).unwrap().pem(), key: key.serialize_pem() }
 }
 
+/// A certificate that is marked as a CA, and that of the CA which signed it.
+fn marked_and_signed(host: &str) -> (Identity, String) {
+    let params = |name: &str| {
+        let mut params = CertificateParams::new([host.to_owned()]).unwrap();
+        params.distinguished_name.push(DnType::CommonName, name);
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        params
+    };
+    let [ca_key, key] = [(); 2].map(|()| KeyPair::generate().unwrap());
+    let ca = params("authority").self_signed(&ca_key).unwrap().pem();
+    let certificate = params("server").signed_by(&key, &rcgen::Issuer::new(params("authority"), ca_key)).unwrap().pem();
+    (Identity { certificate, key: key.serialize_pem() }, ca)
+}
+
 #[tokio::test]
 async fn a_server_is_trusted_exactly_when_kubectl_trusts_it() {
     let cluster = Cluster::shared();
@@ -105,6 +119,13 @@ async fn a_server_is_trusted_exactly_when_kubectl_trusts_it() {
     for (case, (identity, ca), is_trusted) in [
         ("signed by one of a bundle", (signed.clone(), bundle), true),
         ("self-signed, marked as a CA", its_own_ca(marked.clone()), true),
+        ("signed, and marked as a CA", marked_and_signed("127.0.0.1"), true),
+        ("the same, for another name", marked_and_signed("other.test"), false),
+        (
+            "the same, by a namesake of the CA",
+            (marked_and_signed("127.0.0.1").0, marked_and_signed("127.0.0.1").1),
+            false,
+        ),
         ("self-signed", its_own_ca(self_signed("127.0.0.1", false, 4000)), true),
         ("trusted without its issuer", its_own_ca(signed.clone()), true),
         ("self-signed, for another name", its_own_ca(self_signed("other.test", true, 4000)), false),
