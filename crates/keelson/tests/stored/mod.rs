@@ -40,3 +40,43 @@ fn format_1_opens_with_all_that_it_remembers() {
     assert_eq!(stack.live("secret/typed")["data"], json!({"kept": "MQ=="}));
     assert_eq!(stack.live("configmap/theirs")["data"], json!({"mode": "old"}));
 }
+
+/// Makes the objects as they were, managers and annotations included, and gives the state with their new uids.
+fn with_objects(stack: &Stack, state: &str, objects: &str) -> String {
+    let mut uids = Vec::new();
+    for mut object in serde_json::from_str::<Vec<Value>>(objects).unwrap() {
+        let old = object["metadata"]["uid"].take();
+        let collection = stack.cluster().path("format-2", &object["kind"].as_str().unwrap().to_lowercase());
+        let new = stack.cluster().api().create(&collection, &object)["metadata"]["uid"].take();
+        uids.push([old, new].map(|uid| uid.as_str().unwrap().to_owned()));
+    }
+    let renew = |text: &str| uids.iter().fold(text.to_owned(), |text, [old, new]| text.replace(old, new));
+    let mut state: Value = serde_json::from_str(&renew(state)).unwrap();
+    for resource in state["resources"].as_array_mut().unwrap() {
+        let Some(Value::String(private)) = resource["instances"][0].get_mut("private") else { continue };
+        let bytes = BASE64_STANDARD.decode(&private).unwrap();
+        let (prefix, json) = bytes.split_at(bytes.iter().position(|byte| *byte == b'{').unwrap());
+        *private = BASE64_STANDARD.encode([prefix, renew(str::from_utf8(json).unwrap()).as_bytes()].concat());
+    }
+    state.to_string()
+}
+
+#[test]
+fn format_2_opens_with_all_that_it_remembers() {
+    let stack = Stack::new(include_str!("format-2.tf"));
+    let template = r#"{apiVersion: v1, kind: Secret, metadata: {name: charted}, stringData: {password: "{{ randAlphaNum 12 }}"} }"#;
+    stack
+        .file("chart/Chart.yaml", "apiVersion: v2\nname: stored\nversion: 1.0.0\n")
+        .file("chart/templates/all.yaml", template);
+    stack.kubectl(&["create", "namespace", "format-2"]);
+    let state = with_objects(&stack, include_str!("format-2.json"), include_str!("format-2.objects.json"));
+    let live = |reference| stack.cluster().try_live("format-2", reference);
+
+    stack.file("terraform.tfstate", state).assert_plan_is_empty().assert_does_not_say("replaced outside");
+
+    stack.set("tidy", true).apply();
+    assert_eq!(live("secret/typed").unwrap()["data"], json!({"kept": "MQ=="}));
+    assert_eq!(live("configmap/theirs").unwrap()["data"], json!({"mode": "old"}));
+    stack.destroy();
+    assert_eq!(["pvc/manifest", "pvc/bundled", "secret/charted", "secret/typed"].map(live), [None, None, None, None]);
+}
