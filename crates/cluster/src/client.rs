@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
 use http::header::{
-    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, DATE, LOCATION, RETRY_AFTER, WARNING,
+    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, DATE, RETRY_AFTER, WARNING,
 };
 use http::{HeaderMap, HeaderValue, Method, Response};
 use http_body_util::{BodyExt, Full};
@@ -19,6 +19,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::config::Config;
 use crate::credentials::{Credential, Credentials};
+use crate::redirect::{MOST_REDIRECTS, origin, redirected};
 use crate::retry::{Failure, Retries};
 use crate::target::escape;
 use crate::{Error, Said, Settings, Status, Timeouts, discovery, json, transport, warning};
@@ -28,7 +29,6 @@ pub(crate) const JSON: &str = "application/json";
 const MOST_IN_FLIGHT: usize = 112;
 /// How many requests of one batch the server and its webhooks should be working on.
 const AT_THE_SERVER: usize = 16;
-const MOST_REDIRECTS: usize = 10;
 const REPLY_LIMIT_MIB: usize = 256;
 
 type TextHandler = dyn Fn(&str) + Send + Sync;
@@ -122,12 +122,6 @@ impl Reply {
 /// Every object, list and `Status` has a kind, which tells it from a gateway's JSON.
 pub(crate) fn kubernetes_json(body: &[u8]) -> Option<Value> {
     json::parse::<Value>(body).filter(|body| body["kind"].is_string())
-}
-
-/// The scheme, host and port.
-fn origin(url: &str) -> &str {
-    let host = url.find("://").map_or(0, |scheme| scheme + 3);
-    &url[..url[host..].find(['/', '?', '#']).map_or(url.len(), |length| host + length)]
 }
 
 impl Client {
@@ -261,15 +255,10 @@ impl Client {
                 301..=303 => request.method == Method::GET,
                 code => matches!(code, 307 | 308),
             };
-            url = match response.headers().get(LOCATION).and_then(|it| it.to_str().ok()).filter(|_| is_followed) {
-                Some(path) if path.starts_with('/') && !path.starts_with("//") => format!("{}{path}", origin(&url)),
-                Some(next)
-                    if next.starts_with("https://") || next.starts_with("http://") && url.starts_with("http://") =>
-                {
-                    next.to_owned()
-                }
-                _ => return Ok(response),
-            };
+            match redirected(&url, response.headers()).filter(|_| is_followed) {
+                Some(next) => url = next,
+                None => return Ok(response),
+            }
             is_home &= origin(&url) == home;
         }
         Err(Error::Config(format!("{} redirected {} more than {MOST_REDIRECTS} times.", self.server(), request.path)))

@@ -16,6 +16,7 @@ mod objects;
 mod oidc;
 mod openapi;
 pub mod quantity;
+mod redirect;
 mod relay;
 mod retry;
 mod target;

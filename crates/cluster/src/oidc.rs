@@ -11,6 +11,7 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use crate::config::{Endpoint, Trust};
+use crate::redirect::{MOST_REDIRECTS, redirected};
 use crate::target::escape;
 use crate::transport::{Dialer, classify};
 use crate::{AmbientProxy, Error, Timeouts};
@@ -41,6 +42,17 @@ fn expiry(token: &str) -> Option<SystemTime> {
     UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(claims["exp"].as_f64()?).ok()?.saturating_sub(MARGIN))
 }
 
+fn accepted(reply: http::Response<Value>) -> Result<Value, String> {
+    if reply.status().is_success() {
+        return Ok(reply.into_body());
+    }
+    Err(format!(
+        "it answered {} {}. Sign in again.",
+        reply.status(),
+        reply.body()["error"].as_str().unwrap_or_default()
+    ))
+}
+
 impl Oidc {
     /// The id token, and when to ask again.
     pub async fn token(&self) -> Result<(String, Option<SystemTime>), Error> {
@@ -61,8 +73,7 @@ impl Oidc {
     }
 
     async fn renew(&self, refresh: String) -> Result<Tokens, String> {
-        let discovery = format!("{}/.well-known/openid-configuration", self.issuer.trim_end_matches('/'));
-        let about = self.ask(http::Request::get(discovery), String::new()).await?;
+        let about = self.discover().await?;
         let endpoint = about["token_endpoint"].as_str().ok_or("it names no token_endpoint.")?;
         let [id, secret] = self.client.each_ref().map(|text| escape(text).to_string());
         let post = || http::Request::post(endpoint).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
@@ -79,7 +90,23 @@ impl Oidc {
         Ok(Tokens { id: Some(id), refresh: text("refresh_token").or(Some(refresh)) })
     }
 
+    async fn discover(&self) -> Result<Value, String> {
+        let mut url = format!("{}/.well-known/openid-configuration", self.issuer.trim_end_matches('/'));
+        for _ in 0..MOST_REDIRECTS {
+            let reply = self.exchange(http::Request::get(&url), String::new()).await?;
+            match redirected(&url, reply.headers()).filter(|_| reply.status().is_redirection()) {
+                Some(next) => url = next,
+                None => return accepted(reply),
+            }
+        }
+        Err("it redirects without end.".into())
+    }
+
     async fn ask(&self, request: http::request::Builder, body: String) -> Result<Value, String> {
+        self.exchange(request, body).await.and_then(accepted)
+    }
+
+    async fn exchange(&self, request: http::request::Builder, body: String) -> Result<http::Response<Value>, String> {
         let request = request.body(Full::from(body)).map_err(|_| "its address is not a URL.")?;
         let (server, timeouts) = (request.uri().to_string(), Timeouts::default());
         let trust = self.authority.clone().map_or(Trust::System, Trust::Authority);
@@ -94,15 +121,7 @@ impl Oidc {
                 }
             };
             let body = Limited::new(body, LARGEST_REPLY).collect().await.map_err(|error| format!("{error}."))?;
-            let reply: Value = serde_json::from_slice(&body.to_bytes()).unwrap_or_default();
-            match head.status.is_success() {
-                true => Ok(reply),
-                false => Err(format!(
-                    "it answered {} {}. Sign in again.",
-                    head.status,
-                    reply["error"].as_str().unwrap_or_default()
-                )),
-            }
+            Ok(http::Response::from_parts(head, serde_json::from_slice(&body.to_bytes()).unwrap_or_default()))
         };
         timeout(timeouts.reply, exchange).await.map_err(|_| "it did not answer.")?
     }
@@ -110,13 +129,16 @@ impl Oidc {
     /// An issuer may take each refresh token once, so the next process needs the new one. Replacing the text keeps the
     /// file's layout.
     fn store(&self, old: &Tokens, new: &Tokens) {
-        let is_plain = |token: &&String| {
-            token.len() >= 8 && token.chars().all(|it| it.is_ascii_alphanumeric() || "-_.+/=~".contains(it))
-        };
         let stored = std::fs::read_to_string(&self.file).and_then(|mut text| {
             for (old, new) in [(&old.id, &new.id), (&old.refresh, &new.refresh)] {
-                if let Some((old, new)) = old.as_ref().filter(is_plain).zip(new.as_ref().filter(is_plain)) {
-                    text = text.replace(old, new);
+                let Some((old, new)) = old.as_ref().filter(|old| old.len() >= 8).zip(new.as_ref()) else { continue };
+                let quoted = |token: &str| Value::from(token).to_string();
+                // Any token can stand between double quotes, in YAML and in JSON.
+                let spellings = [quoted(old), format!("'{}'", old.replace('\'', "''")), old.clone()];
+                if let Some(spelling) = spellings.iter().find(|spelling| text.contains(*spelling)) {
+                    let is_plain =
+                        spelling == old && new.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it));
+                    text = text.replace(spelling, &if is_plain { new.clone() } else { quoted(new) });
                 }
             }
             std::fs::write(&self.file, text)

@@ -42,6 +42,8 @@ type RouteStream = MaybeHttpsStream<TokioIo<TcpStream>>;
 
 /// Below the minute after which common load balancers drop an idle connection.
 const IDLE_LIMIT: Duration = Duration::from_secs(50);
+/// Each of the server's warnings is one.
+const MOST_HEADERS: usize = 1000;
 const KEEPALIVE: Duration = Duration::from_secs(30);
 
 pub(crate) struct Dialer {
@@ -75,6 +77,7 @@ impl Dialer {
         Ok(Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(IDLE_LIMIT)
+            .http1_max_headers(MOST_HEADERS)
             .build(connector))
     }
 }
