@@ -2,6 +2,7 @@
 //!
 //! Configuring reads no file and makes no request, so a plan works before its cluster exists.
 
+mod go_regex;
 mod schema;
 mod validate;
 

@@ -52,30 +52,12 @@ pub(super) fn dry_run(config: &Value) -> Option<DryRun> {
 
 pub(super) fn patterns<'a>(config: &'a Value, name: &'a str) -> impl Iterator<Item = tfplugin::Result<Regex>> + 'a {
     config.get(name).items().iter().enumerate().filter_map(move |(index, pattern)| {
-        Some(Regex::new(&without_quoting(pattern.as_str()?)).map_err(|error| {
+        Some(Regex::new(&super::go_regex::translated(pattern.as_str()?)).map_err(|error| {
             Diagnostic::error(format!("Invalid regular expression in {name}"))
                 .detail(error.to_string())
                 .at(Path::attribute(name).index(index))
         }))
     })
-}
-
-/// Go's expressions may quote text between `\Q` and `\E`.
-fn without_quoting(pattern: &str) -> String {
-    let (mut result, mut rest) = (String::new(), pattern);
-    while let Some((plain, escaped)) = rest.split_once('\\') {
-        result += plain;
-        if let Some(quoted) = escaped.strip_prefix('Q') {
-            let (text, after) = quoted.split_once(r"\E").unwrap_or((quoted, ""));
-            result += &regex::escape(text);
-            rest = after;
-        } else {
-            let mut letters = escaped.chars();
-            result.extend(['\\'].into_iter().chain(letters.next()));
-            rest = letters.as_str();
-        }
-    }
-    result + rest
 }
 
 fn exec_errors(config: &Value) -> Vec<Diagnostic> {
@@ -107,16 +89,4 @@ pub(super) fn retired_exec_version(config: &Value) -> Option<Diagnostic> {
 
 fn exec_version_advice() -> String {
     format!("Use {}, whichever the plugin prints.", EXEC_VERSIONS.join(" or "))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn quoted_text_stays_text() {
-        for (pattern, expected) in
-            [(r"^\Qa.b/c\E.*", r"^a\.b/c.*"), (r"\Qa+\", r"a\+\\"), (r"\\Q\d\é", r"\\Q\d\é"), (r"a\", r"a\")]
-        {
-            assert_eq!(super::without_quoting(pattern), expected);
-        }
-    }
 }
