@@ -17,6 +17,8 @@ pub struct Needs {
     pub requirements: Vec<Requirement>,
     /// A sentence for each file that could not be understood.
     pub unreadable: Vec<String>,
+    /// A lock entry for a provider that nothing needs would fail a read-only `init`.
+    pub uses_provider: bool,
     lacks_modules: bool,
 }
 
@@ -87,6 +89,16 @@ impl Search {
                 calls.extend(members(block).into_iter().filter(|(key, _)| *key == "source").map(|(_, it)| (name, it)));
             }
         }
+
+        let has_types = |json: &Json| {
+            ["provider", "resource", "data"].iter().any(|block| {
+                inside(json, &[block]).into_iter().any(|(name, _)| name.split('_').next() == Some("kubernetes"))
+            })
+        };
+        let is_required =
+            |(name, (_, entry)): (&&str, &(_, &Json))| is_incumbent(entry["source"].as_str().unwrap_or(name));
+        self.needs.uses_provider |= required.iter().any(is_required)
+            || !required.contains_key("kubernetes") && parsed.iter().any(|(_, json)| has_types(json));
 
         let declared = required
             .iter()

@@ -75,6 +75,7 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
                     Run install where you run init, or add --user to install for all your stacks."
             .into());
     }
+    let uses_provider = needs.as_ref().is_some_and(|needs| needs.uses_provider);
     let mirror = Mirror::of(reach)?;
     let mut record = Record::read(&mirror.record_file())?.unwrap_or_default();
     let lock = needs.as_ref().map(|_| LockFile::read(&lock_path(reach)?)).transpose()?;
@@ -113,7 +114,7 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
         let mut changes = make_way(&mut lock, address, &offer, &hash, &mut record)?;
         // A CLI that does not look in the mirror, as under -chdir, then fails where it would take the incumbent.
         if let Some(version) = offer.selected.as_ref().filter(|_| offer.is_settled) {
-            for address in in_use {
+            for address in in_use.into_iter().filter(|_| uses_provider) {
                 if lock.add_entry(address, version, &hash)? {
                     changes.push(format!("Locked {address} to this build in {}.", lock.path.display()));
                 }
@@ -121,7 +122,8 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
         } else if reach == Reach::Stack && address == Address::Incumbent && addresses_in_lock(&lock).next().is_none() {
             changes.push(
                 "Warning: until init has run in this directory, -chdir and `providers lock` take hashicorp/kubernetes \
-                 itself. To make those fail, run `terraform get`, and then install again."
+                 itself, and a plugin cache gets a link to this directory. To prevent that, run `terraform get`, and then \
+                 install again."
                     .into(),
             );
         }
@@ -180,7 +182,10 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
 
 /// Whether the entry is for some build of Keelson, perhaps a colleague's.
 fn is_keelsons(entry: &Entry, record: &Record) -> bool {
-    record.knows(entry) || entry.address == OWN_ADDRESS || entry.version.as_ref().is_some_and(Version::is_made_up)
+    // Under a real version number, another checksum may be the incumbent's, which `providers lock` adds to our entry.
+    let admits_incumbent = entry.hashes.iter().any(|hash| !record.hashes.contains(hash));
+    let is_beyond_doubt = entry.address == OWN_ADDRESS || entry.version.as_ref().is_some_and(Version::is_made_up);
+    is_beyond_doubt || record.knows(entry) && !admits_incumbent
 }
 
 /// Leaves no entry that `init` would hold against us, and notes in the record what was there.
@@ -196,7 +201,7 @@ fn make_way(
     for address in address.in_full() {
         let Some(entry) = lock.entry(address).cloned() else { continue };
         let is_keelsons = is_keelsons(&entry, record);
-        if !is_keelsons || !record.knows(&entry) && !before.entries.contains_key(*address) {
+        if !record.knows(&entry) && (!is_keelsons || !before.entries.contains_key(*address)) {
             before.entries.insert(entry.address.clone(), lock.text_of(&entry).to_owned());
             if !lock.entries.iter().any(|entry| record.knows(entry)) {
                 before.file = lock.snapshot().file;
@@ -300,7 +305,9 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
             file.display()
         ));
     }
-    say("Keelson is uninstalled. Next, run `terraform init` or `tofu init`.");
+    say(
+        "Keelson is uninstalled. Next, run `terraform init` or `tofu init`, with -upgrade if a colleague has locked Keelson.",
+    );
     Ok(())
 }
 

@@ -88,3 +88,17 @@ fn uninstall_removes_only_what_install_made() {
     keelson(stack.file(LOCK, lock(&stack) + added), &["uninstall"]).succeeded();
     assert_eq!(lock(&stack), original + added);
 }
+
+#[test]
+fn the_lock_file_admits_only_keelson_and_only_where_it_is_used() {
+    let (stack, program) = (stack(""), testbed::Provider::Keelson.program());
+    stack.file("other/main.tf", "resource \"terraform_data\" \"it\" {}");
+    stack.run_program("sh", &["-c", r#"cd other && "$0" install"#, &program.to_string_lossy()]).succeeded();
+    assert!(!stack.directory().join("other").join(LOCK).exists());
+
+    keelson(stack.write(NEEDS_KEELSON), &["install"]).succeeded().assert_says("Locked");
+    keelson(stack.write(requires("3.1.0")), &["install"]).succeeded();
+    let ours = lock(&stack);
+    keelson(stack.file(LOCK, ours.replace("\n  ]", "\n    \"zh:00\",\n  ]")), &["install"]).succeeded();
+    assert_eq!(lock(&stack).trim(), ours.trim());
+}
