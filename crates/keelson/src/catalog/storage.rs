@@ -47,7 +47,10 @@ const CSI_DRIVER: Kind = Kind {
         let token = vec![string("audience").required(), int("expiration_seconds").at_least(600)];
         let modes = strings("volume_lifecycle_modes").check(Check::OneOf(&["Persistent", "Ephemeral"]));
         let spec = vec![
-            boolean("attach_required").required().distinct().immutable(),
+            // A manifest may leave it out, which means true.
+            boolean("attach_required").required().distinct().replace_if(|edit| {
+                edit.after.is_unknown() || edit.before.as_bool().unwrap_or(true) != edit.after.as_bool().unwrap_or(true)
+            }),
             modes.computed().usually(vec!["Persistent".into()]).immutable(),
             boolean("pod_info_on_mount"),
             one_of("fs_group_policy", &["ReadWriteOnceWithFSType", "File", "None"])

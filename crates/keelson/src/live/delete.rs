@@ -120,6 +120,9 @@ impl Session<'_> {
             Ok(_) => Ok(()),
             Err(error) => Err(failed("delete", object, &error)),
         };
+        if !self.dry_run && deleted.is_ok() {
+            self.context.ledger.buries(&Key::of_object(object));
+        }
         let (group, kind) = group_kind(live);
         match deleted {
             // The kind went while we waited, and took the object along.

@@ -101,6 +101,7 @@ impl Context {
                  the configuration match it.\n\n{TAKE_OVER}"
             ));
         }
+        self.ledger.replaces(key);
         self.check_protection(key, subject.loss())
     }
 

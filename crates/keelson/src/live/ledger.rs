@@ -37,6 +37,7 @@ struct Entry {
     /// The bundles that give it up.
     leaving: BTreeSet<String>,
     spared: bool,
+    is_replaced: bool,
     /// How many resources have it in state, and how many have been planned to have it after the apply.
     stored: usize,
     claims: usize,
@@ -201,6 +202,22 @@ impl Ledger {
     /// The object was left in the cluster, so what contains it must stay too.
     pub fn spares(&self, key: &Key) {
         self.with(key, |entry| entry.spared = true);
+    }
+
+    /// Another resource that had it has deleted it after all.
+    pub(super) fn buries(&self, key: &Key) {
+        self.with(key, |entry| entry.spared = false);
+    }
+
+    /// The plan deletes the object to make it again, perhaps under another name.
+    pub(super) fn replaces(&self, key: &Key) {
+        self.with(key, |entry| entry.is_replaced = true);
+    }
+
+    /// Whether the object goes in any case, with a Namespace that the plan replaces.
+    pub fn is_doomed(&self, key: &Key) -> bool {
+        let namespace = |name| Key { group: String::new(), kind: lifecycle::NAMESPACE.1.into(), namespace: None, name };
+        key.namespace.clone().is_some_and(|name| self.with(&namespace(name), |entry| entry.is_replaced))
     }
 
     pub(super) fn spared_in(&self, container: &Json) -> Option<Key> {

@@ -77,3 +77,27 @@ fn each_bundles_warning_of_lost_data_is_shown() {
 
     plan.assert_says("/near\", with the data").assert_says("/far\", with the data");
 }
+
+#[test]
+fn a_hook_that_an_earlier_release_applied_is_not_pruned() {
+    let plain = object("v1", "ConfigMap", "probe", "  annotations: {was: test}");
+    let stack = bundle("", &[&config_map("tides", "low"), &plain]);
+    stack.apply();
+    let as_hook = |text: &str| text.replace("was: test", "helm.sh/hook: test");
+    stack.file("terraform.tfstate", as_hook(&stack.state().to_string()));
+
+    install(&stack, &[&config_map("tides", "low"), &as_hook(&plain)]).assert_plan_is_empty();
+}
+
+#[test]
+fn a_namespace_goes_after_a_claim_that_two_bundles_shared() {
+    let name = unique_name("quay");
+    let second = hcl("adopt = true\ndepends_on = [kubernetes_bundle.it]").replace("\"it\"", "\"second\"");
+    let stack = Stack::new(hcl("") + "\n" + &second);
+    let claim = claim("ReadWriteOnce").replace("name: data", &format!("name: data\n  namespace: {name}"));
+    install(&stack, &[&object("v1", "Namespace", &name, ""), &claim]).apply();
+
+    stack.destroy();
+
+    assert!(stack.try_live(&format!("namespace/{name}")).is_none());
+}

@@ -117,3 +117,11 @@ fn a_claim_asks_for_no_class_as_the_reference_says() {
     assert_eq!([class("default"), class("none")], [json!("standard"), Value::Null]);
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn a_null_in_a_selector_is_pointed_out() {
+    let spec = serde_json::json!({"selector": {"app": "web", "track": null}, "ports": [{"port": 80}]});
+    let stack = testbed::Stack::new(crate::manifest::support::EACH);
+    stack.set("manifests", serde_json::json!({"web": {"apiVersion": "v1", "kind": "Service", "spec": spec}}));
+    stack.run(&["plan"]).succeeded().assert_says("select an empty label: spec.selector.track");
+}

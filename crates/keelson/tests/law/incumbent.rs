@@ -161,6 +161,10 @@ fn stored(bench: &Bench, stack: &Stack, subject: &Subject) -> Option<Instance> {
 
 /// The switch must plan nothing. `None` if it does because the incumbent never sent a setting, as `migrating.md` warns.
 fn switch(bench: &Bench, subject: &Subject, sketch: &Sketch, state: Instance) -> Option<Result<Instance, Fault>> {
+    // The cluster removes a Pod that names a node which it lacks, and the incumbent takes long enough for that.
+    if subject.table.kind.kind == "Pod" && subject.manifest(sketch)["spec"]["nodeName"].is_string() {
+        return None;
+    }
     let live = leaves::of(subject, &bench.settled(subject));
     let configured = leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
     let is_all_sent = configured.iter().all(|(path, text)| live.get(path) == Some(text))

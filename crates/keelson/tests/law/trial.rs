@@ -205,8 +205,16 @@ impl Case {
         let is_exact = paths.is_empty();
         let spelled = leaves::of(&Subject { family: Family::Manifest, ..subject.clone() }, &subject.manifest(sketch));
         let is_emptied = |path: &str| {
-            let mut blanks = spelled.iter().filter(|(_, text)| ["\"\"", "[]", "{}", "null"].contains(&text.as_str()));
-            blanks.any(|(blank, _)| !configured.contains_key(blank) && leaves::is_within(path, blank))
+            // Every object has the leaf `{}`, and to a typed resource null is no value.
+            let is_blank = |(blank, text): &(&String, &String)| match text.as_str() {
+                "{}" => spelled.keys().all(|other| other == *blank || !leaves::is_within(other, blank)),
+                "null" => self.family != Family::Typed,
+                text => ["\"\"", "[]"].contains(&text),
+            };
+            spelled
+                .iter()
+                .filter(is_blank)
+                .any(|(blank, _)| !configured.contains_key(blank) && leaves::is_within(path, blank))
         };
         paths.retain(|path| !says_it_keeps || !evidence.is_left_over(path) || is_emptied(path));
         Fault::difference(&evidence, &paths).map_or(Ok(()), Err)?;

@@ -221,3 +221,34 @@ fn a_claim_survives_a_label_on_its_namespace() {
     assert_eq!(uid(), before);
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn a_claim_is_replaced_with_its_namespace() {
+    let [old, new] = ["inlet", "outlet"].map(testbed::unique_name);
+    let hcl = r#"
+        variable "name" {}
+        resource "kubernetes_namespace_v1" "it" {
+          metadata { name = var.name }
+        }
+        resource "kubernetes_manifest" "claim" {
+          manifest = {
+            apiVersion = "v1", kind = "PersistentVolumeClaim"
+            metadata   = { name = "manifest", namespace = kubernetes_namespace_v1.it.id }
+            spec       = { accessModes = ["ReadWriteOnce"], resources = { requests = { storage = "1Gi" } } }
+          }
+        }
+        resource "kubernetes_persistent_volume_claim_v1" "claim" {
+          metadata {
+            name      = "typed"
+            namespace = kubernetes_namespace_v1.it.id
+          }
+          spec {
+            access_modes = ["ReadWriteOnce"]
+            resources { requests = { storage = "1Gi" } }
+          }
+        }"#;
+    let stack = Stack::new(hcl);
+    stack.set("name", old).apply();
+
+    stack.set("name", new).apply().assert_says("3 added, 0 changed, 3 destroyed");
+}

@@ -18,10 +18,11 @@ use super::{customize, hooks, ignored, mask, plan, rehearsal, review, waits};
 use crate::Json;
 use crate::arguments::manager;
 use crate::arguments::patterns::{self, SENSITIVE_FIELDS};
-use crate::catalog::checks;
+use crate::catalog::{checks, lifecycle};
 use crate::live::apply::{KIND_PATIENCE, Objects};
 use crate::live::{By, Context, Session};
 use crate::manifest::Memory;
+use crate::object::group_kind;
 use crate::object::key::Key;
 use crate::ownership::{Manager, helm_managers};
 use crate::timeouts::{self, Deadline, minutes};
@@ -241,10 +242,17 @@ impl Engine {
     }
 
     pub fn recall(&self, state: &mut Value) {
+        // The refresh reports a state that cannot be read.
+        let Ok((documents, (_, hooks))) =
+            self.sources.documents(state).and_then(|it| Ok((it, self.sources.customized(state)?)))
+        else {
+            return;
+        };
+        if self.sources.front == Front::Bundle {
+            hooks::forget(state, &hooks, &documents);
+        }
         let keys = state.get("objects").as_map().into_iter().flatten().filter_map(|(key, _)| Key::parse(key));
         keys.for_each(|key| self.context.ledger.stores(&key));
-        // The refresh reports a state that cannot be read.
-        let Ok(documents) = self.sources.documents(state) else { return };
         // Always, so that a release which picks other lines plans no change.
         state.set(review::NAME, review::of(&documents));
         mask::stored_lines(state, &documents);
@@ -286,7 +294,13 @@ impl Engine {
             documents.iter().for_each(|documents| self.list(call, documents));
             if documents.is_none() {
                 self.context.ledger.note_unknown_objects();
-                self.context.ledger.lists_unknown()?;
+                let source = is_described(&planned).then(|| self.sources.customized(&planned)).transpose()?;
+                // Without its namespace it may list another's claim, but only if it lists one at all.
+                if source
+                    .is_none_or(|(source, _)| source.manifests().any(|it| lifecycle::may_hold_data(group_kind(it))))
+                {
+                    self.context.ledger.lists_unknown()?;
+                }
             }
             planned.set("id", Value::Unknown);
             planned.set("objects", documents.as_ref().map_or(Value::Unknown, plan::new_objects));

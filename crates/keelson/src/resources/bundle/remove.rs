@@ -85,10 +85,11 @@ impl Removal<'_> {
         let without_us = |holders: &Holders| Some(holders.without(self.id)).filter(Holders::is_held);
         let mut holders = Holders::of(&found.live);
         if without_us(&holders).is_some() {
+            // Before the write, after which the other may delete it at any moment.
+            session.context.ledger.spares(&held.key());
             holders = holders::update(session, &found, without_us).await?;
         }
         if without_us(&holders).is_some() {
-            session.context.ledger.spares(&held.key());
             if lifecycle::may_hold_data(held.document.key.group_kind()) {
                 let why = "Another bundle has it too, or made it and has not given it up";
                 session.call.report(not_deleted(address, why));

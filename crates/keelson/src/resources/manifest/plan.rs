@@ -31,6 +31,7 @@ impl Planner<'_> {
     pub async fn create(&self) -> Result<Value> {
         let manifest = to_json(self.config.get("manifest"));
         let schemas = self.check(&manifest).await?;
+        self.warn_of_null_selectors(&manifest);
         let Address { api_version, kind, .. } = Address::of(&manifest);
         let schema = schemas.as_deref().and_then(|schemas| Schema::find(schemas, &api_version, &kind));
         let object = promise::for_create(&manifest, &state::computed(self.config), schema);
@@ -69,6 +70,11 @@ impl Planner<'_> {
         } else {
             let object = last_seen(prior, &before, &after);
             replace = replacing_changes(&state::address(prior), &before, &after, &object, memory);
+            let is_doomed =
+                state::key(&state::address(prior), memory).is_some_and(|key| self.context.ledger.is_doomed(&key));
+            if replace.is_empty() && is_doomed && is_unknown(&after["metadata"]["namespace"]) {
+                replace.push(Path::attribute("manifest").field("metadata").field("namespace"));
+            }
             // A replacement is checked when it is planned as a create.
             if replace.is_empty() {
                 self.check(&after).await?;
@@ -176,6 +182,21 @@ impl Planner<'_> {
             }
         }
         Ok(schemas)
+    }
+
+    /// A module's `null` more often means "leave it out", and a selector with `""` matches nothing.
+    fn warn_of_null_selectors(&self, manifest: &Json) {
+        let mut paths = edit::left_out(&content::of(&blanks::spelled_out(manifest, None)), &content::of(manifest));
+        paths.retain(|path| path.to_string().to_lowercase().contains("selector"));
+        if !paths.is_empty() {
+            let warning =
+                Diagnostic::warning(format!("A null in a selector of {} is sent as \"\"", Address::of(manifest)));
+            self.call.report(warning.at(Path::attribute("manifest")).detail(format!(
+                "As with kubectl, these select an empty label: {}. To leave an entry out, filter the map:\n\n  \
+                 {{ for key, value in local.selector : key => value if value != null }}",
+                list(&paths)
+            )));
+        }
     }
 
     /// An import leaves a Secret's values out of `manifest`, so the plan cannot show that the configuration lacks one.

@@ -47,7 +47,7 @@ impl Guards<'_> {
         if !planned.replace.is_empty() {
             self.with_subject(prior, provenance, |subject| {
                 // An unknown value is taken to stay as it is: a wrong guess then costs a failed apply, and not the data.
-                if subject.loss().is_some() {
+                if subject.loss().is_some() && !context.ledger.is_doomed(&subject.key) {
                     planned.replace.retain(|path| is_known(config, &path.0));
                 }
                 let Some(first) = planned.replace.first() else { return Ok(()) };
