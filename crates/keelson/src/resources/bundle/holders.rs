@@ -66,7 +66,7 @@ impl Holders {
         let left = format!("-{id}");
         let is_creator = !self.has(id) && !self.has(&left);
         let mut words = self.0.clone();
-        words.retain(|word| ![id, &left, VACANT].contains(&word.as_str()) && !(is_creator && word == CREATOR));
+        words.retain(|word| !([id, &left, VACANT].contains(&word.as_str()) || is_creator && word == CREATOR));
         if !words.iter().any(|word| word == CREATOR) {
             words.retain(|word| !word.starts_with('-'));
         }
