@@ -64,9 +64,10 @@ const CSI_DRIVER: Kind = Kind {
         let spec = block("spec", spec).computed().replace_if(|edit| {
             // Handing it back to the server resets its immutable values.
             let modes = lookup(edit.before, "volume_lifecycle_modes").items();
-            edit.after.is_unknown()
-                && (lookup(edit.before, "attach_required").as_bool() == Some(false)
-                    || modes.iter().any(|mode| mode.as_str() != Some("Persistent")))
+            let [was_optional, is_optional] =
+                [edit.before, edit.after].map(|it| lookup(it, "attach_required").as_bool() == Some(false));
+            edit.after.is_unknown() && (was_optional || modes.iter().any(|mode| mode.as_str() != Some("Persistent")))
+                || is_optional && !was_optional
         });
         vec![cluster_metadata(), spec]
     },

@@ -70,6 +70,14 @@ impl<'a> Planner<'a> {
             let left_to_others = matches!(field.source, Source::Computed | Source::Shared | Source::ReadOnly);
             let planned = match (had, prior) {
                 _ if matches!(field.destination, Destination::WriteOnly { .. }) => Value::Null,
+                // The incumbent stores a zero for a field that did not apply, and that must not come into force.
+                (Some(had), Some(prior))
+                    if wanted.is_null()
+                        && field.is_bare_zero(had)
+                        && [prior, config].map(|block| field.applies(fields, block)) == [Some(false), Some(true)] =>
+                {
+                    Value::Null
+                }
                 _ if !left_to_others || !field.is_silent(wanted) => self.setting(field, wanted, had, frozen),
                 (Some(_), Some(prior)) => match (field.applies(fields, prior), field.applies(fields, config)) {
                     (Some(true), Some(false)) => field.as_block().map_or(Value::Null, |block| block.pack(Vec::new())),

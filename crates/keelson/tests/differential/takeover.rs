@@ -154,3 +154,40 @@ fn to_beta_ingress(spec: &mut Value) {
         }
     }
 }
+
+#[test]
+fn a_zero_that_the_incumbent_only_stored_does_not_come_into_force() {
+    let hcl = r#"
+        variable "mode" { default = null }
+        resource "kubernetes_cron_job_v1" "it" {
+          metadata {
+            name      = "sweep"
+            namespace = var.namespace
+          }
+          spec {
+            schedule = "@yearly"
+            job_template {
+              metadata {}
+              spec {
+                completion_mode = var.mode
+                template {
+                  metadata {}
+                  spec {
+                    container {
+                      name  = "app"
+                      image = "app:1"
+                    }
+                  }
+                }
+              }
+            }
+          }
+        }"#;
+    let stack = testbed::Stack::new(hcl);
+    stack.provider(Provider::Incumbent).apply();
+
+    stack.provider(Provider::Keelson).set("mode", "Indexed").apply();
+
+    let job = &stack.live("cronjob/sweep")["spec"]["jobTemplate"]["spec"];
+    assert_eq!((&job["completionMode"], &job["backoffLimitPerIndex"]), (&json!("Indexed"), &Value::Null));
+}
