@@ -61,11 +61,7 @@ fn order(proxy: &FaultProxy) -> Vec<String> {
 fn agrees_with(tool: &Package) {
     let ((ours, group), (theirs, their_group)) = (harbour(settings(""), tool), harbour(settings(""), tool));
     let (our_proxy, their_proxy) = (proxy(&ours), proxy(&theirs));
-    // Helm may read the list of APIs before the definition that it has just made is in it.
-    theirs.kubectl(&["create", "--filename", &theirs.directory().join("harbour/crds/buoys.yaml").to_string_lossy()]);
-    testbed::eventually("the kind is served", || {
-        theirs.kubectl(&["api-resources", "--api-group", &their_group]).text.contains("Buoy")
-    });
+    define(&theirs, &their_group);
     let judge = |arguments: &str| {
         helm(&theirs, tool, &their_proxy.kubeconfig(), arguments);
         let steps = order(&our_proxy);

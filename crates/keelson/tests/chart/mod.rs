@@ -47,6 +47,13 @@ fn harbour(hcl: impl AsRef<str>, helm: &Package) -> (Stack, String) {
     (stack, group)
 }
 
+/// Left to itself, Helm may read the list of APIs before the definition that it has just made is in it.
+fn define(stack: &Stack, group: &str) {
+    stack.kubectl_create(fs::read_to_string(stack.directory().join("harbour/crds/buoys.yaml")).unwrap());
+    let is_served = || stack.kubectl(&["api-resources", "--api-group", group]).text.contains("Buoy");
+    testbed::eventually("the kind is served", is_served);
+}
+
 /// A chart of one template.
 fn small_chart(stack: &Stack, name: &str, version: &str, template: &str) {
     stack.file(&format!("{name}/Chart.yaml"), format!("apiVersion: v2\nname: {name}\nversion: {version}\n"));

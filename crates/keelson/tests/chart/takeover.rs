@@ -34,7 +34,8 @@ fn take_over(stack: &Stack, block: &str) {
 
 #[test]
 fn a_chart_imports_a_release_and_gives_it_back() {
-    let (stack, _) = harbour(settings("web:1"), &HELM);
+    let (stack, group) = harbour(settings("web:1"), &HELM);
+    define(&stack, &group);
     let (kubeconfig, values) = (stack.cluster().kubeconfig(), "--set=image=web:1,size=1000000,token=hunter2");
     let id = format!("{}/port", stack.namespace());
     stack.run(&["import", CHART, &id]).failed().assert_says("Helm has no record of it");
@@ -54,7 +55,8 @@ fn a_chart_imports_a_release_and_gives_it_back() {
 
 #[test]
 fn a_chart_is_moved_from_a_helm_release() {
-    let (stack, _) = harbour(settings("web:1"), &HELM_3);
+    let (stack, group) = harbour(settings("web:1"), &HELM_3);
+    define(&stack, &group);
     stack.file(
         "providers.tf",
         format!(
