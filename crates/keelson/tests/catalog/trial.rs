@@ -7,7 +7,7 @@ use keelson::schema::plan::plan;
 use keelson::schema::private::TypedPrivate;
 use keelson::schema::refresh::fill;
 use keelson::schema::write::Write;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 use testbed::{Cluster, Response, eventually, unique_name};
 use tfplugin::Value;
 
@@ -95,7 +95,10 @@ impl Made {
         let private = TypedPrivate::open(&self.private, table.fields(), &self.state).unwrap();
         let planned = plan(table.fields(), &config, &self.state, &private.configured);
         let write = Write::new(table, &self.state, &planned.value, &config, private);
-        let mut patch = write.patch(&self.live)?;
+        // No update ever lowers a claim's request, but the server is to say whether one could.
+        let shrinks = table.kind.kind == "PersistentVolumeClaim" && !planned.replace.is_empty();
+        let smaller = || json!({"metadata": {}, "spec": {"resources": write.after["spec"]["resources"]}});
+        let mut patch = write.patch(&self.live).or_else(|| shrinks.then(smaller))?;
         // Controllers have written its status since.
         patch["metadata"].as_object_mut().unwrap().remove("resourceVersion");
         let response = self.cluster.api().request("PATCH", &format!("{}{DRY_RUN}", self.url), Some(&patch));
