@@ -1,6 +1,7 @@
 //! The traits that a provider implements.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
@@ -19,6 +20,7 @@ pub struct Call {
     filters: Arc<Mutex<Vec<Filter>>>,
     stop: CancellationToken,
     pub(crate) during_apply: bool,
+    pub(crate) has_applied: Arc<AtomicBool>,
 }
 
 type Filter = Box<dyn Fn(Diagnostic) -> Diagnostic + Send>;
@@ -56,6 +58,11 @@ impl Call {
     /// Whether this process has applied a change. Before the first, a plan cannot tell that it is part of an apply.
     pub fn is_during_apply(&self) -> bool {
         self.during_apply
+    }
+
+    /// As [`Call::is_during_apply`], but as of now, and not of the call's start.
+    pub fn has_apply_begun(&self) -> bool {
+        self.has_applied.load(Ordering::Relaxed)
     }
 
     /// Completes once the CLI has asked the provider to stop.

@@ -11,8 +11,8 @@ mod stored;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use prost::Message;
@@ -42,7 +42,7 @@ pub(crate) struct Service {
     actions: Registry<Served<dyn Action>>,
     functions: Registry<Box<dyn Function>>,
     stop: CancellationToken,
-    has_applied: AtomicBool,
+    has_applied: Arc<AtomicBool>,
     /// The provider's configuration is not wholly known, and the CLI can put work off until it is.
     may_defer: AtomicBool,
 }
@@ -59,7 +59,7 @@ impl Service {
             actions: Registry::new("action", provider.actions, |action| Served::new(action, <dyn Action>::schema)),
             functions: Registry::new("function", provider.functions, |function| function),
             stop,
-            has_applied: AtomicBool::new(false),
+            has_applied: Arc::default(),
             may_defer: AtomicBool::new(false),
         }
     }
@@ -67,6 +67,7 @@ impl Service {
     pub async fn answer(&self, method: &str, request: Bytes, replies: &Replies) -> Result<(), Refusal> {
         let mut call = Call::new(self.stop.clone());
         call.during_apply = self.has_applied.fetch_or(method == "ApplyResourceChange", Ordering::Relaxed);
+        call.has_applied = self.has_applied.clone();
         let call = &call;
         let reply = match method {
             "GetMetadata" => self.metadata().encode_to_vec(),

@@ -41,6 +41,8 @@ impl Session<'_> {
         let Rehearsal { address, intent, stand_ins } = rehearsal;
         let (is_invalid, is_now) = (answer.is_invalid(), *intent == Intent::RemakeNow);
         let counts = match &answer {
+            // This is the plan that Terraform makes again, and it may have seen another resource's write half done.
+            _ if !is_now && self.call.has_apply_begun() => false,
             Answer::Denied | Answer::Escalation if !is_now => {
                 self.warn_of_rights(rehearsal);
                 false
