@@ -47,4 +47,11 @@ mod tests {
             assert!(regex.is_match(matching) && !regex.is_match(other), "{pattern} as {regex}");
         }
     }
+
+    #[test]
+    fn a_bad_escape_is_left_for_the_parser_to_refuse() {
+        for pattern in [r"\\Q\d\é", r"a\"] {
+            assert_eq!(translated(pattern), pattern);
+        }
+    }
 }
