@@ -159,10 +159,10 @@ impl Attempt<'_> {
         let obstacles = Obstacles { asked: body, rivals: others, earlier };
         let reply = session.send_past(object, &live, &manager.name, difference.target, &obstacles).await?;
         // The server forgets every manager if the object did not fit its definition, in each of their versions.
-        let mut entries = owners::entries(&live).to_vec();
-        if entries.is_empty() || !owners::entries(&reply).is_empty() || session.dry_run {
+        if owners::entries(&live).is_empty() || !owners::entries(&reply).is_empty() || session.dry_run {
             return Ok(reply);
         }
+        let mut entries = owners::entries(&live).to_vec();
         entries.iter_mut().for_each(|entry| put(entry, &["apiVersion"], object.resource.api_version.as_str().into()));
         let restore = |now: &Json| match owners::entries(now).is_empty() {
             true => Ok(Edit::Patch(json!({"metadata": {"managedFields": entries}}))),

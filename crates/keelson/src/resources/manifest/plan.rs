@@ -201,10 +201,13 @@ impl Planner<'_> {
 
     /// An import leaves a Secret's values out of `manifest`, so the plan cannot show that the configuration lacks one.
     fn warn_of_leftover_keys(&self, prior: &Value, after: &Json, memory: &Memory) {
+        if !memory.imported || memory.withheld.is_empty() {
+            return;
+        }
         let configured = &content::of(after)["data"];
         let keys: Vec<&str> =
             memory.withheld.keys().filter(|key| configured[key].is_null()).map(String::as_str).collect();
-        if memory.imported && configured.is_object() && self.config.get("manifest_wo").is_null() && !keys.is_empty() {
+        if configured.is_object() && self.config.get("manifest_wo").is_null() && !keys.is_empty() {
             let warning = Diagnostic::warning(format!("{} keeps keys that are not configured", state::address(prior)));
             self.call.report(warning.at(Path::attribute("manifest")).detail(format!(
                 "It was imported, and has keys that the configuration lacks: {}. They stay in the cluster. Remove them with \
