@@ -96,8 +96,13 @@ pub fn may_hold_data(kind: (&str, &str)) -> bool {
 /// The storage that a PersistentVolumeClaim asks for. Others may raise it, and nobody can lower it.
 pub const CLAIM_REQUEST: [&str; 4] = ["spec", "resources", "requests", "storage"];
 
+/// Of a claim, a claim template or a patch to one: the last two name no kind.
+pub fn requested_size(claim: &Json) -> &Json {
+    CLAIM_REQUEST.iter().fold(claim, |json, name| &json[name])
+}
+
 pub fn claim_request(object: &Json) -> Option<&Json> {
-    (group_kind(object) == CLAIM).then(|| CLAIM_REQUEST.iter().fold(object, |json, name| &json[name]))
+    (group_kind(object) == CLAIM).then(|| requested_size(object))
 }
 
 /// Whether both are sizes, and the first is the smaller.
@@ -108,7 +113,7 @@ pub fn is_smaller(size: &Json, than: &Json) -> bool {
 
 /// Raises the request in `wish` to the one that `live` has, which satisfies it.
 pub fn keep_growth(wish: &mut Json, live: &Json) {
-    let asked = CLAIM_REQUEST.iter().fold(&*wish, |json, name| &json[name]);
+    let asked = requested_size(wish);
     if let Some(grown) = claim_request(live).filter(|grown| is_smaller(asked, grown)) {
         put(wish, &CLAIM_REQUEST, grown.clone());
     }

@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::lifecycle::{CLAIM_REQUEST, is_smaller};
+use super::lifecycle::{is_smaller, requested_size};
 use crate::Json;
 use crate::object::{group_kind, items, members, put, remove, uid};
 
@@ -18,10 +18,6 @@ fn templates(set: &Json) -> &[Json] {
     items(&set["spec"]["volumeClaimTemplates"])
 }
 
-fn size(claim: &Json) -> &Json {
-    CLAIM_REQUEST.iter().fold(claim, |json, name| &json[name])
-}
-
 /// Whether `after` differs in such a field. Either may lack what the server fills in.
 pub fn is_needed(before: &Json, after: &Json) -> bool {
     fn policy(set: &Json) -> &str {
@@ -33,7 +29,7 @@ pub fn is_needed(before: &Json, after: &Json) -> bool {
         |map: &Json| map.is_string().then(|| map.clone()).or_else(|| members(map).next().map(|_| map.clone()));
     let differs = |(old, new): (&Json, &Json)| {
         let limit = |template: &Json| template["spec"]["resources"]["limits"]["storage"].clone();
-        !is_same_size(size(old), size(new))
+        !is_same_size(requested_size(old), requested_size(new))
             || !is_same_size(&limit(old), &limit(new))
             || ["labels", "annotations"]
                 .iter()
@@ -102,10 +98,15 @@ pub struct Growth {
 
 impl Growth {
     pub fn of(name: &str, before: &Json, after: &Json) -> Vec<Growth> {
-        let grown =
-            templates(before).iter().zip(templates(after)).filter(|(old, new)| is_smaller(size(old), size(new)));
+        let grown = templates(before)
+            .iter()
+            .zip(templates(after))
+            .filter(|(old, new)| is_smaller(requested_size(old), requested_size(new)));
         let growth = |(old, new): (&Json, &Json)| {
-            Some(Growth { prefix: format!("{}-{name}-", old["metadata"]["name"].as_str()?), size: size(new).clone() })
+            Some(Growth {
+                prefix: format!("{}-{name}-", old["metadata"]["name"].as_str()?),
+                size: requested_size(new).clone(),
+            })
         };
         grown.filter_map(growth).collect()
     }
@@ -114,7 +115,7 @@ impl Growth {
         let ordinal = claim["metadata"]["name"].as_str().and_then(|name| name.strip_prefix(&self.prefix));
         ordinal.is_some_and(|text| text.parse::<u32>().is_ok_and(|number| number.to_string() == text))
             && claim["metadata"]["deletionTimestamp"].is_null()
-            && is_smaller(size(claim), &self.size)
+            && is_smaller(requested_size(claim), &self.size)
     }
 }
 

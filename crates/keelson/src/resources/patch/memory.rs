@@ -126,7 +126,7 @@ impl PatchPrivate {
         let asked = self.asked.clone();
         let mut found = project(&asked, &claims::unmarked(live));
         self.changes.undo(&mut found, &asked);
-        let request = CLAIM_REQUEST.iter().fold(&asked, |json, name| &json[name]);
+        let request = lifecycle::requested_size(&asked);
         if lifecycle::claim_request(live).is_some_and(|grown| lifecycle::is_smaller(request, grown)) {
             put(&mut found, &CLAIM_REQUEST, request.clone());
         }
