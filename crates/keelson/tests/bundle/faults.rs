@@ -11,7 +11,7 @@ use super::*;
 #[test]
 fn a_lost_reply_or_a_failed_read_loses_no_object() {
     let stack = bundle("", &[&config_map("a", "low"), &config_map("b", "low")]);
-    let proxy = proxy(&stack);
+    let proxy = stack.proxy();
     proxy.once(|request| request.is_write() && request.path.contains("/configmaps/a"), Fault::LoseReply);
     stack.apply();
     assert_eq!(held(&stack), ["a", "b"]);
@@ -26,7 +26,7 @@ fn a_lost_reply_or_a_failed_read_loses_no_object() {
 #[test]
 fn a_create_whose_outcome_is_unknown_is_settled_by_the_next_apply() {
     let stack = bundle("", &[&config_map("a", "low")]);
-    let proxy = proxy(&stack);
+    let proxy = stack.proxy();
     let sent = AtomicBool::new(false);
     proxy.rule(move |request| match request.path.contains("/configmaps/a") {
         true if sent.load(Ordering::SeqCst) => Fault::status(403),
@@ -73,7 +73,7 @@ fn a_refused_update_prunes_nothing_quotes_no_secret_and_is_tried_again() {
 #[test]
 fn ctrl_c_during_a_wait_keeps_the_objects_in_state() {
     let stack = bundle("wait = true", &[&config_map("a", "low"), &deployment("a", "app:missing")]);
-    let proxy = proxy(&stack);
+    let proxy = stack.proxy();
     let running = stack.spawn(&["apply", "-auto-approve"]);
     eventually("the wait starts", || proxy.requests().iter().any(|request| request.is_watch()));
     running.interrupt();

@@ -12,7 +12,7 @@ fn documents_in_any_order_are_applied_in_stages_and_destroyed_in_reverse() {
     let buoy = object(&format!("{group}/v1"), "Buoy", "red", &format!("  namespace: {name}\nspec: {{depth: 3}}"));
     let (namespace, definition) = (object("v1", "Namespace", &name, ""), definition(&group, "Namespaced"));
     let stack = bundle("wait = true", &[&webhooks, &buoy, &deployment("a", "app:1"), &definition, &namespace]);
-    let proxy = proxy(&stack);
+    let proxy = stack.proxy();
     let order = || {
         let stages = ["customresourcedefinitions/", "/deployments/", "/buoys/", "webhookconfigurations/"];
         let writes = proxy.writes();
@@ -93,7 +93,7 @@ fn a_job_that_its_ttl_removed_is_not_run_again_but_one_deleted_early_is() {
     let documents =
         |tide| [job("brief", "job:1", 0), job("lasting", "job:1", 3600), config_map("a", tide)].join("\n---\n");
     let stack = bundle("wait = true", &[&documents("low")]);
-    let proxy = proxy(&stack);
+    let proxy = stack.proxy();
     stack.apply();
     eventually("the TTL removes the Job", || stack.try_live("job/brief").is_none());
     stack.assert_plan_is_empty();

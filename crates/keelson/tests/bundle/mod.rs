@@ -9,7 +9,7 @@ mod replacement;
 mod sharing;
 
 use serde_json::Value;
-use testbed::{FaultProxy, Stack};
+use testbed::Stack;
 
 const BUNDLE: &str = "kubernetes_bundle.it";
 
@@ -31,12 +31,6 @@ fn bundle(settings: &str, documents: &[&str]) -> Stack {
 
 fn install<'a>(stack: &'a Stack, documents: &[&str]) -> &'a Stack {
     stack.file("install.yaml", documents.join("\n---\n"))
-}
-
-fn proxy(stack: &Stack) -> FaultProxy {
-    let proxy = FaultProxy::start(stack.cluster());
-    stack.env("KUBE_CONFIG_PATH", proxy.kubeconfig());
-    proxy
 }
 
 fn object(api_version: &str, kind: &str, name: &str, rest: &str) -> String {

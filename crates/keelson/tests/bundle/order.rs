@@ -15,7 +15,7 @@ fn in_own_namespace(case: &str) -> String {
 fn settings_are_written_before_the_workloads_that_read_them() {
     let stack = Stack::new(in_own_namespace(include_str!("../cases/harm/settings-first.1.tf")));
     stack.apply();
-    let proxy = proxy(&stack);
+    let proxy = stack.proxy();
     let image = || stack.live("deployment/rudder")["spec"]["template"]["spec"]["containers"][0]["image"].take();
     stack.write(in_own_namespace(include_str!("../cases/harm/settings-first.2.tf")));
 
@@ -46,7 +46,7 @@ fn a_gateway_class_is_deleted_while_its_operator_runs() {
 
 /// Kills the CLI and the provider once the server has made `configmap/new`.
 fn apply_and_die(stack: &Stack) {
-    let (proxy, has_sent) = (proxy(stack), AtomicBool::new(false));
+    let (proxy, has_sent) = (stack.proxy(), AtomicBool::new(false));
     proxy.rule(move |request| match request.path.contains("/configmaps/new") {
         true if has_sent.load(Ordering::SeqCst) => Fault::NeverAnswer,
         true if request.is_write() && !has_sent.swap(true, Ordering::SeqCst) => Fault::LoseReply,

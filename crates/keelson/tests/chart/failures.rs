@@ -19,15 +19,15 @@ fn a_chart_recovers_from_each_failed_hook() {
 
     with("greeter: greet:fail").apply_fails().assert_says("post-install hook Job");
     assert!(stack.try_live("job/hook-greet").is_none(), "its policy is hook-failed");
-    let (web, first_passwords) = (uid(&stack, "deployment/web"), passwords());
+    let (web, first_passwords) = (stack.uid("deployment/web"), passwords());
 
     with("").apply();
-    assert_eq!((uid(&stack, "deployment/web"), passwords()), (web, first_passwords.clone()));
+    assert_eq!((stack.uid("deployment/web"), passwords()), (web, first_passwords.clone()));
     assert_eq!(stack.live("configmap/facts")["data"]["release"], "true false 1");
 
     // A hook takes the place only of a hook.
     stack.kubectl(&["create", "serviceaccount", "hook-migrate"]);
-    let migration = uid(&stack, "job/hook-migrate");
+    let migration = stack.uid("job/hook-migrate");
     with("{image: 'web:2', old: false}").apply_fails().assert_says("It is no hook");
     assert_eq!(image(), "web:1");
     stack.live("configmap/old");
@@ -35,7 +35,7 @@ fn a_chart_recovers_from_each_failed_hook() {
     stack.kubectl(&["delete", "serviceaccount", "hook-migrate"]);
     stack.apply();
     assert_eq!(image(), "web:2");
-    assert_ne!(uid(&stack, "job/hook-migrate"), migration);
+    assert_ne!(stack.uid("job/hook-migrate"), migration);
     assert!(stack.try_live("configmap/old").is_none());
 
     // Neither an upgrade nor a repair from nothing draws a password that someone has deleted.

@@ -60,7 +60,7 @@ fn order(proxy: &FaultProxy) -> Vec<String> {
 
 fn agrees_with(tool: &Package) {
     let ((ours, group), (theirs, their_group)) = (harbour(settings(""), tool), harbour(settings(""), tool));
-    let (our_proxy, their_proxy) = (proxy(&ours), proxy(&theirs));
+    let (our_proxy, their_proxy) = (ours.proxy(), theirs.proxy());
     define(&theirs, &their_group);
     let judge = |arguments: &str| {
         helm(&theirs, tool, &their_proxy.kubeconfig(), arguments);

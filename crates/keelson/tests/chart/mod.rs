@@ -13,7 +13,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde_json::Value;
 use testbed::tools::Package;
 use testbed::{FaultProxy, Run, Running, Stack};
 
@@ -85,14 +84,4 @@ fn spy_on(stack: &Stack, helm: &Package) -> PathBuf {
     fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
     stack.env("PATH", script.parent().unwrap());
     log
-}
-
-fn proxy(stack: &Stack) -> FaultProxy {
-    let proxy = FaultProxy::start(stack.cluster());
-    stack.env("KUBE_CONFIG_PATH", proxy.kubeconfig());
-    proxy
-}
-
-fn uid(stack: &Stack, reference: &str) -> Value {
-    stack.live(reference)["metadata"]["uid"].take()
 }

@@ -14,7 +14,7 @@ fn a_chart_shows_only_drift_and_keeps_its_secrets() {
     let decoy = FaultProxy::start(stack.cluster());
     stack.env("KUBECONFIG", decoy.kubeconfig()).env("HELM_KUBEAPISERVER", decoy.url()).env("HELM_KUBECONTEXT", "other");
     stack.env("TMPDIR", scratch.path()).apply().assert_does_not_say("first-secret");
-    let (hook, commands) = (uid(&stack, "job/hook-migrate"), fs::read_to_string(&log).unwrap());
+    let (hook, commands) = (stack.uid("job/hook-migrate"), fs::read_to_string(&log).unwrap());
 
     stack.kubectl(&["label", "--overwrite", "configmap/berth-1", "helm.sh/chart=edited"]);
     stack.kubectl(&["delete", "configmap/berth-2"]);
@@ -28,7 +28,7 @@ fn a_chart_shows_only_drift_and_keeps_its_secrets() {
     for name in ["configmap/berth-1", "configmap/berth-2"] {
         assert_eq!(stack.live(name)["metadata"]["labels"]["helm.sh/chart"], "harbour-1.0.0");
     }
-    assert_eq!((uid(&stack, "job/hook-migrate"), fs::read_to_string(&log).unwrap()), (hook, commands));
+    assert_eq!((stack.uid("job/hook-migrate"), fs::read_to_string(&log).unwrap()), (hook, commands));
 
     stack
         .write(settings("second-secret"))

@@ -51,14 +51,14 @@ fn an_object_becomes_a_hook_and_a_reinstall_finds_what_was_kept() {
 {apiVersion: v1, kind: ConfigMap, metadata: {name: log, annotations: {helm.sh/resource-policy: keep} } }",
     );
     stack.apply();
-    let log = uid(&stack, "configmap/log");
+    let log = stack.uid("configmap/log");
 
     edit(&stack, "harbour/templates/all.yaml", "a: b", "helm.sh/hook: pre-upgrade");
     stack.apply().assert_does_not_say("not deleted");
     stack.destroy();
     stack.apply();
 
-    assert_eq!(uid(&stack, "configmap/log"), log);
+    assert_eq!(stack.uid("configmap/log"), log);
 }
 
 #[test]

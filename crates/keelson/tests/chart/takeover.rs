@@ -14,7 +14,7 @@ fn settings(image: &str) -> String {
 
 /// Takes over, and then upgrades what Helm's field manager owns.
 fn take_over(stack: &Stack, block: &str) {
-    let (proxy, password) = (proxy(stack), stack.live("secret/database")["data"].take());
+    let (proxy, password) = (stack.proxy(), stack.live("secret/database")["data"].take());
     let plan = stack.write(settings("web:1") + block).plan();
     assert!(!plan.text.contains("hunter2"), "{}", plan.text);
     assert_eq!(plan.change(CHART)["before"]["objects"], plan.change(CHART)["after"]["objects"], "{}", plan.text);
@@ -40,7 +40,7 @@ fn a_chart_imports_a_release_and_gives_it_back() {
     let id = format!("{}/port", stack.namespace());
     stack.run(&["import", CHART, &id]).failed().assert_says("Helm has no record of it");
     helm(&stack, &HELM, &kubeconfig, &format!("install port ./harbour {values}"));
-    let web = uid(&stack, "deployment/web");
+    let web = stack.uid("deployment/web");
 
     take_over(&stack, &format!("\nimport {{\nto = {CHART}\nid = {id:?}\n}}"));
 
@@ -50,7 +50,7 @@ fn a_chart_imports_a_release_and_gives_it_back() {
         &kubeconfig,
         &format!("upgrade --install --take-ownership --force-conflicts port ./harbour {values}"),
     );
-    assert_eq!(uid(&stack, "deployment/web"), web);
+    assert_eq!(stack.uid("deployment/web"), web);
 }
 
 #[test]

@@ -25,10 +25,6 @@ fn within(namespace: &str, object: Value) -> Value {
     merged(object, json!({"metadata": {"namespace": namespace}}))
 }
 
-fn uid(stack: &Stack, reference: &str) -> Value {
-    stack.live(reference)["metadata"]["uid"].take()
-}
-
 #[test]
 fn typos_are_caught_even_in_a_namespace_that_is_still_to_come_and_many_make_one_message() {
     let (stack, later) = (stack("error"), unique_name("later"));
@@ -94,7 +90,7 @@ fn nothing_is_deleted_for_a_successor_that_a_webhook_refuses() {
     let secret = |kind: &str| object("v1", "Secret", json!({"type": kind, "stringData": {"key": "sesame"}}));
     let objects = |kind: &str, tide: &str| [("key", secret(kind)), ("map", config_map(json!({"tide": tide})))];
     apply(install(&stack, &objects("Opaque", "low"), json!({}))).assert_is_silent();
-    let uids = || ["secret/key", "configmap/map"].map(|reference| uid(&stack, reference));
+    let uids = || ["secret/key", "configmap/map"].map(|reference| stack.uid(reference));
     let before = uids();
     let _webhook = Webhook::reviewing(stack.cluster(), stack.namespace(), &["secrets", "configmaps"], |object| {
         let is_banned = object["type"] == "example.com/key" || object["data"]["tide"] == "high";

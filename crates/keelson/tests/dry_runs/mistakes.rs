@@ -95,7 +95,7 @@ fn each_mistake_is_caught_in_every_family_and_its_correction_raises_nothing() {
     let (stack, mistakes) = (stack("warn"), mistakes());
     let right: Vec<_> = mistakes.iter().map(|it| (it.name, it.right.clone())).collect();
     let wrong: Vec<_> = mistakes.iter().map(|it| (it.name, merged(it.right.clone(), it.slip.clone()))).collect();
-    let proxy = proxy(&stack);
+    let proxy = stack.proxy();
 
     configure(&stack, &wrong);
     let creates = plan(&stack);

@@ -61,7 +61,7 @@ fn a_default_account_and_a_signing_request_are_rehearsed_and_no_token_is_issued(
     let _webhook = Webhook::reviewing(stack.cluster(), stack.namespace(), &["serviceaccounts"], |account| {
         if account["metadata"]["labels"]["a"] == "banned" { Err("that word is banned".into()) } else { Ok(account) }
     });
-    let (proxy, name) = (proxy(&stack), unique_name("robot"));
+    let (proxy, name) = (stack.proxy(), unique_name("robot"));
     let write = |label: &str, signer: &str| {
         let account = |namespace: &str| json!({"metadata": {"namespace": namespace, "labels": {"a": label}}});
         let spec =

@@ -29,7 +29,7 @@ fn what_the_same_apply_may_bring_is_no_refusal() {
     configure(&stack, &objects);
     // Since v1 no webhook with side effects can be registered, but clusters still have older ones.
     let status = json!({"kind": "Status", "reason": "BadRequest", "message": "admission webhook \"old.example.com\" does not support dry run"});
-    let proxy = proxy(&stack);
+    let proxy = stack.proxy();
     proxy.rule(move |request| match is_dry_run(request) && request.path.contains("/secrets") {
         true => Fault::answer(400, "application/json", status.to_string()),
         false => Fault::Pass,
@@ -65,7 +65,7 @@ fn an_account_without_rights_asks_once_for_each_kind_and_namespace() {
     });
     stack.file("editors.tf.json", json!({"resource": editors}).to_string());
     configure(&stack, &[many(), vec![("secret", object("v1", "Secret", json!({})))]].concat());
-    let proxy = proxy(stack.env("KUBE_TOKEN", stack.cluster().user_token()));
+    let proxy = stack.env("KUBE_TOKEN", stack.cluster().user_token()).proxy();
 
     plan(&stack).assert_is_silent();
     assert_eq!(dry_runs(&proxy).iter().map(|request| request.status).collect::<Vec<_>>(), [Some(403); 2]);
@@ -79,7 +79,7 @@ fn an_account_without_rights_asks_once_for_each_kind_and_namespace() {
 fn a_dead_or_failing_cluster_is_given_up_on() {
     let stack = stack("error");
     configure(&stack, &many());
-    let proxy = proxy(&stack);
+    let proxy = stack.proxy();
 
     proxy.rule(|request| if is_dry_run(request) { Fault::status(500) } else { Fault::Pass });
     plan(&stack).assert_is_silent();

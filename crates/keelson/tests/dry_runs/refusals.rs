@@ -27,7 +27,7 @@ fn install_policy(stack: &Stack) {
 #[test]
 fn admission_and_a_taken_name_warn_or_fail_or_are_not_asked() {
     let stack = stack("");
-    let proxy = proxy(&stack);
+    let proxy = stack.proxy();
     install_policy(&stack);
     stack.kubectl(&["label", "namespace", stack.namespace(), "pod-security.kubernetes.io/enforce=baseline"]);
     let _webhook = Webhook::reviewing(stack.cluster(), stack.namespace(), &["secrets"], |secret| {

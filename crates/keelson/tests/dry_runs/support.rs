@@ -75,12 +75,6 @@ pub fn stack(dry_run: &str) -> Stack {
     stack
 }
 
-pub fn proxy(stack: &Stack) -> FaultProxy {
-    let proxy = FaultProxy::start(stack.cluster());
-    stack.env("KUBE_CONFIG_PATH", proxy.kubeconfig());
-    proxy
-}
-
 pub fn is_dry_run(request: &Request) -> bool {
     request.path.contains("dryRun=All")
 }

@@ -65,6 +65,18 @@ impl Stack {
     }
 
     #[track_caller]
+    pub fn uid(&self, reference: &str) -> Value {
+        self.live(reference)["metadata"]["uid"].take()
+    }
+
+    /// Sends the provider's requests through a new proxy from now on.
+    pub fn proxy(&self) -> crate::FaultProxy {
+        let proxy = crate::FaultProxy::start(self.cluster());
+        self.env("KUBE_CONFIG_PATH", proxy.kubeconfig());
+        proxy
+    }
+
+    #[track_caller]
     pub fn try_live(&self, reference: &str) -> Option<Value> {
         self.cluster.try_live(self.namespace(), reference)
     }
