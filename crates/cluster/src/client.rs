@@ -167,12 +167,15 @@ impl Client {
         self.shared.answers.load(Ordering::Relaxed)
     }
 
+    /// The time of the quickest answer so far.
+    pub fn round_trip(&self) -> Option<Duration> {
+        Some(self.shared.round_trip.load(Ordering::Relaxed)).filter(|it| *it != u64::MAX).map(Duration::from_millis)
+    }
+
     /// How many requests of a batch to have under way. From far off, most of them are on the wire: one a millisecond.
     pub fn width(&self) -> usize {
-        match self.shared.round_trip.load(Ordering::Relaxed) {
-            u64::MAX => AT_THE_SERVER,
-            milliseconds => AT_THE_SERVER + milliseconds.min((MOST_IN_FLIGHT - AT_THE_SERVER) as u64) as usize,
-        }
+        let on_the_wire = self.round_trip().unwrap_or_default().as_millis();
+        (AT_THE_SERVER as u128 + on_the_wire).min(MOST_IN_FLIGHT as u128) as usize
     }
 
     pub(crate) fn discovered(&self) -> &discovery::Cache {

@@ -20,6 +20,7 @@ mod provider;
 pub mod resources;
 pub mod schema;
 mod settings;
+mod stamp;
 mod timeouts;
 pub mod yaml;
 

@@ -8,6 +8,7 @@ use cluster::Client;
 use tfplugin::{Call, Diagnostic, Result};
 
 use super::ledger::Ledger;
+use super::listings::Listings;
 use super::rehearsal::{DryRun, Rehearsals};
 use crate::ownership::tags::Ignored;
 
@@ -25,6 +26,7 @@ struct Configured {
     connection: Connection,
     ignored: Arc<Ignored>,
     rehearsals: Arc<Rehearsals>,
+    listings: Arc<Listings>,
 }
 
 #[derive(Default)]
@@ -74,9 +76,19 @@ impl Context {
         self.lock().rehearsals.clone()
     }
 
+    pub(super) fn listings(&self) -> Arc<Listings> {
+        self.lock().listings.clone()
+    }
+
+    /// For a refresh that is only tried out: what it notes there is lost.
+    pub(super) fn detached(&self) -> Context {
+        let configured = Configured { ignored: self.ignored(), ..Configured::default() };
+        Context { configured: configured.into(), ..Context::default() }
+    }
+
     pub(crate) fn configure(&self, connection: Connection, ignored: Ignored, dry_run: DryRun) {
-        *self.lock() =
-            Configured { connection, ignored: Arc::new(ignored), rehearsals: Arc::new(Rehearsals::new(dry_run)) };
+        let rehearsals = Arc::new(Rehearsals::new(dry_run));
+        *self.lock() = Configured { connection, ignored: Arc::new(ignored), rehearsals, listings: Arc::default() };
     }
 
     fn lock(&self) -> MutexGuard<'_, Configured> {

@@ -61,9 +61,16 @@ impl Session<'_> {
             Ok(client.get(&object).await?.map(|live| Found { object, live }))
         };
         let search = async {
-            if let Some(resource) = client.resolve(&address.api_version, &address.kind).await? {
+            let discover = || client.resolve(&address.api_version, &address.kind);
+            let resource = match catalog::find(&address.api_version, &address.kind) {
+                Some(table) => Some(table.kind.resource()),
+                None => discover().await?,
+            };
+            if let Some(resource) = resource {
                 match get(resource).await {
                     Err(Error::NotServed { .. }) => {}
+                    // Nobody is given rights to what the cluster lacks.
+                    Err(error) if error.is_forbidden() && matches!(discover().await, Ok(None)) => {}
                     found => return found,
                 }
             }

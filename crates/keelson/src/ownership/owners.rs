@@ -9,7 +9,11 @@ use crate::object::pairing::pair;
 use crate::object::{items, members};
 
 pub fn entries(live: &Json) -> &[Json] {
-    items(&live["metadata"]["managedFields"])
+    entries_of(&live["metadata"])
+}
+
+pub fn entries_of(metadata: &Json) -> &[Json] {
+    items(&metadata["managedFields"])
 }
 
 /// One entry of `managedFields`. The server tells entries apart by all of these.

@@ -66,16 +66,24 @@ impl<'a> Objects<'a> {
     /// Finds the object that a stored manifest stands for, and brings its memory up to date. [`Session::observe`]
     /// then tells whether it is ours, and [`View::drift`] what has changed.
     pub async fn read(&self, address: &Address, manifest: &Json, memory: &mut Memory) -> Result<Option<Found>> {
+        Ok(self.find(address, manifest, memory).await?.inspect(|found| self.note(address, manifest, found, memory)))
+    }
+
+    /// The first half of [`Objects::read`], which makes the requests.
+    pub async fn find(&self, address: &Address, manifest: &Json, memory: &Memory) -> Result<Option<Found>> {
         self.hide(manifest, memory);
         let Some(found) = self.session.find_own(address).await? else { return Ok(None) };
         self.hide(&found.live, memory);
-        if memory.provenance.unconfirmed_since.is_some() {
-            let creation = self.creation(manifest, &found.object);
-            let confirmed = self.session.confirm(&found.object, &creation, &memory.provenance).await;
-            if !confirmed.map_err(|failure| failure.explain("read", &found.object))? {
-                return Ok(None);
-            }
+        if memory.provenance.unconfirmed_since.is_none() {
+            return Ok(Some(found));
         }
+        let creation = self.creation(manifest, &found.object);
+        let confirmed = self.session.confirm(&found.object, &creation, &memory.provenance).await;
+        Ok(confirmed.map_err(|failure| failure.explain("read", &found.object))?.then_some(found))
+    }
+
+    /// The second half.
+    pub fn note(&self, address: &Address, manifest: &Json, found: &Found, memory: &mut Memory) {
         memory.cluster_scoped = !found.object.resource.namespaced;
         for (key, withheld) in memory.withheld.iter_mut().filter(|(key, it)| !it.is_of(&found.live["data"][key])) {
             *withheld = Salted::of(&found.live["data"][key]);
@@ -83,7 +91,6 @@ impl<'a> Objects<'a> {
         if found.object.resource.api_version == address.api_version {
             self.report_ceded(&found.object, &content::of(manifest), &found.live, memory);
         }
-        Ok(Some(found))
     }
 
     /// No plan shows these fields, so a warning does.

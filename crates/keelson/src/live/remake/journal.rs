@@ -4,7 +4,7 @@
 use cluster::{ApiResource, DeleteOptions, Error, ObjectRef};
 use serde_json::json;
 
-use crate::Json;
+use crate::{Json, catalog};
 use crate::catalog::remake::{self, STATEFUL_SET};
 use crate::live::Found;
 use crate::live::{Edit, Failure, Session};
@@ -32,13 +32,9 @@ impl Session<'_> {
     /// Likewise for [`Session::find`].
     pub async fn find_own(&self, address: &Address) -> tfplugin::Result<Option<Found>> {
         let found = self.find(address).await?;
-        if (address.group(), address.kind.as_str()) != STATEFUL_SET {
-            return Ok(found);
-        }
-        let Some(resource) = self.served_in_any_version(STATEFUL_SET.0, STATEFUL_SET.1).await? else {
-            return Ok(found);
-        };
-        let object = address.object(resource);
+        let is_a_set = (address.group(), address.kind.as_str()) == STATEFUL_SET;
+        let Some(table) = catalog::find("apps/v1", STATEFUL_SET.1).filter(|_| is_a_set) else { return Ok(found) };
+        let object = address.object(table.kind.resource());
         let live = self.or_journal(&object, found.map(|found| found.live)).await;
         Ok(live.map_err(|failure| failure.explain("read", &object))?.map(|live| Found { object, live }))
     }

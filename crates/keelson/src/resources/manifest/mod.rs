@@ -5,6 +5,7 @@ mod moved;
 mod object;
 mod plan;
 mod promise;
+mod refresh;
 mod rehearsal;
 mod schema;
 mod state;
@@ -22,9 +23,10 @@ use tfplugin::{
 };
 
 use self::plan::{Planner, to_write};
+use self::refresh::Manifests;
 use self::state::ManifestPrivate;
 use crate::Json;
-use crate::arguments::dynamic::{self as values, fill, like, to_json};
+use crate::arguments::dynamic::{self as values, fill, to_json};
 use crate::arguments::waits::Goal;
 use crate::arguments::{identity, manager, patterns};
 use crate::catalog::lifecycle;
@@ -33,7 +35,7 @@ use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
 use crate::live::messages::nothing_to_import;
 use crate::live::{By, Context, Evidence, Found, Session, Subject, Wait};
 use crate::manifest::{Memory, content};
-use crate::object::{Address, depth, gaps, group_kind, secret};
+use crate::object::{Address, depth, group_kind, secret};
 use crate::private::Private;
 use crate::timeouts::{Deadline, minutes};
 
@@ -46,52 +48,6 @@ pub struct ManifestResource {
 impl ManifestResource {
     pub fn new(context: Arc<Context>) -> ManifestResource {
         ManifestResource { context }
-    }
-
-    async fn refresh(
-        &self,
-        objects: Objects<'_>,
-        mut state: Value,
-        private: &mut ManifestPrivate,
-    ) -> Result<Option<Value>> {
-        let (address, mut manifest) = (state::address(&state), to_json(state.get("manifest")));
-        objects.session.hide(|secrets| secrets.add_fields(&patterns::sensitive(&state)));
-        let Some(found) = objects.read(&address, &manifest, &mut private.memory).await? else {
-            state::key(&address, &Memory::default()).inspect(|key| self.context.ledger.loses(key));
-            return Ok(None);
-        };
-        objects.session.observe(&found, &mut private.memory.provenance, state::uid(&state), &objects.manager.name);
-        let Found { object, live } = found;
-        if manifest.is_null() {
-            // The incumbent's import, or a move from a typed resource.
-            let provenance = private.memory.provenance.clone();
-            (manifest, private.memory) = content::import(&live, &self.context.ignored());
-            private.memory.provenance = provenance;
-            manifest = depth::storable(manifest);
-            state.set("manifest", Value::from_json(&manifest));
-        } else if object.resource.api_version != address.api_version {
-            let warning = Diagnostic::warning(format!("{} is no longer served for {object}", address.api_version));
-            objects.session.call.report(warning.detail(format!(
-                "The object exists, but cannot be checked for drift. Set apiVersion to {:?}, which updates it in place.",
-                object.resource.api_version
-            )));
-            return Ok(Some(state));
-        }
-        private.memory.unready.take_if(|baseline| baseline.judge(&live, |live| judge(&state, live)) == Verdict::Ready);
-        let view = objects.view(&private.memory);
-        if let Some(drifted) = view.drift(&manifest, &live) {
-            manifest = depth::storable(drifted);
-            let stored = state.get("manifest");
-            state.set("manifest", like(&gaps::keep_places(&manifest, &stored.to_json().unwrap_or_default()), stored));
-        }
-        // The incumbent's `object` has a null for every field of the kind, which makes Terraform slow.
-        let prior = to_json(state.get("object"));
-        let described = mask::masked(object::describe(view, &manifest, &live), &state);
-        let described = object::steadied(described, &prior, !private.takeover);
-        if described != prior {
-            state.set("object", like(&described, state.get("object")));
-        }
-        Ok(Some(state))
     }
 }
 
@@ -146,14 +102,15 @@ async fn settle(
         objects.session.call.report(failure);
         written.memory.unready = Some(written.baseline.clone());
     }
-    let Written { live, mut memory, .. } = written;
+    let Written { object: target, live, mut memory, .. } = written;
     let mut value = planned.clone();
     let described = mask::masked(object::describe(objects.view(&memory), manifest, &live), planned);
     value.set("object", fill(planned.get("object"), &described));
     if secret::is_secret(manifest) && to_json(planned.get("manifest")) != *manifest {
         memory.withhold(&content::of(manifest)["data"]);
     }
-    Instance { value, private: ManifestPrivate::from(memory).encode() }
+    let instance = Instance { value, private: ManifestPrivate::from(memory).encode() };
+    objects.session.stamped(&Manifests, instance, &Found { object: target, live }, None)
 }
 
 async fn wait(objects: Objects<'_>, planned: &Value, written: &mut Written, deadline: Deadline) -> Result<()> {
@@ -205,16 +162,12 @@ impl Resource for ManifestResource {
 
     async fn read(&self, call: &Call, Instance { value, private }: Instance) -> Result<Option<Instance>> {
         self.context.ledger.note_refresh();
+        if !self.context.is_unknown() {
+            return refresh::read(&Session::open(&self.context, call)?, Instance { value, private }).await;
+        }
         let mut opened = ManifestPrivate::open(&private)?;
         opened.memory.provenance.refreshed = true;
-        if self.context.is_unknown() {
-            return Ok(Some(Instance { value, private: if opened.takeover { private } else { opened.encode() } }));
-        }
-        let session = &Session::open(&self.context, call)?;
-        let objects = Objects { session, manager: &manager(&value), computed: &state::computed(&value) };
-        let refreshed = self.refresh(objects, value, &mut opened).await?;
-        opened.reads = if opened.memory.imported { opened.reads.saturating_add(1).min(state::HELD) } else { 0 };
-        Ok(refreshed.map(|value| Instance { value, private: opened.encode() }))
+        Ok(Some(Instance { value, private: if opened.takeover { private } else { opened.encode() } }))
     }
 
     async fn plan(&self, call: &Call, PlanRequest { mut prior, config }: PlanRequest) -> Result<Plan> {

@@ -108,7 +108,8 @@ impl Apply<'_> {
             session.call.report(failure);
             private.unready = Some(baseline);
         }
-        self.outcome(planned, &latest.unwrap_or_default(), &private)
+        let found = Found { object, live: latest.unwrap_or_default() };
+        session.stamped(table, self.outcome(planned, &found.live, &private), &found, None)
     }
 
     fn outcome(&self, planned: &Value, live: &Json, private: &TypedPrivate) -> Instance {

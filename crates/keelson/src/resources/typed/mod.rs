@@ -4,6 +4,7 @@ mod apply;
 pub(crate) mod failure;
 mod from_manifest;
 mod guards;
+mod refresh;
 mod rehearsal;
 mod stored;
 mod unready;
@@ -14,7 +15,7 @@ use async_trait::async_trait;
 use cluster::ObjectRef;
 use tfplugin::schema::{Block, IdentitySchema, Schema};
 use tfplugin::{
-    Call, Change, Diagnostic, ImportTarget, Instance, MoveSource, Plan, PlanRequest, Resource, Result, Severity, Value,
+    Call, Change, Diagnostic, ImportTarget, Instance, MoveSource, Plan, PlanRequest, Resource, Result, Value,
 };
 
 use self::apply::Apply;
@@ -22,15 +23,12 @@ use self::guards::Guards;
 use crate::arguments::{deprecated_resource, identity};
 use crate::catalog::{Kind, Scope, Table, checks, lookup};
 use crate::live::messages::{nothing_to_import, waits_again};
-use crate::live::{Context, Found, Session};
+use crate::live::{Context, Session};
 use crate::object::key::Key;
-use crate::ownership::{Owners, TYPED_MANAGER};
 use crate::private::Private;
-use crate::schema::configured::Record;
 use crate::schema::private::TypedPrivate;
-use crate::schema::write::inherited_write_only;
 use crate::schema::{describe, generate, plan, validate};
-use crate::{Json, object};
+use crate::Json;
 
 pub struct TypedResource {
     pub name: &'static str,
@@ -85,47 +83,7 @@ impl Resource for TypedResource {
         if self.context.is_unknown() {
             return Ok(Some(current));
         }
-        let (table, session) = (self.table, &Session::open(&self.context, call)?);
-        let mut private = TypedPrivate::open(&current.private, table.fields(), &current.value)?;
-        let live = match (Apply { table, session }).find(&current.value, &private).await {
-            Ok(Some(live)) => live,
-            Ok(None) => {
-                self.context.ledger.loses(&Key::of_object(&table.kind.object(&current.value)));
-                return Ok(None);
-            }
-            Err(failure) => {
-                // The object lives on under a newer API, and the rest of the plan need not wait for the move to it.
-                let lives_on = table.kind.successor.is_some() && failure::is_not_served(session, table, &failure).await;
-                let error = failure::explain(session, table, "read", &table.kind.object(&current.value), failure).await;
-                call.report(Diagnostic {
-                    severity: if lives_on { Severity::Warning } else { Severity::Error },
-                    ..error
-                });
-                return Ok(Some(current));
-            }
-        };
-        let found = Found { object: table.kind.object(&current.value), live };
-        // The cluster makes such an object again whenever it goes, and the resource stands for whichever is there.
-        let own = if table.kind.made_by_cluster {
-            object::uid(&found.live)
-        } else {
-            lookup(&current.value, "metadata.uid").as_text()
-        };
-        session.observe(&found, &mut private.provenance, own, TYPED_MANAGER);
-        private.provenance.refreshed = true;
-        let live = found.live;
-        if private.takeover {
-            private.write_only = inherited_write_only(table, &current.value, &live);
-        }
-        unready::review(table, &current.value, &mut private, &live);
-        let value = table.refresh(&current.value, &private, &live, &self.context.ignored());
-        let owners = Owners::of(&live);
-        if private.configured.record == Record::Inferred {
-            private.configured.doubt_assigned(table.fields(), &value, &owners, "");
-        } else if value != current.value && owners.by_hand() {
-            private.configured.doubt_changes(table.fields(), &current.value, &value);
-        }
-        Ok(Some(Instance { value, private: private.encode() }))
+        refresh::read(&Session::open(&self.context, call)?, self.table, current).await
     }
 
     async fn plan(&self, call: &Call, PlanRequest { mut prior, mut config }: PlanRequest) -> Result<Plan> {

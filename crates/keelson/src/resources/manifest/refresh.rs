@@ -1,0 +1,103 @@
+//! Brings a `kubernetes_manifest` up to date with its object.
+
+use cluster::ObjectRef;
+use tfplugin::{Diagnostic, Instance, Result, Value};
+
+use super::state::{self, ManifestPrivate};
+use super::{judge, mask, object};
+use crate::arguments::dynamic::{like, to_json};
+use crate::arguments::{manager, patterns};
+use crate::catalog::readiness::Verdict;
+use crate::live::apply::Objects;
+use crate::live::{Found, Refresh, Session};
+use crate::manifest::{Memory, content};
+use crate::object::{depth, gaps, put};
+use crate::private::Private;
+use crate::stamp::Shown;
+use crate::{Json, catalog};
+
+pub struct Manifests;
+
+pub async fn read(session: &Session<'_>, mut current: Instance) -> Result<Option<Instance>> {
+    session.hide(|secrets| secrets.add_fields(&patterns::sensitive(&current.value)));
+    let (address, stamp) = (state::address(&current.value), session.unstamp(&Manifests, &mut current));
+    if let Some(table) = catalog::find(&address.api_version, &address.kind)
+        && let object = address.object(table.kind.resource())
+        && let Some(fresh) = session.refresh_by_listing(&Manifests, &current, &object, stamp.as_ref())
+    {
+        return Ok(Some(fresh));
+    }
+    let objects = Objects { session, manager: &manager(&current.value), computed: &[] };
+    let (manifest, private) = (to_json(current.value.get("manifest")), ManifestPrivate::open(&current.private)?);
+    let Some(found) = objects.find(&address, &manifest, &private.memory).await? else {
+        state::key(&address, &Memory::default()).inspect(|key| session.context.ledger.loses(key));
+        return Ok(None);
+    };
+    Ok(Some(session.stamped(&Manifests, Manifests.by_object(session, current, &found)?, &found, stamp)))
+}
+
+impl Refresh for Manifests {
+    type Private = ManifestPrivate;
+    const SHOWN: Shown = Shown::AllButStatus;
+
+    fn by_object(&self, session: &Session<'_>, current: Instance, found: &Found) -> Result<Instance> {
+        let mut private = ManifestPrivate::open(&current.private)?;
+        private.memory.provenance.refreshed = true;
+        let objects = Objects { session, manager: &manager(&current.value), computed: &state::computed(&current.value) };
+        let value = refreshed(objects, current.value, &mut private, found);
+        private.reads = if private.memory.imported { private.reads.saturating_add(1).min(state::HELD) } else { 0 };
+        Ok(Instance { value, private: private.encode() })
+    }
+
+    /// `object` has the rest. A controller may have annotated a workload since, as it wrote the status.
+    fn by_metadata(
+        &self,
+        session: &Session<'_>,
+        current: Instance,
+        object: &ObjectRef,
+        metadata: Json,
+    ) -> Option<Instance> {
+        // Only the status can end a failed wait.
+        ManifestPrivate::open(&current.private).ok().filter(|private| private.memory.unready.is_none())?;
+        let mut live = to_json(current.value.get("object"));
+        put(&mut live, &["metadata"], metadata);
+        self.by_object(session, current, &Found { object: object.clone(), live }).ok()
+    }
+}
+
+fn refreshed(objects: Objects<'_>, mut state: Value, private: &mut ManifestPrivate, found: &Found) -> Value {
+    let (session, Found { object, live }) = (objects.session, found);
+    let (address, mut manifest) = (state::address(&state), to_json(state.get("manifest")));
+    objects.note(&address, &manifest, found, &mut private.memory);
+    session.observe(found, &mut private.memory.provenance, state::uid(&state), &objects.manager.name);
+    if manifest.is_null() {
+        // The incumbent's import, or a move from a typed resource.
+        let provenance = private.memory.provenance.clone();
+        (manifest, private.memory) = content::import(live, &session.context.ignored());
+        private.memory.provenance = provenance;
+        manifest = depth::storable(manifest);
+        state.set("manifest", Value::from_json(&manifest));
+    } else if object.resource.api_version != address.api_version {
+        let warning = Diagnostic::warning(format!("{} is no longer served for {object}", address.api_version));
+        session.call.report(warning.detail(format!(
+            "The object exists, but cannot be checked for drift. Set apiVersion to {:?}, which updates it in place.",
+            object.resource.api_version
+        )));
+        return state;
+    }
+    private.memory.unready.take_if(|baseline| baseline.judge(live, |live| judge(&state, live)) == Verdict::Ready);
+    let view = objects.view(&private.memory);
+    if let Some(drifted) = view.drift(&manifest, live) {
+        manifest = depth::storable(drifted);
+        let stored = state.get("manifest");
+        state.set("manifest", like(&gaps::keep_places(&manifest, &stored.to_json().unwrap_or_default()), stored));
+    }
+    // The incumbent's `object` has a null for every field of the kind, which makes Terraform slow.
+    let prior = to_json(state.get("object"));
+    let described = mask::masked(object::describe(view, &manifest, live), &state);
+    let described = object::steadied(described, &prior, !private.takeover);
+    if described != prior {
+        state.set("object", like(&described, state.get("object")));
+    }
+    state
+}
