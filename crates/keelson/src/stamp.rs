@@ -46,7 +46,8 @@ impl<P: Private> Private for Stamped<P> {
 impl Stamp {
     /// `instance` has no stamp in it.
     pub fn new(instance: &Instance, ignored: &Ignored, edition: Edition) -> Stamp {
-        let patterns = [&ignored.labels, &ignored.annotations].map(|all| Vec::from_iter(all.iter().map(|it| it.as_str())));
+        let patterns =
+            [&ignored.labels, &ignored.annotations].map(|all| Vec::from_iter(all.iter().map(|it| it.as_str())));
         let private = String::from_utf8_lossy(&instance.private);
         let state = digest(&json!([env!("CARGO_PKG_VERSION"), patterns, private, as_stored(&instance.value)]));
         Stamp { state, edition }
@@ -126,7 +127,8 @@ mod tests {
 
     #[test]
     fn a_stamp_is_on_one_state_under_one_provider_block() {
-        let instance = |value: Json, private: &str| Instance { value: Value::from_json(&value), private: private.into() };
+        let instance =
+            |value: Json, private: &str| Instance { value: Value::from_json(&value), private: private.into() };
         let (stamped, nothing) = (instance(json!({"set": ["a", "b"], "block": null}), "p"), Ignored::default());
         let stamp = Stamp::new(&stamped, &nothing, Edition("e".into()));
         assert!(stamp.is_on(&instance(json!({"set": ["b", "a"], "block": []}), "p"), &nothing));

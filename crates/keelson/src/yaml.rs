@@ -51,17 +51,28 @@ impl std::error::Error for Error {}
 /// Whether each has an `apiVersion`, a `kind` and a name is for the caller to check.
 pub fn documents(text: &str) -> Result<Vec<Document>, Error> {
     let mut objects = Vec::new();
-    for document in documents_as_written(text)? {
-        expand(document, &mut objects)?;
-    }
+    for_each_document(text, |object| objects.push(object))?;
     Ok(objects)
+}
+
+/// As [`documents`], for a caller that would not hold them all as they are.
+pub fn for_each_document(text: &str, mut take: impl FnMut(Document)) -> Result<(), Error> {
+    read(text, |document| expand(document, &mut take))
 }
 
 /// As [`documents`], but a `kind: List` stays one document.
 pub fn documents_as_written(text: &str) -> Result<Vec<Document>, Error> {
-    limits::check_text(text)?;
-    let mut budget = Budget::default();
     let mut documents = Vec::new();
+    read(text, |document| {
+        documents.push(document);
+        Ok(())
+    })?;
+    Ok(documents)
+}
+
+fn read(text: &str, mut take: impl FnMut(Document) -> Result<(), Error>) -> Result<(), Error> {
+    limits::check_text(text)?;
+    let (mut budget, mut number) = (Budget::default(), 0);
     for (first_line, section) in sections(text) {
         let roots = match json_roots(section, first_line, &mut budget) {
             Some(roots) => roots,
@@ -71,12 +82,15 @@ pub fn documents_as_written(text: &str) -> Result<Vec<Document>, Error> {
             match &root {
                 Json::Null => {}
                 Json::Object(members) if members.is_empty() => {}
-                Json::Object(_) => documents.push(Document { object: root, number: documents.len() + 1, line }),
+                Json::Object(_) => {
+                    number += 1;
+                    take(Document { object: root, number, line })?;
+                }
                 _ => return Err(Error::new(line, "a manifest must be a mapping with apiVersion, kind and metadata")),
             }
         }
     }
-    Ok(documents)
+    Ok(())
 }
 
 /// Whether an object only wraps others. A custom kind may end in "List" too, but its objects have names.
@@ -85,9 +99,9 @@ pub fn is_list(object: &Json) -> bool {
     object.get("items").is_some() && (kind == "List" || kind.ends_with("List") && object["metadata"]["name"].is_null())
 }
 
-fn expand(mut document: Document, objects: &mut Vec<Document>) -> Result<(), Error> {
+fn expand(mut document: Document, take: &mut impl FnMut(Document)) -> Result<(), Error> {
     if !is_list(&document.object) {
-        objects.push(document);
+        take(document);
         return Ok(());
     }
     let malformed = Error::new(document.line, "the items of a list must be a sequence of manifests");
@@ -104,7 +118,7 @@ fn expand(mut document: Document, objects: &mut Vec<Document>) -> Result<(), Err
             item.insert("kind".to_owned(), item_kind.into());
             item.insert("apiVersion".to_owned(), document.object["apiVersion"].clone());
         }
-        expand(Document { object: item.into(), number: document.number, line: document.line }, objects)?;
+        expand(Document { object: item.into(), number: document.number, line: document.line }, take)?;
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ mod catalog;
 mod chart;
 mod conformance;
 mod differential;
+mod distance;
 mod dry_runs;
 mod edits;
 mod faults;

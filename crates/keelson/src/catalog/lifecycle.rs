@@ -6,7 +6,7 @@ use cluster::quantity::Quantity;
 use super::remake::STATEFUL_SET;
 use super::{Scope, tables};
 use crate::Json;
-use crate::object::{group, group_kind, items, put};
+use crate::object::{group, group_kind, items, put, remove};
 
 pub const ADMISSION: &str = "admissionregistration.k8s.io";
 pub const RBAC: &str = "rbac.authorization.k8s.io";
@@ -165,6 +165,19 @@ pub fn contains(container: &Json, (group, kind): (&str, &str), namespace: Option
         NAMESPACE => namespace.is_some_and(|namespace| container["metadata"]["name"] == namespace),
         CRD => container["spec"]["group"] == group && container["spec"]["names"]["kind"] == kind,
         _ => false,
+    }
+}
+
+pub fn has_schemas(object: &Json) -> bool {
+    group_kind(object) == CRD && items(&object["spec"]["versions"]).iter().any(|version| version["schema"].is_object())
+}
+
+/// Takes out the bulk of a CRD, which says nothing of its identity, owners or readiness. Any other object stays whole.
+pub fn remove_schemas(object: &mut Json) {
+    if has_schemas(object)
+        && let Some(Json::Array(versions)) = object.pointer_mut("/spec/versions")
+    {
+        versions.iter_mut().for_each(|version| drop(remove(version, "schema")));
     }
 }
 

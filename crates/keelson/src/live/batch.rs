@@ -3,11 +3,26 @@
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::Session;
 
 /// A watch holds a connection for long, and distance does not slow it.
 const MOST_WATCHES: usize = 16;
+/// In bytes of JSON. Each takes some twenty of memory while it is worked on.
+const MOST_BULK: usize = 1 << 20;
+
+/// What one call may have under way.
+pub(super) struct Room {
+    bulk: Semaphore,
+    watches: Semaphore,
+}
+
+impl Default for Room {
+    fn default() -> Room {
+        Room { bulk: Semaphore::new(MOST_BULK), watches: Semaphore::new(MOST_WATCHES) }
+    }
+}
 
 /// Each future is made when its turn comes, since it takes many kilobytes.
 pub trait Work<T>: Iterator<Item: Future<Output = T> + Send> + Send {}
@@ -19,9 +34,19 @@ impl Session<'_> {
         run(work, move || client.width())
     }
 
-    /// For work that may wait for an object to change.
+    /// For work that waits for an object to change.
     pub fn watching<'w, T: Send + 'w>(&self, work: impl Work<T> + 'w) -> BoxFuture<'w, Vec<T>> {
         run(work, || MOST_WATCHES)
+    }
+
+    /// Waits until a large object can be unpacked. The room is held until the result is dropped.
+    pub async fn room_for(&self, bytes: usize) -> Option<SemaphorePermit<'_>> {
+        self.room.bulk.acquire_many(bytes.min(MOST_BULK) as u32).await.ok()
+    }
+
+    /// Likewise, for a watch in work that seldom needs one.
+    pub(super) async fn room_to_watch(&self) -> Option<SemaphorePermit<'_>> {
+        self.room.watches.acquire().await.ok()
     }
 }
 

@@ -107,6 +107,7 @@ impl Session<'_> {
         let kind = catalog::table_of(live).map(|table| table.kind);
         if let Some(rule) = kind.and_then(|kind| kind.deletable).filter(|_| !self.dry_run) {
             let judge = |live: Option<&Json>| live.map_or(Verdict::Ready, rule);
+            let _room = self.room_to_watch().await;
             wait.until(&mut Some(live.clone()), "is in use, so it was not deleted", judge).await?;
         }
         let options = DeleteOptions {

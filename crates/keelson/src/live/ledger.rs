@@ -4,7 +4,7 @@
 //! one object, the second can know of both.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tfplugin::{Diagnostic, Result};
 
@@ -23,7 +23,7 @@ struct Pages {
     /// Some bundle, new or not, cannot say what it lists.
     has_unknown_list: bool,
     /// What bundles delete that holds data, each with its manifest.
-    doomed: Vec<(Key, Arc<Json>)>,
+    doomed: Vec<(Key, Json)>,
     /// By name, since a plan may not know whether a kind has namespaces.
     objects: BTreeMap<String, Vec<(Key, Entry)>>,
 }
@@ -86,7 +86,7 @@ impl Ledger {
     }
 
     /// A bundle's plan deletes an object that holds data. Fails if a configuration has, or may have, a part of that data.
-    pub fn deletes_data(&self, key: &Key, manifest: &Arc<Json>) -> Result<()> {
+    pub fn deletes_data(&self, key: &Key, manifest: &Json) -> Result<()> {
         let mut pages = self.pages();
         pages.doomed.push((key.clone(), manifest.clone()));
         let mut listed = pages.objects.values().flatten().filter(|(_, entry)| entry.listed.is_some());

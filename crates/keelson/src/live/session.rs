@@ -6,6 +6,7 @@ use cluster::{Client, Error, ObjectRef, WriteOptions};
 use tfplugin::{Call, Diagnostic, Result};
 
 use super::Context;
+use super::batch::Room;
 use super::messages::{failed, vanished};
 use super::redaction::Secrets;
 use super::rehearsal::{Rehearsals, Trial};
@@ -20,6 +21,7 @@ pub struct Session<'a> {
     pub dry_run: bool,
     pub(super) secrets: Arc<Mutex<Secrets>>,
     pub(super) rehearsals: Arc<Rehearsals>,
+    pub(super) room: Arc<Room>,
     pub(super) trial: Option<Arc<Trial>>,
     /// Takes what a rehearsal's write code reports, such as overrides, which only an apply should say.
     pub(super) aside: Call,
@@ -66,6 +68,7 @@ impl<'a> Session<'a> {
             dry_run: false,
             secrets: Arc::default(),
             rehearsals: context.rehearsals(),
+            room: Arc::default(),
             trial: None,
             aside: Call::default(),
         };

@@ -64,10 +64,17 @@ impl Session<'_> {
     }
 
     /// `instance`, which is up to date with `found`, with a stamp if it can have one. `earlier` is from before a refresh.
-    pub fn stamped<F: Refresh>(&self, family: &F, instance: Instance, found: &Found, earlier: Option<Stamp>) -> Instance {
+    pub fn stamped<F: Refresh>(
+        &self,
+        family: &F,
+        instance: Instance,
+        found: &Found,
+        earlier: Option<Stamp>,
+    ) -> Instance {
         let now = edition::<F>(&found.object, &found.live["metadata"]);
         // The CLI counts a change of private state alone as drift, in a refresh-only plan. So a stale stamp then stays.
-        let kept = earlier.filter(|it| now.as_ref() == Some(&it.edition) || it.is_on(&instance, &self.context.ignored()));
+        let kept =
+            earlier.filter(|it| now.as_ref() == Some(&it.edition) || it.is_on(&instance, &self.context.ignored()));
         match kept.map(|it| it.edition).or_else(|| now.filter(|_| self.both_ways_agree(family, &instance, found))) {
             Some(edition) => self.with_stamp::<F>(instance, edition),
             None => instance,

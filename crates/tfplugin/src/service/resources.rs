@@ -96,18 +96,20 @@ impl Service {
     }
 
     pub(super) async fn plan(&self, call: &Call, request: proto::ChangeRequest) -> proto::PlanResponse {
+        let proto::ChangeRequest { type_name, prior, planned, config, private } = request;
+        let is_destroy = codec::is_null(&{ planned });
         let response = attempt(call, async {
-            let resource = self.resources.get(&request.type_name)?;
-            let prior = Instance { value: resource.codec().decode(&request.prior)?, private: request.private };
+            let resource = self.resources.get(&type_name)?;
+            let prior = Instance { value: resource.codec().take(prior)?, private };
+            let config = resource.codec().take(config)?;
             let base =
                 proto::PlanResponse { legacy_type_system: resource.inner().legacy_type_system(), ..Default::default() };
-            if codec::is_null(&request.planned) {
+            if is_destroy {
                 let private = resource.inner().plan_destroy(call, prior).await?;
                 return Ok(proto::PlanResponse { planned: Some(codec::null()), private, ..base });
             }
 
             let creates = prior.value.is_null();
-            let config = resource.codec().decode(&request.config)?;
             let plan = resource.inner().plan(call, PlanRequest { prior, config }).await?;
             let same_object = !creates && plan.requires_replace.is_empty();
             Ok(proto::PlanResponse {
@@ -123,16 +125,14 @@ impl Service {
     }
 
     pub(super) async fn apply(&self, call: &Call, request: proto::ChangeRequest) -> proto::ApplyResponse {
-        let mut legacy_type_system = false;
+        let proto::ChangeRequest { type_name, prior, planned, config, private } = request;
+        let (mut legacy_type_system, prior) = (false, codec::detached(prior));
         let applied = attempt(call, async {
-            let resource = self.resources.get(&request.type_name)?;
+            let resource = self.resources.get(&type_name)?;
             legacy_type_system = resource.inner().legacy_type_system();
             let codec = resource.codec();
-            let change = Change {
-                prior: codec.decode(&request.prior)?,
-                planned: Instance { value: codec.decode(&request.planned)?, private: request.private.clone() },
-                config: codec.decode(&request.config)?,
-            };
+            let planned = Instance { value: codec.take(planned)?, private: private.clone() };
+            let change = Change { planned, config: codec.take(config)?, prior: codec.decode(&prior)? };
             let instance = if change.planned.value.is_null() {
                 return resource.inner().delete(call, change).await.map(|()| Encoded::gone());
             } else if change.prior.is_null() {
@@ -144,7 +144,7 @@ impl Service {
         });
         let Encoded { state, private, identity } = match applied.await {
             Some(encoded) => encoded,
-            None => self.unchanged(call, &request.type_name, request.prior, request.private).await,
+            None => self.unchanged(call, &type_name, prior, private).await,
         };
         proto::ApplyResponse { state, private, identity, legacy_type_system, diagnostics: diagnostics(call) }
     }

@@ -13,8 +13,8 @@ impl Service {
             let resource = self.resources.get(&request.type_name)?;
             let codec = resource.codec();
             refuse_newer("state", &request, codec)?;
-            let stored = resource.inner().upgrade(request.version, parse(&request.stored)?)?;
-            let mut state = codec.decode_stored(&stored)?;
+            let stored = parse(&{ request.stored })?;
+            let mut state = codec.decode_stored(&resource.inner().upgrade(request.version, stored)?)?;
             resource.inner().recall(&mut state);
             Ok(codec.encode(call, state))
         });

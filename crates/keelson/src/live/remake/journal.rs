@@ -4,11 +4,11 @@
 use cluster::{ApiResource, DeleteOptions, Error, ObjectRef};
 use serde_json::json;
 
-use crate::{Json, catalog};
 use crate::catalog::remake::{self, STATEFUL_SET};
 use crate::live::Found;
 use crate::live::{Edit, Failure, Session};
 use crate::object::{Address, group};
+use crate::{Json, catalog};
 
 const KEY: &str = "statefulset.json";
 const MANAGER: &str = "keelson";

@@ -141,6 +141,7 @@ impl Wait<'_> {
             Some(live) => Verdict::Waiting(explain::what_holds(live)),
             None => Verdict::Ready,
         };
+        let _room = self.session.room_to_watch().await;
         self.until(&mut None, "has not finished deleting", judge).await
     }
 }

@@ -45,6 +45,7 @@ pub struct Apply<'a> {
 pub struct Task {
     document: Arc<Document>,
     held: Option<Held>,
+    /// Without a CRD's schemas.
     found: Option<Found>,
     recreate: bool,
 }
@@ -103,12 +104,13 @@ impl Apply<'_> {
         let blame = |failure| document.blame(failure);
         self.objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
         if let Some(doubted) = held.as_mut().filter(|held| held.memory.provenance.unconfirmed_since.is_some()) {
-            let sent = self.objects.read(&document.address, &doubted.document.manifest, &mut doubted.memory).await;
+            let sent =
+                self.objects.read(&document.address, &doubted.document.manifest.whole(), &mut doubted.memory).await;
             if sent.map_err(blame)?.is_none() {
                 held = None;
             }
         }
-        let found = match held {
+        let mut found = match held {
             Some(_) => self.objects.session.find_own(&document.address).await.map_err(blame)?,
             None => self.objects.session.find(&document.address).await.map_err(blame)?,
         };
@@ -125,6 +127,7 @@ impl Apply<'_> {
                 recreate = true;
             }
         }
+        found.iter_mut().for_each(|found| lifecycle::remove_schemas(&mut found.live));
         Ok(Task { document: document.clone(), held, found, recreate })
     }
 
@@ -171,7 +174,8 @@ impl Apply<'_> {
 
     /// Returns the task, with what the inventory must now say of the document, and what there is to wait for.
     async fn perform(self, mut task: Task) -> (Task, Result<Option<Written>>) {
-        let call = self.objects.session.call;
+        let (call, _room) =
+            (self.objects.session.call, self.objects.session.room_for(task.document.manifest.bulk()).await);
         let outcome = match call.stopped().now_or_never() {
             Some(()) => Err(Diagnostic::error("Interrupted").detail("The objects that were made are in state.")),
             None => self.write(&mut task).await,
@@ -182,12 +186,13 @@ impl Apply<'_> {
 
     /// Keeps `task.held` true at each step.
     async fn write(self, Task { document, held, found, recreate }: &mut Task) -> Result<Option<Written>> {
-        let objects = Objects { computed: &ignored::paths(self.ignored, &document.manifest), ..self.objects };
+        let manifest = &*document.manifest.whole();
+        let objects = Objects { computed: &ignored::paths(self.ignored, manifest), ..self.objects };
         let this = Apply { objects, ..self };
         let session = objects.session;
         session.hide(|secrets| secrets.add_fields(&document.sensitive));
         if let Some((found, old)) = found.take_if(|_| *recreate).zip(held.as_ref()) {
-            rehearsal::before_remaking(objects, &document.manifest).await?;
+            rehearsal::before_remaking(objects, manifest).await?;
             let planned = &old.memory.provenance;
             // The plan has said that it is a namesake.
             let evidence = planned.namesake.as_deref().map_or_else(|| old.evidence(objects, &found), Evidence::Uid);
@@ -198,7 +203,7 @@ impl Apply<'_> {
         }
         let is_shareable = lifecycle::may_hold_data(document.key.group_kind());
         let mut holders = found.as_ref().map(|found| Holders::of(&found.live)).unwrap_or_default();
-        let desired = Desired { manifest: &document.manifest, write_only: None, patience: self.patience };
+        let desired = Desired { manifest, write_only: None, patience: self.patience };
         let mut expires_from = held.as_ref().and_then(|held| held.expires_from);
         let mut written: Written = match (found.as_ref(), held.as_mut()) {
             (None, Some(job)) if job.may_have_expired() && job.document.manifest == document.manifest => {
@@ -207,16 +212,13 @@ impl Apply<'_> {
             }
             (None, _) => {
                 *held = None;
-                expires_from = lifecycle::time_to_live(&document.manifest).map(|seconds| now().saturating_add(seconds));
+                expires_from = lifecycle::time_to_live(manifest).map(|seconds| now().saturating_add(seconds));
                 // Under another manager's name, nothing else would tell a later adopter that a bundle made it.
                 if self.is_update || is_shareable && objects.manager.name != DEFAULT_MANAGER {
                     holders = Holders::only(self.id);
                 }
-                let marked = (!holders.is_unmarked()).then(|| holders.on(&document.manifest));
-                match objects
-                    .create(Desired { manifest: marked.as_ref().unwrap_or(&document.manifest), ..desired })
-                    .await
-                {
+                let marked = (!holders.is_unmarked()).then(|| holders.on(manifest));
+                match objects.create(Desired { manifest: marked.as_ref().unwrap_or(manifest), ..desired }).await {
                     Ok(written) => written,
                     // Another bundle that lists it may have come first in this apply.
                     Err(failure) => match session.find(&document.address).await {
@@ -238,10 +240,10 @@ impl Apply<'_> {
                 {
                     held.memory.provenance.take_over(&found.live);
                 }
-                if lifecycle::time_to_live(&document.manifest) != lifecycle::time_to_live(&held.document.manifest) {
+                if lifecycle::time_to_live(manifest) != lifecycle::time_to_live(held.document.manifest.outline()) {
                     expires_from = None;
                 }
-                objects.update(&document.address, &held.document.manifest, desired, &held.memory).await?
+                objects.update(&document.address, &held.document.manifest.whole(), desired, &held.memory).await?
             }
             (Some(found), None) => this.adopt(found, desired, &mut holders).await?,
         };
@@ -252,6 +254,7 @@ impl Apply<'_> {
             return Ok(None);
         }
         objects.until_established(&mut written, self.deadline).await?;
+        lifecycle::remove_schemas(&mut written.live);
         Ok(Some(written))
     }
 

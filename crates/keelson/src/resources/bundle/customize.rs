@@ -42,7 +42,7 @@ pub fn is_known(bundle: &Value) -> bool {
 pub fn apply(bundle: &Value, mut manifests: Vec<Placed>) -> Result<Vec<Placed>> {
     for name in [PATCH, EXCLUDE] {
         for (index, block) in bundle.get(name).items().iter().enumerate() {
-            if !manifests.iter().any(|(manifest, _)| selects(bundle, block, manifest)) {
+            if !manifests.iter().any(|(manifest, _)| selects(bundle, block, manifest.outline())) {
                 return Err(unmatched(name, block, &manifests).at(Path::attribute(name).index(index).field("kind")));
             }
         }
@@ -56,19 +56,21 @@ pub fn apply(bundle: &Value, mut manifests: Vec<Placed>) -> Result<Vec<Placed>> 
         let patches = yaml::documents_as_written(block.get(PATCH).as_str().unwrap_or_default()).map_err(|error| {
             invalid(format!("{error}. A patch is a mapping like the object, but needs only what changes"))
         })?;
-        for (manifest, _) in manifests.iter_mut().filter(|(manifest, _)| selects(bundle, block, manifest)) {
+        for (manifest, _) in manifests.iter_mut().filter(|(manifest, _)| selects(bundle, block, manifest.outline())) {
             for patch in &patches {
-                let patched = strategic::apply(manifest, &patch.object).map_err(invalid)?;
-                if Address::of(&patched) != Address::of(manifest) {
+                let patched = strategic::apply(&manifest.whole(), &patch.object).map_err(invalid)?;
+                if Address::of(&patched) != Address::of(manifest.outline()) {
                     let why =
                         "apiVersion, kind, name and namespace must stay as they are. To drop an object, use exclude";
                     return Err(invalid(why.to_owned()));
                 }
-                *manifest = Arc::new(patched);
+                *manifest = Arc::new(patched.into());
             }
         }
     }
-    manifests.retain(|(manifest, _)| !bundle.get(EXCLUDE).items().iter().any(|block| selects(bundle, block, manifest)));
+    manifests.retain(|(manifest, _)| {
+        !bundle.get(EXCLUDE).items().iter().any(|block| selects(bundle, block, manifest.outline()))
+    });
     Ok(manifests)
 }
 
@@ -89,7 +91,7 @@ fn describe(block: &Value) -> String {
 
 fn unmatched(name: &str, block: &Value, manifests: &[Placed]) -> Diagnostic {
     let kind = block.get("kind").as_str().unwrap_or_default();
-    let addresses = manifests.iter().map(|(manifest, _)| Address::of(manifest));
+    let addresses = manifests.iter().map(|(manifest, _)| Address::of(manifest.outline()));
     let detail = match super::listed(addresses.filter(|address| address.kind.eq_ignore_ascii_case(kind))) {
         alike if alike.is_empty() => "There is no object of that kind. Correct the block or remove it.".to_owned(),
         alike => format!("Correct the block or remove it. These are of that kind:\n\n{alike}"),

@@ -9,6 +9,7 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use super::engine::Front;
 use super::fields::{self, Fields};
+use super::packed::Packed;
 use super::{customize, holders, hooks, listed, mask};
 use crate::arguments::patterns;
 use crate::catalog::{checks, lifecycle};
@@ -16,7 +17,7 @@ use crate::live::Secrets;
 use crate::manifest::content;
 use crate::object::field_path::Pattern;
 use crate::object::key::Key;
-use crate::object::{Address, group_kind, group_version, items, members};
+use crate::object::{Address, group_kind, group_version, items, members, put};
 use crate::{Json, yaml};
 
 pub type Documents = BTreeMap<Key, Arc<Document>>;
@@ -27,7 +28,7 @@ pub const FROM_CRDS: &str = "crds/";
 pub struct Document {
     pub key: Key,
     pub address: Address,
-    pub manifest: Arc<Json>,
+    pub manifest: Arc<Packed>,
     /// Where it is in the YAML, as in "document 3 (line 40)". Empty if it was applied from an earlier one.
     pub place: String,
     pub sensitive: Arc<[Pattern]>,
@@ -37,8 +38,9 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(key: Key, manifest: Arc<Json>, place: String) -> Document {
-        let address = Address { namespace: key.namespace.clone(), name: key.name.clone(), ..Address::of(&manifest) };
+    pub fn new(key: Key, manifest: Arc<Packed>, place: String) -> Document {
+        let address =
+            Address { namespace: key.namespace.clone(), name: key.name.clone(), ..Address::of(manifest.outline()) };
         Document {
             key,
             address,
@@ -52,14 +54,14 @@ impl Document {
 
     pub fn fields(&self) -> &Fields {
         self.fields.get_or_init(|| {
-            let asked = content::of(&self.manifest);
+            let asked = content::of(&self.manifest.whole());
             self.fields_of(&asked, &asked)
         })
     }
 
     /// The lines of the content `shown`. `asked` is its own content.
     pub fn fields_of(&self, asked: &Json, shown: &Json) -> Fields {
-        let lines = |content| fields::of(&self.manifest, asked, content, &self.sensitive);
+        let lines = |content| fields::of(self.manifest.outline(), asked, content, &self.sensitive);
         match self.sensitive_texts.is_empty() {
             true => lines(shown),
             false => mask::without_texts(&lines(asked), lines(shown), &self.sensitive_texts),
@@ -72,7 +74,7 @@ impl Document {
             json == name
                 || items(json).iter().chain(members(json).map(|(_, member)| member)).any(|part| has(part, name))
         }
-        self.key.namespace == other.namespace && has(&self.manifest["spec"], &other.name)
+        self.key.namespace == other.namespace && has(&self.manifest.outline()["spec"], &other.name)
     }
 
     /// A chart adopts these unasked, and never deletes them.
@@ -97,37 +99,37 @@ fn with_sensitive(mut documents: Documents, bundle: &Value, texts: Secrets) -> D
 }
 
 /// A manifest, and where it is in the text.
-pub type Placed = (Arc<Json>, String);
+pub type Placed = (Arc<Packed>, String);
 
 /// The manifests in a text.
 pub struct Source(Vec<Placed>);
 
 impl Source {
     pub fn parse(text: &str, front: Front) -> Result<Source> {
-        let parsed = yaml::documents(text).map_err(|error| invalid(format!("At {error}.")))?;
-        if parsed.is_empty() && front == Front::Bundle {
-            return Err(Diagnostic::error("The bundle's yaml holds no objects").detail(
-                "An empty file is more often an accident than a wish to delete everything. To delete all of the \
-                 bundle's objects, remove the resource.",
-            ));
-        }
         let (mut manifests, mut problems) = (Vec::new(), Vec::new());
-        let lines = text.lines().zip(1..).filter(|_| front == Front::Chart);
+        let lines = text.lines().zip(1..).take_while(|_| front == Front::Chart);
         let templates: Vec<_> =
             lines.filter_map(|(text, line)| Some((text.strip_prefix("# Source: ")?, line))).collect();
-        for yaml::Document { mut object, number, line } in parsed {
+        let take = |yaml::Document { mut object, number, line }| {
             let place = match templates.iter().rfind(|(_, start)| *start <= line) {
                 Some((template, _)) => format!("document {number} (from {template})"),
                 None => format!("document {number} (line {line})"),
             };
             problems.extend(check(&object, front).err().map(|problem| format!("{place}: {problem}")));
             holders::remove_mark(&mut object);
-            manifests.push((Arc::new(object), place));
+            manifests.push((Arc::new(object.into()), place));
+        };
+        yaml::for_each_document(text, take).map_err(|error| invalid(format!("At {error}.")))?;
+        if manifests.is_empty() && front == Front::Bundle {
+            return Err(Diagnostic::error("The bundle's yaml holds no objects").detail(
+                "An empty file is more often an accident than a wish to delete everything. To delete all of the \
+                 bundle's objects, remove the resource.",
+            ));
         }
         if problems.is_empty() { Ok(Source(manifests)) } else { Err(invalid(listed(problems))) }
     }
 
-    pub fn manifests(&self) -> impl Iterator<Item = &Json> {
+    pub fn manifests(&self) -> impl Iterator<Item = &Packed> {
         self.0.iter().map(|(manifest, _)| &**manifest)
     }
 
@@ -136,33 +138,32 @@ impl Source {
         let is_left_out =
             |manifest: &Json| hooks::is_left_out(front, manifest) || Address::of(manifest).name.is_empty();
         let manifests = customize::apply(bundle, self.0.clone())?;
-        let (hooks, objects) = manifests.into_iter().partition(|(manifest, _)| is_left_out(manifest));
+        let (hooks, objects) = manifests.into_iter().partition(|(manifest, _)| is_left_out(manifest.outline()));
         Ok((Source(objects), hooks))
     }
 
     /// Whether the two differ only as texts: in line endings, comments or layout.
     pub fn means_the_same(&self, other: &Source) -> bool {
-        self.0.iter().map(|(manifest, _)| manifest).eq(other.0.iter().map(|(manifest, _)| manifest))
+        self.manifests().eq(other.manifests())
     }
 
     /// `namespace` is for objects that name none.
     pub fn documents(&self, namespace: Option<&str>) -> Result<Documents> {
-        let is_crd = |manifest: &&Arc<Json>| group_kind(manifest) == lifecycle::CRD;
-        let crds = self.0.iter().map(|(manifest, _)| manifest).filter(is_crd);
+        let crds = self.manifests().map(Packed::outline).filter(|manifest| group_kind(manifest) == lifecycle::CRD);
         let unscoped: Vec<&Json> = crds.map(|it| &it["spec"]).filter(|it| it["scope"] == "Cluster").collect();
 
         let (mut documents, mut repeats) = (Documents::new(), Vec::new());
         for (manifest, place) in &self.0 {
-            let (mut manifest, mut key) = (manifest.clone(), Key::of(&Address::of(manifest)));
+            let (mut manifest, mut key) = (manifest.clone(), Key::of(&Address::of(manifest.outline())));
             let defines = |spec: &&Json| spec["group"] == key.group && spec["names"]["kind"] == key.kind;
             if lifecycle::is_cluster_scoped(key.group_kind()) || unscoped.iter().any(defines) {
                 key.namespace = None;
             } else if key.namespace.is_none() {
                 let namespace = namespace.filter(|name| !name.is_empty()).unwrap_or("default");
                 key.namespace = Some(namespace.to_owned());
-                if let Some(Json::Object(metadata)) = Arc::make_mut(&mut manifest).get_mut("metadata") {
-                    metadata.insert("namespace".to_owned(), namespace.into());
-                }
+                let mut placed = manifest.whole().into_owned();
+                put(&mut placed, &["metadata", "namespace"], namespace.into());
+                manifest = Arc::new(placed.into());
             }
             match documents.entry(key.clone()) {
                 Entry::Vacant(slot) => drop(slot.insert(Arc::new(Document::new(key, manifest, place.clone())))),

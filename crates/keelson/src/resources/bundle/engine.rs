@@ -213,7 +213,7 @@ impl Engine {
             deadline: Deadline::start(limits, operation, TIMEOUT),
             patience: Deadline::start(limits, operation, KIND_PATIENCE),
         };
-        documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(&document.manifest)));
+        documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(document.manifest.outline())));
         match procedure.run(apply, &mut inventory).await {
             Ok(()) => {}
             Err(refusal) if !prior.is_null() => return Err(refusal),
@@ -296,9 +296,9 @@ impl Engine {
                 self.context.ledger.note_unknown_objects();
                 let source = is_described(&planned).then(|| self.sources.customized(&planned)).transpose()?;
                 // Without its namespace it may list another's claim, but only if it lists one at all.
-                if source
-                    .is_none_or(|(source, _)| source.manifests().any(|it| lifecycle::may_hold_data(group_kind(it))))
-                {
+                if source.is_none_or(|(source, _)| {
+                    source.manifests().any(|it| lifecycle::may_hold_data(group_kind(it.outline())))
+                }) {
                     self.context.ledger.lists_unknown()?;
                 }
             }

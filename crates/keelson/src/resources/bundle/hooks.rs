@@ -33,14 +33,16 @@ pub fn forget(state: &mut Value, hooks: &[Placed], documents: &Documents) {
     let Some(mut objects) = state.get("objects").as_map().filter(|_| !hooks.is_empty()).cloned() else { return };
     let is_a_hook = |key: Key| {
         !documents.contains_key(&key)
-            && hooks.iter().any(|(hook, _)| key.is_same_object(&Key::of(&Address::of(hook)), false))
+            && hooks.iter().any(|(hook, _)| key.is_same_object(&Key::of(&Address::of(hook.outline())), false))
     };
     objects.retain(|key, _| !Key::parse(key).is_some_and(is_a_hook));
     state.set("objects", Value::Map(objects));
 }
 
 pub fn warn_of_left_out(call: &Call, hooks: &[Placed]) {
-    let lines = listed(hooks.iter().map(|(hook, _)| format!("{}: {}", Address::of(hook), events(hook).join(", "))));
+    let lines = listed(
+        hooks.iter().map(|(hook, _)| format!("{}: {}", Address::of(hook.outline()), events(hook.outline()).join(", "))),
+    );
     if !lines.is_empty() {
         call.report(Diagnostic::warning("The bundle leaves out Helm hooks").detail(format!(
             "These are meant for a test, a delete or a rollback, so they are not applied:\n\n{lines}\n\n\

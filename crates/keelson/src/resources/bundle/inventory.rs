@@ -117,24 +117,26 @@ impl Held {
     }
 
     pub fn subject(&self) -> Subject<'_> {
-        Subject { key: self.key(), stored: &self.document.manifest, provenance: &self.memory.provenance }
+        Subject { key: self.key(), stored: self.document.manifest.outline(), provenance: &self.memory.provenance }
     }
 
     pub fn evidence<'a>(&'a self, objects: Objects<'a>, found: &Found) -> Evidence<'a> {
-        Evidence::of(None, &self.memory.provenance, false, || objects.creation(&self.document.manifest, &found.object))
+        Evidence::of(None, &self.memory.provenance, false, || {
+            objects.creation(&self.document.manifest.whole(), &found.object)
+        })
     }
 
     /// Notes what only a bundle heeds in an object, after each read or write.
     pub fn see(&mut self, live: &Json) {
         self.holders = Holders::of(live);
-        let (provenance, manifest) = (&mut self.memory.provenance, &self.document.manifest);
+        let (provenance, manifest) = (&mut self.memory.provenance, self.document.manifest.outline());
         provenance.kept_live = is_kept(live);
         provenance.kept_in_config = is_kept(manifest);
     }
 
     /// Whether deleting it would delete that object too.
     pub fn contains(&self, key: &Key) -> bool {
-        lifecycle::contains(&self.document.manifest, key.group_kind(), key.namespace.as_deref())
+        lifecycle::contains(self.document.manifest.outline(), key.group_kind(), key.namespace.as_deref())
     }
 
     /// Its entry in a map, where a change of `namespace` may have given the same object another key.
@@ -145,7 +147,7 @@ impl Held {
     /// Whether its absence is the work of its TTL. A Job can finish and go between two runs, so we need not have seen
     /// it finish.
     pub fn may_have_expired(&self) -> bool {
-        lifecycle::time_to_live(&self.document.manifest).is_some()
+        lifecycle::time_to_live(self.document.manifest.outline()).is_some()
             && self.expires_from.is_none_or(|earliest| earliest <= now())
             && self.memory.provenance.unconfirmed_since.is_none()
             && !self.fields.contains_key(NOT_READY)
@@ -174,7 +176,7 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
             (None, Some(document)) => document.clone(),
             (applied, _) => {
                 let heading = || json!({"apiVersion": fields.get("apiVersion"), "kind": key.kind, "metadata": {"name": key.name}});
-                Arc::new(Document::new(key.clone(), Arc::new(applied.unwrap_or_else(heading)), String::new()))
+                Arc::new(Document::new(key.clone(), Arc::new(applied.unwrap_or_else(heading).into()), String::new()))
             }
         };
         Ok((key, Held { document, fields, memory, expires_from, holders }))
@@ -186,15 +188,14 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
 pub fn store(mut state: Value, inventory: Inventory, documents: &Documents) -> Instance {
     let (mut objects, mut private) = (BTreeMap::new(), BundlePrivate::default());
     for (key, Held { document, mut fields, mut memory, expires_from, holders }) in inventory {
-        let is_current = documents.get(&key).is_some_and(|current| {
-            Arc::ptr_eq(&current.manifest, &document.manifest) || current.manifest == document.manifest
-        });
+        let is_current = documents.get(&key).is_some_and(|current| current.manifest == document.manifest);
         let applied = (!is_current).then(|| {
-            let data = &content::of(&document.manifest)["data"];
-            if secret::is_secret(&document.manifest) && !data.is_null() {
+            let manifest = document.manifest.whole().into_owned();
+            let data = &content::of(&manifest)["data"];
+            if secret::is_secret(&manifest) && !data.is_null() {
                 memory.withhold(data);
             }
-            content::lean(Json::clone(&document.manifest))
+            content::lean(manifest)
         });
         let Provenance { uid, unconfirmed_since: since, unconfirmed_until: until, .. } = &memory.provenance;
         let window = since.iter().chain(until).map(u64::to_string).reduce(|since, until| format!("{since} to {until}"));

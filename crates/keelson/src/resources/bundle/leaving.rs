@@ -109,7 +109,7 @@ impl Leaving<'_> {
             .for_each(|warning| self.call.report(warning));
         let is_deleted = !provenance.is_kept() && provenance.namesake.is_none();
         if is_deleted && held.subject().loss().is_some() {
-            ledger.deletes_data(&key, &held.document.manifest)?;
+            ledger.deletes_data(&key, held.document.manifest.outline())?;
         }
         Ok(is_deleted)
     }

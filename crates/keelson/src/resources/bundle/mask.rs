@@ -45,7 +45,7 @@ pub fn masked(manifest: &Json, asked: &Json, shown: &Json, sensitive: &[Pattern]
 pub fn stored_lines(state: &mut Value, documents: &Documents) {
     let Value::Map(attributes) = state else { return };
     let Some(Value::Map(objects)) = attributes.get_mut("objects") else { return };
-    for (key, document) in documents.iter().filter(|(_, document)| secret::resembles(&document.manifest)) {
+    for (key, document) in documents.iter().filter(|(_, document)| secret::resembles(document.manifest.outline())) {
         let Some(Value::Map(lines)) = objects.get_mut(&key.to_string()) else { continue };
         for (path, text) in lines.iter_mut().filter(|(_, text)| text.as_str() != Some(PLACEHOLDER)) {
             if document.fields().get(path).is_some_and(|shown| shown == HIDDEN) {

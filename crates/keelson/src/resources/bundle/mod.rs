@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `front`, `engine` | The resource's schema, and its steps as Terraform calls them |
 //! | `documents` | The objects in the YAML, and their names in state. No cluster is asked |
+//! | `packed` | A manifest in little memory |
 //! | `customize`, `hooks` | The documents that `patch` edits, and those that `exclude` or a Helm annotation leaves out |
 //! | `fields`, `mask` | An object as the plan shows it, and what it hides |
 //! | `ignored` | The fields that are left to others |
@@ -29,6 +30,7 @@ mod ignored;
 pub(super) mod inventory;
 mod leaving;
 mod mask;
+mod packed;
 mod plan;
 mod preview;
 mod refresh;

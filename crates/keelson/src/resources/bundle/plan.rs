@@ -19,12 +19,12 @@ pub fn new_objects(documents: &Documents) -> Value {
 pub fn changed_objects(inventory: &Inventory, documents: &Documents) -> Value {
     let planned = |document: &Document| {
         let mut lines = inventory::lines(document.fields().clone());
-        let has_secrets = secret::resembles(&document.manifest)
+        let has_secrets = secret::resembles(document.manifest.outline())
             || !document.sensitive.is_empty()
             || !document.sensitive_texts.is_empty();
         if let Some(held) = inventory.get(&document.key).filter(|_| has_secrets) {
-            let after = content::of(&document.manifest);
-            let before = held.memory.recall(content::of(&held.document.manifest), &after);
+            let after = content::of(&document.manifest.whole());
+            let before = held.memory.recall(content::of(&held.document.manifest.whole()), &after);
             // Unknown is how a plan says that a value changes without saying to what.
             for (path, text) in document.fields_of(&after, &before) {
                 if text.contains(content::PLACEHOLDER) && document.fields().contains_key(&path) {
@@ -54,7 +54,7 @@ pub async fn warn_of_recreation(
             frozen = found.and_then(|found| immutable_changes(held, document, Some(&found.live)));
         }
         if frozen.is_none() {
-            let manifests = [&*held.document.manifest, &document.manifest];
+            let manifests = [held.document.manifest.outline(), document.manifest.outline()];
             let planned = context.plan_remake(call, &held.key(), manifests, &held.memory.provenance).await;
             planned.map_err(|error| document.blame(error))?;
         }
@@ -77,10 +77,10 @@ pub async fn warn_of_recreation(
 /// The paths, if any, at which the YAML changes what cannot change. `live` can only clear a suspicion, as when the YAML
 /// starts to spell out a default, so an apply recreates no more than its plan warned of.
 pub fn immutable_changes(held: &Held, document: &Document, live: Option<&Json>) -> Option<String> {
-    let (before, after) = (&held.document.manifest, &document.manifest);
-    if before == after {
+    if held.document.manifest == document.manifest {
         return None;
     }
+    let (before, after) = (&held.document.manifest.whole(), &document.manifest.whole());
     let configured = content::of(before);
     let mut paths = edit::immutable_changes(before, after, &configured, &held.memory);
     if let Some(live) = live.filter(|_| !paths.is_empty()) {
@@ -96,7 +96,9 @@ pub fn immutable_changes(held: &Held, document: &Document, live: Option<&Json>) 
 pub fn check_recreation(context: &Context, held: &Held, document: &Document, paths: &str) -> Result<()> {
     let subject = held.subject();
     let Some(loss) = subject.loss() else {
-        return context.plan_replacement(&subject, is_kept(&document.manifest)).map_err(|error| document.blame(error));
+        return context
+            .plan_replacement(&subject, is_kept(document.manifest.outline()))
+            .map_err(|error| document.blame(error));
     };
     Err(document.blame(Diagnostic::error(format!("{} cannot be changed in place", document.address)).detail(format!(
         "Kubernetes cannot change {paths}, and making the object again would delete {loss}. Undo that change. If the \

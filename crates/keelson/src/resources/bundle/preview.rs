@@ -63,7 +63,7 @@ impl Preview<'_> {
 
         let is_wanted = !steps.is_empty() && !call.is_during_apply() && !planned.get("adopt").is_unknown();
         let Some(session) = is_wanted.then(|| Session::open(context, call).ok()).flatten() else { return };
-        documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(&document.manifest)));
+        documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(document.manifest.outline())));
         let looks = steps.into_iter().map(|(document, step)| self.look(&session, document, step));
         let steps: Vec<_> = session.concurrently(looks).await.into_iter().flatten().collect();
         self.warn_of_adoption(&steps);

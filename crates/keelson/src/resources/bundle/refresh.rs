@@ -17,9 +17,11 @@ pub async fn refresh(objects: Objects<'_>, bundle: &Value, inventory: Inventory)
 
 async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Option<Held>> {
     let document = held.document.clone();
-    let objects = Objects { computed: &ignored::paths(&ignored::patterns(bundle), &document.manifest), ..objects };
+    let _room = objects.session.room_for(document.manifest.bulk()).await;
+    let manifest = &document.manifest.whole();
+    let objects = Objects { computed: &ignored::paths(&ignored::patterns(bundle), manifest), ..objects };
     objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
-    let Some(found) = objects.read(&document.address, &document.manifest, &mut held.memory).await? else {
+    let Some(found) = objects.read(&document.address, manifest, &mut held.memory).await? else {
         objects.session.context.ledger.loses(&document.key);
         return Ok(held.may_have_expired().then_some(held));
     };
@@ -39,7 +41,7 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
         && !document.place.is_empty()
         && object.resource.api_version == document.address.api_version
     {
-        let asked = content::of(&document.manifest);
+        let asked = content::of(manifest);
         let shown = objects.view(&held.memory).shown(&asked, &live);
         let not_ready = held.fields.remove_entry(NOT_READY);
         held.fields = if shown == asked { document.fields().clone() } else { document.fields_of(&asked, &shown) };

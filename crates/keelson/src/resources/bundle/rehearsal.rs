@@ -15,7 +15,7 @@ use crate::live::apply::{Desired, KIND_PATIENCE, Objects};
 use crate::live::{Answer, Context, Intent, Refusal, Rehearsal, Session};
 use crate::manifest::{Memory, content};
 use crate::object::field_path::Pattern;
-use crate::object::{Address, group_kind, members, secret};
+use crate::object::{Address, members, secret};
 use crate::ownership::Manager;
 use crate::schema::stand_ins::StandIns;
 use crate::timeouts::Deadline;
@@ -72,7 +72,8 @@ impl Settings<'_> {
         document: &'d Document,
         step: Step<'_>,
     ) -> Option<(&'d Document, Refusal)> {
-        let (address, manifest) = (&document.address, &*document.manifest);
+        let _room = session.room_for(document.manifest.bulk()).await;
+        let (address, manifest) = (&document.address, &*document.manifest.whole());
         session.hide(|secrets| secrets.add_fields(&document.sensitive));
         let intent = match step {
             Step::Create => Intent::Create,
@@ -93,7 +94,7 @@ impl Settings<'_> {
                     let mut memory = held.memory.clone();
                     memory.predecessors.extend(self.earlier.map(str::to_owned));
                     memory.predecessors.retain(|name| *name != self.manager.name);
-                    objects.update(address, &held.document.manifest, desired(manifest), &memory).await
+                    objects.update(address, &held.document.manifest.whole(), desired(manifest), &memory).await
                 }
             };
             written.map(drop)
@@ -157,13 +158,15 @@ pub fn successor(context: &Context, documents: Option<&Documents>) -> Successor 
     let is_remade = |document: &Document| {
         // At that step the old definition is still in force.
         let is_redefined =
-            definitions.iter().any(|it| lifecycle::contains(&it.manifest, document.key.group_kind(), None));
-        context.ledger.is_stored(&document.key) && lifecycle::loss(&document.manifest).is_none() && !is_redefined
+            definitions.iter().any(|it| lifecycle::contains(it.manifest.outline(), document.key.group_kind(), None));
+        context.ledger.is_stored(&document.key)
+            && lifecycle::loss(document.manifest.outline()).is_none()
+            && !is_redefined
     };
     let remade = all().filter(|document| is_remade(document));
     Successor {
         keys: documents.map(|all| all.keys().map(ToString::to_string).collect()),
-        manifests: remade.map(|it| (it.key.to_string(), without_secret_values(&it.manifest))).collect(),
+        manifests: remade.map(|it| (it.key.to_string(), without_secret_values(&it.manifest.whole()))).collect(),
         release: None,
     }
 }
@@ -198,7 +201,7 @@ pub async fn before_replacing(objects: Objects<'_>, id: &str, doomed: &Inventory
     let due = due.filter_map(|(key, _)| with_stand_ins(successor.manifests.get(&key.to_string())?));
     let look = |(manifest, stand_ins): (Json, StandIns)| async move { last_look(objects, &manifest, stand_ins).await };
     // The replacement may be what brings an account, or what mends the bundle's own webhook.
-    let has_own_rules = doomed.values().any(|held| Stage::of(group_kind(&held.document.manifest)) == Stage::Webhooks);
+    let has_own_rules = doomed.values().any(|held| Stage::of(held.document.key.group_kind()) == Stage::Webhooks);
     let lasts = |Refusal { answer, .. }: &Refusal| match answer {
         Answer::NotYet | Answer::Nowhere => false,
         Answer::Policy | Answer::Unavailable => !has_own_rules,

@@ -26,7 +26,7 @@ pub struct Removal<'a> {
 
 /// Why a Namespace or a CRD must stay, if something in it is not this bundle's to delete. `own` may still be in it.
 pub async fn tenant(session: &Session<'_>, container: &Held, id: &str, own: &Inventory) -> Result<Option<String>> {
-    for live in session.contents(&container.document.manifest).await? {
+    for live in session.contents(container.document.manifest.outline()).await? {
         let (key, holders) = (Key::of(&Address::of(&live)), Holders::of(&live));
         let may_hold_data = lifecycle::may_hold_data(key.group_kind());
         // A controller copies annotations to what it makes.
@@ -60,7 +60,7 @@ impl Removal<'_> {
             let due = doomed.iter().filter(|(key, _)| Stage::of(key.group_kind()) == stage);
             let deletions = due.map(|(key, held)| async move { self.one(held).await.map(|()| key.clone()) });
             let mut failures = Vec::new();
-            for outcome in self.objects.session.watching(deletions).await {
+            for outcome in self.objects.session.concurrently(deletions).await {
                 match outcome {
                     Ok(key) => drop(doomed.remove(&key)),
                     Err(failure) => failures.push(failure),
@@ -76,9 +76,10 @@ impl Removal<'_> {
 
     async fn one(self, held: &Held) -> Result<()> {
         let (session, address) = (self.objects.session, &held.document.address);
-        let Some(found) = session.find_own(address).await? else { return Ok(()) };
+        let Some(mut found) = session.find_own(address).await? else { return Ok(()) };
+        lifecycle::remove_schemas(&mut found.live);
         let mut planned = held.memory.provenance.clone();
-        planned.kept_in_config |= is_kept(&held.document.manifest) || is_kept(&found.live);
+        planned.kept_in_config |= is_kept(held.document.manifest.outline()) || is_kept(&found.live);
         let evidence = held.evidence(self.objects, &found);
 
         // Of two that leave at once, the one whose write comes second finds itself the last.

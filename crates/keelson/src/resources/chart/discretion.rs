@@ -40,7 +40,7 @@ pub fn quoting_no_values(error: Diagnostic, values: &Values) -> Diagnostic {
 /// Charts print passwords in their notes.
 pub fn printable_notes(engine: &Engine, notes: &str, yaml: &str, chart: &Value) -> String {
     let mut secrets = sensitive_texts(chart);
-    for manifest in engine.sources.get(yaml).iter().flat_map(|source| source.manifests()) {
+    for manifest in engine.sources.get(yaml).iter().flat_map(|source| source.manifests()).map(|it| it.outline()) {
         let data = is_secret(manifest).then(|| content::of(manifest)["data"].take());
         for (_, value) in data.iter().flat_map(members) {
             if BASE64_STANDARD.decode(value.as_str().unwrap_or_default()).is_ok_and(|it| it.len() >= SHORTEST_PASSWORD)

@@ -21,7 +21,7 @@ pub fn manifests(engine: &Engine, chart: &Value, namespace: &str) -> Result<Vec<
         key.namespace.get_or_insert_with(|| namespace.to_owned());
         (key, manifest.clone())
     };
-    Ok(engine.sources.get(text(chart, "yaml"))?.manifests().map(keyed).collect())
+    Ok(engine.sources.get(text(chart, "yaml"))?.manifests().map(|manifest| keyed(&manifest.whole())).collect())
 }
 
 /// The `yaml` of the first rendering, where each Secret's value that differs in the second is as `earlier` has it.

@@ -43,7 +43,8 @@ impl Refresh for Manifests {
     fn by_object(&self, session: &Session<'_>, current: Instance, found: &Found) -> Result<Instance> {
         let mut private = ManifestPrivate::open(&current.private)?;
         private.memory.provenance.refreshed = true;
-        let objects = Objects { session, manager: &manager(&current.value), computed: &state::computed(&current.value) };
+        let objects =
+            Objects { session, manager: &manager(&current.value), computed: &state::computed(&current.value) };
         let value = refreshed(objects, current.value, &mut private, found);
         private.reads = if private.memory.imported { private.reads.saturating_add(1).min(state::HELD) } else { 0 };
         Ok(Instance { value, private: private.encode() })

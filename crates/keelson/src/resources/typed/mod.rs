@@ -20,6 +20,7 @@ use tfplugin::{
 
 use self::apply::Apply;
 use self::guards::Guards;
+use crate::Json;
 use crate::arguments::{deprecated_resource, identity};
 use crate::catalog::{Kind, Scope, Table, checks, lookup};
 use crate::live::messages::{nothing_to_import, waits_again};
@@ -28,7 +29,6 @@ use crate::object::key::Key;
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
 use crate::schema::{describe, generate, plan, validate};
-use crate::Json;
 
 pub struct TypedResource {
     pub name: &'static str,
