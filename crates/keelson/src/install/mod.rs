@@ -3,8 +3,10 @@
 //! Both CLIs treat certain directories as mirrors, and ask no registry about a provider that they find in one. So we
 //! put the binary there, under version numbers that satisfy the stack, and lock it in place of any other.
 
+mod advice;
 mod cli_config;
 mod configuration;
+mod entries;
 mod files;
 mod link;
 mod lock;
@@ -18,7 +20,7 @@ use std::{env, fs};
 
 use self::cli_config::CliConfig;
 use self::configuration::Needs;
-use self::lock::{Entry, LockFile};
+use self::lock::LockFile;
 use self::mirror::Mirror;
 pub use self::mirror::{PROGRAM, platform, sha256};
 use self::record::Record;
@@ -110,8 +112,8 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
     placed.and(saved)?;
 
     if let Some(mut lock) = lock {
-        let in_use = addresses_in_use(&lock);
-        let mut changes = make_way(&mut lock, address, &offer, &hash, &mut record)?;
+        let in_use = entries::addresses_in_use(&lock);
+        let mut changes = entries::make_way(&mut lock, address, &offer, &hash, &mut record)?;
         // A CLI that does not look in the mirror, as under -chdir, then fails where it would take the incumbent.
         if let Some(version) = offer.selected.as_ref().filter(|_| offer.is_settled) {
             for address in in_use.into_iter().filter(|_| uses_provider) {
@@ -119,7 +121,10 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
                     changes.push(format!("Locked {address} to this build in {}.", lock.path.display()));
                 }
             }
-        } else if reach == Reach::Stack && address == Address::Incumbent && addresses_in_lock(&lock).next().is_none() {
+        } else if reach == Reach::Stack
+            && address == Address::Incumbent
+            && entries::addresses_in_lock(&lock).next().is_none()
+        {
             changes.push(
                 "Warning: until init has run in this directory, -chdir and `providers lock` take hashicorp/kubernetes \
                  itself, and a plugin cache gets a link to this directory. To prevent that, run `terraform get`, and then \
@@ -133,11 +138,11 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
         changes.iter().for_each(|change| say(change));
     }
     for path in record.locks.keys() {
-        if let Err(error) = renew_hashes(path, &record, &hash, say) {
+        if let Err(error) = entries::renew_hashes(path, &record, &hash, say) {
             say(&format!("Warning: {error}"));
         }
     }
-    say_what_is_next(reach, address, &offer, &mirror, &cli_config, say)
+    advice::say_what_is_next(reach, address, &offer, &mirror, &cli_config, say)
 }
 
 /// A stack's record names its lock file by a relative path, so that the stack can move.
@@ -146,25 +151,13 @@ fn lock_path(reach: Reach) -> Result<PathBuf> {
     if reach == Reach::Stack { Ok(path.to_owned()) } else { files::absolute(path) }
 }
 
-fn addresses_in_lock(lock: &LockFile) -> impl Iterator<Item = &'static str> {
-    INCUMBENT_ADDRESSES.into_iter().filter(|address| lock.entry(address).is_some())
-}
-
-/// Those at the registry that the lock file has providers from, which tells the CLI. With none, both.
-fn addresses_in_use(lock: &LockFile) -> Vec<&'static str> {
-    let shares_host =
-        |address: &&str| lock.entries.iter().any(|it| it.address.split('/').next() == address.split('/').next());
-    let choices = [addresses_in_lock(lock).collect(), INCUMBENT_ADDRESSES.into_iter().filter(shares_host).collect()];
-    choices.into_iter().find(|it: &Vec<_>| !it.is_empty()).unwrap_or(INCUMBENT_ADDRESSES.into())
-}
-
 fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: &Record, say: Say<'_>) -> Offer {
     for problem in &needs.unreadable {
         say(&format!("Warning: {problem} Its version constraints were not checked."));
     }
     let constraints: Vec<_> = needs.requirements.iter().map(|requirement| &requirement.constraint).collect();
     let locked = (lock.iter().flat_map(|lock| &lock.entries))
-        .filter(|entry| INCUMBENT_ADDRESSES.contains(&entry.address.as_str()) && is_keelsons(entry, record))
+        .filter(|entry| INCUMBENT_ADDRESSES.contains(&entry.address.as_str()) && entries::is_keelsons(entry, record))
         .filter_map(|entry| entry.version.clone())
         .find(|version| constraints.iter().all(|constraint| constraint.allows(version)));
     let selected = locked.or_else(|| versions::best(&constraints));
@@ -178,95 +171,6 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
     let is_settled = reach == Reach::Stack && needs.is_complete() && selected.is_some();
     let spread = if is_settled { versions::tops().collect() } else { versions::spread() };
     Offer { versions: spread.into_iter().chain(selected.clone()).collect(), selected, is_settled }
-}
-
-/// Whether the entry is for some build of Keelson, perhaps a colleague's.
-fn is_keelsons(entry: &Entry, record: &Record) -> bool {
-    // Under a real version number, another checksum may be the incumbent's, which `providers lock` adds to our entry.
-    let admits_incumbent = entry.hashes.iter().any(|hash| !record.hashes.contains(hash));
-    let is_beyond_doubt = entry.address == OWN_ADDRESS || entry.version.as_ref().is_some_and(Version::is_made_up);
-    is_beyond_doubt || record.knows(entry) && !admits_incumbent
-}
-
-/// Leaves no entry that `init` would hold against us, and notes in the record what was there.
-fn make_way(
-    lock: &mut LockFile,
-    address: Address,
-    offer: &Offer,
-    hash: &str,
-    record: &mut Record,
-) -> Result<Vec<String>> {
-    let mut before = record.locks.remove(&lock.path).unwrap_or_else(|| lock.snapshot());
-    let mut changes = Vec::new();
-    for address in address.in_full() {
-        let Some(entry) = lock.entry(address).cloned() else { continue };
-        let is_keelsons = is_keelsons(&entry, record);
-        if !record.knows(&entry) && (!is_keelsons || !before.entries.contains_key(*address)) {
-            before.entries.insert(entry.address.clone(), lock.text_of(&entry).to_owned());
-            if !lock.entries.iter().any(|entry| record.knows(entry)) {
-                before.file = lock.snapshot().file;
-            }
-        }
-        if !is_keelsons || entry.version != offer.selected {
-            lock.set(address, None)?;
-            let fate = if record.knows(&entry) { "" } else { "; uninstall puts it back" };
-            changes.push(format!("Took the entry for {entry} out of {}{fate}.", lock.path.display()));
-        } else if !record.knows(&entry) {
-            lock.add_hash(&entry, hash)?;
-            changes.push(format!("Added this build's checksum to {entry} in {}.", lock.path.display()));
-        }
-    }
-    record.locks.insert(lock.path.clone(), before);
-    Ok(changes)
-}
-
-/// After an upgrade. The CLIs refuse a known version with a new checksum, even with `init -upgrade`.
-fn renew_hashes(path: &Path, record: &Record, hash: &str, say: Say<'_>) -> Result {
-    let mut lock = LockFile::read(path)?;
-    for earlier in record.hashes.iter().filter(|earlier| *earlier != hash) {
-        lock.replace_hash(earlier, hash)?;
-    }
-    if lock.write()? {
-        say(&format!("Replaced the earlier build's checksum in {}.", path.display()));
-    }
-    Ok(())
-}
-
-fn say_what_is_next(
-    reach: Reach,
-    address: Address,
-    offer: &Offer,
-    mirror: &Mirror,
-    cli_config: &CliConfig,
-    say: Say<'_>,
-) -> Result {
-    let place = if reach == Reach::Stack { "in this stack" } else { "in all your stacks" };
-    say("");
-    if address == Address::Own {
-        say(&format!("Keelson {VERSION} is installed {place}. Name it in required_providers:\n"));
-        say(&format!("  kubernetes = {{ source = \"{OWN_ADDRESS}\" }}\n"));
-    } else {
-        say(&format!("Keelson {VERSION} stands in for hashicorp/kubernetes {place}."));
-        if let Some(version) = offer.selected.as_ref().filter(|_| reach == Reach::Stack) {
-            say(&format!(
-                "The CLI will call it hashicorp/kubernetes v{version}, or another number that a module asks for."
-            ));
-        }
-    }
-    if reach == Reach::User {
-        say("In each other stack whose lock file already names this provider, run this command once too.");
-    }
-    let pinned = offer.selected.as_ref().filter(|version| address == Address::Incumbent && !version.is_made_up());
-    if let (Some(version), Some(cache)) = (pinned, cli_config.plugin_cache()) {
-        say(&format!(
-            "\nWarning: this stack pins {version}, so init will put Keelson in that version's place in the plugin \
-             cache {}, which other stacks share. Loosen the pin, or run init here without the cache.\n",
-            cache.display()
-        ));
-    }
-    cli_config.advice(&files::absolute(&mirror.plugins())?, address.in_full()).iter().for_each(|advice| say(advice));
-    say("Next, run `terraform init` or `tofu init`.");
-    Ok(())
 }
 
 pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
@@ -287,7 +191,7 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
     let mut provider_directories = cli_config.provider_directories();
     for lock in locks {
         provider_directories.push(lock.path.with_file_name(".terraform/providers"));
-        restore(lock, &record, say)?;
+        entries::restore(lock, &record, say)?;
     }
     for address in ALL_ADDRESSES {
         let versions = mirror.versions(address);
@@ -308,27 +212,5 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
     say(
         "Keelson is uninstalled. Next, run `terraform init` or `tofu init`, with -upgrade if a colleague has locked Keelson.",
     );
-    Ok(())
-}
-
-fn restore(mut lock: LockFile, record: &Record, say: Say<'_>) -> Result {
-    let Some(before) = record.locks.get(&lock.path) else { return Ok(()) };
-    let path = lock.path.display().to_string();
-    let mut changes = Vec::new();
-    for address in ALL_ADDRESSES {
-        let saved = before.entries.get(address).map(String::as_str);
-        match (lock.entry(address), saved) {
-            (Some(entry), _) if !record.knows(entry) => continue,
-            (None, None) => continue,
-            (_, Some(_)) => changes.push(format!("Put the earlier entry for {address} back in {path}.")),
-            (Some(entry), None) => changes.push(format!("Took the entry for {entry} out of {path}.")),
-        }
-        lock.set(address, saved)?;
-    }
-    if !changes.is_empty() {
-        lock.revert_if_same_entries(before.file.as_deref())?;
-        lock.write()?;
-    }
-    changes.iter().for_each(|change| say(change));
     Ok(())
 }

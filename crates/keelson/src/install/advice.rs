@@ -1,0 +1,42 @@
+//! What `install` says when it has finished.
+
+use super::cli_config::CliConfig;
+use super::mirror::Mirror;
+use super::{Address, OWN_ADDRESS, Offer, Reach, Result, Say, VERSION, files};
+
+pub fn say_what_is_next(
+    reach: Reach,
+    address: Address,
+    offer: &Offer,
+    mirror: &Mirror,
+    cli_config: &CliConfig,
+    say: Say<'_>,
+) -> Result {
+    let place = if reach == Reach::Stack { "in this stack" } else { "in all your stacks" };
+    say("");
+    if address == Address::Own {
+        say(&format!("Keelson {VERSION} is installed {place}. Name it in required_providers:\n"));
+        say(&format!("  kubernetes = {{ source = \"{OWN_ADDRESS}\" }}\n"));
+    } else {
+        say(&format!("Keelson {VERSION} stands in for hashicorp/kubernetes {place}."));
+        if let Some(version) = offer.selected.as_ref().filter(|_| reach == Reach::Stack) {
+            say(&format!(
+                "The CLI will call it hashicorp/kubernetes v{version}, or another number that a module asks for."
+            ));
+        }
+    }
+    if reach == Reach::User {
+        say("In each other stack whose lock file already names this provider, run this command once too.");
+    }
+    let pinned = offer.selected.as_ref().filter(|version| address == Address::Incumbent && !version.is_made_up());
+    if let (Some(version), Some(cache)) = (pinned, cli_config.plugin_cache()) {
+        say(&format!(
+            "\nWarning: this stack pins {version}, so init will put Keelson in that version's place in the plugin \
+             cache {}, which other stacks share. Loosen the pin, or run init here without the cache.\n",
+            cache.display()
+        ));
+    }
+    cli_config.advice(&files::absolute(&mirror.plugins())?, address.in_full()).iter().for_each(|advice| say(advice));
+    say("Next, run `terraform init` or `tofu init`.");
+    Ok(())
+}
