@@ -71,6 +71,7 @@ struct Offer {
 }
 
 pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
+    let _turn = files::take_turn();
     let needs = configuration::read(Path::new(""));
     if needs.is_none() && reach == Reach::Stack {
         return Err("this directory has no Terraform or OpenTofu configuration. \
@@ -174,6 +175,7 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
 }
 
 pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
+    let _turn = files::take_turn();
     let mirror = Mirror::of(reach)?;
     let Some(mut record) = Record::read(&mirror.record_file())? else {
         say(match reach {

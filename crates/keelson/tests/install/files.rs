@@ -102,3 +102,19 @@ fn the_lock_file_admits_only_keelson_and_only_where_it_is_used() {
     keelson(stack.file(LOCK, ours.replace("\n  ]", "\n    \"zh:00\",\n  ]")), &["install"]).succeeded();
     assert_eq!(lock(&stack).trim(), ours.trim());
 }
+
+#[test]
+fn installs_that_start_together_all_reach_the_users_record() {
+    let (stack, names) = (stack(""), ["a", "b", "c"]);
+    let original = registry_lock(HOSTS[0], "2.38.0");
+    for name in names {
+        stack.file(&format!("{name}/main.tf"), requires(">= 2")).file(&format!("{name}/{LOCK}"), &original);
+    }
+    let together = r#"for name in a b c; do (cd $name && "$0" install --user) & done; wait"#;
+    stack.run_program("sh", &["-c", together, &testbed::Provider::Keelson.program().to_string_lossy()]).succeeded();
+
+    keelson(&stack, &["uninstall", "--user"]).succeeded();
+    for name in names {
+        assert_eq!(fs::read_to_string(stack.directory().join(name).join(LOCK)).unwrap(), original);
+    }
+}
