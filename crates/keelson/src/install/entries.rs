@@ -1,5 +1,6 @@
 //! What `install` and `uninstall` do to the provider's entries in a lock file.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::lock::{Entry, LockFile};
@@ -19,12 +20,36 @@ pub fn addresses_in_use(lock: &LockFile) -> Vec<&'static str> {
     choices.into_iter().find(|it: &Vec<_>| !it.is_empty()).unwrap_or(INCUMBENT_ADDRESSES.into())
 }
 
+/// Under a real version number, nothing else tells a colleague's checksum from the incumbent's. So each of ours has a twin
+/// that starts with this. It is the checksum of no package, and the CLIs keep it.
+const TWIN: &str = "h1:Keelson+";
+
+fn twin(hash: &str) -> String {
+    format!("{TWIN}{}", hash.get(TWIN.len()..).unwrap_or_default())
+}
+
+/// Whether the incumbent may have the same address and version.
+fn is_shared(address: &str, version: Option<&Version>) -> bool {
+    address != OWN_ADDRESS && !version.is_some_and(Version::is_made_up)
+}
+
+/// What an entry must list to admit the build with this checksum.
+pub fn hashes_for(address: &str, version: Option<&Version>, hash: &str) -> BTreeSet<String> {
+    is_shared(address, version).then(|| twin(hash)).into_iter().chain([hash.to_owned()]).collect()
+}
+
+/// Those of any build of Keelson, with their twins. `providers lock` adds the incumbent's.
+fn keelsons_hashes(entry: &Entry, record: &Record) -> BTreeSet<String> {
+    let (address, version) = (&entry.address, entry.version.as_ref());
+    let is_ours = |hash: &&String| {
+        !is_shared(address, version) || record.hashes.contains(*hash) || entry.hashes.contains(&twin(hash))
+    };
+    entry.hashes.iter().filter(is_ours).flat_map(|hash| hashes_for(address, version, hash)).collect()
+}
+
 /// Whether the entry is for some build of Keelson, perhaps a colleague's.
 pub fn is_keelsons(entry: &Entry, record: &Record) -> bool {
-    // Under a real version number, another checksum may be the incumbent's, which `providers lock` adds to our entry.
-    let admits_incumbent = entry.hashes.iter().any(|hash| !record.hashes.contains(hash));
-    let is_beyond_doubt = entry.address == OWN_ADDRESS || entry.version.as_ref().is_some_and(Version::is_made_up);
-    is_beyond_doubt || record.knows(entry) && !admits_incumbent
+    !is_shared(&entry.address, entry.version.as_ref()) || !keelsons_hashes(entry, record).is_empty()
 }
 
 /// Leaves no entry that `init` would hold against us, and notes in the record what was there.
@@ -50,9 +75,18 @@ pub fn make_way(
             lock.set(address, None)?;
             let fate = if record.knows(&entry) { "" } else { "; uninstall puts it back" };
             changes.push(format!("Took the entry for {entry} out of {}{fate}.", lock.path.display()));
-        } else if !record.knows(&entry) {
-            lock.add_hash(&entry, hash)?;
+            continue;
+        }
+        let mut hashes = keelsons_hashes(&entry, record);
+        if entry.hashes.iter().any(|hash| !hashes.contains(hash)) {
+            changes.push(format!("Took another provider's checksums out of {entry} in {}.", lock.path.display()));
+        }
+        if !record.knows(&entry) {
+            hashes.extend(hashes_for(address, entry.version.as_ref(), hash));
             changes.push(format!("Added this build's checksum to {entry} in {}.", lock.path.display()));
+        }
+        if hashes != entry.hashes.iter().cloned().collect() {
+            lock.set_hashes(&entry, &hashes)?;
         }
     }
     record.locks.insert(lock.path.clone(), before);
@@ -64,6 +98,7 @@ pub fn renew_hashes(path: &Path, record: &Record, hash: &str, say: Say<'_>) -> R
     let mut lock = LockFile::read(path)?;
     for earlier in record.hashes.iter().filter(|earlier| *earlier != hash) {
         lock.replace_hash(earlier, hash)?;
+        lock.replace_hash(&twin(earlier), &twin(hash))?;
     }
     if lock.write()? {
         say(&format!("Replaced the earlier build's checksum in {}.", path.display()));
@@ -87,8 +122,13 @@ pub fn restore(mut lock: LockFile, record: &Record, say: Say<'_>) -> Result {
     }
     if !changes.is_empty() {
         lock.revert_if_same_entries(before.file.as_deref())?;
-        lock.write()?;
     }
+    // Under an exact pin, `init -upgrade` would not get past it.
+    let left = INCUMBENT_ADDRESSES.iter().filter_map(|address| lock.entry(address));
+    changes.extend(left.filter(|entry| is_keelsons(entry, record)).map(|entry| {
+        format!("The entry for {entry} in {path} is another build of Keelson. Delete it to get hashicorp/kubernetes.")
+    }));
+    lock.write()?;
     changes.iter().for_each(|change| say(change));
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Edits `.terraform.lock.hcl` as text, so that whatever we do not change keeps its bytes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -27,8 +27,7 @@ pub struct Entry {
     pub version: Option<Version>,
     pub hashes: Vec<String>,
     span: Range<usize>,
-    /// Just inside the bracket that opens `hashes`.
-    hashes_start: Option<usize>,
+    hashes_span: Option<Range<usize>>,
 }
 
 /// A lock file as it was before we changed it.
@@ -57,7 +56,7 @@ impl Entry {
             version: value("version").and_then(|version| Version::parse(version.as_str()?)),
             hashes: hashes.into_iter().flatten().filter_map(|hash| Some(hash.as_str()?.to_owned())).collect(),
             span: span.start + offset..span.end + offset,
-            hashes_start: hashes.and_then(Span::span).map(|span| span.start + offset + 1),
+            hashes_span: hashes.and_then(Span::span).map(|span| span.start + offset..span.end + offset),
         })
     }
 }
@@ -137,19 +136,18 @@ impl LockFile {
     }
 
     /// Says whether it was missing.
-    pub fn add_entry(&mut self, address: &str, version: &Version, hash: &str) -> Result<bool> {
+    pub fn add_entry(&mut self, address: &str, version: &Version, hashes: &BTreeSet<String>) -> Result<bool> {
         if self.entry(address).is_some() {
             return Ok(false);
         }
-        let text =
-            format!("provider \"{address}\" {{\n  version = \"{version}\"\n  hashes = [\n    \"{hash}\",\n  ]\n}}");
+        let text = format!("provider \"{address}\" {{\n  version = \"{version}\"\n  hashes = {}\n}}", list(hashes));
         self.set(address, Some(&text.replace('\n', self.newline()))).map(|()| true)
     }
 
-    pub fn add_hash(&mut self, entry: &Entry, hash: &str) -> Result {
+    pub fn set_hashes(&mut self, entry: &Entry, hashes: &BTreeSet<String>) -> Result {
         // The CLIs accept any package for an entry that lists no hashes.
-        let Some(start) = entry.hashes_start else { return Ok(()) };
-        self.splice(start..start, &format!("{}    \"{hash}\",", self.newline()))
+        let Some(span) = entry.hashes_span.clone() else { return Ok(()) };
+        self.splice(span, &list(hashes).replace('\n', self.newline()))
     }
 
     /// In each entry that does not have the new one yet.
@@ -170,6 +168,10 @@ impl LockFile {
         };
         if words(self) == words(&earlier) { self.become_text(earlier.text) } else { Ok(()) }
     }
+}
+
+fn list(hashes: &BTreeSet<String>) -> String {
+    format!("[\n{}  ]", hashes.iter().map(|hash| format!("    {hash:?},\n")).collect::<String>())
 }
 
 #[cfg(test)]
@@ -202,8 +204,8 @@ mod tests {
     fn hashes_change_in_one_entry() {
         let mut lock = LockFile::new(Path::new("lock"), Some(format!("{}\n{}", entry("a"), entry("b")))).unwrap();
         lock.replace_hash("h1:a", "h1:new").unwrap();
-        lock.add_hash(&lock.entries[1].clone(), "h1:more").unwrap();
+        lock.set_hashes(&lock.entries[1].clone(), &["h1:more".into(), "h1:b".into()].into()).unwrap();
         assert_eq!(lock.entries[0].hashes, ["h1:new"]);
-        assert_eq!(lock.entries[1].hashes, ["h1:more", "h1:b"]);
+        assert_eq!(lock.entries[1].hashes, ["h1:b", "h1:more"]);
     }
 }

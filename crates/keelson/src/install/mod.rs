@@ -118,7 +118,7 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
         // A CLI that does not look in the mirror, as under -chdir, then fails where it would take the incumbent.
         if let Some(version) = offer.selected.as_ref().filter(|_| offer.is_settled) {
             for address in in_use.into_iter().filter(|_| uses_provider) {
-                if lock.add_entry(address, version, &hash)? {
+                if lock.add_entry(address, version, &entries::hashes_for(address, Some(version), &hash))? {
                     changes.push(format!("Locked {address} to this build in {}.", lock.path.display()));
                 }
             }
@@ -211,8 +211,6 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
             file.display()
         ));
     }
-    say(
-        "Keelson is uninstalled. Next, run `terraform init` or `tofu init`, with -upgrade if a colleague has locked Keelson.",
-    );
+    say("Keelson is uninstalled. Next, run `terraform init` or `tofu init`.");
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
+use std::path::PathBuf;
 
 use testbed::{Cli, Provider, Stack};
 
@@ -13,7 +14,8 @@ fn init_with_incumbent(stack: &Stack) {
     stack.with_nothing_installed();
 }
 
-fn with_registry(stack: &Stack) -> &Stack {
+/// A mirror that holds the incumbent 2.38.0.
+fn registry(stack: &Stack) -> PathBuf {
     let mirror = stack.directory().with_file_name("registry");
     for host in HOSTS {
         let version = mirror.join(host).join("hashicorp/kubernetes/2.38.0");
@@ -22,6 +24,11 @@ fn with_registry(stack: &Stack) -> &Stack {
             symlink(Provider::Incumbent2_38.program().parent().unwrap(), version.join("linux_amd64")).unwrap();
         }
     }
+    mirror
+}
+
+fn with_registry(stack: &Stack) -> &Stack {
+    let mirror = registry(stack);
     stack.file("../registry.tfrc", format!("provider_installation {{\n filesystem_mirror {{ path = {mirror:?} }}\n}}"));
     stack.env("TF_CLI_CONFIG_FILE", mirror.with_extension("tfrc"))
 }
@@ -238,4 +245,25 @@ fn stacks_that_share_a_plugin_cache_do_not_depend_on_each_other() {
 
     keelson(&first, &["uninstall"]).succeeded();
     second.run(&["validate"]).succeeded();
+}
+
+#[test]
+fn colleagues_share_the_lock_file_under_an_exact_pin() {
+    for cli in [Cli::Terraform, Cli::OpenTofu] {
+        let [mine, theirs] = [(); 2].map(|()| stack(requires("2.38.0")));
+        keelson(mine.cli(cli), &["install"]).succeeded();
+        init(&mine);
+
+        theirs.file(LOCK, lock(&mine)).run_program(another_build(&theirs), &["install"]).succeeded();
+        let shared = lock(&theirs);
+        mine.file(LOCK, &shared).run(&["init", "-lockfile=readonly"]).succeeded();
+
+        // `providers lock` admits the incumbent, and the next install takes only that out again.
+        mine.run(&["providers", "lock", &format!("-fs-mirror={}", registry(&mine).display())]).succeeded();
+        keelson(&mine, &["install"]).succeeded().assert_says("Took another provider's checksums out");
+        let hashes = |text: &str| text.lines().filter(|line| line.contains("h1:")).collect::<String>();
+        assert_eq!(hashes(&lock(&mine)), hashes(&shared));
+
+        keelson(&theirs, &["uninstall"]).succeeded().assert_says("is another build of Keelson");
+    }
 }
