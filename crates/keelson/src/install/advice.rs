@@ -1,12 +1,37 @@
 //! What `install` says when it has finished.
 
 use super::cli_config::CliConfig;
+use super::configuration::Needs;
 use super::mirror::Mirror;
 use super::{Address, OWN_ADDRESS, Offer, Reach, Result, Say, VERSION, files};
+
+pub const NO_CONFIGURATION: &str = "this directory has no Terraform or OpenTofu configuration. \
+    Run install where you run init, or add --user to install for all your stacks.";
+pub const TERRAGRUNT: &str = "Terragrunt runs the CLI in a copy of this directory, where an install made here does not work. \
+    Run install from a before_hook on init, plan and apply, or add --user.";
+
+/// How the CLI could still take the incumbent without an error.
+fn gap(reach: Reach, needs: &Needs, offer: &Offer) -> Option<String> {
+    if reach == Reach::User {
+        None
+    } else if needs.is_terragrunt_unit {
+        Some(format!("Warning: {TERRAGRUNT}"))
+    } else if offer.to_lock.is_none() && !needs.is_complete() {
+        Some(
+            "Warning: until init has run in this directory, -chdir and `providers lock` take hashicorp/kubernetes \
+             itself, and a plugin cache gets a link to this directory. To prevent that, run `terraform get`, and then \
+             install again."
+                .into(),
+        )
+    } else {
+        None
+    }
+}
 
 pub fn say_what_is_next(
     reach: Reach,
     address: Address,
+    needs: &Needs,
     offer: &Offer,
     mirror: &Mirror,
     cli_config: &CliConfig,
@@ -24,6 +49,7 @@ pub fn say_what_is_next(
                 "The CLI will call it hashicorp/kubernetes v{version}, or another number that a module asks for."
             ));
         }
+        gap(reach, needs, offer).iter().for_each(|gap| say(gap));
     }
     if reach == Reach::User {
         say("In each other stack whose lock file already names this provider, run this command once too.");

@@ -19,6 +19,9 @@ pub struct Needs {
     pub unreadable: Vec<String>,
     /// A lock entry for a provider that nothing needs would fail a read-only `init`.
     pub uses_provider: bool,
+    pub has_files: bool,
+    /// Terragrunt will copy this directory, perhaps over a module, and run the CLI there.
+    pub is_terragrunt_unit: bool,
     lacks_modules: bool,
 }
 
@@ -30,14 +33,17 @@ pub struct Requirement {
 impl Needs {
     /// Whether there can be no constraints but those found.
     pub fn is_complete(&self) -> bool {
-        self.unreadable.is_empty() && !self.lacks_modules
+        self.has_files && self.unreadable.is_empty() && !self.lacks_modules && !self.is_terragrunt_unit
     }
 }
 
-/// `None` if the directory holds no configuration.
-pub fn read(root: &Path) -> Option<Needs> {
+pub fn read(root: &Path) -> Needs {
     let mut search = Search { needs: Needs::default(), downloaded: downloaded_modules(root), seen: BTreeSet::new() };
-    search.module(root, "").then_some(search.needs)
+    let has_files = search.module(root, "");
+    // The copy has that file too.
+    let is_copy = files::from_variable("TG_CTX_COMMAND").is_some()
+        || files::absolute(&root.join(".")).is_ok_and(|path| path.iter().any(|part| part == ".terragrunt-cache"));
+    Needs { has_files, is_terragrunt_unit: root.join("terragrunt.hcl").is_file() && !is_copy, ..search.needs }
 }
 
 /// Where `init` keeps modules and providers.

@@ -8,7 +8,7 @@ use super::record::Record;
 use super::versions::Version;
 use super::{ALL_ADDRESSES, Address, INCUMBENT_ADDRESSES, OWN_ADDRESS, Offer, Result, Say};
 
-pub fn addresses_in_lock(lock: &LockFile) -> impl Iterator<Item = &'static str> {
+fn addresses_in_lock(lock: &LockFile) -> impl Iterator<Item = &'static str> {
     INCUMBENT_ADDRESSES.into_iter().filter(|address| lock.entry(address).is_some())
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Result;
 use super::files::{self, BYTE_ORDER_MARK};
-use super::versions::Version;
+use super::versions::{Constraint, Version};
 
 pub struct LockFile {
     pub path: PathBuf,
@@ -26,6 +26,8 @@ pub struct Entry {
     pub address: String,
     pub version: Option<Version>,
     pub hashes: Vec<String>,
+    /// Those of the stack and all its modules, when `init` last changed the entry.
+    constraints: Option<String>,
     span: Range<usize>,
     hashes_span: Option<Range<usize>>,
 }
@@ -47,6 +49,13 @@ impl fmt::Display for Entry {
 }
 
 impl Entry {
+    /// The version of ours that is surest to suit whatever this one suited.
+    pub fn stand_in(&self) -> Option<Version> {
+        let (version, constraint) =
+            (self.version.clone()?, Constraint::parse(self.constraints.as_deref().unwrap_or(""))?);
+        [version.last_patch(), version].into_iter().find(|version| constraint.allows(version))
+    }
+
     fn of(block: &Block, offset: usize) -> Option<Entry> {
         let value = |name| block.body.get_attribute(name).map(|attribute| &attribute.value);
         let hashes = value("hashes").and_then(|hashes| hashes.as_array());
@@ -55,6 +64,7 @@ impl Entry {
             address: block.labels.first()?.as_str().to_lowercase(),
             version: value("version").and_then(|version| Version::parse(version.as_str()?)),
             hashes: hashes.into_iter().flatten().filter_map(|hash| Some(hash.as_str()?.to_owned())).collect(),
+            constraints: value("constraints").and_then(|text| Some(text.as_str()?.to_owned())),
             span: span.start + offset..span.end + offset,
             hashes_span: hashes.and_then(Span::span).map(|span| span.start + offset..span.end + offset),
         })

@@ -66,31 +66,29 @@ struct Offer {
     versions: BTreeSet<Version>,
     /// What `init` will take in this stack, as far as its constraints can be read.
     selected: Option<Version>,
-    /// No constraint is still to be seen, so the lock file can name that version now.
-    is_settled: bool,
+    /// The same, if the stack uses the provider and the version is sure enough for its lock file.
+    to_lock: Option<Version>,
 }
 
 pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
     let _turn = files::take_turn();
     let needs = configuration::read(Path::new(""));
-    if needs.is_none() && reach == Reach::Stack {
-        return Err("this directory has no Terraform or OpenTofu configuration. \
-                    Run install where you run init, or add --user to install for all your stacks."
-            .into());
+    if reach == Reach::Stack && !needs.has_files {
+        return Err(if needs.is_terragrunt_unit { advice::TERRAGRUNT } else { advice::NO_CONFIGURATION }.into());
     }
-    let uses_provider = needs.as_ref().is_some_and(|needs| needs.uses_provider);
     let mirror = Mirror::of(reach)?;
     let mut record = Record::read(&mirror.record_file())?.unwrap_or_default();
-    let lock = needs.as_ref().map(|_| LockFile::read(&lock_path(reach)?)).transpose()?;
+    let lock_path = lock_path(reach)?;
+    let lock = (needs.has_files || lock_path.exists()).then(|| LockFile::read(&lock_path)).transpose()?;
     let binary = env::current_exe().and_then(fs::read).map_err(|error| format!("cannot read this program: {error}"))?;
     let hash = mirror::package_hash(&binary);
     record.hashes.insert(hash.clone());
 
     let offer = match address {
-        Address::Incumbent => stand_in_offer(reach, &needs.unwrap_or_default(), lock.as_ref(), &record, say),
+        Address::Incumbent => stand_in_offer(reach, &needs, lock.as_ref(), &record, say),
         Address::Own => {
             let selected = Version::parse(VERSION);
-            Offer { versions: selected.iter().cloned().collect(), selected, is_settled: false }
+            Offer { versions: selected.iter().cloned().collect(), selected, to_lock: None }
         }
     };
     for address in address.in_full() {
@@ -116,22 +114,12 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
         let in_use = entries::addresses_in_use(&lock);
         let mut changes = entries::make_way(&mut lock, address, &offer, &hash, &mut record)?;
         // A CLI that does not look in the mirror, as under -chdir, then fails where it would take the incumbent.
-        if let Some(version) = offer.selected.as_ref().filter(|_| offer.is_settled) {
-            for address in in_use.into_iter().filter(|_| uses_provider) {
+        if let Some(version) = &offer.to_lock {
+            for address in in_use {
                 if lock.add_entry(address, version, &entries::hashes_for(address, Some(version), &hash))? {
                     changes.push(format!("Locked {address} to this build in {}.", lock.path.display()));
                 }
             }
-        } else if reach == Reach::Stack
-            && address == Address::Incumbent
-            && entries::addresses_in_lock(&lock).next().is_none()
-        {
-            changes.push(
-                "Warning: until init has run in this directory, -chdir and `providers lock` take hashicorp/kubernetes \
-                 itself, and a plugin cache gets a link to this directory. To prevent that, run `terraform get`, and then \
-                 install again."
-                    .into(),
-            );
         }
         // First, so that an entry is never in neither file.
         record.write(&mirror.record_file())?;
@@ -143,7 +131,7 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
             say(&format!("Warning: {error}"));
         }
     }
-    advice::say_what_is_next(reach, address, &offer, &mirror, &cli_config, say)
+    advice::say_what_is_next(reach, address, &needs, &offer, &mirror, &cli_config, say)
 }
 
 /// A stack's record names its lock file by a relative path, so that the stack can move.
@@ -157,11 +145,14 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
         say(&format!("Warning: {problem} Its version constraints were not checked."));
     }
     let constraints: Vec<_> = needs.requirements.iter().map(|requirement| &requirement.constraint).collect();
-    let locked = (lock.iter().flat_map(|lock| &lock.entries))
-        .filter(|entry| INCUMBENT_ADDRESSES.contains(&entry.address.as_str()) && entries::is_keelsons(entry, record))
-        .filter_map(|entry| entry.version.clone())
-        .find(|version| constraints.iter().all(|constraint| constraint.allows(version)));
-    let selected = locked.or_else(|| versions::best(&constraints));
+    let is_allowed = |version: &Version| constraints.iter().all(|constraint| constraint.allows(version));
+    let (ours, theirs): (Vec<_>, Vec<_>) = (lock.iter().flat_map(|lock| &lock.entries))
+        .filter(|entry| INCUMBENT_ADDRESSES.contains(&entry.address.as_str()))
+        .partition(|entry| entries::is_keelsons(entry, record));
+    // The incumbent's entry tells what the modules that we cannot read accept.
+    let inferred = theirs.iter().filter(|_| !needs.is_complete()).filter_map(|entry| entry.stand_in());
+    let locked = ours.iter().filter_map(|entry| entry.version.clone()).chain(inferred).find(is_allowed);
+    let selected = locked.clone().or_else(|| versions::best(&constraints));
     if selected.is_none() {
         say("Warning: no one version satisfies all of these, so init will fail, with any provider, until one changes:");
         for requirement in &needs.requirements {
@@ -169,9 +160,11 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
         }
     }
     // Tools that copy a stack turn each link into a copy of the binary, so a stack gets no more than it may need.
-    let is_settled = reach == Reach::Stack && needs.is_complete() && selected.is_some();
-    let spread = if is_settled { versions::tops().collect() } else { versions::spread() };
-    Offer { versions: spread.into_iter().chain(selected.clone()).collect(), selected, is_settled }
+    let needs_no_spares = reach == Reach::Stack && needs.is_complete() && selected.is_some();
+    let spread = if needs_no_spares { versions::tops().collect() } else { versions::spread() };
+    let is_used = needs.uses_provider || !needs.is_complete() && ours.len() + theirs.len() > 0;
+    let to_lock = locked.or(selected.clone().filter(|_| needs.is_complete())).filter(|_| is_used);
+    Offer { versions: spread.into_iter().chain(selected.clone()).collect(), selected, to_lock }
 }
 
 pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {

@@ -33,6 +33,10 @@ impl Version {
         is_plain.then(|| Version { numbers, prerelease: prerelease.to_owned() })
     }
 
+    pub fn last_patch(&self) -> Version {
+        Version::release([self.numbers[0], self.numbers[1], MADE_UP])
+    }
+
     pub fn is_made_up(&self) -> bool {
         self.numbers.contains(&MADE_UP)
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-use testbed::{Cli, Provider, Stack};
+use testbed::{Cli, Provider, Run, Stack};
 
 use super::support::*;
 
@@ -31,6 +31,11 @@ fn with_registry(stack: &Stack) -> &Stack {
     let mirror = registry(stack);
     stack.file("../registry.tfrc", format!("provider_installation {{\n filesystem_mirror {{ path = {mirror:?} }}\n}}"));
     stack.env("TF_CLI_CONFIG_FILE", mirror.with_extension("tfrc"))
+}
+
+fn from_above(stack: &Stack, cli: Cli, arguments: &str) -> Run {
+    let script = format!(r#"cd .. && "$0" "-chdir=$OLDPWD" {arguments} -no-color"#);
+    stack.run_program("sh", &["-c", &script, &cli.program().to_string_lossy()])
 }
 
 #[test]
@@ -205,8 +210,7 @@ fn a_cli_that_misses_the_install_fails_and_does_not_take_the_incumbent() {
         let stack = stack(requires(constraint));
         keelson(stack.cli(cli), &["install"]).succeeded().assert_says("to this build in .terraform.lock.hcl");
 
-        let from_above = r#"cd .. && "$0" "-chdir=$OLDPWD" init -no-color"#;
-        let init_from_above = || stack.run_program("sh", &["-c", from_above, &cli.program().to_string_lossy()]);
+        let init_from_above = || from_above(&stack, cli, "init");
         with_registry(&stack);
         init_from_above().failed().assert_says(complaint);
 
@@ -266,4 +270,34 @@ fn colleagues_share_the_lock_file_under_an_exact_pin() {
 
         keelson(&theirs, &["uninstall"]).succeeded().assert_says("is another build of Keelson");
     }
+}
+
+#[test]
+fn the_incumbents_entry_tells_what_a_module_that_is_not_downloaded_accepts() {
+    // `init` does not always record a constraint.
+    for (constraint, recorded, version) in [("~> 2.38.0", "", "2.38.99"), ("2.38.0", "2.38.0", "2.38.0")] {
+        let stack = stack("");
+        stack.write(third_party_module(&stack, "theirs", &requires(constraint)));
+        let line = if recorded.is_empty() { String::new() } else { format!("  constraints = {recorded:?}\n") };
+        stack.file(LOCK, registry_lock(HOSTS[0], "2.38.0").replace("  hashes", &format!("{line}  hashes")));
+        keelson(&stack, &["install"]).succeeded().assert_does_not_say("Warning");
+
+        fs::remove_dir_all(stack.directory().join(".terraform")).ok();
+        from_above(with_registry(&stack), Cli::Terraform, "init").failed().assert_says(version);
+        init(stack.with_nothing_installed()).assert_says(&format!("v{version}"));
+    }
+}
+
+#[test]
+fn a_terragrunt_unit_is_told_what_works_and_its_lock_file_is_switched() {
+    let stack = stack("");
+    fs::remove_file(stack.directory().join("main.tf")).unwrap();
+    stack.file("terragrunt.hcl", "").file(LOCK, registry_lock(HOSTS[0], "2.38.0"));
+    keelson(&stack, &["install"]).failed().assert_says("before_hook");
+    keelson(&stack, &["install", "--user"]).succeeded().assert_says("Locked");
+
+    // Terragrunt puts the module beside the lock file.
+    stack.write(requires("~> 2.23")).run(&["init", "-lockfile=readonly"]).succeeded().assert_says("v2.38.99");
+    keelson(&stack, &["install"]).succeeded().assert_says("before_hook");
+    keelson(stack.env("TG_CTX_COMMAND", "init"), &["install"]).succeeded().assert_does_not_say("before_hook");
 }
