@@ -57,8 +57,8 @@ pub fn say_what_is_next(
     let pinned = offer.selected.as_ref().filter(|version| address == Address::Incumbent && !version.is_made_up());
     if let (Some(version), Some(cache)) = (pinned, cli_config.plugin_cache()) {
         say(&format!(
-            "\nWarning: this stack pins {version}, so init will put Keelson in that version's place in the plugin \
-             cache {}, which other stacks share. Loosen the pin, or run init here without the cache.\n",
+            "\nWarning: this stack pins {version}. If you delete .terraform, run install before init, or init puts Keelson \
+             in that version's place in the plugin cache {}, which other stacks share.\n",
             cache.display()
         ));
     }

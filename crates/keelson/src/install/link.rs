@@ -36,6 +36,25 @@ pub fn make(link: &Path, binary: &Path) -> Result {
     make_hard(link, binary)
 }
 
+/// A link in `.terraform/providers`, in place of whatever `init` has put there.
+pub fn make_to(link: &Path, package: &Path) -> Result {
+    let whole = fs::canonicalize(package).map_err(cannot("find", package))?;
+    // From inside a stack it is relative, so that the stack can move.
+    let relative: PathBuf = link.iter().skip(1).map(|_| Path::new("..")).chain([package]).collect();
+    let arrives = fs::canonicalize(link.with_file_name("").join(&relative)).is_ok_and(|found| found == whole);
+    let target = if arrives { relative } else { whole };
+    if fs::read_link(link).is_ok_and(|found| found == target) {
+        return Ok(());
+    }
+    if link.is_dir() {
+        fs::remove_dir_all(link).map_err(cannot("remove", link))?;
+    }
+    files::remove(link)?;
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(target, link).map_err(cannot("make the link", link))?;
+    Ok(())
+}
+
 fn make_hard(link: &Path, binary: &Path) -> Result {
     let inner = link.join(binary.file_name().unwrap_or_default());
     files::remove(&inner)?;

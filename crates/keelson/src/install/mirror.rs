@@ -105,6 +105,7 @@ impl Mirror {
 
     pub fn place(&self, binary: &[u8], record: &mut Record, say: Say<'_>) -> Result {
         let path = self.package().join(file_name());
+        self.remove_strays()?;
         let earlier = fs::read(&path).ok();
         if earlier.as_deref() == Some(binary) {
             say(&format!("{} is already this build.", path.display()));
@@ -115,6 +116,13 @@ impl Mirror {
         let replacing = if earlier.is_some() { ", replacing an earlier build" } else { "" };
         say(&format!("Copied Keelson {VERSION} to {}{replacing}.", path.display()));
         Ok(())
+    }
+
+    /// OpenTofu unpacks the incumbent through a link to our package, which changes its checksum.
+    fn remove_strays(&self) -> Result {
+        let mut strays = files::list(&self.package());
+        strays.retain(|path| !path.ends_with(file_name()) && path.is_file());
+        strays.iter().try_for_each(|path| files::remove(path))
     }
 
     /// A place that is taken stays as it is.
@@ -159,6 +167,24 @@ impl Mirror {
         Ok(())
     }
 
+    /// Does the part of `init` that would go through a plugin cache, which we may not know of and other stacks share.
+    pub fn link_for_init(&self, providers: &Path, address: &str, version: &Version, record: &mut Record) -> Result {
+        let link = link_in(providers, address, version);
+        let Some(directory) = link.parent().filter(|_| cfg!(unix)) else { return Ok(()) };
+        make_directory(directory, record)?;
+        link::make_to(&link, &self.package())
+    }
+
+    /// Removes the links that lead to our package from this version's place in each of the directories.
+    pub fn unlink(&self, directories: &[PathBuf], address: &str, version: &Version) -> Result {
+        let package = fs::canonicalize(self.package()).ok();
+        let mut links = directories.iter().map(|base| link_in(base, address, version));
+        links.try_for_each(|link| match link.is_symlink() && fs::canonicalize(&link).ok() == package {
+            true => files::remove(&link),
+            false => Ok(()),
+        })
+    }
+
     /// Also removes the links that `init` made to these in `provider_directories`, which would lead nowhere.
     pub fn withdraw(
         &self,
@@ -167,12 +193,8 @@ impl Mirror {
         provider_directories: &[PathBuf],
         record: &mut Record,
     ) -> Result {
-        let package = fs::canonicalize(self.package()).ok();
         for version in versions {
-            let mut followers: Vec<_> =
-                provider_directories.iter().map(|base| link_in(base, address, version)).collect();
-            followers.retain(|link| link.is_symlink() && fs::canonicalize(link).ok() == package);
-            followers.iter().try_for_each(|link| files::remove(link))?;
+            self.unlink(provider_directories, address, version)?;
             link::remove(&self.link(address, version))?;
         }
         remove_empty_directories(record);
@@ -181,6 +203,7 @@ impl Mirror {
 
     pub fn remove(&self, record: &mut Record, say: Say<'_>) -> Result {
         let binary = self.package().join(file_name());
+        self.remove_strays()?;
         files::remove(&binary)?;
         files::remove(&self.record_file())?;
         remove_empty_directories(record);
@@ -203,5 +226,6 @@ fn make_directory(path: &Path, record: &mut Record) -> Result {
 /// Of those that we made. One that holds anything refuses to go.
 fn remove_empty_directories(record: &mut Record) {
     let deepest_first = std::mem::take(&mut record.directories).into_iter().rev();
-    record.directories = deepest_first.filter(|directory| fs::remove_dir(directory).is_err()).collect();
+    record.directories =
+        deepest_first.filter(|directory| fs::remove_dir(directory).is_err() && directory.exists()).collect();
 }

@@ -121,10 +121,18 @@ pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
                 }
             }
         }
+        let providers = lock.path.with_file_name("").join(configuration::data_directory()).join("providers");
+        let mut locked = lock.entries.iter().filter(|entry| address.in_full().contains(&entry.address.as_str()));
+        let linked = locked.try_for_each(|entry| {
+            let Some(version) = &entry.version else { return Ok(()) };
+            mirror.unlink(cli_config.plugin_cache().as_slice(), &entry.address, version)?;
+            mirror.link_for_init(&providers, &entry.address, version, &mut record)
+        });
         // First, so that an entry is never in neither file.
         record.write(&mirror.record_file())?;
         lock.write()?;
         changes.iter().for_each(|change| say(change));
+        linked?;
     }
     for path in record.locks.keys() {
         if let Err(error) = entries::renew_hashes(path, &record, &hash, say) {

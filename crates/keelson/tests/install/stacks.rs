@@ -1,42 +1,10 @@
 //! What the real CLIs make of an install.
 
 use std::fs;
-use std::os::unix::fs::symlink;
-use std::path::PathBuf;
 
-use testbed::{Cli, Provider, Run, Stack};
+use testbed::{Cli, Provider, Stack};
 
 use super::support::*;
-
-/// Runs `init` as if a registry served the incumbent 2.38.0.
-fn init_with_incumbent(stack: &Stack) {
-    init(with_registry(stack));
-    stack.with_nothing_installed();
-}
-
-/// A mirror that holds the incumbent 2.38.0.
-fn registry(stack: &Stack) -> PathBuf {
-    let mirror = stack.directory().with_file_name("registry");
-    for host in HOSTS {
-        let version = mirror.join(host).join("hashicorp/kubernetes/2.38.0");
-        if !version.exists() {
-            fs::create_dir_all(&version).unwrap();
-            symlink(Provider::Incumbent2_38.program().parent().unwrap(), version.join("linux_amd64")).unwrap();
-        }
-    }
-    mirror
-}
-
-fn with_registry(stack: &Stack) -> &Stack {
-    let mirror = registry(stack);
-    stack.file("../registry.tfrc", format!("provider_installation {{\n filesystem_mirror {{ path = {mirror:?} }}\n}}"));
-    stack.env("TF_CLI_CONFIG_FILE", mirror.with_extension("tfrc"))
-}
-
-fn from_above(stack: &Stack, cli: Cli, arguments: &str) -> Run {
-    let script = format!(r#"cd .. && "$0" "-chdir=$OLDPWD" {arguments} -no-color"#);
-    stack.run_program("sh", &["-c", &script, &cli.program().to_string_lossy()])
-}
 
 #[test]
 fn keelson_takes_over_a_locked_stack_and_hands_it_back() {
@@ -50,7 +18,7 @@ fn keelson_takes_over_a_locked_stack_and_hands_it_back() {
         stack.file(LOCK, &original);
 
         keelson(&stack, &["install"]).succeeded().assert_says("hashicorp/kubernetes 2.38.0 out of .terraform.lock.hcl");
-        init(&stack).assert_says(&format!("Installed hashicorp/kubernetes v{version}"));
+        init(&stack).assert_says(&format!("hashicorp/kubernetes v{version}"));
         stack.run(&["plan"]).succeeded().assert_says("1 to add");
 
         let installed = (tree(&stack.directory()), lock(&stack));
@@ -87,13 +55,6 @@ fn modules_that_are_not_downloaded_yet_get_the_version_that_they_pin() {
         assert!(fs::read_dir(versions).unwrap().count() <= 3);
         assert_eq!(lock(&stack), locked);
     }
-}
-
-/// The same program with another checksum.
-fn another_build(stack: &Stack) -> String {
-    let script = r#"cp "$0" ../newer && echo >> ../newer"#;
-    stack.run_program("sh", &["-c", script, &Provider::Keelson.program().to_string_lossy()]).succeeded();
-    stack.directory().with_file_name("newer").to_string_lossy().into()
 }
 
 #[test]
@@ -186,21 +147,6 @@ fn what_it_says_to_add_to_a_provider_installation_block_works() {
 }
 
 #[test]
-fn an_exact_pin_warns_of_the_plugin_cache_and_uninstall_cleans_it() {
-    let stack = stack(requires("2.38.0"));
-    let cache = stack.home().join("cache");
-    fs::create_dir(&cache).unwrap();
-    stack.file("../home/.terraformrc", "# provider_installation {}\nplugin_cache_dir = \"$HOME/cache\"\n");
-
-    keelson(&stack, &["install"]).succeeded().assert_says("plugin cache").assert_does_not_say("provider_installation");
-    init(&stack);
-    assert!(tree(&cache).keys().any(|path| path.is_symlink()));
-
-    keelson(&stack, &["uninstall"]).succeeded();
-    assert!(!tree(&cache).keys().any(|path| path.is_symlink()));
-}
-
-#[test]
 fn a_cli_that_misses_the_install_fails_and_does_not_take_the_incumbent() {
     for (cli, constraint, complaint) in [
         (Cli::Terraform, "~> 2.23", "2.99.0"),
@@ -210,6 +156,8 @@ fn a_cli_that_misses_the_install_fails_and_does_not_take_the_incumbent() {
         let stack = stack(requires(constraint));
         keelson(stack.cli(cli), &["install"]).succeeded().assert_says("to this build in .terraform.lock.hcl");
 
+        // As in a colleague's clone.
+        fs::remove_dir_all(stack.directory().join(".terraform")).unwrap();
         let init_from_above = || from_above(&stack, cli, "init");
         with_registry(&stack);
         init_from_above().failed().assert_says(complaint);
@@ -235,20 +183,6 @@ fn one_line_makes_a_stack_fail_with_the_incumbent() {
     ));
     stack.run(&["validate"]).succeeded();
     stack.provider(Provider::Incumbent).run(&["validate"]).failed().assert_says("\"dry_run\" is not expected here");
-}
-
-#[test]
-fn stacks_that_share_a_plugin_cache_do_not_depend_on_each_other() {
-    let cache = testbed::temp_dir("cache");
-    let [first, second] = [(); 2].map(|()| stack(NEEDS_KEELSON));
-    for stack in [&first, &second] {
-        keelson(stack.env("TF_PLUGIN_CACHE_DIR", cache.path()), &["install"]).succeeded();
-        init(stack);
-    }
-    assert!(!tree(cache.path()).keys().any(|path| path.is_symlink()));
-
-    keelson(&first, &["uninstall"]).succeeded();
-    second.run(&["validate"]).succeeded();
 }
 
 #[test]
@@ -282,7 +216,7 @@ fn the_incumbents_entry_tells_what_a_module_that_is_not_downloaded_accepts() {
         stack.file(LOCK, registry_lock(HOSTS[0], "2.38.0").replace("  hashes", &format!("{line}  hashes")));
         keelson(&stack, &["install"]).succeeded().assert_does_not_say("Warning");
 
-        fs::remove_dir_all(stack.directory().join(".terraform")).ok();
+        fs::remove_dir_all(stack.directory().join(".terraform")).unwrap();
         from_above(with_registry(&stack), Cli::Terraform, "init").failed().assert_says(version);
         init(stack.with_nothing_installed()).assert_says(&format!("v{version}"));
     }

@@ -1,8 +1,9 @@
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use testbed::{Provider, Run, Stack};
+use testbed::{Cli, Provider, Run, Stack};
 
 pub const LOCK: &str = ".terraform.lock.hcl";
 pub const HOSTS: [&str; 2] = ["registry.terraform.io", "registry.opentofu.org"];
@@ -72,4 +73,41 @@ pub fn registry_lock(host: &str, version: &str) -> String {
         "A".repeat(43),
         "0".repeat(64)
     )
+}
+
+/// Runs `init` as if a registry served the incumbent 2.38.0.
+pub fn init_with_incumbent(stack: &Stack) {
+    init(with_registry(stack));
+    stack.with_nothing_installed();
+}
+
+/// A mirror that holds the incumbent 2.38.0.
+pub fn registry(stack: &Stack) -> PathBuf {
+    let mirror = stack.directory().with_file_name("registry");
+    for host in HOSTS {
+        let version = mirror.join(host).join("hashicorp/kubernetes/2.38.0");
+        if !version.exists() {
+            fs::create_dir_all(&version).unwrap();
+            symlink(Provider::Incumbent2_38.program().parent().unwrap(), version.join("linux_amd64")).unwrap();
+        }
+    }
+    mirror
+}
+
+pub fn with_registry(stack: &Stack) -> &Stack {
+    let mirror = registry(stack);
+    stack.file("../registry.tfrc", format!("provider_installation {{\n filesystem_mirror {{ path = {mirror:?} }}\n}}"));
+    stack.env("TF_CLI_CONFIG_FILE", mirror.with_extension("tfrc"))
+}
+
+pub fn from_above(stack: &Stack, cli: Cli, arguments: &str) -> Run {
+    let script = format!(r#"cd .. && "$0" "-chdir=$OLDPWD" {arguments} -no-color"#);
+    stack.run_program("sh", &["-c", &script, &cli.program().to_string_lossy()])
+}
+
+/// The same program with another checksum.
+pub fn another_build(stack: &Stack) -> String {
+    let script = r#"cp "$0" ../newer && echo >> ../newer"#;
+    stack.run_program("sh", &["-c", script, &Provider::Keelson.program().to_string_lossy()]).succeeded();
+    stack.directory().with_file_name("newer").to_string_lossy().into()
 }
