@@ -28,6 +28,9 @@ enum Command {
         /// Install as keelson.local/keelson/kubernetes, and leave hashicorp/kubernetes alone
         #[arg(long)]
         own_address: bool,
+        /// Also write keelson.tf, which makes a plan fail if the CLI has taken hashicorp/kubernetes itself
+        #[arg(long, conflicts_with = "own_address")]
+        guard: bool,
     },
     /// Remove what install made, and put back the lock entries that it took out
     Uninstall {
@@ -67,8 +70,8 @@ fn run_by_hand() -> Result<(), String> {
     let say = |line: &str| drop(writeln!(io::stdout(), "{line}"));
     let reach = |user| if user { Reach::User } else { Reach::Stack };
     match Arguments::parse().command {
-        Some(Command::Install { user, own_address }) => {
-            install::install(reach(user), if own_address { Address::Own } else { Address::Incumbent }, &say)
+        Some(Command::Install { user, own_address, guard }) => {
+            install::install(reach(user), if own_address { Address::Own } else { Address::Incumbent }, guard, &say)
         }
         Some(Command::Uninstall { user }) => install::uninstall(reach(user), &say),
         None => {

@@ -12,20 +12,26 @@ pub const TERRAGRUNT: &str = "Terragrunt runs the CLI in a copy of this director
 
 /// How the CLI could still take the incumbent without an error.
 fn gap(reach: Reach, needs: &Needs, offer: &Offer) -> Option<String> {
-    if reach == Reach::User {
-        None
-    } else if needs.is_terragrunt_unit {
-        Some(format!("Warning: {TERRAGRUNT}"))
-    } else if offer.to_lock.is_none() && !needs.is_complete() {
-        Some(
+    let is_local = reach == Reach::Stack;
+    let gap = match &offer.to_lock {
+        _ if is_local && needs.is_terragrunt_unit => return Some(format!("Warning: {TERRAGRUNT}")),
+        None if is_local && !needs.is_complete() => {
             "Warning: until init has run in this directory, -chdir and `providers lock` take hashicorp/kubernetes \
              itself, and a plugin cache gets a link to this directory. To prevent that, run `terraform get`, and then \
              install again."
-                .into(),
-        )
-    } else {
-        None
-    }
+        }
+        _ if needs.is_guarded => return None,
+        Some(version) if !version.is_made_up() => {
+            "Under this exact pin, `providers lock` lets a machine without Keelson take hashicorp/kubernetes itself. \
+             `install --guard` makes a plan fail there."
+        }
+        Some(_) if is_local => {
+            "With -chdir, `init -upgrade` takes hashicorp/kubernetes itself. `install --user` prevents that, and \
+             `install --guard` makes the plan fail."
+        }
+        _ => return None,
+    };
+    Some(gap.into())
 }
 
 pub fn say_what_is_next(

@@ -19,6 +19,8 @@ pub struct Needs {
     pub unreadable: Vec<String>,
     /// A lock entry for a provider that nothing needs would fail a read-only `init`.
     pub uses_provider: bool,
+    /// The configuration has something that only Keelson accepts, of the two that the manual offers for this.
+    pub is_guarded: bool,
     pub has_files: bool,
     /// Terragrunt will copy this directory, perhaps over a module, and run the CLI there.
     pub is_terragrunt_unit: bool,
@@ -105,6 +107,11 @@ impl Search {
             |(name, (_, entry)): (&&str, &(_, &Json))| is_incumbent(entry["source"].as_str().unwrap_or(name));
         self.needs.uses_provider |= required.iter().any(is_required)
             || !required.contains_key("kubernetes") && parsed.iter().any(|(_, json)| has_types(json));
+
+        self.needs.is_guarded |= parsed.iter().any(|(_, json)| {
+            !inside(json, &["resource", "kubernetes_bundle"]).is_empty()
+                || inside(json, &["provider", "kubernetes"]).iter().any(|(name, _)| *name == "dry_run")
+        });
 
         let declared = required
             .iter()

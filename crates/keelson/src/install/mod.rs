@@ -8,6 +8,7 @@ mod cli_config;
 mod configuration;
 mod entries;
 mod files;
+mod guard;
 mod link;
 mod lock;
 mod mirror;
@@ -70,16 +71,23 @@ struct Offer {
     to_lock: Option<Version>,
 }
 
-pub fn install(reach: Reach, address: Address, say: Say<'_>) -> Result {
+pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -> Result {
     let _turn = files::take_turn();
-    let needs = configuration::read(Path::new(""));
+    let mut needs = configuration::read(Path::new(""));
     if reach == Reach::Stack && !needs.has_files {
         return Err(if needs.is_terragrunt_unit { advice::TERRAGRUNT } else { advice::NO_CONFIGURATION }.into());
+    }
+    if with_guard && !needs.has_files && !needs.is_terragrunt_unit {
+        return Err("--guard writes a file into a stack, and this directory holds none.".into());
     }
     let mirror = Mirror::of(reach)?;
     let mut record = Record::read(&mirror.record_file())?.unwrap_or_default();
     let lock_path = lock_path(reach)?;
     let lock = (needs.has_files || lock_path.exists()).then(|| LockFile::read(&lock_path)).transpose()?;
+    if with_guard {
+        guard::write(say)?;
+        needs = configuration::read(Path::new(""));
+    }
     let binary = env::current_exe().and_then(fs::read).map_err(|error| format!("cannot read this program: {error}"))?;
     let hash = mirror::package_hash(&binary);
     record.hashes.insert(hash.clone());
@@ -206,6 +214,7 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
     mirror.remove(&mut record, say)?;
 
     say("");
+    guard::remind(say);
     for file in cli_config.files_that_name(&files::absolute(&mirror.plugins())?) {
         say(&format!(
             "Take Keelson's filesystem_mirror, and the exclude that goes with it, out of {}.",

@@ -168,9 +168,9 @@ fn a_cli_that_misses_the_install_fails_and_does_not_take_the_incumbent() {
 
     let stack = stack("");
     stack.write(third_party_module(&stack, "theirs", &requires("~> 2.23")));
-    keelson(&stack, &["install"]).succeeded().assert_says("-chdir");
+    keelson(&stack, &["install"]).succeeded().assert_says("until init has run");
     stack.run(&["get"]).succeeded();
-    keelson(&stack, &["install"]).succeeded().assert_says("Locked").assert_does_not_say("-chdir");
+    keelson(&stack, &["install"]).succeeded().assert_says("Locked").assert_does_not_say("until init has run");
     stack.run(&["providers", "lock", "-fs-mirror=terraform.d/plugins"]).succeeded();
     assert!(lock(&stack).contains("2.99.0"));
 }
@@ -234,4 +234,21 @@ fn a_terragrunt_unit_is_told_what_works_and_its_lock_file_is_switched() {
     stack.write(requires("~> 2.23")).run(&["init", "-lockfile=readonly"]).succeeded().assert_says("v2.38.99");
     keelson(&stack, &["install"]).succeeded().assert_says("before_hook");
     keelson(stack.env("TG_CTX_COMMAND", "init"), &["install"]).succeeded().assert_does_not_say("before_hook");
+}
+
+#[test]
+fn the_guard_fails_a_plan_after_an_upgrade_that_missed_the_install() {
+    for cli in [Cli::OldestTerraform, Cli::OpenTofu] {
+        let stack = stack(requires("~> 2.23"));
+        keelson(stack.cli(cli), &["install"]).succeeded().assert_says("With -chdir, `init -upgrade`");
+        keelson(&stack, &["install", "--guard"]).succeeded().assert_does_not_say("-chdir");
+        init(&stack);
+        stack.run(&["plan"]).succeeded().assert_says("No changes");
+
+        from_above(with_registry(&stack), cli, "init -upgrade").succeeded().assert_says("v2.38.0");
+        from_above(&stack, cli, "plan").failed().assert_says("needs Keelson");
+        keelson(&stack, &["uninstall"]).succeeded().assert_says("Delete keelson.tf");
+
+        keelson(stack.file("keelson.tf", "# Mine"), &["install", "--guard"]).failed().assert_says("did not make it");
+    }
 }
