@@ -81,6 +81,9 @@ pub fn make_way(
         if entry.hashes.iter().any(|hash| !hashes.contains(hash)) {
             changes.push(format!("Took another provider's checksums out of {entry} in {}.", lock.path.display()));
         }
+        if hashes.iter().any(|hash| !entry.hashes.contains(hash)) {
+            changes.push(format!("Marked the checksum of {entry} in {} as Keelson's.", lock.path.display()));
+        }
         if !record.knows(&entry) {
             hashes.extend(hashes_for(address, entry.version.as_ref(), hash));
             changes.push(format!("Added this build's checksum to {entry} in {}.", lock.path.display()));

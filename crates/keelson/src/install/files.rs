@@ -71,11 +71,3 @@ pub fn list(directory: &Path) -> Vec<PathBuf> {
 pub fn from_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
-
-/// Waits until no other run of this program holds the result. Terragrunt and Atlantis start many at once, which share a
-/// plugin cache or the user's record. Where the lock cannot be had we go on without it.
-pub fn take_turn() -> Option<fs::File> {
-    // On Windows a lock would keep us from reading the program.
-    let program = std::env::current_exe().and_then(fs::File::open).ok().filter(|_| cfg!(unix))?;
-    program.lock().ok().map(|()| program)
-}

@@ -72,7 +72,7 @@ struct Offer {
 }
 
 pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -> Result {
-    let _turn = files::take_turn();
+    let _turn = take_turn(reach);
     let mut needs = configuration::read(Path::new(""));
     if reach == Reach::Stack && !needs.has_files {
         return Err(if needs.is_terragrunt_unit { advice::TERRAGRUNT } else { advice::NO_CONFIGURATION }.into());
@@ -150,6 +150,13 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
     advice::say_what_is_next(reach, address, &needs, &offer, &mirror, &cli_config, say)
 }
 
+/// Waits until no other run holds the result. Terragrunt and Atlantis start many at once, which share the user's record.
+/// Where a directory cannot be locked, as on Windows, we go on without.
+fn take_turn(reach: Reach) -> Option<fs::File> {
+    let home = fs::File::open(env::home_dir().filter(|_| reach == Reach::User)?).ok()?;
+    home.lock().ok().map(|()| home)
+}
+
 /// A stack's record names its lock file by a relative path, so that the stack can move.
 fn lock_path(reach: Reach) -> Result<PathBuf> {
     let path = Path::new(".terraform.lock.hcl");
@@ -184,7 +191,7 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
 }
 
 pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
-    let _turn = files::take_turn();
+    let _turn = take_turn(reach);
     let mirror = Mirror::of(reach)?;
     let Some(mut record) = Record::read(&mirror.record_file())? else {
         say(match reach {

@@ -53,7 +53,7 @@ fn modules_that_are_not_downloaded_yet_get_the_version_that_they_pin() {
         let versions = stack.directory().join("terraform.d/plugins").join(HOSTS[0]).join("hashicorp/kubernetes");
         assert!(versions.join(version).join("linux_amd64").is_dir());
         assert!(fs::read_dir(versions).unwrap().count() <= 3);
-        assert_eq!(lock(&stack), locked);
+        assert!(locked.lines().eq(lock(&stack).lines().filter(|line| !line.contains("h1:Keelson+"))));
     }
 }
 
@@ -225,7 +225,7 @@ fn the_incumbents_entry_tells_what_a_module_that_is_not_downloaded_accepts() {
 #[test]
 fn a_terragrunt_unit_is_told_what_works_and_its_lock_file_is_switched() {
     let stack = stack("");
-    fs::remove_file(stack.directory().join("main.tf")).unwrap();
+    fs::remove_dir_all(stack.directory()).and_then(|()| fs::create_dir(stack.directory())).unwrap();
     stack.file("terragrunt.hcl", "").file(LOCK, registry_lock(HOSTS[0], "2.38.0"));
     keelson(&stack, &["install"]).failed().assert_says("before_hook");
     keelson(&stack, &["install", "--user"]).succeeded().assert_says("Locked");
