@@ -8,7 +8,7 @@ use super::{Address, OWN_ADDRESS, Offer, Reach, Result, Say, VERSION, files};
 pub const NO_CONFIGURATION: &str = "this directory has no Terraform or OpenTofu configuration. \
     Run install where you run init, or add --user to install for all your stacks.";
 pub const TERRAGRUNT: &str = "Terragrunt runs the CLI in a copy of this directory, where an install made here does not work. \
-    Run install from a before_hook on init, plan and apply, or add --user.";
+    Run install from a before_hook on init, plan and apply.";
 
 /// How the CLI could still take the incumbent without an error.
 fn gap(reach: Reach, needs: &Needs, offer: &Offer) -> Option<String> {

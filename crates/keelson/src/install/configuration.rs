@@ -35,7 +35,7 @@ pub struct Requirement {
 impl Needs {
     /// Whether there can be no constraints but those found.
     pub fn is_complete(&self) -> bool {
-        self.has_files && self.unreadable.is_empty() && !self.lacks_modules && !self.is_terragrunt_unit
+        self.has_files && self.unreadable.is_empty() && !self.lacks_modules
     }
 }
 

@@ -13,7 +13,7 @@ fn addresses_in_lock(lock: &LockFile) -> impl Iterator<Item = &'static str> {
 }
 
 /// Those at the registry that the lock file has providers from, which tells the CLI. With none, both.
-pub fn addresses_in_use(lock: &LockFile) -> Vec<&'static str> {
+fn addresses_in_use(lock: &LockFile) -> Vec<&'static str> {
     let shares_host =
         |address: &&str| lock.entries.iter().any(|it| it.address.split('/').next() == address.split('/').next());
     let choices = [addresses_in_lock(lock).collect(), INCUMBENT_ADDRESSES.into_iter().filter(shares_host).collect()];
@@ -34,7 +34,7 @@ fn is_shared(address: &str, version: Option<&Version>) -> bool {
 }
 
 /// What an entry must list to admit the build with this checksum.
-pub fn hashes_for(address: &str, version: Option<&Version>, hash: &str) -> BTreeSet<String> {
+fn hashes_for(address: &str, version: Option<&Version>, hash: &str) -> BTreeSet<String> {
     is_shared(address, version).then(|| twin(hash)).into_iter().chain([hash.to_owned()]).collect()
 }
 
@@ -52,14 +52,15 @@ pub fn is_keelsons(entry: &Entry, record: &Record) -> bool {
     !is_shared(&entry.address, entry.version.as_ref()) || !keelsons_hashes(entry, record).is_empty()
 }
 
-/// Leaves no entry that `init` would hold against us, and notes in the record what was there.
-pub fn make_way(
+/// Leaves no entry that `init` would hold against us, adds ours where it can, and notes in the record what was there.
+pub fn switch(
     lock: &mut LockFile,
     address: Address,
     offer: &Offer,
     hash: &str,
     record: &mut Record,
 ) -> Result<Vec<String>> {
+    let in_use = addresses_in_use(lock);
     let mut before = record.locks.remove(&lock.path).unwrap_or_else(|| lock.snapshot());
     let mut changes = Vec::new();
     for address in address.in_full() {
@@ -93,6 +94,14 @@ pub fn make_way(
         }
     }
     record.locks.insert(lock.path.clone(), before);
+    // A CLI that does not look in the mirror, as under -chdir, then fails where it would take the incumbent.
+    if let Some(version) = &offer.to_lock {
+        for address in in_use {
+            if lock.add_entry(address, version, &hashes_for(address, Some(version), hash))? {
+                changes.push(format!("Locked {address} to this build in {}.", lock.path.display()));
+            }
+        }
+    }
     Ok(changes)
 }
 

@@ -36,15 +36,15 @@ pub fn make(link: &Path, binary: &Path) -> Result {
     make_hard(link, binary)
 }
 
-/// A link in `.terraform/providers`, in place of whatever `init` has put there.
-pub fn make_to(link: &Path, package: &Path) -> Result {
+/// A link in `.terraform/providers`, in place of whatever `init` has put there. Says whether it was missing.
+pub fn make_to(link: &Path, package: &Path) -> Result<bool> {
     let whole = fs::canonicalize(package).map_err(cannot("find", package))?;
     // From inside a stack it is relative, so that the stack can move.
     let relative: PathBuf = link.iter().skip(1).map(|_| Path::new("..")).chain([package]).collect();
     let arrives = fs::canonicalize(link.with_file_name("").join(&relative)).is_ok_and(|found| found == whole);
     let target = if arrives { relative } else { whole };
     if fs::read_link(link).is_ok_and(|found| found == target) {
-        return Ok(());
+        return Ok(false);
     }
     if link.is_dir() {
         fs::remove_dir_all(link).map_err(cannot("remove", link))?;
@@ -52,7 +52,7 @@ pub fn make_to(link: &Path, package: &Path) -> Result {
     files::remove(link)?;
     #[cfg(unix)]
     std::os::unix::fs::symlink(target, link).map_err(cannot("make the link", link))?;
-    Ok(())
+    Ok(true)
 }
 
 fn make_hard(link: &Path, binary: &Path) -> Result {

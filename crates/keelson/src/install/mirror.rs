@@ -168,11 +168,21 @@ impl Mirror {
     }
 
     /// Does the part of `init` that would go through a plugin cache, which we may not know of and other stacks share.
-    pub fn link_for_init(&self, providers: &Path, address: &str, version: &Version, record: &mut Record) -> Result {
+    pub fn link_for_init(
+        &self,
+        providers: &Path,
+        address: &str,
+        version: &Version,
+        record: &mut Record,
+        say: Say<'_>,
+    ) -> Result {
         let link = link_in(providers, address, version);
         let Some(directory) = link.parent().filter(|_| cfg!(unix)) else { return Ok(()) };
         make_directory(directory, record)?;
-        link::make_to(&link, &self.package())
+        if link::make_to(&link, &self.package())? {
+            say(&format!("Linked it into {}.", directory.display()));
+        }
+        Ok(())
     }
 
     /// Removes the links that lead to our package from this version's place in each of the directories.

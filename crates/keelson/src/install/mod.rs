@@ -119,22 +119,13 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
     placed.and(saved)?;
 
     if let Some(mut lock) = lock {
-        let in_use = entries::addresses_in_use(&lock);
-        let mut changes = entries::make_way(&mut lock, address, &offer, &hash, &mut record)?;
-        // A CLI that does not look in the mirror, as under -chdir, then fails where it would take the incumbent.
-        if let Some(version) = &offer.to_lock {
-            for address in in_use {
-                if lock.add_entry(address, version, &entries::hashes_for(address, Some(version), &hash))? {
-                    changes.push(format!("Locked {address} to this build in {}.", lock.path.display()));
-                }
-            }
-        }
+        let changes = entries::switch(&mut lock, address, &offer, &hash, &mut record)?;
         let providers = lock.path.with_file_name("").join(configuration::data_directory()).join("providers");
         let mut locked = lock.entries.iter().filter(|entry| address.in_full().contains(&entry.address.as_str()));
         let linked = locked.try_for_each(|entry| {
             let Some(version) = &entry.version else { return Ok(()) };
             mirror.unlink(cli_config.plugin_cache().as_slice(), &entry.address, version)?;
-            mirror.link_for_init(&providers, &entry.address, version, &mut record)
+            mirror.link_for_init(&providers, &entry.address, version, &mut record, say)
         });
         // First, so that an entry is never in neither file.
         record.write(&mirror.record_file())?;
@@ -172,8 +163,10 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
     let (ours, theirs): (Vec<_>, Vec<_>) = (lock.iter().flat_map(|lock| &lock.entries))
         .filter(|entry| INCUMBENT_ADDRESSES.contains(&entry.address.as_str()))
         .partition(|entry| entries::is_keelsons(entry, record));
+    // In a Terragrunt unit, the files here may be only a part of what the CLI will read.
+    let is_complete = needs.is_complete() && !(reach == Reach::User && needs.is_terragrunt_unit);
     // The incumbent's entry tells what the modules that we cannot read accept.
-    let inferred = theirs.iter().filter(|_| !needs.is_complete()).filter_map(|entry| entry.stand_in());
+    let inferred = theirs.iter().filter(|_| !is_complete).filter_map(|entry| entry.stand_in());
     let locked = ours.iter().filter_map(|entry| entry.version.clone()).chain(inferred).find(is_allowed);
     let selected = locked.clone().or_else(|| versions::best(&constraints));
     if selected.is_none() {
@@ -183,10 +176,10 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
         }
     }
     // Tools that copy a stack turn each link into a copy of the binary, so a stack gets no more than it may need.
-    let needs_no_spares = reach == Reach::Stack && needs.is_complete() && selected.is_some();
+    let needs_no_spares = reach == Reach::Stack && is_complete && selected.is_some();
     let spread = if needs_no_spares { versions::tops().collect() } else { versions::spread() };
-    let is_used = needs.uses_provider || !needs.is_complete() && ours.len() + theirs.len() > 0;
-    let to_lock = locked.or(selected.clone().filter(|_| needs.is_complete())).filter(|_| is_used);
+    let is_used = needs.uses_provider || !is_complete && ours.len() + theirs.len() > 0;
+    let to_lock = locked.or(selected.clone().filter(|_| is_complete)).filter(|_| is_used);
     Offer { versions: spread.into_iter().chain(selected.clone()).collect(), selected, to_lock }
 }
 

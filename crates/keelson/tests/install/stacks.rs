@@ -232,7 +232,8 @@ fn a_terragrunt_unit_is_told_what_works_and_its_lock_file_is_switched() {
 
     // Terragrunt puts the module beside the lock file.
     stack.write(requires("~> 2.23")).run(&["init", "-lockfile=readonly"]).succeeded().assert_says("v2.38.99");
-    keelson(&stack, &["install"]).succeeded().assert_says("before_hook");
+    // It would turn each spare link into a copy.
+    keelson(&stack, &["install"]).succeeded().assert_says("before_hook").assert_does_not_say("versions from");
     keelson(stack.env("TG_CTX_COMMAND", "init"), &["install"]).succeeded().assert_does_not_say("before_hook");
 }
 
