@@ -31,7 +31,7 @@ fn at_own_address() -> Stack {
 }
 
 fn init_and_apply(stack: &Stack) {
-    assert_eq!(stack.run(&["init"]).succeeded().text.matches("- Installed").count(), 1);
+    assert_eq!(stack.run(&["init"]).succeeded().text.to_lowercase().matches("installed ").count(), 1);
     stack.apply();
     assert_eq!(stack.live("configmap/tides")["data"]["tide"], "low");
 }
