@@ -10,8 +10,9 @@ use serde_json::Value;
 
 use crate::cached::Cached;
 use crate::client::Request;
+use crate::openapi::Unparsed;
 use crate::target::group_version_path;
-use crate::{ApiResource, Client, Error, openapi};
+use crate::{ApiResource, Client, Error};
 
 /// A kind may appear at any moment, but many callers that miss together should cost one request.
 const MISS_LIFETIME: Duration = Duration::from_millis(250);
@@ -19,8 +20,8 @@ const MISS_LIFETIME: Duration = Duration::from_millis(250);
 #[derive(Default)]
 pub(crate) struct Cache {
     resources: ByGroupVersion<Arc<[ApiResource]>>,
-    schemas: ByGroupVersion<Option<Arc<Value>>>,
-    first_schemas: ByGroupVersion<Option<Arc<Value>>>,
+    schemas: ByGroupVersion<Option<Unparsed>>,
+    first_schemas: ByGroupVersion<Option<Unparsed>>,
     /// It has failed through all its retries, so asking again for a newer schema would only repeat them.
     is_openapi_down: AtomicBool,
     version: Cached<Value>,
@@ -147,10 +148,14 @@ impl Client {
     ///
     /// Either answer is kept until [`Client::forget_openapi`].
     pub async fn openapi(&self, api_version: &str) -> Result<Option<Arc<Value>>, Error> {
+        Ok(self.openapi_document(api_version).await?.and_then(Unparsed::schemas))
+    }
+
+    async fn openapi_document(&self, api_version: &str) -> Result<Option<Unparsed>, Error> {
         let request = Request::get(format!("/openapi/v3{}", group_version_path(api_version)?));
         let fetch = async {
-            match self.send_for(&request, openapi::schemas).await {
-                Ok(reply) => Ok(Some(Arc::new(reply.body))),
+            match self.send_for(&request, Unparsed::new).await {
+                Ok(reply) => Ok(Some(reply.body)),
                 Err(error @ (Error::Api(_) | Error::NotServed { .. } | Error::Foreign { .. })) => {
                     self.discovered().is_openapi_down.store(error.is_transient(), Ordering::Relaxed);
                     Ok(None)
@@ -163,7 +168,16 @@ impl Client {
 
     /// As [`Client::openapi`], but the first answer to this call is never forgotten.
     pub async fn openapi_as_first_seen(&self, api_version: &str) -> Result<Option<Arc<Value>>, Error> {
-        self.discovered().first_schemas.entry(api_version).get(|_, _| true, self.openapi(api_version)).await
+        Ok(self.first_openapi_document(api_version).await?.and_then(Unparsed::schemas))
+    }
+
+    /// Settles what [`Client::openapi_as_first_seen`] will answer, if that can be had.
+    pub async fn note_openapi(&self, api_version: &str) {
+        _ = self.first_openapi_document(api_version).await;
+    }
+
+    async fn first_openapi_document(&self, api_version: &str) -> Result<Option<Unparsed>, Error> {
+        self.discovered().first_schemas.entry(api_version).get(|_, _| true, self.openapi_document(api_version)).await
     }
 
     pub fn forget_openapi(&self, api_version: &str) {

@@ -3,23 +3,43 @@
 //! Paths and descriptions are most of a document, so they are skipped while parsing and never held.
 
 use std::fmt;
+use std::sync::{Arc, LazyLock};
 
-use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 #[derive(Deserialize)]
-struct Document {
-    components: Components,
+struct Document<T> {
+    components: Components<T>,
 }
 
 #[derive(Deserialize)]
-struct Components {
-    schemas: Lean,
+struct Components<T> {
+    schemas: T,
 }
 
-pub(crate) fn schemas(document: &[u8]) -> Option<Value> {
-    Some(crate::json::parse::<Document>(document)?.components.schemas.0)
+type Parse = Box<dyn FnOnce() -> Option<Arc<Value>> + Send>;
+
+/// A document that is parsed on first use. One that is fetched only in case it changes may never be.
+#[derive(Clone)]
+pub(crate) struct Unparsed(Arc<LazyLock<Option<Arc<Value>>, Parse>>);
+
+impl Unparsed {
+    /// `None` if it is no such document.
+    pub fn new(document: &[u8]) -> Option<Unparsed> {
+        crate::json::parse::<Document<IgnoredAny>>(document)?;
+        let document = document.to_vec();
+        Some(Unparsed(Arc::new(LazyLock::new(Box::new(move || schemas(&document).map(Arc::new))))))
+    }
+
+    pub fn schemas(self) -> Option<Arc<Value>> {
+        LazyLock::force(&self.0).clone()
+    }
+}
+
+fn schemas(document: &[u8]) -> Option<Value> {
+    Some(crate::json::parse::<Document<Lean>>(document)?.components.schemas.0)
 }
 
 /// JSON without its descriptions.
@@ -58,7 +78,7 @@ impl<'de> Visitor<'de> for LeanVisitor {
             let value = match key.as_str() {
                 _ if self.keys_are_names => entries.next_value_seed(LeanVisitor { keys_are_names: false })?,
                 "description" => {
-                    entries.next_value::<serde::de::IgnoredAny>()?;
+                    entries.next_value::<IgnoredAny>()?;
                     continue;
                 }
                 "default" | "enum" | "example" => entries.next_value()?,

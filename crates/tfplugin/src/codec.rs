@@ -32,7 +32,7 @@ impl Codec {
         value.map_err(|mismatch| mismatch.diagnostic("The provider cannot read a value that it was sent"))
     }
 
-    /// The values of a request share its buffer, which is freed once the last has been taken.
+    /// As [`Codec::decode`], and frees the bytes.
     pub fn take(&self, wire: Option<DynamicValue>) -> Result<Value> {
         self.decode(&wire)
     }
@@ -63,11 +63,6 @@ pub(crate) fn decode(wire: &DynamicValue, ty: &Type) -> Result<Value, Mismatch> 
 pub(crate) fn encode(value: &Value, ty: &Type) -> (DynamicValue, Option<Mismatch>) {
     let (bytes, mismatch) = msgpack::encode(value, ty);
     (DynamicValue { msgpack: bytes.into(), json: Bytes::new() }, mismatch)
-}
-
-/// A copy that does not keep the whole request in memory.
-pub(crate) fn detached(wire: Option<DynamicValue>) -> Option<DynamicValue> {
-    wire.map(|wire| DynamicValue { msgpack: wire.msgpack.to_vec().into(), json: wire.json.to_vec().into() })
 }
 
 pub(crate) fn null() -> DynamicValue {

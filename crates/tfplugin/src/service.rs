@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use bytes::Bytes;
+use bytes::Buf;
 use prost::Message;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -64,7 +64,7 @@ impl Service {
         }
     }
 
-    pub async fn answer(&self, method: &str, request: Bytes, replies: &Replies) -> Result<(), Refusal> {
+    pub async fn answer(&self, method: &str, request: impl Buf, replies: &Replies) -> Result<(), Refusal> {
         let mut call = Call::new(self.stop.clone());
         call.during_apply = self.has_applied.fetch_or(method == "ApplyResourceChange", Ordering::Relaxed);
         call.has_applied = self.has_applied.clone();
@@ -181,7 +181,7 @@ impl<T: ?Sized> Served<T> {
     }
 }
 
-fn parse<M: Message + Default>(request: Bytes) -> Result<M, Refusal> {
+fn parse<M: Message + Default>(request: impl Buf) -> Result<M, Refusal> {
     M::decode(request).map_err(|_| Refusal::MalformedRequest)
 }
 

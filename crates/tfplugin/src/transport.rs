@@ -35,9 +35,9 @@ pub fn serve(provider: Provider) -> io::Result<()> {
     }
     logger::install();
     panics::install_hook();
-    let workers = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(2));
+    // The CLI does ten times our work, and malloc keeps what a thread has freed for that thread alone.
     let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(workers)
+        .worker_threads(1)
         .thread_stack_size(STACK_SIZE)
         .enable_all()
         .build()?;

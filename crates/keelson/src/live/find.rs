@@ -161,7 +161,7 @@ impl Session<'_> {
     /// Before a CRD changes. A plan that cannot get a schema does without.
     pub(super) async fn note_schemas(&self, live: &Json) {
         for api_version in lifecycle::defined_versions(live).into_iter().filter(|_| !self.dry_run) {
-            _ = self.client.openapi_as_first_seen(&api_version).await;
+            self.client.note_openapi(&api_version).await;
         }
     }
 

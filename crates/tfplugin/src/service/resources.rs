@@ -126,7 +126,7 @@ impl Service {
 
     pub(super) async fn apply(&self, call: &Call, request: proto::ChangeRequest) -> proto::ApplyResponse {
         let proto::ChangeRequest { type_name, prior, planned, config, private } = request;
-        let (mut legacy_type_system, prior) = (false, codec::detached(prior));
+        let mut legacy_type_system = false;
         let applied = attempt(call, async {
             let resource = self.resources.get(&type_name)?;
             legacy_type_system = resource.inner().legacy_type_system();

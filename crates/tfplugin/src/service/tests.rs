@@ -113,7 +113,7 @@ async fn stream<R: Message + Default>(method: &str, request: impl Message) -> Ve
 
 async fn replies_of<R: Message + Default>(service: &Service, method: &str, request: impl Message) -> Vec<R> {
     let (sender, mut replies) = mpsc::channel(100);
-    service.answer(method, request.encode_to_vec().into(), &sender).await.unwrap();
+    service.answer(method, request.encode_to_vec().as_slice(), &sender).await.unwrap();
     std::iter::from_fn(|| replies.try_recv().ok()).map(|reply| R::decode(&*reply).unwrap()).collect()
 }
 

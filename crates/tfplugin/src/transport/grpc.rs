@@ -1,13 +1,15 @@
 //! gRPC on one connection. On the wire a unary reply is a stream of one message, so every call takes the same path.
 
 use std::convert::Infallible;
-use std::future::{Ready, ready};
+use std::future::ready;
 use std::sync::Arc;
 use std::time::Instant;
 
-use bytes::{Buf, BufMut, Bytes};
+use bytes::{Buf, BufMut};
 use futures_util::stream::{self, BoxStream, StreamExt};
+use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
+use hyper::header::CONTENT_TYPE;
 use hyper::server::conn::http2;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
@@ -15,8 +17,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use tonic::Status;
-use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
-use tonic::server::{Grpc, ServerStreamingService};
+use tonic::codec::{EncodeBody, EncodeBuf, Encoder};
+use tonic::metadata::GRPC_CONTENT_TYPE;
 
 use crate::service::{Refusal, Service};
 
@@ -47,10 +49,15 @@ impl Router {
     ) -> Result<hyper::Response<tonic::body::Body>, Infallible> {
         let path = request.uri().path();
         if let Some(method) = path.strip_prefix("/tfplugin6.Provider/") {
-            let rpc = Rpc { router: self, method: method.to_owned() };
-            let mut grpc =
-                Grpc::new(Verbatim).apply_max_message_size_config(Some(MAX_MESSAGE_SIZE), Some(MAX_MESSAGE_SIZE));
-            return Ok(grpc.server_streaming(rpc, request).await);
+            let method = method.to_owned();
+            let replies = match message(request.into_body()).await {
+                Ok(message) => self.answer(method, message),
+                Err(status) => return Ok(status.into_http()),
+            };
+            let body = EncodeBody::new_server(Verbatim, replies, None, Default::default(), Some(MAX_MESSAGE_SIZE));
+            let mut response = hyper::Response::new(tonic::body::Body::new(body));
+            response.headers_mut().insert(CONTENT_TYPE, GRPC_CONTENT_TYPE);
+            return Ok(response);
         }
         // The CLI takes our exit as the answer to this, and does without go-plugin's stdio and broker services.
         if path == "/plugin.GRPCController/Shutdown" {
@@ -58,25 +65,17 @@ impl Router {
         }
         Ok(Status::unimplemented("no such service").into_http())
     }
-}
 
-struct Rpc {
-    router: Arc<Router>,
-    method: String,
-}
-
-impl ServerStreamingService<Bytes> for Rpc {
-    type Response = Vec<u8>;
-    type ResponseStream = BoxStream<'static, Result<Vec<u8>, Status>>;
-    type Future = Ready<Result<tonic::Response<Self::ResponseStream>, Status>>;
-
-    fn call(&mut self, request: tonic::Request<Bytes>) -> Self::Future {
-        let (router, method) = (self.router.clone(), std::mem::take(&mut self.method));
+    fn answer(
+        self: Arc<Self>,
+        method: String,
+        message: impl Buf + Send + 'static,
+    ) -> BoxStream<'static, Result<Vec<u8>, Status>> {
         let (sender, mut replies) = mpsc::channel(1);
         // Its own task, so that a write to the cluster is not dropped halfway if the CLI abandons the call.
         let answering = tokio::spawn(async move {
             let started = Instant::now();
-            let outcome = router.service.answer(&method, request.into_inner(), &sender).await;
+            let outcome = self.service.answer(&method, message, &sender).await;
             log::trace!("{method} took {:.1?}", started.elapsed());
             outcome
         });
@@ -89,27 +88,25 @@ impl ServerStreamingService<Bytes> for Rpc {
             })
         });
         let replies = stream::poll_fn(move |context| replies.poll_recv(context)).map(Ok);
-        ready(Ok(tonic::Response::new(replies.chain(failure).boxed())))
+        replies.chain(failure).boxed()
     }
 }
 
-/// Passes messages through as bytes: the service knows which type each method takes.
+/// A request's one message, in the frames that it came in. They are freed as it is decoded, and each of its values then
+/// on its own. One buffer for all would stay until the last, and a plan has a large configuration three times over.
+async fn message(body: Incoming) -> Result<impl Buf + Send + 'static, Status> {
+    const HEADER_SIZE: usize = 5;
+    let frames = Limited::new(body, HEADER_SIZE + MAX_MESSAGE_SIZE).collect().await;
+    let mut message =
+        frames.map_err(|error| Status::out_of_range(format!("the request cannot be read: {error}")))?.aggregate();
+    match (message.try_get_u8(), message.try_get_u32()) {
+        (Ok(0), Ok(length)) if length as usize == message.remaining() => Ok(message),
+        _ => Err(Status::invalid_argument("the request is not one uncompressed message")),
+    }
+}
+
+/// Passes replies through as bytes: the service knows which type each method gives.
 struct Verbatim;
-
-impl Codec for Verbatim {
-    type Encode = Vec<u8>;
-    type Decode = Bytes;
-    type Encoder = Verbatim;
-    type Decoder = Verbatim;
-
-    fn encoder(&mut self) -> Verbatim {
-        Verbatim
-    }
-
-    fn decoder(&mut self) -> Verbatim {
-        Verbatim
-    }
-}
 
 impl Encoder for Verbatim {
     type Item = Vec<u8>;
@@ -118,14 +115,5 @@ impl Encoder for Verbatim {
     fn encode(&mut self, message: Vec<u8>, out: &mut EncodeBuf<'_>) -> Result<(), Status> {
         out.put_slice(&message);
         Ok(())
-    }
-}
-
-impl Decoder for Verbatim {
-    type Item = Bytes;
-    type Error = Status;
-
-    fn decode(&mut self, input: &mut DecodeBuf<'_>) -> Result<Option<Bytes>, Status> {
-        Ok(Some(input.copy_to_bytes(input.remaining())))
     }
 }

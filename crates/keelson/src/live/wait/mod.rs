@@ -15,6 +15,7 @@ use self::look::{Lookout, Sight};
 use super::Session;
 use super::messages::failed;
 use crate::Json;
+use crate::catalog::lifecycle;
 use crate::catalog::readiness::{self, Baseline, Verdict};
 use crate::timeouts::Deadline;
 
@@ -31,9 +32,19 @@ pub struct Wait<'a> {
 impl Wait<'_> {
     /// Waits for `judge`, which gets `None` while the object is absent. `seen` holds the object as the caller last saw
     /// it, if at all, and afterwards as we last saw it, whatever the result. `failure` completes the error's summary,
-    /// as in "did not become ready".
+    /// as in "did not become ready". A CRD that `seen` has without its schemas is followed without them.
     pub async fn until(
         &self,
+        seen: &mut Option<Json>,
+        failure: &str,
+        judge: impl FnMut(Option<&Json>) -> Verdict + Send,
+    ) -> Result<()> {
+        self.follow(seen.as_ref().is_none_or(lifecycle::has_schemas), seen, failure, judge).await
+    }
+
+    async fn follow(
+        &self,
+        wants_schemas: bool,
         seen: &mut Option<Json>,
         failure: &str,
         mut judge: impl FnMut(Option<&Json>) -> Verdict + Send,
@@ -66,7 +77,8 @@ impl Wait<'_> {
                 sight = look => Err(sight),
             };
             let verdict = match news {
-                Ok(next) => {
+                Ok(mut next) => {
+                    next.iter_mut().filter(|_| !wants_schemas).for_each(lifecycle::remove_schemas);
                     *seen = next.clone().or(seen.take());
                     current = next;
                     self.refine(judge(current.as_ref()), current.is_some(), seen.as_ref(), watch.saw_deletion()).await
@@ -142,6 +154,6 @@ impl Wait<'_> {
             None => Verdict::Ready,
         };
         let _room = self.session.room_to_watch().await;
-        self.until(&mut None, "has not finished deleting", judge).await
+        self.follow(false, &mut None, "has not finished deleting", judge).await
     }
 }

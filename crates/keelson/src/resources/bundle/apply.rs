@@ -253,8 +253,8 @@ impl Apply<'_> {
         if written.memory.provenance.unconfirmed_since.is_some() {
             return Ok(None);
         }
-        objects.until_established(&mut written, self.deadline).await?;
         lifecycle::remove_schemas(&mut written.live);
+        objects.until_established(&mut written, self.deadline).await?;
         Ok(Some(written))
     }
 
