@@ -44,8 +44,11 @@ pub(super) fn watch(stop: &CancellationToken, shutdown: &CancellationToken) -> i
     Ok(())
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 pub(super) fn watch(_stop: &CancellationToken, _shutdown: &CancellationToken) -> io::Result<()> {
-    tokio::spawn(async { while tokio::signal::ctrl_c().await.is_ok() {} });
+    use tokio::signal::windows::{ctrl_break, ctrl_c};
+
+    // The CLI takes Ctrl-Break for Ctrl-C. Each is ignored only while it has a listener.
+    std::mem::forget((ctrl_c()?, ctrl_break()?));
     Ok(())
 }
