@@ -29,6 +29,8 @@ jobs:
       CARGO_BUILD_TARGET: ${{ matrix.target }}
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -Ctarget-feature=+crt-static
       AWS_LC_SYS_PREBUILT_NASM: "1"
+      # Or the C code is compiled for the runner's own version of macOS.
+      MACOSX_DEPLOYMENT_TARGET: "11.0"
       CC_x86_64_unknown_linux_musl: musl-gcc
       CC_aarch64_unknown_linux_musl: musl-gcc
     steps:
