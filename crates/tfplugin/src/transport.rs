@@ -2,6 +2,8 @@
 
 mod grpc;
 mod lifetime;
+#[cfg(unix)]
+mod open_files;
 mod socket;
 mod tls;
 
@@ -35,6 +37,8 @@ pub fn serve(provider: Provider) -> io::Result<()> {
     }
     logger::install();
     panics::install_hook();
+    #[cfg(unix)]
+    open_files::raise_limit();
     // The CLI does ten times our work, and malloc keeps what a thread has freed for that thread alone.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(1)
