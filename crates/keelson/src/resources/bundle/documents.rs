@@ -239,8 +239,13 @@ impl Sources {
 
     /// The objects of a state or a configuration whose `yaml` and `namespace` are known.
     pub fn documents(&self, bundle: &Value) -> Result<Documents> {
-        let documents = self.customized(bundle)?.0.documents(bundle.get("namespace").as_str())?;
-        Ok(with_sensitive(documents, bundle, (self.sensitive_texts)(bundle)))
+        Ok(self.documents_and_hooks(bundle)?.0)
+    }
+
+    pub fn documents_and_hooks(&self, bundle: &Value) -> Result<(Documents, Vec<Placed>)> {
+        let (source, hooks) = self.customized(bundle)?;
+        let documents = source.documents(bundle.get("namespace").as_str())?;
+        Ok((with_sensitive(documents, bundle, (self.sensitive_texts)(bundle)), hooks))
     }
 
     /// The objects, and the hooks that are left out. `yaml`, `patch` and `exclude` must be known.

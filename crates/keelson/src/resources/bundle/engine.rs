@@ -179,10 +179,12 @@ impl Engine {
 
     /// A create and an update differ only in where the inventory comes from.
     pub async fn write(&self, call: &Call, change: Change, procedure: &dyn Procedure) -> Result<Instance> {
-        let Change { prior, planned: Instance { value: mut state, private }, config } = change;
+        let Change { prior, planned: Instance { value: mut state, private }, mut config } = change;
         let operation = if prior.is_null() { "create" } else { "update" };
         let (session, manager) = (Session::open(&self.context, call)?, manager(&config));
         let documents = self.sources.documents(&config)?;
+        // It may be megabytes, and `state` has it too.
+        config.set("yaml", Value::Null);
         let mut inventory = match prior.is_null() {
             true => self.handover.claim(&documents),
             false => self.inventory(&prior, &BundlePrivate::open(&private)?)?,
@@ -243,11 +245,7 @@ impl Engine {
 
     pub fn recall(&self, state: &mut Value) {
         // The refresh reports a state that cannot be read.
-        let Ok((documents, (_, hooks))) =
-            self.sources.documents(state).and_then(|it| Ok((it, self.sources.customized(state)?)))
-        else {
-            return;
-        };
+        let Ok((documents, hooks)) = self.sources.documents_and_hooks(state) else { return };
         if self.sources.front == Front::Bundle {
             hooks::forget(state, &hooks, &documents);
         }

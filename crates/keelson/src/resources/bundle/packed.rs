@@ -1,6 +1,10 @@
-//! A manifest at rest. Most of an install file is the schemas of its CRDs, which take five times the memory once parsed.
+//! A manifest at rest. Most of an install file is the schemas of its CRDs, which take five times its size once parsed.
 
 use std::borrow::Cow;
+use std::io::Read;
+
+use flate2::Compression;
+use flate2::bufread::{DeflateDecoder, DeflateEncoder};
 
 use crate::Json;
 use crate::catalog::lifecycle;
@@ -8,19 +12,40 @@ use crate::catalog::lifecycle;
 #[derive(Clone, PartialEq)]
 pub struct Packed {
     outline: Json,
-    /// The whole manifest as JSON, if the outline lacks anything.
-    text: Option<Box<str>>,
+    /// The whole manifest, if the outline lacks anything.
+    whole: Option<Deflated>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Deflated {
+    bytes: Box<[u8]>,
+    /// Of the JSON.
+    length: usize,
+}
+
+impl Deflated {
+    fn of(json: &Json) -> Option<Deflated> {
+        let (text, mut bytes) = (json.to_string(), Vec::new());
+        DeflateEncoder::new(text.as_bytes(), Compression::fast()).read_to_end(&mut bytes).ok()?;
+        Some(Deflated { bytes: bytes.into(), length: text.len() })
+    }
+
+    fn json(&self) -> Option<Json> {
+        let mut text = Vec::with_capacity(self.length);
+        DeflateDecoder::new(&*self.bytes).read_to_end(&mut text).ok()?;
+        serde_json::from_slice(&text).ok()
+    }
 }
 
 impl From<Json> for Packed {
     fn from(mut manifest: Json) -> Packed {
-        let text = lifecycle::has_schemas(&manifest).then(|| manifest.to_string());
+        let whole = lifecycle::has_schemas(&manifest).then(|| Deflated::of(&manifest)).flatten();
         // One that is nested too deep to be read back stays as it is.
-        let text = text.filter(|text| serde_json::from_str::<Json>(text).is_ok_and(|read| read == manifest));
-        if text.is_some() {
+        let whole = whole.filter(|whole| whole.json().as_ref() == Some(&manifest));
+        if whole.is_some() {
             lifecycle::remove_schemas(&mut manifest);
         }
-        Packed { outline: manifest, text: text.map(String::into_boxed_str) }
+        Packed { outline: manifest, whole }
     }
 }
 
@@ -31,15 +56,15 @@ impl Packed {
     }
 
     pub fn whole(&self) -> Cow<'_, Json> {
-        match &self.text {
-            Some(text) => Cow::Owned(serde_json::from_str(text).unwrap_or_default()),
+        match &self.whole {
+            Some(whole) => Cow::Owned(whole.json().unwrap_or_default()),
             None => Cow::Borrowed(&self.outline),
         }
     }
 
     /// How many bytes [`Packed::whole`] parses.
     pub fn bulk(&self) -> usize {
-        self.text.as_deref().map_or(0, str::len)
+        self.whole.as_ref().map_or(0, |whole| whole.length)
     }
 }
 
