@@ -25,7 +25,7 @@ use crate::target::escape;
 use crate::{Error, Said, Settings, Status, Timeouts, discovery, json, transport, warning};
 
 pub(crate) const JSON: &str = "application/json";
-/// Watches aside. Each takes a connection, and macOS allows a process 256 open files.
+/// Watches aside. Each takes a connection, and about 100 KiB with it.
 const MOST_IN_FLIGHT: usize = 112;
 /// How many requests of one batch the server and its webhooks should be working on.
 const AT_THE_SERVER: usize = 16;

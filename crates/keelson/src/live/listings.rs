@@ -1,18 +1,22 @@
-//! The metadata of whole collections, fetched in the background once several refreshes have asked about one.
+//! The metadata of whole collections, fetched once several refreshes have asked about one.
 //!
-//! Nobody waits for a list, so one that is slow or refused costs no time and causes no error.
+//! A list that is slow or refused costs a moment, and causes no error.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use cluster::{Client, Error, ListOptions, ObjectRef, Page};
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout_at};
 
 use crate::Json;
 use crate::manifest::content;
 
 /// Closer than this, a list would cost the server more than it saves us.
 const FAR: Duration = Duration::from_millis(10);
+/// In round trips. After that, refreshes go on without the page until it has come.
+const PATIENCE: u32 = 2;
 const PAGE_SIZE: u32 = 500;
 /// How many reads pay for the first page. Each further one takes twice as many, since few of its objects may be ours.
 const FIRST_PRICE: usize = 5;
@@ -37,6 +41,8 @@ struct Listing {
     misses: usize,
     pages: u32,
     next: Next,
+    /// Until when to wait for the latest page, and a channel that closes once it has come.
+    arrival: Option<(Instant, watch::Receiver<()>)>,
 }
 
 #[derive(Default)]
@@ -50,20 +56,40 @@ enum Next {
 
 impl Listings {
     /// The object's metadata, as it was at some moment since the provider was configured. `None` says nothing.
-    pub fn metadata(self: &Arc<Self>, client: &Client, object: &ObjectRef) -> Option<Json> {
+    pub async fn metadata(self: &Arc<Self>, client: &Client, object: &ObjectRef) -> Option<Json> {
         let name = (object.resource.api_version.clone(), object.resource.plural.clone(), object.namespace.clone());
+        if let Some((deadline, mut arrival)) = self.ask(client, object, &name) {
+            _ = timeout_at(deadline, arrival.changed()).await;
+        }
+        serde_json::from_str(&self.lock().collections.get_mut(&name)?.metadata.remove(&object.name)?).ok()
+    }
+
+    /// Counts a miss, and sends for a page if that is due. Gives what is worth waiting for.
+    fn ask(
+        self: &Arc<Self>,
+        client: &Client,
+        object: &ObjectRef,
+        name: &Name,
+    ) -> Option<(Instant, watch::Receiver<()>)> {
         let mut known = self.lock();
-        let may_list = !known.has_failed && client.round_trip().is_some_and(|round_trip| round_trip >= FAR);
+        let round_trip = client.round_trip().filter(|round_trip| *round_trip >= FAR && !known.has_failed);
         let listing = known.collections.entry(name.clone()).or_default();
-        if let Some(text) = listing.metadata.remove(&object.name) {
-            return serde_json::from_str(&text).ok();
+        if listing.metadata.contains_key(&object.name) {
+            return None;
         }
         listing.misses += 1;
-        if let Some(options) = may_list.then(|| listing.next_page()).flatten() {
-            let (listings, client, collection) = (self.clone(), client.without_warnings(), object.collection());
-            tokio::spawn(async move { listings.receive(name, client.list(&collection, &options).await) });
+        if let Some(round_trip) = round_trip
+            && let Some(options) = listing.next_page()
+        {
+            let (listings, name, client) = (self.clone(), name.clone(), client.without_warnings());
+            let (collection, (under_way, arrival)) = (object.collection(), watch::channel(()));
+            listing.arrival = Some((Instant::now() + round_trip * PATIENCE, arrival));
+            tokio::spawn(async move {
+                listings.receive(name, client.list(&collection, &options).await);
+                drop(under_way);
+            });
         }
-        None
+        listing.arrival.clone()
     }
 
     fn receive(&self, name: Name, page: Result<Page, Error>) {

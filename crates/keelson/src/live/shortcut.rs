@@ -14,7 +14,7 @@ use crate::private::Private;
 use crate::stamp::{Edition, Shown, Stamp, Stamped};
 
 /// The two ways to refresh a family's resource. Neither makes a request, and neither gives an instance with a stamp.
-pub trait Refresh {
+pub trait Refresh: Sync {
     type Private: Private;
     const SHOWN: Shown;
 
@@ -48,7 +48,7 @@ impl Session<'_> {
     }
 
     /// `None` if the object has to be read.
-    pub fn refresh_by_listing<F: Refresh>(
+    pub async fn refresh_by_listing<F: Refresh>(
         &self,
         family: &F,
         current: &Instance,
@@ -57,7 +57,7 @@ impl Session<'_> {
     ) -> Option<Instance> {
         // A listing does not follow our writes.
         let Stamp { edition: seen, .. } = stamp.filter(|_| !self.call.has_apply_begun())?;
-        let metadata = self.context.listings().metadata(&self.client, object)?;
+        let metadata = self.context.listings().metadata(&self.client, object).await?;
         edition::<F>(object, &metadata).filter(|listed| listed == seen)?;
         let fresh = family.by_metadata(self, current.clone(), object, metadata)?;
         Some(self.with_stamp::<F>(fresh, seen.clone()))

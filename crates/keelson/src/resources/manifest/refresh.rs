@@ -23,7 +23,7 @@ pub async fn read(session: &Session<'_>, mut current: Instance) -> Result<Option
     let (address, stamp) = (state::address(&current.value), session.unstamp(&Manifests, &mut current));
     if let Some(table) = catalog::find(&address.api_version, &address.kind)
         && let object = address.object(table.kind.resource())
-        && let Some(fresh) = session.refresh_by_listing(&Manifests, &current, &object, stamp.as_ref())
+        && let Some(fresh) = session.refresh_by_listing(&Manifests, &current, &object, stamp.as_ref()).await
     {
         return Ok(Some(fresh));
     }

@@ -19,7 +19,7 @@ use crate::{Json, object};
 pub async fn read(session: &Session<'_>, table: &Table, stored: Instance) -> Result<Option<Instance>> {
     let (object, mut current) = (table.kind.object(&stored.value), stored);
     let stamp = session.unstamp(table, &mut current);
-    if let Some(fresh) = session.refresh_by_listing(table, &current, &object, stamp.as_ref()) {
+    if let Some(fresh) = session.refresh_by_listing(table, &current, &object, stamp.as_ref()).await {
         return Ok(Some(fresh));
     }
     let private = TypedPrivate::open(&current.private, table.fields(), &current.value)?;
