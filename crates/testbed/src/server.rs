@@ -1,4 +1,4 @@
-//! An HTTPS server on loopback, under the fault proxy and the webhook.
+//! An HTTPS server on loopback, under the proxies and the webhook.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -35,15 +35,23 @@ impl Server {
         Handler: Fn(hyper::Request<Incoming>) -> Replying + Clone + Send + 'static,
         Replying: Future<Output = Reply> + Send + 'static,
     {
+        let acceptor = acceptor(identity).expect("the server's certificate is valid");
+        Self::on_loopback(move |socket| serve(socket, acceptor.clone(), handler.clone()))
+    }
+
+    /// Gives each connection to `connect`, which must speak TLS or pass it on.
+    pub fn on_loopback<Connection>(connect: impl Fn(TcpStream) -> Connection + Send + 'static) -> Self
+    where
+        Connection: Future<Output = std::io::Result<()>> + Send + 'static,
+    {
         let runtime = runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.expect("cannot start a runtime");
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).expect("cannot listen on loopback");
         let url = format!("https://{}", listener.local_addr().expect("a listener has an address"));
-        let acceptor = acceptor(identity).expect("the server's certificate is valid");
         runtime.spawn(async move {
             loop {
                 if let Ok((socket, _)) = listener.accept().await {
-                    tokio::spawn(serve(socket, acceptor.clone(), handler.clone()));
+                    tokio::spawn(connect(socket));
                 }
             }
         });

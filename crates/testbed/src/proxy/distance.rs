@@ -5,35 +5,27 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
-use tokio::net::{TcpListener, TcpStream};
-use tokio::runtime::{self, Runtime};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::cluster::kubeconfig;
+use crate::server::Server;
 use crate::{Cluster, files, janitor};
 
 pub struct DistantProxy {
     directory: TempDir,
-    /// Dropping it closes the port and every connection.
-    _runtime: Runtime,
+    _server: Server,
 }
 
 impl DistantProxy {
     pub fn start(cluster: &Cluster, round_trip: Duration) -> Self {
-        let runtime = runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
-        let runtime = runtime.expect("cannot start a runtime");
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).expect("cannot listen on loopback");
-        let url = format!("https://{}", listener.local_addr().expect("a listener has an address"));
-        let server = cluster.url().trim_start_matches("https://").to_owned();
-        runtime.spawn(async move {
-            while let Ok((near, _)) = listener.accept().await {
-                tokio::spawn(connect(near, server.clone(), round_trip));
-            }
-        });
-        let proxy = Self { directory: janitor::temp_dir("distance"), _runtime: runtime };
-        files::write(proxy.user_kubeconfig(), kubeconfig(&url, cluster.ca(), cluster.user_token(), "default"));
+        let far = cluster.url().trim_start_matches("https://").to_owned();
+        let server = Server::on_loopback(move |near| connect(near, far.clone(), round_trip));
+        let settings = kubeconfig(&server.url, cluster.ca(), cluster.user_token(), "default");
+        let proxy = Self { directory: janitor::temp_dir("distance"), _server: server };
+        files::write(proxy.user_kubeconfig(), settings);
         proxy
     }
 
