@@ -16,7 +16,7 @@ const CONFIG_MAPS: usize = 80;
 const DESCRIPTION: &str =
     "Says how this part of the object behaves, what its default is and when a change takes effect.";
 
-const HCL: &str = r#"
+pub const HCL: &str = r#"
 resource "kubernetes_bundle" "it" {
   yaml      = file("install.yaml")
   namespace = var.namespace
@@ -62,9 +62,14 @@ pub fn config_maps(count: usize) -> String {
 fn large_yaml() -> Result<String, std::fmt::Error> {
     let mut yaml = String::new();
     for index in 0..DEFINITIONS {
-        write!(
-            yaml,
-            "---
+        yaml += &definition(index, &[8, 13, 10])?;
+    }
+    Ok(yaml + &config_maps(CONFIG_MAPS))
+}
+
+pub fn definition(index: usize, widths: &[usize]) -> Result<String, std::fmt::Error> {
+    let mut yaml = format!(
+        "---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -80,10 +85,8 @@ spec:
     schema:
       openAPIV3Schema:
 "
-        )?;
-        schema(&mut yaml, 8, &[8, 13, 10])?;
-    }
-    Ok(yaml + &config_maps(CONFIG_MAPS))
+    );
+    schema(&mut yaml, 8, widths).map(|()| yaml)
 }
 
 /// `widths` is the number of properties at each depth.

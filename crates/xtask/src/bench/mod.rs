@@ -2,6 +2,7 @@
 
 mod bundle;
 mod chart;
+mod definition;
 mod distance;
 pub mod meter;
 mod rig;
@@ -32,12 +33,13 @@ enum Workload {
     Query,
     DryRun,
     Distance,
+    Definition,
 }
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The workloads to run
-    #[arg(default_values = ["typed", "manifest", "bundle", "chart", "query", "dry-run", "distance"])]
+    #[arg(default_values = ["typed", "manifest", "bundle", "chart", "query", "dry-run", "distance", "definition"])]
     workloads: Vec<Workload>,
     /// The numbers of objects, each a multiple of 4
     #[arg(long, value_delimiter = ',', default_values = ["200", "2000"])]
@@ -74,7 +76,7 @@ pub fn run(arguments: Arguments) -> Result {
                 Workload::Manifest => bench.life_cycle("manifest", include_str!("manifest.tf"))?,
                 Workload::Query => bench.query()?,
                 Workload::DryRun => bench.first_plans()?,
-                Workload::Bundle | Workload::Chart | Workload::Distance => {}
+                Workload::Bundle | Workload::Chart | Workload::Distance | Workload::Definition => {}
             }
         }
     }
@@ -85,6 +87,9 @@ pub fn run(arguments: Arguments) -> Result {
         Bench { cluster: &cluster, keelson: &keelson, objects: INCUMBENT_LIMIT, arguments: &arguments }.distance()?;
     }
     // Last, because definitions slow the incumbent and the API server down.
+    if arguments.workloads.contains(&Workload::Definition) {
+        Bench { cluster: &cluster, keelson: &keelson, objects: 1, arguments: &arguments }.definition()?;
+    }
     if arguments.workloads.contains(&Workload::Bundle) {
         Bench { cluster: &cluster, keelson: &keelson, objects: bundle::OBJECTS, arguments: &arguments }
             .large_bundle()?;
