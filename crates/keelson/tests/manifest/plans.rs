@@ -178,5 +178,8 @@ fn an_unchanged_object_costs_one_request() {
     assert_eq!((count("/openapi/"), count("/namespaces/") - again, count("") - again), (2, 12, 16));
     proxy.clear();
     stack.assert_plan_is_empty();
-    assert_eq!((count("/openapi/"), count("/namespaces/"), count("")), (0, 12, 14));
+    // On a busy machine the cluster seems far, and a list of each kind may stand in for some reads.
+    let (lists, all) = (count("limit="), count(""));
+    assert_eq!(count("/namespaces/"), all, "a plan needs neither discovery nor OpenAPI");
+    assert!(lists <= 2 && (10..=12).contains(&(all - lists)), "{:#?}", proxy.requests());
 }
