@@ -23,7 +23,7 @@ fn edits_that_a_plain_apply_gets_wrong_are_made_in_place() {
         "drops": deployment(json!({"args": ["a"], "livenessProbe": probe, "resources": {"limits": {"cpu": 1}}})),
         "unscaled": deployment(json!({})),
         "keys": config_map(json!({"stays": "1.10", "goes": "x"})),
-        "claim": claim(json!({"storageClassName": "by-hand", "volumeMode": "Block"})),
+        "claim": claim(json!({"storageClassName": "no-volumes", "volumeMode": "Block"})),
     });
     manifests["unscaled"]["spec"]["replicas"] = 2.into();
     manifests["unscaled"]["spec"]["paused"] = true.into();
@@ -65,7 +65,7 @@ fn edits_that_a_plain_apply_gets_wrong_are_made_in_place() {
     assert_eq!(keys["metadata"]["finalizers"], json!(["example.com/theirs"]));
     assert_eq!(object(&stack, &address("keys"))["data"], json!({"stays": "1.1"}));
     let claim = &stack.live("pvc/claim")["spec"];
-    assert_eq!([&claim["storageClassName"], &claim["volumeMode"]], ["by-hand", "Block"]);
+    assert_eq!([&claim["storageClassName"], &claim["volumeMode"]], ["no-volumes", "Block"]);
     stack.assert_plan_is_empty();
 }
 
@@ -124,8 +124,8 @@ fn only_what_kubernetes_cannot_change_is_replaced() {
         "sealed-label": sealed("first"),
         "job": job,
         "job-ttl": job,
-        "shrunk": claim(json!({"storageClassName": "by-hand"})),
-        "respelled": claim(json!({"storageClassName": "by-hand"})),
+        "shrunk": claim(json!({"storageClassName": "no-volumes"})),
+        "respelled": claim(json!({"storageClassName": "no-volumes"})),
     });
     let stack = Stack::new(EACH);
     stack.set("manifests", manifests.clone()).apply();

@@ -15,7 +15,7 @@ fn take_over_from(incumbent: Provider) -> (Stack, Value) {
         "web": {"apiVersion": "v1", "kind": "Service", "spec": {"ports": [{"port": 80, "targetPort": 8080}]}},
         "claim": {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "spec": {
             "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}},
-            "storageClassName": "by-hand",
+            "storageClassName": "no-volumes",
         }},
         "secret": {"apiVersion": "v1", "kind": "Secret", "data": {"a": base64("hunter-1"), "goes": base64("hunter-2")}},
         "text": config_map(json!({"count": 3})),
