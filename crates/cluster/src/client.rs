@@ -19,7 +19,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::config::Config;
 use crate::credentials::{Credential, Credentials};
-use crate::redirect::{MOST_REDIRECTS, origin, redirected};
+use crate::redirect::{MOST_REDIRECTS, is_same_origin, redirected};
 use crate::retry::{Failure, Retries};
 use crate::target::escape;
 use crate::{Error, Said, Settings, Status, Timeouts, discovery, json, transport, warning};
@@ -250,19 +250,15 @@ impl Client {
     /// Follows redirects that keep the method, and do not leave TLS.
     async fn exchange(&self, request: &Request, credential: &Credential) -> Result<Response<Incoming>, Error> {
         let mut url = [self.server(), &request.path, &request.query].concat();
-        let (home, mut is_home) = (origin(&url).to_owned(), true);
+        let mut is_home = true;
         for _ in 0..MOST_REDIRECTS {
             let anonymous = (!is_home).then(|| self.shared.credentials.anonymous()).transpose()?;
             let response = self.exchange_with(&url, request, anonymous.as_ref().unwrap_or(credential)).await?;
-            let is_followed = match response.status().as_u16() {
-                301..=303 => request.method == Method::GET,
-                code => matches!(code, 307 | 308),
-            };
-            match redirected(&url, response.headers()).filter(|_| is_followed) {
+            match redirected(&request.method, &url, &response) {
                 Some(next) => url = next,
                 None => return Ok(response),
             }
-            is_home &= origin(&url) == home;
+            is_home &= is_same_origin(&url, self.server());
         }
         Err(Error::Config(format!("{} redirected {} more than {MOST_REDIRECTS} times.", self.server(), request.path)))
     }
@@ -326,7 +322,7 @@ impl Client {
     async fn read_to_end(&self, headers: &HeaderMap, mut body: Incoming) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         while self.read_more(&mut body, &mut bytes, self.shared.timeouts.reply).await? {}
-        if headers.get(CONTENT_ENCODING).is_none_or(|encoding| encoding != "gzip") {
+        if headers.get(CONTENT_ENCODING).is_none_or(|encoding| !encoding.as_bytes().eq_ignore_ascii_case(b"gzip")) {
             return Ok(bytes);
         }
         let (server, mut plain) = (self.server().to_owned(), Vec::new());

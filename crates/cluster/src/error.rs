@@ -151,7 +151,7 @@ impl Error {
     }
 }
 
-/// A gateway's reason for turning us away, if it gave one in plain text.
+/// A gateway's reason for turning us away.
 #[derive(Clone, Debug, Default)]
 pub struct Said(String);
 
@@ -159,11 +159,15 @@ impl Said {
     const LONGEST: usize = 300;
 
     pub(crate) fn of(body: &[u8]) -> Said {
-        let text = String::from_utf8_lossy(body);
+        let mut text = String::from_utf8_lossy(body);
+        if text.trim_start().starts_with('<') {
+            let is_code = |tag: &str| ["style", "script"].iter().any(|name| tag.to_lowercase().starts_with(name));
+            let pieces = text.split('<').filter_map(|piece| piece.split_once('>')).filter(|(tag, _)| !is_code(tag));
+            text = pieces.flat_map(|(_, words)| [words, " "]).collect();
+        }
         let words =
             text.split(|letter: char| letter.is_whitespace() || letter.is_control()).filter(|it| !it.is_empty());
-        let line = words.take(Said::LONGEST).collect::<Vec<_>>().join(" ");
-        Said(if line.starts_with('<') { String::new() } else { line.chars().take(Said::LONGEST).collect() })
+        Said(words.take(Said::LONGEST).collect::<Vec<_>>().join(" ").chars().take(Said::LONGEST).collect())
     }
 }
 

@@ -107,7 +107,8 @@ async fn relay(mut stderr: ChildStderr, said: &mut Vec<u8>) {
 
 fn parse(output: &[u8], api_version: &str) -> Result<Issued, String> {
     // YAML, which takes in JSON, because kubectl accepts both.
-    let credential: Value = serde_saphyr::from_slice(output).unwrap_or_default();
+    let options = serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
+    let credential: Value = serde_saphyr::from_slice_with_options(output, options).unwrap_or_default();
     let (Some(printed_version), Some(status)) = (credential["apiVersion"].as_str(), credential.get("status")) else {
         return Err("did not print an ExecCredential with an apiVersion and a status.".into());
     };
@@ -120,7 +121,15 @@ fn parse(output: &[u8], api_version: &str) -> Result<Issued, String> {
         (None, None) if field("token").is_some() => None,
         _ => return Err("printed neither a token nor a client certificate with its key.".into()),
     };
-    let expires = field("expirationTimestamp").map(str::parse::<jiff::Timestamp>).transpose();
-    let expires = expires.map_err(|_| "printed an expirationTimestamp that is not in RFC 3339 form.")?;
-    Ok(Issued { token: field("token").map(str::to_owned), identity, expires: expires.map(SystemTime::from) })
+    let malformed = "printed an expirationTimestamp that is not in RFC 3339 form.";
+    let expires = field("expirationTimestamp").map(|text| moment(text).ok_or(malformed)).transpose()?;
+    Ok(Issued { token: field("token").map(str::to_owned), identity, expires })
+}
+
+/// Plugins write "never" as the first or the last day of the calendar, which not every clock can hold.
+fn moment(text: &str) -> Option<SystemTime> {
+    let pieces = jiff::fmt::temporal::Pieces::parse(text).ok()?;
+    let local = pieces.date().to_datetime(pieces.time()?);
+    let moment = pieces.to_numeric_offset()?.to_timestamp(local).unwrap_or(jiff::Timestamp::MAX);
+    SystemTime::UNIX_EPOCH.checked_add(moment.as_duration().try_into().unwrap_or_default())
 }

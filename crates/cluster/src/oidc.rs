@@ -4,14 +4,16 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
+use bytes::Bytes;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use http::{Method, Request};
 use http_body_util::{BodyExt, Full, Limited};
 use serde_json::Value;
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use crate::config::{Endpoint, Trust};
-use crate::redirect::{MOST_REDIRECTS, redirected};
+use crate::redirect::{MOST_REDIRECTS, is_same_origin, redirected};
 use crate::target::escape;
 use crate::transport::{Dialer, classify};
 use crate::{AmbientProxy, Error, Timeouts};
@@ -73,10 +75,11 @@ impl Oidc {
     }
 
     async fn renew(&self, refresh: String) -> Result<Tokens, String> {
-        let about = self.discover().await?;
+        let about = format!("{}/.well-known/openid-configuration", self.issuer.trim_end_matches('/'));
+        let about = self.ask(Request::get(about), String::new()).await?;
         let endpoint = about["token_endpoint"].as_str().ok_or("it names no token_endpoint.")?;
         let [id, secret] = self.client.each_ref().map(|text| escape(text).to_string());
-        let post = || http::Request::post(endpoint).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+        let post = || Request::post(endpoint).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
         let grant = format!("grant_type=refresh_token&refresh_token={}", escape(&refresh));
         // Issuers differ in where they want the client's credentials, and client-go tries both in this order.
         let basic = format!("Basic {}", BASE64_STANDARD.encode(format!("{id}:{secret}")));
@@ -90,24 +93,22 @@ impl Oidc {
         Ok(Tokens { id: Some(id), refresh: text("refresh_token").or(Some(refresh)) })
     }
 
-    async fn discover(&self) -> Result<Value, String> {
-        let mut url = format!("{}/.well-known/openid-configuration", self.issuer.trim_end_matches('/'));
+    /// A refresh token follows no redirect to another host.
+    async fn ask(&self, request: http::request::Builder, body: String) -> Result<Value, String> {
+        const NO_URL: &str = "its address is not a URL.";
+        let mut request = request.body(Full::from(body)).map_err(|_| NO_URL)?;
         for _ in 0..MOST_REDIRECTS {
-            let reply = self.exchange(http::Request::get(&url), String::new()).await?;
-            match redirected(&url, reply.headers()).filter(|_| reply.status().is_redirection()) {
-                Some(next) => url = next,
+            let (url, reply) = (request.uri().to_string(), self.exchange(request.clone()).await?);
+            let is_safe = |next: &String| request.method() == Method::GET || is_same_origin(&url, next);
+            match redirected(request.method(), &url, &reply).filter(is_safe) {
+                Some(next) => *request.uri_mut() = next.parse().map_err(|_| NO_URL)?,
                 None => return accepted(reply),
             }
         }
         Err("it redirects without end.".into())
     }
 
-    async fn ask(&self, request: http::request::Builder, body: String) -> Result<Value, String> {
-        self.exchange(request, body).await.and_then(accepted)
-    }
-
-    async fn exchange(&self, request: http::request::Builder, body: String) -> Result<http::Response<Value>, String> {
-        let request = request.body(Full::from(body)).map_err(|_| "its address is not a URL.")?;
+    async fn exchange(&self, request: Request<Full<Bytes>>) -> Result<http::Response<Value>, String> {
         let (server, timeouts) = (request.uri().to_string(), Timeouts::default());
         let trust = self.authority.clone().map_or(Trust::System, Trust::Authority);
         let ambient_proxy = self.ambient_proxy.clone();
@@ -129,7 +130,8 @@ impl Oidc {
     /// An issuer may take each refresh token once, so the next process needs the new one. Replacing the text keeps the
     /// file's layout.
     fn store(&self, old: &Tokens, new: &Tokens) {
-        let stored = std::fs::read_to_string(&self.file).and_then(|mut text| {
+        let stored = std::fs::read(&self.file).and_then(|bytes| {
+            let mut text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
             for (old, new) in [(&old.id, &new.id), (&old.refresh, &new.refresh)] {
                 let Some((old, new)) = old.as_ref().filter(|old| old.len() >= 8).zip(new.as_ref()) else { continue };
                 let quoted = |token: &str| Value::from(token).to_string();

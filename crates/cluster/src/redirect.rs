@@ -1,31 +1,26 @@
 //! Where a redirect leads.
 
-use http::HeaderMap;
 use http::header::LOCATION;
+use http::{Method, Response};
+use url::Url;
 
 pub const MOST_REDIRECTS: usize = 10;
 
-/// The scheme, host and port.
-pub fn origin(url: &str) -> &str {
-    let host = url.find("://").map_or(0, |scheme| scheme + 3);
-    &url[..url[host..].find(['/', '?', '#']).map_or(url.len(), |length| host + length)]
+/// Whether the scheme, host and port are the same, however they are spelled.
+pub fn is_same_origin(one: &str, other: &str) -> bool {
+    matches!((Url::parse(one), Url::parse(other)), (Ok(one), Ok(other)) if one.origin() == other.origin())
 }
 
-/// `None` if it names no place, or one without the TLS that `url` has.
-pub fn redirected(url: &str, headers: &HeaderMap) -> Option<String> {
-    let (location, origin) = (headers.get(LOCATION)?.to_str().ok()?, origin(url));
-    let next = if location.starts_with("//") {
-        format!("{}:{location}", url.split(':').next()?)
-    } else if location.starts_with('/') {
-        format!("{origin}{location}")
-    } else if location.split(['/', '?']).next()?.contains(':') {
-        location.to_owned()
-    } else {
-        let (rest, path) = (location.trim_start_matches("../"), url[origin.len()..].split('?').next()?);
-        let steps_up = (location.len() - rest.len()) / "../".len();
-        format!("{origin}{}/{rest}", path.rsplitn(steps_up + 2, '/').last()?)
+/// `None` unless the reply to `url` is a redirect that keeps the method, and any TLS.
+pub fn redirected<B>(method: &Method, url: &str, reply: &Response<B>) -> Option<String> {
+    let keeps_the_method = match reply.status().as_u16() {
+        301..=303 => method == Method::GET,
+        code => matches!(code, 307 | 308),
     };
-    (next.starts_with("https://") || next.starts_with("http://") && url.starts_with("http://")).then_some(next)
+    let location = reply.headers().get(LOCATION).filter(|_| keeps_the_method)?;
+    let url = Url::parse(url).ok()?;
+    let next = url.join(str::from_utf8(location.as_bytes()).ok()?).ok()?;
+    (next.scheme() == "https" || next.scheme() == url.scheme()).then(|| next.into())
 }
 
 #[cfg(test)]
@@ -36,15 +31,33 @@ mod tests {
     fn a_location_is_relative_to_the_request() {
         for (location, expected) in [
             ("https://b.test/x", Some("https://b.test/x")),
+            ("HTTPS://b.test/x", Some("https://b.test/x")),
             ("//b.test:1/x", Some("https://b.test:1/x")),
             ("/x?y", Some("https://a.test/x?y")),
+            ("/x/../a b", Some("https://a.test/a%20b")),
             ("x", Some("https://a.test/api/v1/x")),
+            ("./x", Some("https://a.test/api/v1/x")),
             ("../x", Some("https://a.test/api/x")),
             ("../../../../x", Some("https://a.test/x")),
             ("http://a.test/x", None),
         ] {
-            let headers = HeaderMap::from_iter([(LOCATION, location.parse().unwrap())]);
-            assert_eq!(redirected("https://a.test/api/v1/pods?a=b/c", &headers).as_deref(), expected, "{location}");
+            let reply = Response::builder().status(307).header(LOCATION, location).body(()).unwrap();
+            let next = redirected(&Method::POST, "https://a.test/api/v1/pods?a=b/c", &reply);
+            assert_eq!(next.as_deref(), expected, "{location}");
+        }
+    }
+
+    #[test]
+    fn an_origin_has_several_spellings() {
+        for (other, is_same) in [
+            ("https://A.test/x", true),
+            ("https://a.test:443", true),
+            ("https://a.test:6443", false),
+            ("https://b.a.test", false),
+            ("https://a.test@b.test", false),
+            ("http://a.test:443", false),
+        ] {
+            assert_eq!(is_same_origin("https://a.test", other), is_same, "{other}");
         }
     }
 }

@@ -16,19 +16,39 @@ use crate::Error;
 struct Kubeconfig {
     #[serde(deserialize_with = "text")]
     current_context: Option<String>,
-    #[serde(deserialize_with = "nullable")]
+    #[serde(deserialize_with = "contexts")]
     contexts: Vec<Named<Context>>,
-    #[serde(deserialize_with = "nullable")]
+    #[serde(deserialize_with = "clusters")]
     clusters: Vec<Named<Cluster>>,
-    #[serde(deserialize_with = "nullable")]
+    #[serde(deserialize_with = "users")]
     users: Vec<Named<User>>,
 }
 
-#[derive(Deserialize)]
 pub(super) struct Named<T> {
     pub name: Option<String>,
-    #[serde(alias = "context", alias = "cluster", alias = "user", alias = "extension")]
     pub value: Option<T>,
+}
+
+/// Defines readers of lists of [`Named`]. Each finds the value under a key of its own, and ignores the others' keys.
+macro_rules! named_lists {
+    ($($reader:ident: $key:ident is $Value:ty),*) => {$(
+        fn $reader<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Named<$Value>>, D::Error> {
+            #[derive(Default, Deserialize)]
+            struct Entry {
+                name: Option<String>,
+                $key: Option<$Value>,
+            }
+            Ok(list(input)?.into_iter().map(|entry: Entry| Named { name: entry.name, value: entry.$key }).collect())
+        }
+    )*};
+}
+
+named_lists! {
+    contexts: context is Context,
+    clusters: cluster is Cluster,
+    users: user is User,
+    extensions: extension is Value,
+    variables: value is String
 }
 
 #[derive(Default, Deserialize)]
@@ -55,7 +75,7 @@ pub(super) struct Cluster {
     pub certificate_authority_data: Option<String>,
     #[serde(deserialize_with = "text")]
     pub proxy_url: Option<String>,
-    #[serde(deserialize_with = "nullable")]
+    #[serde(deserialize_with = "extensions")]
     pub extensions: Vec<Named<Value>>,
 }
 
@@ -82,7 +102,7 @@ pub(super) struct User {
     pub as_user: Option<String>,
     #[serde(deserialize_with = "text")]
     pub as_uid: Option<String>,
-    #[serde(deserialize_with = "nullable")]
+    #[serde(deserialize_with = "list")]
     pub as_groups: Vec<String>,
     #[serde(deserialize_with = "nullable")]
     pub as_user_extra: BTreeMap<String, Vec<String>>,
@@ -97,9 +117,9 @@ pub(super) struct ExecEntry {
     pub api_version: String,
     #[serde(deserialize_with = "nullable")]
     pub command: String,
-    #[serde(deserialize_with = "nullable")]
+    #[serde(deserialize_with = "list")]
     pub args: Vec<String>,
-    #[serde(deserialize_with = "nullable")]
+    #[serde(deserialize_with = "variables")]
     pub env: Vec<Named<String>>,
     #[serde(deserialize_with = "text")]
     pub install_hint: Option<String>,
@@ -122,6 +142,10 @@ pub(super) struct AuthProvider {
 
 fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(input)?.unwrap_or_default())
+}
+
+fn list<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<Vec<T>, D::Error> {
+    Ok(nullable::<_, Vec<Option<T>>>(input)?.into_iter().map(Option::unwrap_or_default).collect())
 }
 
 /// To kubectl, an empty string is an absent one.

@@ -7,9 +7,11 @@ mod settings;
 
 use std::path::{Path, PathBuf};
 
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use serde_json::json;
+use url::Url;
 
 use self::kubeconfig::{AuthProvider, Cluster, ExecEntry, User};
 pub use self::settings::{AmbientProxy, Exec, InCluster, Settings, Timeouts};
@@ -144,12 +146,14 @@ fn server_url(host: &str, implies_tls: bool) -> Result<String, Error> {
     let normalize = || {
         let default_scheme = if implies_tls { "https" } else { "http" };
         let (scheme, rest) = host.trim().split_once("://").unwrap_or((default_scheme, host.trim()));
-        let url: Uri = format!("{}://{rest}", scheme.to_lowercase()).parse().ok()?;
+        let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        let url: Uri = format!("{}://{authority}", scheme.to_lowercase()).parse().ok()?;
         let scheme = url.scheme_str().filter(|scheme| matches!(*scheme, "http" | "https"))?;
         let name = url.host().filter(|name| !name.is_empty())?;
         let authority = url.authority()?.as_str().rsplit('@').next()?;
-        (authority == name || url.port().is_some())
-            .then(|| format!("{scheme}://{authority}{}", url.path().trim_end_matches('/')))
+        let escaped = Url::parse(&format!("http://host{path}")).ok()?;
+        let prefix: String = escaped.path_segments()?.filter(|it| !it.is_empty()).flat_map(|it| ["/", it]).collect();
+        (authority == name || url.port().is_some()).then(|| format!("{scheme}://{authority}{prefix}"))
     };
     normalize().ok_or_else(|| {
         let without_password = host.rsplit('@').next().unwrap_or_default();
@@ -162,7 +166,7 @@ fn trust(settings: &Settings, cluster: &Cluster) -> Result<Trust, Error> {
         (settings.insecure, settings.cluster_ca_certificate.clone().map(String::into_bytes))
     } else {
         let authority = pem("CA certificate", &cluster.certificate_authority_data, &cluster.certificate_authority)?;
-        (cluster.insecure_skip_tls_verify, authority)
+        (cluster.insecure_skip_tls_verify, authority.filter(|pem| !pem.is_empty()))
     };
     match (insecure, authority) {
         (false, None) => Ok(Trust::System),
@@ -192,8 +196,9 @@ fn identity(settings: &Settings, user: &User) -> Result<Option<Identity>, Error>
 }
 
 fn pem(what: &'static str, data: &Option<String>, path: &Option<PathBuf>) -> Result<Option<Vec<u8>>, Error> {
+    let as_go_does = GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
     match (data, path) {
-        (Some(data), _) => BASE64_STANDARD
+        (Some(data), _) => GeneralPurpose::new(&base64::alphabet::STANDARD, as_go_does)
             .decode(data.replace(['\r', '\n'], ""))
             .map(Some)
             .map_err(|_| Error::Config(format!("The {what} in the kubeconfig is not valid base64."))),
@@ -299,7 +304,7 @@ fn impersonate(user: &User, headers: &mut HeaderMap) -> Result<(), Error> {
 }
 
 pub(crate) fn header_value(what: &str, value: &str) -> Result<HeaderValue, Error> {
-    HeaderValue::from_str(value)
+    HeaderValue::from_bytes(value.as_bytes())
         .map_err(|_| Error::Config(format!("The {what} holds a line break or another control character.")))
 }
 

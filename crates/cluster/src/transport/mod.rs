@@ -4,6 +4,7 @@
 
 mod marked_as_ca;
 mod proxy;
+mod route;
 mod tls;
 
 use std::error::Error as StdError;
@@ -16,20 +17,17 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::Uri;
 use http_body_util::Full;
-use hyper_rustls::{DefaultServerNameResolver, HttpsConnector, MaybeHttpsStream, ResolveServerName};
+use hyper_rustls::{DefaultServerNameResolver, MaybeHttpsStream, ResolveServerName};
 use hyper_util::client::legacy::Client;
-use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
-use hyper_util::client::proxy::matcher::Intercept;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use rustls::pki_types::ServerName;
-use tokio::net::TcpStream;
 use tokio::time::error::Elapsed;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 use tower_service::Service;
 
 pub use self::proxy::check_proxy_url;
+use self::route::{ProxyError, Route, RouteStream};
 use self::tls::Verifier;
 use crate::config::{Endpoint, Identity, Trust};
 use crate::{Error, Timeouts};
@@ -38,13 +36,11 @@ pub(crate) type Pool = Client<Connector, Full<Bytes>>;
 
 type BoxError = Box<dyn StdError + Send + Sync>;
 type Connecting<T> = Pin<Box<dyn Future<Output = Result<T, BoxError>> + Send>>;
-type RouteStream = MaybeHttpsStream<TokioIo<TcpStream>>;
 
 /// Below the minute after which common load balancers drop an idle connection.
 const IDLE_LIMIT: Duration = Duration::from_secs(50);
 /// Each of the server's warnings is one.
 const MOST_HEADERS: usize = 1000;
-const KEEPALIVE: Duration = Duration::from_secs(30);
 
 pub(crate) struct Dialer {
     route: Route,
@@ -59,7 +55,7 @@ impl Dialer {
         let proxy = proxy::choose(&server, endpoint.proxy_url.as_deref(), &endpoint.ambient_proxy)?;
         let verifier = Verifier::new(if endpoint.is_encrypted() { &endpoint.trust } else { &Trust::Anyone })?;
         let server_name = endpoint.tls_server_name.as_ref().map(|name| {
-            ServerName::try_from(name.clone())
+            ServerName::try_from(name.trim_matches(['[', ']']).to_owned())
                 .map_err(|_| Error::Config(format!("The TLS server name {name:?} is not a host name or an address.")))
         });
         Ok(Dialer {
@@ -79,74 +75,6 @@ impl Dialer {
             .pool_idle_timeout(IDLE_LIMIT)
             .http1_max_headers(MOST_HEADERS)
             .build(connector))
-    }
-}
-
-/// Opens a stream of bytes to the server, directly or through a proxy.
-#[derive(Clone)]
-pub(crate) enum Route {
-    Direct(HttpConnector),
-    Tunnel(Uri, Tunnel<HttpsConnector<HttpConnector>>),
-    Socks(Uri, SocksV5<HttpConnector>),
-}
-
-impl Route {
-    fn new(proxy: Option<Intercept>, trust: &Trust, time_limit: Duration) -> Result<Route, Error> {
-        let mut tcp = HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        tcp.set_keepalive(Some(KEEPALIVE));
-        // Shared out among the host's addresses, so that one dead address does not use it all.
-        tcp.set_connect_timeout(Some(time_limit));
-
-        let Some(proxy) = proxy else { return Ok(Route::Direct(tcp)) };
-        let address = proxy.uri().clone();
-        if !matches!(address.scheme_str(), Some("http" | "https")) {
-            let with_port =
-                format!("socks5://{}:{}", address.host().unwrap_or_default(), address.port_u16().unwrap_or(1080));
-            let mut socks = SocksV5::new(with_port.parse().unwrap_or_else(|_| address.clone()), tcp);
-            if let Some((user, password)) = proxy.raw_auth() {
-                socks = socks.with_auth(user.to_owned(), password.to_owned());
-            }
-            return Ok(Route::Socks(address, socks));
-        }
-        // As in kubectl, an https proxy is held to the same CA as the server.
-        let trust = if address.scheme_str() == Some("https") { trust } else { &Trust::Anyone };
-        let tls = tls::client_config(Verifier::new(trust)?, None)?;
-        let mut tunnel = Tunnel::new(address.clone(), HttpsConnector::from((tcp, tls)));
-        if let Some(authorization) = proxy.basic_auth() {
-            tunnel = tunnel.with_auth(authorization.clone());
-        }
-        Ok(Route::Tunnel(address, tunnel))
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("through the proxy {0}")]
-struct ProxyError(Uri, #[source] BoxError);
-
-impl Service<Uri> for Route {
-    type Response = RouteStream;
-    type Error = BoxError;
-    type Future = Connecting<RouteStream>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, server: Uri) -> Self::Future {
-        let route = self.clone();
-        Box::pin(async move {
-            Ok(match route {
-                Route::Direct(mut tcp) => tcp.call(server).await?.into(),
-                Route::Tunnel(proxy, mut tunnel) => {
-                    tunnel.call(server).await.map_err(|error| ProxyError(proxy, error.into()))?
-                }
-                Route::Socks(proxy, mut socks) => {
-                    socks.call(server).await.map_err(|error| ProxyError(proxy, error.into()))?.into()
-                }
-            })
-        })
     }
 }
 
@@ -173,9 +101,9 @@ impl Service<Uri> for Connector {
     }
 
     fn call(&mut self, server: Uri) -> Self::Future {
-        let Connector { mut route, tls, server_name, timeouts } = self.clone();
+        let Connector { route, tls, server_name, timeouts } = self.clone();
         Box::pin(async move {
-            let stream = timeout(timeouts.connect, route.call(server.clone())).await??;
+            let stream = timeout(timeouts.connect, route.open(server.clone())).await??;
             if server.scheme_str() != Some("https") {
                 return Ok(MaybeHttpsStream::Http(stream));
             }

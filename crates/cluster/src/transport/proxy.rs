@@ -3,12 +3,21 @@
 use std::net::IpAddr;
 
 use http::Uri;
-use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use ipnet::IpNet;
+use percent_encoding::percent_decode_str;
+use url::Url;
 
 use crate::{AmbientProxy, Error};
 
-pub(super) fn choose(server: &Uri, url: Option<&str>, ambient: &AmbientProxy) -> Result<Option<Intercept>, Error> {
+#[derive(Clone, Debug)]
+pub(super) struct Proxy {
+    /// With a port, and with no login.
+    pub address: Uri,
+    /// The user and the password.
+    pub login: Option<[Vec<u8>; 2]>,
+}
+
+pub(super) fn choose(server: &Uri, url: Option<&str>, ambient: &AmbientProxy) -> Result<Option<Proxy>, Error> {
     if let Some(url) = url {
         return parse(url).map(Some);
     }
@@ -30,7 +39,7 @@ fn excepts(entry: &str, server: &Uri) -> bool {
     }
     let own_port = server.port_u16().unwrap_or(if server.scheme_str() == Some("https") { 443 } else { 80 });
     let name = match entry.rsplit_once(':').filter(|_| entry.parse::<IpAddr>().is_err()) {
-        Some((name, port)) if port.parse() == Ok(own_port) => bare(name),
+        Some((name, port)) if port.is_empty() || port.parse() == Ok(own_port) => bare(name),
         Some(_) => return false,
         None => entry,
     };
@@ -50,16 +59,22 @@ pub fn check_proxy_url(url: &str) -> Result<(), Error> {
     parse(url).map(drop)
 }
 
-fn parse(url: &str) -> Result<Intercept, Error> {
-    // The last `@` ends the password.
-    let url =
-        url.rsplit_once('@').map_or(url.to_owned(), |(user, host)| format!("{}@{host}", user.replace('@', "%40")));
-    let any_server = Uri::from_static("https://server.invalid");
-    let proxy = Matcher::builder().all(url).build().intercept(&any_server);
+fn parse(url: &str) -> Result<Proxy, Error> {
+    let read = || {
+        let url = Url::parse(&if url.contains("://") { url.to_owned() } else { format!("http://{url}") }).ok()?;
+        let port = match url.scheme() {
+            "http" | "https" => url.port_or_known_default()?,
+            "socks5" | "socks5h" => url.port().unwrap_or(1080),
+            _ => return None,
+        };
+        let login = [url.username(), url.password().unwrap_or_default()];
+        Some(Proxy {
+            address: format!("{}://{}:{port}", url.scheme(), url.host_str()?).parse().ok()?,
+            login: (login != [""; 2]).then(|| login.map(|text| percent_decode_str(text).collect())),
+        })
+    };
     // The URL is not quoted, since it may hold a password.
-    proxy
-        .filter(|proxy| matches!(proxy.uri().scheme_str(), Some("http" | "https" | "socks5" | "socks5h")))
-        .ok_or_else(|| Error::Config("The proxy's address is not an http://, https:// or socks5:// URL.".into()))
+    read().ok_or_else(|| Error::Config("The proxy's address is not an http://, https:// or socks5:// URL.".into()))
 }
 
 fn is_loopback(server: &Uri) -> bool {
@@ -90,7 +105,7 @@ mod tests {
             ("https://api.inside.test", Some("http://me:pw@chosen.test"), Some("chosen.test")),
         ] {
             let proxy = choose(&server.parse().unwrap(), url, &ambient).unwrap();
-            assert_eq!(proxy.as_ref().and_then(|proxy| proxy.uri().host()), expected, "{server} {url:?}");
+            assert_eq!(proxy.as_ref().and_then(|proxy| proxy.address.host()), expected, "{server} {url:?}");
         }
     }
 
@@ -102,6 +117,7 @@ mod tests {
             ("*.corp.test", "a.corp.test A.b.Corp.test:1", "corp.test acorp.test"),
             (".corp.test:443", "a.corp.test", "corp.test a.corp.test:6443"),
             ("corp.test", "corp.test a.corp.test:1", "acorp.test"),
+            ("corp.test:", "corp.test corp.test:1", "acorp.test"),
             ("fd00::7", "[fd00::7] [fd00:0::7]:1", "[fd00::8]"),
             ("[fd00::7]:1", "[fd00::7]:1", "[fd00::7]"),
             ("fd00::/8", "[fd00::7]", "10.0.0.7 api.test"),
@@ -114,9 +130,17 @@ mod tests {
     }
 
     #[test]
-    fn a_password_may_hold_an_at_sign() {
-        let proxy = parse("socks5://me:p@ss@proxy.test:1").unwrap();
-        assert_eq!((proxy.uri().host(), proxy.raw_auth()), (Some("proxy.test"), Some(("me", "p@ss"))));
+    fn a_proxys_url_is_read_as_go_reads_it() {
+        for (url, address, login) in [
+            ("socks5://me:p@ss@proxy.test:1", "socks5://proxy.test:1/", Some(&b"me:p@ss"[..])),
+            ("SOCKS5://proxy.test", "socks5://proxy.test:1080/", None),
+            ("DOM%5Cme:%E4:%23@proxy.test:1", "http://proxy.test:1/", Some(b"DOM\\me:\xe4:#")),
+            ("https://me@[::1]/path?x", "https://[::1]:443/", Some(b"me:")),
+        ] {
+            let proxy = parse(url).unwrap();
+            assert_eq!(proxy.address, address);
+            assert_eq!(proxy.login.map(|login| login.join(&b':')).as_deref(), login, "{url}");
+        }
     }
 
     #[test]

@@ -41,6 +41,11 @@ async fn spellings_mean_what_they_mean_to_kubectl() {
         ("a merge key", format!("shared: &shared {{{token}}}\n{}", yaml.replace(&token, "<<: *shared")).into()),
         ("empty fields", yaml.replace(&token, &format!("{token}\n      username: \"\"\n      exec: null")).into()),
         ("broken entries not in use", (yaml.replace("users:\n", broken_user) + broken).into()),
+        (
+            "nulls in lists",
+            yaml.replace("users:\n", "users:\n  -\n  - {name: z, user: {exec: {args: [null]}}}\n").into(),
+        ),
+        ("a key on the wrong level", yaml.replace("users:\n", "users:\n  - {name: z, user: {}, cluster: c}\n").into()),
         ("a trailing slash", with_cluster("server", format!("{}/", cluster.url())).to_string().into()),
         ("wrapped base64", with_cluster("certificate-authority-data", wrapped).to_string().into()),
     ] {
@@ -73,6 +78,7 @@ async fn users_mean_what_they_mean_to_kubectl() {
         (json!({"token": cluster.token(), "username": "a", "password": "b"}), None),
         (json!({"token": "wrong"}), None),
         (impersonation, Some("dana")),
+        (json!({"token": cluster.token(), "as": "josé", "as-groups": ["Développeurs"]}), Some("josé")),
     ] {
         let file = write(&directory, "configs/config", kubeconfig(user.clone()).to_string());
         assert_signs_in(&user.to_string(), &[file], expected).await;
@@ -124,13 +130,14 @@ async fn files_merge_with_the_first_winning_and_paths_relative_to_each() {
 
 #[tokio::test]
 async fn a_path_prefix_is_kept() {
-    let server = Server::https(&Cluster::shared().server_certificate());
-    let directory = temp_dir("kubeconfig");
-    let files = [write(&directory, "config", with_cluster("server", format!("{}/k8s/c-1/", server.url)).to_string())];
-    kubectl(&files, &["version"]).succeeded();
-    Client::new(from_files(&files)).unwrap().version().await.unwrap();
-    let heard = server.heard();
-    assert!(heard.len() >= 2 && heard.iter().all(|head| head.starts_with("GET /k8s/c-1/version")), "{heard:?}");
+    for (prefix, sent) in [("/k8s/c-1/", "/k8s/c-1"), ("//a/../b//./c", "/b/c"), ("/a b/é", "/a%20b/%C3%A9")] {
+        let (server, directory) = (Server::https(&Cluster::shared().server_certificate()), temp_dir("kubeconfig"));
+        let files = [write(&directory, "config", with_cluster("server", server.url.clone() + prefix).to_string())];
+        kubectl(&files, &["version"]).succeeded();
+        Client::new(from_files(&files)).unwrap().version().await.unwrap();
+        let (heard, start) = (server.heard(), format!("GET {sent}/version"));
+        assert!(heard.len() >= 2 && heard.iter().all(|head| head.starts_with(&start)), "{heard:?}");
+    }
 }
 
 #[tokio::test]

@@ -45,16 +45,18 @@ async fn a_proxy_comes_from_the_kubeconfig_then_the_settings_then_the_environmen
 #[tokio::test]
 async fn a_socks_proxy_resolves_the_name() {
     let proxy = Server::socks_proxy(Cluster::shared().url());
-    let (proxy_url, tls_server_name) = (Some(proxy.url.clone()), Some("localhost".into()));
-    username(Settings { proxy_url, tls_server_name, ..admin_at("https://cluster.invalid") }).await.unwrap();
-    assert_eq!(proxy.heard(), ["cluster.invalid"]);
+    for url in [proxy.url.clone(), proxy.url.replace("//", "//a-login:that-it-does-not-want@")] {
+        let (proxy_url, tls_server_name) = (Some(url), Some("localhost".into()));
+        username(Settings { proxy_url, tls_server_name, ..admin_at("https://cluster.invalid") }).await.unwrap();
+    }
+    assert_eq!(proxy.heard(), ["cluster.invalid"; 2]);
 }
 
 #[tokio::test]
 async fn a_proxy_that_refuses_is_named_without_its_password() {
     let proxy = Server::http(|_| (407, String::new()));
     let settings = Settings { proxy_url: Some(proxy.url.replace("//", "//me:hunter2@")), ..admin_settings() };
-    assert!(!assert_says(username(settings).await, &[&proxy.url, "authorization required"]).contains("hunter2"));
+    assert!(!assert_says(username(settings).await, &[&proxy.url, "it answered 407 Canned"]).contains("hunter2"));
 }
 
 #[tokio::test]

@@ -76,6 +76,19 @@ async fn an_expired_credential_is_replaced_before_it_is_refused() {
 }
 
 #[tokio::test]
+async fn a_credential_may_never_expire() {
+    for never in ["9999-12-31T23:59:59Z", "0001-01-01T00:00:00Z"] {
+        let (home, status) =
+            (temp_dir("plugin"), json!({"token": Cluster::shared().token(), "expirationTimestamp": never}));
+        let client = Client::new(plugin(home.path(), &[status])).unwrap();
+        for _ in 0..2 {
+            assert_eq!(user_info(&client).await.unwrap()["username"], "admin");
+        }
+        assert_eq!(runs(home.path()).len(), 1);
+    }
+}
+
+#[tokio::test]
 async fn callers_share_a_failure_and_a_later_one_tries_again() {
     let home = temp_dir("plugin");
     let client = Client::new(plugin(home.path(), &[json!({}), json!({"token": Cluster::shared().token()})])).unwrap();

@@ -93,7 +93,9 @@ impl Server {
         let upstream = upstream.to_owned();
         Server::start("socks5", move |mut stream, heard| {
             let method_count = read_bytes(&mut stream, 2)?[1];
-            read_bytes(&mut stream, method_count)?;
+            if !read_bytes(&mut stream, method_count)?.contains(&0) {
+                return stream.write_all(&[5, 0xff]);
+            }
             stream.write_all(&[5, 0])?;
             let name_length = read_bytes(&mut stream, 5)?[4];
             let name = read_bytes(&mut stream, name_length)?;

@@ -13,10 +13,13 @@ fn plain(server: &Server) -> Client {
 }
 
 #[tokio::test]
-async fn a_gateways_plain_reason_is_in_the_error() {
-    for code in [401, 403] {
-        let server = Server::http(move |_| (code, "your access request\nhas expired".into()));
-        assert_says(plain(&server).version().await, &["your access request has expired"]);
+async fn a_gateways_reason_is_in_the_error() {
+    let page = "<html><style>p {}</style><p>your access <b>request</b> has expired</p></html>";
+    for (code, body) in
+        [(401, "your access request\nhas expired"), (403, "your access request has expired"), (403, page)]
+    {
+        let server = Server::http(move |_| (code, body.into()));
+        assert_says(plain(&server).version().await, &["said: your access request has expired."]);
     }
 }
 
@@ -82,25 +85,24 @@ async fn a_plugin_is_found_in_our_path_and_done_when_it_exits() {
 #[tokio::test]
 async fn an_expired_oidc_token_is_renewed_and_stored() {
     let reply = json!({"id_token": Cluster::shared().token(), "refresh_token": "second-refresh"}).to_string();
-    let tokens = Server::http(move |_| (200, reply.clone()));
+    let tokens = Server::http(move |path| if path == "/moved" { (200, reply.clone()) } else { (307, "/moved".into()) });
     let endpoint = json!({"token_endpoint": tokens.url}).to_string();
     let issuer = Server::http(move |_| (200, endpoint.clone()));
     let expired = format!("e30.{}.e30", BASE64_URL_SAFE_NO_PAD.encode(r#"{"exp": 1000000000}"#));
     let config =
         json!({"idp-issuer-url": issuer.url, "client-id": "us", "id-token": expired, "refresh-token": "first-refresh"});
     let directory = temp_dir("oidc");
-    let file = write(
-        &directory,
-        "config",
-        kubeconfig(json!({"auth-provider": {"name": "oidc", "config": config}})).to_string(),
-    );
+    let text = kubeconfig(json!({"auth-provider": {"name": "oidc", "config": config}})).to_string();
+    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
 
-    for _ in 0..2 {
-        assert_eq!(username(from_files(std::slice::from_ref(&file))).await.unwrap(), "admin");
+    for bytes in [text.into_bytes(), utf16] {
+        let (file, before) = (write(&directory, "config", bytes), tokens.heard().len());
+        for _ in 0..2 {
+            assert_eq!(username(from_files(std::slice::from_ref(&file))).await.unwrap(), "admin");
+        }
+        assert_eq!(tokens.heard().len() - before, 2, "one request, and its redirect");
+        assert!(std::fs::read_to_string(&file).unwrap().contains("second-refresh"));
     }
-
-    assert_eq!(tokens.heard().len(), 1);
-    assert!(std::fs::read_to_string(&file).unwrap().contains("second-refresh"));
 }
 
 #[tokio::test]
