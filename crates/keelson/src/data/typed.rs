@@ -6,12 +6,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cluster::Error;
 use tfplugin::schema::{Attribute, Block, NestedBlock, Presence, Schema};
 use tfplugin::{Call, Diagnostic, Path, Reader, Result, Severity, Value};
 
 use crate::catalog::{Destination, Field, Shape, Source, Table, lookup};
-use crate::live::{Context, Failure, Session};
+use crate::live::{Context, Session};
 use crate::manifest::content;
 use crate::object::address::short_id;
 use crate::object::secret;
@@ -103,7 +102,6 @@ impl Reader for TypedDataSource {
         let session = &Session::open(&self.context, call)?;
         let live = match session.try_get(&object).await {
             Ok(live) => live,
-            Err(Failure::Request(Error::BadName { .. })) => None,
             Err(failure) if failure::is_not_served(session, table, &failure).await => {
                 let error = failure::explain(session, table, "read", &object, failure).await;
                 call.report(Diagnostic { severity: Severity::Warning, ..error });

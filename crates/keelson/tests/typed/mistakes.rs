@@ -119,7 +119,7 @@ fn a_data_source_finds_nothing_under_an_impossible_name_or_an_api_that_is_gone()
     let stack = Stack::new(
         r#"data "kubernetes_config_map_v1" "dotted" {
           metadata {
-            name      = "Not/A/Name"
+            name      = "Not A Name"
             namespace = "a.b"
           }
         }
@@ -129,4 +129,8 @@ fn a_data_source_finds_nothing_under_an_impossible_name_or_an_api_that_is_gone()
     );
     stack.apply().assert_says("does not serve");
     assert!(stack.attributes("data.kubernetes_config_map_v1.dotted")["data"].is_null());
+
+    // A path in place of a name is a slip, which hashicorp/kubernetes refuses too.
+    stack.write("data \"kubernetes_secret_v1\" \"it\" {\n metadata { name = \"prod/db\" }\n}");
+    stack.run(&["plan"]).failed().assert_says("\"prod/db\"");
 }
