@@ -21,15 +21,23 @@ fn gap(reach: Reach, needs: &Needs, offer: &Offer) -> Option<String> {
              install again."
         }
         _ if needs.is_guarded => return None,
+        None if is_local && !needs.uses_provider => {
+            "Warning: nothing here uses the provider yet, so it is not locked, and -chdir will take hashicorp/kubernetes \
+             itself. Run install again once something does."
+        }
+        None => return None,
         Some(version) if !version.is_made_up() => {
-            "Under this exact pin, `providers lock` lets a machine without Keelson take hashicorp/kubernetes itself. \
-             `install --guard` makes a plan fail there."
+            "Under this exact pin, a CLI that misses this install takes hashicorp/kubernetes itself after `providers lock`, \
+             a new pin, or a move from Terraform to OpenTofu. `install --guard` makes the plan fail then."
         }
         Some(_) if is_local => {
-            "With -chdir, `init -upgrade` takes hashicorp/kubernetes itself. `install --user` prevents that, and \
-             `install --guard` makes the plan fail."
+            "With -chdir, or on a machine without Keelson, `init -upgrade` takes hashicorp/kubernetes itself. \
+             `install --guard` makes the plan fail then, and `install --user` works with -chdir."
         }
-        _ => return None,
+        Some(_) => {
+            "On a machine without Keelson, `init -upgrade` takes hashicorp/kubernetes itself. `install --guard` makes \
+             the plan fail there."
+        }
     };
     Some(gap.into())
 }

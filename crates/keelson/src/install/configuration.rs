@@ -9,8 +9,10 @@ use hcl_edit::structure::{Body, Structure};
 use serde_json::json;
 
 use super::versions::Constraint;
-use super::{INCUMBENT_ADDRESSES, Result, files};
+use super::{INCUMBENT_ADDRESSES, OWN_ADDRESS, Result, files};
 use crate::Json;
+
+const TEST_ENDINGS: [&str; 4] = [".tftest.hcl", ".tftest.json", ".tofutest.hcl", ".tofutest.json"];
 
 #[derive(Default)]
 pub struct Needs {
@@ -21,6 +23,8 @@ pub struct Needs {
     pub uses_provider: bool,
     /// The configuration has something that only Keelson accepts, of the two that the manual offers for this.
     pub is_guarded: bool,
+    /// What the stack itself calls the provider, if not `kubernetes`.
+    pub other_name: Option<String>,
     pub has_files: bool,
     /// Terragrunt will copy this directory, perhaps over a module, and run the CLI there.
     pub is_terragrunt_unit: bool,
@@ -42,6 +46,7 @@ impl Needs {
 pub fn read(root: &Path) -> Needs {
     let mut search = Search { needs: Needs::default(), downloaded: downloaded_modules(root), seen: BTreeSet::new() };
     let has_files = search.module(root, "");
+    search.tests(root);
     // The copy has that file too.
     let is_copy = files::from_variable("TG_CTX_COMMAND").is_some()
         || files::absolute(&root.join(".")).is_ok_and(|path| path.iter().any(|part| part == ".terragrunt-cache"));
@@ -88,7 +93,16 @@ impl Search {
         let (mut required, mut in_provider_blocks, mut calls) = (BTreeMap::new(), Vec::new(), BTreeMap::new());
         for (path, json) in &parsed {
             for (name, entry) in inside(json, &["terraform", "required_providers"]) {
-                required.insert(name, (*path, entry));
+                // OpenTofu reads the one in place of the other, and each CLI has a lock entry of its own.
+                if let Some((twin, other)) = required.insert(name, (*path, entry))
+                    && stem(twin) == stem(path)
+                    && other != entry
+                    && is_incumbent(entry["source"].as_str().unwrap_or(name))
+                {
+                    let [twin, path] = [twin, path].map(|it| it.display());
+                    self.needs.unreadable.push(format!("{path} disagrees with {twin} about the provider."));
+                    required.remove(name);
+                }
             }
             for (name, block) in inside(json, &["provider"]) {
                 in_provider_blocks.extend(texts(block, "version").map(|version| (name, *path, version)));
@@ -99,7 +113,7 @@ impl Search {
         }
 
         let has_types = |json: &Json| {
-            ["provider", "resource", "data"].iter().any(|block| {
+            ["provider", "resource", "data", "ephemeral", "action"].iter().any(|block| {
                 inside(json, &[block]).into_iter().any(|(name, _)| name.split('_').next() == Some("kubernetes"))
             })
         };
@@ -107,6 +121,12 @@ impl Search {
             |(name, (_, entry)): (&&str, &(_, &Json))| is_incumbent(entry["source"].as_str().unwrap_or(name));
         self.needs.uses_provider |= required.iter().any(is_required)
             || !required.contains_key("kubernetes") && parsed.iter().any(|(_, json)| has_types(json));
+
+        if key_prefix.is_empty() && !required.contains_key("kubernetes") {
+            let is_keelson = |source: &str| is_incumbent(source) || source.eq_ignore_ascii_case(OWN_ADDRESS);
+            let named = required.iter().find(|(_, (_, entry))| entry["source"].as_str().is_some_and(is_keelson));
+            self.needs.other_name = named.map(|(name, _)| name.to_string());
+        }
 
         self.needs.is_guarded |= parsed.iter().any(|(_, json)| {
             !inside(json, &["resource", "kubernetes_bundle"]).is_empty()
@@ -123,16 +143,34 @@ impl Search {
             }
         }
         for (name, source) in calls {
-            let key = format!("{key_prefix}{name}");
-            let called = match source.as_str().filter(|source| source.starts_with("./") || source.starts_with("../")) {
-                Some(local) => Some(directory.join(local.trim_start_matches("./"))),
-                None => self.downloaded.get(&key).cloned(),
-            };
-            if !called.is_some_and(|called| self.module(&called, &format!("{key}."))) {
-                self.needs.lacks_modules = true;
-            }
+            self.call(directory, source, &format!("{key_prefix}{name}"));
         }
         true
+    }
+
+    fn call(&mut self, directory: &Path, source: &Json, key: &str) {
+        let called = match source.as_str().filter(|source| source.starts_with("./") || source.starts_with("../")) {
+            Some(local) => Some(directory.join(local.trim_start_matches("./"))),
+            None => self.downloaded.get(key).cloned(),
+        };
+        if !called.is_some_and(|called| self.module(&called, &format!("{key}."))) {
+            self.needs.lacks_modules = true;
+        }
+    }
+
+    /// `init` also holds the provider to the constraints of the modules that tests run.
+    fn tests(&mut self, root: &Path) {
+        for (directory, key_prefix) in [(root.to_owned(), "test"), (root.join("tests"), "test.tests")] {
+            for path in files::list(&directory) {
+                let Some(file) = without_ending(&path, TEST_ENDINGS) else { continue };
+                let json = parse(&path).unwrap_or_default();
+                for (name, run) in inside(&json, &["run"]) {
+                    for (_, source) in inside(run, &["module"]).into_iter().filter(|(key, _)| *key == "source") {
+                        self.call(root, source, &format!("{key_prefix}.{file}.{name}"));
+                    }
+                }
+            }
+        }
     }
 
     fn require(&mut self, file: &Path, text: &str) {
@@ -148,10 +186,15 @@ fn is_incumbent(source: &str) -> bool {
     ["kubernetes", "hashicorp/kubernetes"].iter().chain(&INCUMBENT_ADDRESSES).any(|address| *address == source)
 }
 
-/// The name of a configuration file, without its ending. The CLIs skip hidden files.
+/// The name of a configuration file, without its ending.
 fn stem(path: &Path) -> Option<&str> {
+    without_ending(path, [".tf", ".tf.json", ".tofu", ".tofu.json"])
+}
+
+/// The CLIs skip hidden files.
+fn without_ending<'a>(path: &'a Path, endings: [&str; 4]) -> Option<&'a str> {
     let name = path.file_name()?.to_str().filter(|name| !name.starts_with('.'))?;
-    [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().find_map(|ending| name.strip_suffix(ending))
+    endings.iter().find_map(|ending| name.strip_suffix(ending))
 }
 
 /// A file in either syntax, as the JSON syntax would have it.

@@ -59,6 +59,14 @@ pub fn remove(path: &Path) -> Result {
     }
 }
 
+/// Likewise, or a directory with all that is in it.
+pub fn remove_tree(path: &Path) -> Result {
+    if path.is_dir() {
+        fs::remove_dir_all(path).map_err(cannot("remove", path))?;
+    }
+    remove(path)
+}
+
 /// The paths in a directory, sorted; none if it cannot be listed.
 pub fn list(directory: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(Path::new(".").join(directory)).into_iter().flatten().flatten();

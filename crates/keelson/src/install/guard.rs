@@ -19,7 +19,8 @@ fn is_written() -> bool {
     files::read_text(Path::new(FILE)).is_ok_and(|text| text.is_some_and(|text| text.contains("\"keelson_guard\"")))
 }
 
-pub fn write(say: Say<'_>) -> Result {
+/// `other_name` is the stack's own for the provider.
+pub fn write(other_name: Option<&str>, say: Say<'_>) -> Result {
     let path = Path::new(FILE);
     if is_written() {
         return Ok(());
@@ -27,7 +28,9 @@ pub fn write(say: Say<'_>) -> Result {
     if path.symlink_metadata().is_ok() {
         return Err(format!("{FILE} is already there, and install did not make it. Rename it and run install again."));
     }
-    files::replace(path, TEXT.as_bytes(), path)?;
+    let name = other_name.filter(|name| name.chars().all(|letter| letter.is_alphanumeric() || letter == '-'));
+    let text = name.map_or(TEXT.into(), |name| TEXT.replace("  for_each", &format!("  provider = {name}\n  for_each")));
+    files::replace(path, text.as_bytes(), path)?;
     say(&format!("Wrote {FILE}, which makes a plan fail with any other provider. Commit it."));
     Ok(())
 }

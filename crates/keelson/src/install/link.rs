@@ -46,10 +46,7 @@ pub fn make_to(link: &Path, package: &Path) -> Result<bool> {
     if fs::read_link(link).is_ok_and(|found| found == target) {
         return Ok(false);
     }
-    if link.is_dir() {
-        fs::remove_dir_all(link).map_err(cannot("remove", link))?;
-    }
-    files::remove(link)?;
+    files::remove_tree(link)?;
     #[cfg(unix)]
     std::os::unix::fs::symlink(target, link).map_err(cannot("make the link", link))?;
     Ok(true)

@@ -19,7 +19,7 @@ use super::files::{self, cannot};
 use super::link::{self, is_ours};
 use super::record::Record;
 use super::versions::Version;
-use super::{Reach, Result, Say, VERSION};
+use super::{ALL_ADDRESSES, Reach, Result, Say, VERSION};
 
 pub const PROGRAM: &str = "terraform-provider-kubernetes";
 
@@ -35,7 +35,7 @@ pub fn platform() -> String {
     format!("{system}_{processor}")
 }
 
-fn file_name() -> String {
+pub fn file_name() -> String {
     format!("{PROGRAM}{}", consts::EXE_SUFFIX)
 }
 
@@ -89,6 +89,21 @@ impl Mirror {
         let directories = files::list(&self.plugins().join(address));
         let versions = directories.iter().filter_map(|directory| Version::parse(directory.file_name()?.to_str()?));
         versions.filter(|version| is_ours(&self.link(address, version))).collect()
+    }
+
+    /// A tool that copies a stack may follow links, and leave a copy of the binary in place of each.
+    pub fn relink_copies(&self) -> Result {
+        let binary = self.package().join(file_name());
+        let versions = ALL_ADDRESSES.iter().flat_map(|address| files::list(&self.plugins().join(address)));
+        for link in versions.map(|version| version.join(platform())).filter(|it| !it.is_symlink() && !is_ours(it)) {
+            let copy = link.join(file_name());
+            if files::list(&link) == [copy.clone()] && fs::read(copy).is_ok_and(|it| fs::read(&binary).ok() == Some(it))
+            {
+                files::remove_tree(&link)?;
+                link::make(&link, &binary)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn check_is_free(&self, address: &str, version: &Version) -> Result {

@@ -4,6 +4,7 @@
 //! put the binary there, under version numbers that satisfy the stack, and lock it in place of any other.
 
 mod advice;
+mod aside;
 mod cli_config;
 mod configuration;
 mod entries;
@@ -85,7 +86,7 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
     let lock_path = lock_path(reach)?;
     let lock = (needs.has_files || lock_path.exists()).then(|| LockFile::read(&lock_path)).transpose()?;
     if with_guard {
-        guard::write(say)?;
+        guard::write(needs.other_name.as_deref(), say)?;
         needs = configuration::read(Path::new(""));
     }
     let binary = env::current_exe().and_then(fs::read).map_err(|error| format!("cannot read this program: {error}"))?;
@@ -99,6 +100,7 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
             Offer { versions: selected.iter().cloned().collect(), selected, to_lock: None }
         }
     };
+    mirror.relink_copies()?;
     for address in address.in_full() {
         offer.selected.iter().try_for_each(|version| mirror.check_is_free(address, version))?;
     }
@@ -120,12 +122,15 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
 
     if let Some(mut lock) = lock {
         let changes = entries::switch(&mut lock, address, &offer, &hash, &mut record)?;
-        let providers = lock.path.with_file_name("").join(configuration::data_directory()).join("providers");
+        let providers = providers_beside(&lock);
         let mut locked = lock.entries.iter().filter(|entry| address.in_full().contains(&entry.address.as_str()));
-        let linked = locked.try_for_each(|entry| {
-            let Some(version) = &entry.version else { return Ok(()) };
-            mirror.unlink(cli_config.plugin_cache().as_slice(), &entry.address, version)?;
-            mirror.link_for_init(&providers, &entry.address, version, &mut record, say)
+        let linked = address.in_full().iter().try_for_each(|address| aside::put(&providers.join(address), say));
+        let linked = linked.and_then(|()| {
+            locked.try_for_each(|entry| {
+                let Some(version) = &entry.version else { return Ok(()) };
+                mirror.unlink(cli_config.plugin_cache().as_slice(), &entry.address, version)?;
+                mirror.link_for_init(&providers, &entry.address, version, &mut record, say)
+            })
         });
         // First, so that an entry is never in neither file.
         record.write(&mirror.record_file())?;
@@ -154,6 +159,10 @@ fn lock_path(reach: Reach) -> Result<PathBuf> {
     if reach == Reach::Stack { Ok(path.to_owned()) } else { files::absolute(path) }
 }
 
+fn providers_beside(lock: &LockFile) -> PathBuf {
+    lock.path.with_file_name("").join(configuration::data_directory()).join("providers")
+}
+
 fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: &Record, say: Say<'_>) -> Offer {
     for problem in &needs.unreadable {
         say(&format!("Warning: {problem} Its version constraints were not checked."));
@@ -178,7 +187,8 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
     // Tools that copy a stack turn each link into a copy of the binary, so a stack gets no more than it may need.
     let needs_no_spares = reach == Reach::Stack && is_complete && selected.is_some();
     let spread = if needs_no_spares { versions::tops().collect() } else { versions::spread() };
-    let is_used = needs.uses_provider || !is_complete && ours.len() + theirs.len() > 0;
+    // State may need the provider after the configuration has ceased to.
+    let is_used = needs.uses_provider || ours.len() + theirs.len() > 0;
     let to_lock = locked.or(selected.clone().filter(|_| is_complete)).filter(|_| is_used);
     Offer { versions: spread.into_iter().chain(selected.clone()).collect(), selected, to_lock }
 }
@@ -194,19 +204,25 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
         return Ok(());
     };
     record.locks.entry(lock_path(reach)?).or_default();
-    // All are read before any is changed. A stack that is gone needs nothing back.
-    let locks = record.locks.keys().filter(|path| reach == Reach::Stack || path.parent().is_some_and(Path::is_dir));
-    let locks: Vec<_> = locks.map(|path| LockFile::read(path)).collect::<Result<_>>()?;
+    let (present, gone): (Vec<_>, Vec<_>) =
+        record.locks.iter().partition(|(path, _)| reach == Reach::Stack || path.parent().is_some_and(Path::is_dir));
+    // All are read before any is changed.
+    let locks: Vec<_> = present.iter().map(|(path, _)| LockFile::read(path)).collect::<Result<_>>()?;
+    for (path, before) in gone.iter().filter(|(_, before)| !before.entries.is_empty()) {
+        say(&format!("Warning: {} is gone. If its stack has moved, put this back in its lock file:", path.display()));
+        before.entries.values().for_each(|entry| say(entry));
+    }
 
     let cli_config = CliConfig::find();
-    let mut provider_directories = cli_config.provider_directories();
-    for lock in locks {
-        provider_directories.push(lock.path.with_file_name(".terraform/providers"));
-        entries::restore(lock, &record, say)?;
-    }
+    let usual = locks.iter().map(|lock| lock.path.with_file_name(".terraform/providers"));
+    let in_stacks: Vec<_> = locks.iter().map(providers_beside).chain(usual).collect();
+    let provider_directories = [cli_config.provider_directories(), in_stacks.clone()].concat();
+    locks.into_iter().try_for_each(|lock| entries::restore(lock, &record, say))?;
+    mirror.relink_copies()?;
     for address in ALL_ADDRESSES {
         let versions = mirror.versions(address);
         mirror.withdraw(address, &versions, &provider_directories, &mut record)?;
+        in_stacks.iter().try_for_each(|providers| aside::put_back(&providers.join(address)))?;
         if !versions.is_empty() {
             say(&format!("Removed Keelson's links from {}.", mirror.plugins().join(address).display()));
         }
@@ -220,6 +236,13 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
             "Take Keelson's filesystem_mirror, and the exclude that goes with it, out of {}.",
             file.display()
         ));
+    }
+    let (other, place) = match reach {
+        Reach::Stack => (Reach::User, "for your user: run `install --user` here to use that, or `uninstall --user`"),
+        Reach::User => (Reach::Stack, "in this stack: run `install` to use that, or `uninstall`"),
+    };
+    if Mirror::of(other).is_ok_and(|other| other.record_file().exists()) {
+        say(&format!("Warning: Keelson is also installed {place}."));
     }
     say("Keelson is uninstalled. Next, run `terraform init` or `tofu init`.");
     Ok(())

@@ -29,6 +29,7 @@ fn constraints_are_found_in_files_as_people_save_them() {
         ("inner/a.tf", requires("2.0.3").replace("hashicorp/", "other/"), "v3.99.0"),
         ("override.tf", requires("< 1"), "v0.99.0"),
         ("inner/a.tf", requires("< 1"), "\">= 1\" in main.tf \"< 1\" in inner/a.tf"),
+        ("main.tofu", requires("~> 3.0"), "Warning: main.tofu disagrees with main.tf"),
         ("inner/a.tf", requires("latest"), "\"latest\" in inner/a.tf is not a version constraint"),
         ("inner/a.tf", "\nresource {{".to_owned(), "Warning: cannot read inner/a.tf, line 2"),
     ] {
@@ -93,8 +94,12 @@ fn uninstall_removes_only_what_install_made() {
 fn the_lock_file_admits_only_keelson_and_only_where_it_is_used() {
     let (stack, program) = (stack(""), testbed::Provider::Keelson.program());
     stack.file("other/main.tf", "resource \"terraform_data\" \"it\" {}");
-    stack.run_program("sh", &["-c", r#"cd other && "$0" install"#, &program.to_string_lossy()]).succeeded();
+    let install = || stack.run_program("sh", &["-c", r#"cd other && "$0" install"#, &program.to_string_lossy()]);
+    install().succeeded().assert_says("Warning: nothing here uses the provider yet");
     assert!(!stack.directory().join("other").join(LOCK).exists());
+    // Only its state does.
+    stack.file(&format!("other/{LOCK}"), registry_lock(HOSTS[0], "2.38.0"));
+    install().succeeded().assert_says("Locked");
 
     keelson(stack.write(NEEDS_KEELSON), &["install"]).succeeded().assert_says("Locked");
     keelson(stack.write(requires("3.1.0")), &["install"]).succeeded();
@@ -116,5 +121,28 @@ fn installs_that_start_together_all_reach_the_users_record() {
     keelson(&stack, &["uninstall", "--user"]).succeeded();
     for name in names {
         assert_eq!(fs::read_to_string(stack.directory().join(name).join(LOCK)).unwrap(), original);
+    }
+}
+
+#[test]
+fn the_entry_of_a_stack_that_has_moved_is_not_lost() {
+    let (stack, original) = (stack(""), registry_lock(HOSTS[0], "2.25.0"));
+    stack.file("old/main.tf", requires(">= 2")).file(&format!("old/{LOCK}"), &original);
+    let script = r#"(cd old && "$0" install --user) && mv old new && cd new && "$0" uninstall --user"#;
+
+    let run = stack.run_program("sh", &["-c", script, &testbed::Provider::Keelson.program().to_string_lossy()]);
+
+    assert!(run.succeeded().stdout.contains(original.split_once("\n\n").unwrap().1));
+}
+
+#[test]
+fn a_copy_that_followed_the_links_can_be_installed_in_and_uninstalled() {
+    let stack = stack(requires("~> 2.23"));
+    keelson(&stack, &["install"]).succeeded();
+    for command in ["install", "uninstall"] {
+        let script = format!(r#"cp -rL . ../{command} && cd ../{command} && "$0" {command}"#);
+        stack.run_program("sh", &["-c", &script, &testbed::Provider::Keelson.program().to_string_lossy()]).succeeded();
+        let mirror = stack.directory().with_file_name(command).join("terraform.d");
+        assert_eq!(mirror.exists(), command == "install");
     }
 }

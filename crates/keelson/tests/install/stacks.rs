@@ -241,7 +241,7 @@ fn a_terragrunt_unit_is_told_what_works_and_its_lock_file_is_switched() {
 fn the_guard_fails_a_plan_after_an_upgrade_that_missed_the_install() {
     for cli in [Cli::OldestTerraform, Cli::OpenTofu] {
         let stack = stack(requires("~> 2.23"));
-        keelson(stack.cli(cli), &["install"]).succeeded().assert_says("With -chdir, `init -upgrade`");
+        keelson(stack.cli(cli), &["install"]).succeeded().assert_says("`init -upgrade` takes hashicorp/kubernetes");
         keelson(&stack, &["install", "--guard"]).succeeded().assert_does_not_say("-chdir");
         init(&stack);
         stack.run(&["plan"]).succeeded().assert_says("No changes");
@@ -252,4 +252,33 @@ fn the_guard_fails_a_plan_after_an_upgrade_that_missed_the_install() {
 
         keelson(stack.file("keelson.tf", "# Mine"), &["install", "--guard"]).failed().assert_says("did not make it");
     }
+}
+
+#[test]
+fn an_earlier_lock_file_does_not_bring_the_incumbent_back() {
+    for (cli, constraint) in [(Cli::Terraform, "~> 2.23"), (Cli::OpenTofu, "~> 2.23"), (Cli::Terraform, "2.38.0")] {
+        let stack = stack(requires(constraint) + NEEDS_KEELSON);
+        init_with_incumbent(stack.cli(cli));
+        let earlier = lock(&stack);
+        keelson(&stack, &["install"]).succeeded();
+        init(&stack);
+        let ours = lock(&stack);
+
+        stack.file(LOCK, earlier).run(&["validate"]).failed().assert_says("2.38.0").assert_does_not_say("host_users");
+
+        // The way back needs no download.
+        keelson(stack.file(LOCK, ours), &["uninstall"]).succeeded();
+        stack.run(&["validate"]).failed().assert_says("\"host_users\" is not expected here");
+    }
+}
+
+#[test]
+fn a_module_that_only_a_test_runs_and_another_local_name_are_heeded() {
+    let stack = stack(requires(">= 2").replace("kubernetes =", "k8s ="));
+    stack.file("tests/setup/main.tf", requires("~> 2.25.0"));
+    stack.file("tests/a.tftest.hcl", "run \"it\" {\n  module {\n    source = \"./tests/setup\"\n  }\n}\n");
+
+    keelson(&stack, &["install", "--guard"]).succeeded();
+
+    init(&stack).assert_says("v2.25.99").assert_does_not_say("Duplicate");
 }
