@@ -1,6 +1,6 @@
 //! The one place that deletes.
 
-use cluster::{DeleteOptions, Deletion, Propagation};
+use cluster::{DeleteOptions, Deletion, ObjectRef, Propagation};
 use tfplugin::{Diagnostic, Result};
 
 use super::messages::{failed, not_deleted};
@@ -9,7 +9,7 @@ use crate::Json;
 use crate::catalog::readiness::Verdict;
 use crate::catalog::{self, lifecycle, remake};
 use crate::object::key::Key;
-use crate::object::{self, Address, group_kind};
+use crate::object::{self, Address};
 use crate::provenance::{Provenance, is_marked_keep};
 use crate::timeouts::Deadline;
 
@@ -46,6 +46,12 @@ pub enum Deleted {
     Yes,
     /// It stays in the cluster, and a warning has said why.
     Spared,
+}
+
+pub enum Deleting {
+    Done(Deleted),
+    /// The server has taken the request, and [`Session::finish_delete`] waits for the rest.
+    Pending(ObjectRef),
 }
 
 impl Session<'_> {
@@ -90,9 +96,23 @@ impl Session<'_> {
         planned: &Provenance,
         deadline: Deadline,
     ) -> Result<Deleted> {
+        match self.begin_delete(found, evidence, planned, deadline).await? {
+            Deleting::Done(deleted) => Ok(deleted),
+            Deleting::Pending(object) => self.finish_delete(&object, deadline).await.map(|()| Deleted::Yes),
+        }
+    }
+
+    /// For several objects, of which one may not go until another has been asked to.
+    pub async fn begin_delete(
+        &self,
+        found: &Found,
+        evidence: Evidence<'_>,
+        planned: &Provenance,
+        deadline: Deadline,
+    ) -> Result<Deleting> {
         let Found { object, live } = found;
         if !self.may_delete(found, &evidence, planned).await? {
-            return Ok(Deleted::Spared);
+            return Ok(Deleting::Done(Deleted::Spared));
         }
         self.context.check_protection(&Key::of_object(object), lifecycle::loss(live))?;
         if let Some(loss) = lifecycle::loss(live).filter(|_| planned.uid.is_some() && planned.loss.is_none()) {
@@ -116,19 +136,27 @@ impl Session<'_> {
             resource_version: None,
             dry_run: self.dry_run,
         };
-        let deleted = match self.heard_write(self.about(&[live]).client.delete(object, &options).await) {
-            Ok(Deletion::Pending) if !self.dry_run => wait.until_gone().await,
-            Ok(_) => Ok(()),
-            Err(error) => Err(failed("delete", object, &error)),
+        let outcome = match self.heard_write(self.about(&[live]).client.delete(object, &options).await) {
+            Ok(Deletion::Pending) if !self.dry_run => return Ok(Deleting::Pending(object.clone())),
+            outcome => outcome.map(drop).map_err(|error| failed("delete", object, &error)),
         };
-        if !self.dry_run && deleted.is_ok() {
-            self.context.ledger.buries(&Key::of_object(object));
+        self.conclude_delete(object, outcome).await.map(|()| Deleting::Done(Deleted::Yes))
+    }
+
+    pub async fn finish_delete(&self, object: &ObjectRef, deadline: Deadline) -> Result<()> {
+        self.conclude_delete(object, Wait { session: self, object, deadline }.until_gone().await).await
+    }
+
+    async fn conclude_delete(&self, object: &ObjectRef, outcome: Result<()>) -> Result<()> {
+        let key = Key::of_object(object);
+        if !self.dry_run && outcome.is_ok() {
+            self.context.ledger.buries(&key);
         }
-        let (group, kind) = group_kind(live);
-        match deleted {
+        let (group, kind) = key.group_kind();
+        match outcome {
             // The kind went while we waited, and took the object along.
-            Err(_) if matches!(self.served_in_any_version(group, kind).await, Ok(None)) => Ok(Deleted::Yes),
-            result => result.map(|()| Deleted::Yes),
+            Err(_) if matches!(self.served_in_any_version(group, kind).await, Ok(None)) => Ok(()),
+            outcome => outcome,
         }
     }
 }

@@ -23,7 +23,7 @@ mod wait;
 
 pub use context::{Connection, Context};
 pub use create::{Created, Creation, Verb};
-pub use delete::{Deleted, Evidence};
+pub use delete::{Deleted, Deleting, Evidence};
 pub use edit::Edit;
 pub use find::Found;
 pub use guards::Subject;

@@ -97,6 +97,25 @@ fn a_delete_that_is_held_up_stays_in_state() {
 }
 
 #[test]
+fn deletes_that_are_held_up_do_not_hold_up_others_and_make_one_error() {
+    let stuck =
+        (0..120).map(|index| object("v1", "ConfigMap", &format!("a-{index}"), "  finalizers: [example.com/hold]"));
+    let documents: Vec<String> = stuck.chain([config_map("z", "low")]).collect();
+    let stack = bundle("timeouts {\n delete = \"5s\"\n}", &documents.iter().map(String::as_str).collect::<Vec<_>>());
+    stack.apply();
+    let proxy = stack.proxy();
+
+    let run = stack.destroy_fails();
+
+    let requests = proxy.requests();
+    let first_wait = requests.iter().position(|request| request.is_watch()).unwrap_or(requests.len());
+    assert!(requests[first_wait..].iter().all(|request| request.verb != "DELETE"));
+    assert_eq!(requests.iter().filter(|request| request.verb == "DELETE").count(), documents.len());
+    run.assert_says("Could not delete 120 objects").assert_says("example.com/hold");
+    assert_eq!(run.text.matches("Error:").count(), 1, "{}", run.text);
+}
+
+#[test]
 fn state_from_a_newer_release_is_refused() {
     let stack = bundle("", &[&config_map("a", "low")]);
     stack.apply();

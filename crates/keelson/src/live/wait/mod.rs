@@ -22,11 +22,17 @@ use crate::timeouts::Deadline;
 /// A controller that does not date its status has no reason to write it when all is still well. After this long, we take
 /// its silence for that.
 const SILENCE: Duration = Duration::from_secs(30);
+/// How long after the deadline a wait whose turn has only then come may take for one look.
+const LAST_LOOK: Duration = Duration::from_secs(20);
 
 pub struct Wait<'a> {
     pub session: &'a Session<'a>,
     pub object: &'a ObjectRef,
     pub deadline: Deadline,
+}
+
+fn told(ending: &str, last_seen: Option<String>) -> String {
+    last_seen.map_or(ending.into(), |last_seen| format!("{ending} Last seen: {last_seen}."))
 }
 
 impl Wait<'_> {
@@ -55,7 +61,8 @@ impl Wait<'_> {
         }
         let error = |detail: String| Diagnostic::error(format!("{object} {failure}")).detail(detail);
         let mut watch = session.client.watch(object, seen.clone());
-        let mut last_seen = "the API server did not answer".to_owned();
+        let mut last_seen = None::<String>;
+        let mut end = if Instant::now() < deadline.at { deadline.at } else { deadline.at + LAST_LOOK };
         let (mut lookout, mut logged, mut current) = (Lookout::new(), HashSet::new(), None::<Json>);
         let mut log = |reason: &str| {
             if logged.insert(reason.to_owned()) {
@@ -72,8 +79,11 @@ impl Wait<'_> {
             let news = tokio::select! {
                 biased;
                 next = watch.next() => Ok(next.map_err(|error| failed("watch", object, &error))?),
-                () = session.call.stopped() => return Err(error(format!("The wait was interrupted. Last seen: {last_seen}."))),
-                () = tokio::time::sleep_until(deadline.at) => break (format!("Timed out. Last seen: {last_seen}."), Some(deadline.advice())),
+                () = session.call.stopped() => return Err(error(told("The wait was interrupted.", last_seen))),
+                () = tokio::time::sleep_until(end) => {
+                    let silence = || "the API server did not answer".into();
+                    break (told("Timed out.", Some(last_seen.unwrap_or_else(silence))), Some(deadline.advice()));
+                }
                 sight = look => Err(sight),
             };
             let verdict = match news {
@@ -93,7 +103,7 @@ impl Wait<'_> {
                 Verdict::Ready => return Ok(()),
                 Verdict::Waiting(why) => {
                     log(&why);
-                    last_seen = why;
+                    (last_seen, end) = (Some(why), deadline.at);
                 }
                 Verdict::Failed(why) => break (format!("It failed: {}.", why.trim_end_matches('.')), None),
             }
@@ -153,7 +163,6 @@ impl Wait<'_> {
             Some(live) => Verdict::Waiting(explain::what_holds(live)),
             None => Verdict::Ready,
         };
-        let _room = self.session.room_to_watch().await;
         self.follow(false, &mut None, "has not finished deleting", judge).await
     }
 }

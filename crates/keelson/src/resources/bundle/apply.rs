@@ -161,7 +161,7 @@ impl Apply<'_> {
                 inventory.remove(key);
                 inventory.extend(task.held.map(|held| (key.clone(), held)));
             }
-            failures::report(call, failed);
+            failures::grouped("write", failed, Document::blame).into_iter().for_each(|error| call.report(error));
         }
         if self.wait && !call.has_errors() {
             waits::until_ready(self.objects.session, awaited, self.deadline, inventory).await;

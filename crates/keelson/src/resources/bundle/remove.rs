@@ -1,15 +1,16 @@
 //! Deletes a bundle's objects: those that left the YAML, all of them, or those that a replacement can spare.
 
+use cluster::ObjectRef;
 use tfplugin::{Diagnostic, Result, Severity};
 
 use super::engine::Front;
 use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory, Successor, is_kept};
-use super::{listed, rehearsal};
+use super::{failures, listed, rehearsal};
 use crate::catalog::lifecycle::{self, Stage};
 use crate::live::apply::Objects;
 use crate::live::messages::not_deleted;
-use crate::live::{Deleted, Session};
+use crate::live::{Deleted, Deleting, Session};
 use crate::object::key::Key;
 use crate::object::{Address, uid};
 use crate::ownership::{DEFAULT_MANAGER, Owners, TYPED_MANAGER};
@@ -56,27 +57,41 @@ pub async fn tenant(session: &Session<'_>, container: &Held, id: &str, own: &Inv
 impl Removal<'_> {
     /// Takes out of `doomed` what has gone. After a failure, the stages that others depend on are left alone.
     pub async fn all(self, doomed: &mut Inventory) -> Result<()> {
+        let session = self.objects.session;
         for stage in Stage::ALL.into_iter().rev() {
             let due = doomed.iter().filter(|(key, _)| Stage::of(key.group_kind()) == stage);
-            let deletions = due.map(|(key, held)| async move { self.one(held).await.map(|()| key.clone()) });
-            let mut failures = Vec::new();
-            for outcome in self.objects.session.concurrently(deletions).await {
-                match outcome {
-                    Ok(key) => drop(doomed.remove(&key)),
-                    Err(failure) => failures.push(failure),
+            let requests = due.map(|(key, held)| async move { (key.clone(), self.begin(held).await) });
+            let (mut outcomes, mut pending) = (Vec::new(), Vec::new());
+            for (key, begun) in session.concurrently(requests).await {
+                match begun {
+                    Ok(Some(object)) => pending.push((key, object)),
+                    ended => outcomes.push((key, ended.map(drop))),
                 }
             }
-            if let Some(last) = failures.pop() {
-                failures.into_iter().for_each(|failure| self.objects.session.call.report(failure));
+            // Only now, since a finalizer may hold one object until another has gone.
+            let wait = |(key, object)| async move { (key, session.finish_delete(&object, self.deadline).await) };
+            outcomes.extend(session.watching(pending.into_iter().map(wait)).await);
+
+            let mut failed = Vec::new();
+            for (key, outcome) in outcomes {
+                match outcome {
+                    Ok(()) => drop(doomed.remove(&key)),
+                    Err(failure) => failed.extend(doomed.get(&key).map(|held| (held.document.clone(), failure))),
+                }
+            }
+            let mut errors = failures::grouped("delete", failed, |_, failure| failure);
+            if let Some(last) = errors.pop() {
+                errors.into_iter().for_each(|error| session.call.report(error));
                 return Err(last);
             }
         }
         Ok(())
     }
 
-    async fn one(self, held: &Held) -> Result<()> {
+    /// Gives the object if it is still on its way out.
+    async fn begin(self, held: &Held) -> Result<Option<ObjectRef>> {
         let (session, address) = (self.objects.session, &held.document.address);
-        let Some(mut found) = session.find_own(address).await? else { return Ok(()) };
+        let Some(mut found) = session.find_own(address).await? else { return Ok(None) };
         lifecycle::remove_schemas(&mut found.live);
         let mut planned = held.memory.provenance.clone();
         planned.kept_in_config |= is_kept(held.document.manifest.outline()) || is_kept(&found.live);
@@ -95,15 +110,18 @@ impl Removal<'_> {
                 let why = "Another bundle has it too, or made it and has not given it up";
                 session.call.report(not_deleted(address, why));
             }
-            return Ok(());
+            return Ok(None);
         }
-        if let Some(why) = tenant(session, held, self.id, &Inventory::new()).await? {
-            session.call.report(not_deleted(address, &why));
-        } else if session.delete(&found, evidence, &planned, self.deadline).await? == Deleted::Yes {
-            return Ok(());
+        match tenant(session, held, self.id, &Inventory::new()).await? {
+            Some(why) => session.call.report(not_deleted(address, &why)),
+            None => match session.begin_delete(&found, evidence, &planned, self.deadline).await? {
+                Deleting::Pending(object) => return Ok(Some(object)),
+                Deleting::Done(Deleted::Yes) => return Ok(None),
+                Deleting::Done(Deleted::Spared) => {}
+            },
         }
         self.release(held).await;
-        Ok(())
+        Ok(None)
     }
 
     /// Gives up an object that stays in the cluster, so that a bundle which adopts it does not share it with us.
