@@ -43,6 +43,14 @@ impl Session<'_> {
                 found.object
             )));
         }
+        if found.live["metadata"]["deletionTimestamp"].is_string() {
+            // The CLI folds warnings that share a summary.
+            self.call.report(Diagnostic::warning("An object is being deleted").detail(format!(
+                "{} will go as soon as its finalizers allow, and no apply can stop that. If it is still configured then, \
+                 the next plan makes it again.",
+                found.object
+            )));
+        }
     }
 
     /// Likewise, for an object that is known to be as it was last seen.

@@ -1,5 +1,6 @@
 //! Create, update and delete on a cluster that works, but that others use too.
 
+use serde_json::json;
 use testbed::{Action, Cluster, Fault};
 
 use super::families::Role;
@@ -94,6 +95,21 @@ fn an_object_deleted_by_hand_is_created_again() {
     trial.assert_each("the plan makes it again", |member| plan.action(&member.address) == Action::Create);
     trial.stack.apply_plan(&plan);
     trial.assert_values("low");
+}
+
+#[test]
+fn a_plan_warns_of_an_object_that_is_being_deleted() {
+    let trial = Trial::of(Role::Owner, &CONFIG_MAP);
+    trial.stack.apply();
+    for member in &trial.members {
+        member.patch_by_hand(&json!({"metadata": {"finalizers": ["example.com/hold"]}}));
+        member.start_deleting();
+    }
+
+    // Only in JSON does the CLI give each of several warnings with one summary.
+    let warnings = trial.stack.run(&["plan", "-json"]).succeeded().stdout;
+
+    assert_eq!(warnings.matches("will go as soon as its finalizers allow").count(), trial.members.len(), "{warnings}");
 }
 
 #[test]

@@ -192,8 +192,12 @@ impl Member {
         self.api.patch(&format!("{}?fieldManager={manager}", self.path()), patch);
     }
 
-    pub fn delete_by_hand(&self) {
+    pub fn start_deleting(&self) {
         self.api.delete(&self.path());
+    }
+
+    pub fn delete_by_hand(&self) {
+        self.start_deleting();
         testbed::eventually("the object is gone", || self.try_live().is_none());
     }
 
