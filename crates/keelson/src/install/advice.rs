@@ -27,8 +27,8 @@ fn gap(reach: Reach, needs: &Needs, offer: &Offer) -> Option<String> {
         }
         None => return None,
         Some(version) if !version.is_made_up() => {
-            "Under this exact pin, a CLI that misses this install takes hashicorp/kubernetes itself after `providers lock`, \
-             a new pin, or a move from Terraform to OpenTofu. `install --guard` makes the plan fail then."
+            "Under this exact pin, the CLI can take hashicorp/kubernetes itself after `providers lock`, a new pin, \
+             an earlier lock file, or a move to OpenTofu. `install --guard` makes the plan fail then."
         }
         Some(_) if is_local => {
             "With -chdir, or on a machine without Keelson, `init -upgrade` takes hashicorp/kubernetes itself. \
@@ -71,8 +71,8 @@ pub fn say_what_is_next(
     let pinned = offer.selected.as_ref().filter(|version| address == Address::Incumbent && !version.is_made_up());
     if let (Some(version), Some(cache)) = (pinned, cli_config.plugin_cache()) {
         say(&format!(
-            "\nWarning: this stack pins {version}. If you delete .terraform, run install before init, or init puts Keelson \
-             in that version's place in the plugin cache {}, which other stacks share.\n",
+            "\nWarning: this stack pins {version}. If you delete .terraform or change the lock file, run install before init, \
+             or init puts Keelson in that version's place in the plugin cache {}, which other stacks share.\n",
             cache.display()
         ));
     }

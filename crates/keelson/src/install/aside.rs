@@ -29,10 +29,14 @@ pub fn put(provider: &Path, say: Say<'_>) -> Result {
     Ok(())
 }
 
-/// A place that is taken stays as it is.
+/// A place that another provider has taken stays as it is.
 pub fn put_back(provider: &Path) -> Result {
-    for (package, aside) in places(provider).filter(|(_, aside)| aside.symlink_metadata().is_ok()) {
-        if package.symlink_metadata().is_err() {
+    for (package, aside) in places(provider) {
+        // `init` would unpack the incumbent beside a copy of ours, and the CLI would go on running ours.
+        if !package.is_symlink() && is_keelsons(&package) {
+            files::remove_tree(&package)?;
+        }
+        if package.symlink_metadata().is_err() && aside.symlink_metadata().is_ok() {
             fs::rename(&aside, &package).map_err(cannot("move", &aside))?;
         }
     }

@@ -122,15 +122,17 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
 
     if let Some(mut lock) = lock {
         let changes = entries::switch(&mut lock, address, &offer, &hash, &mut record)?;
-        let providers = providers_beside(&lock);
-        let mut locked = lock.entries.iter().filter(|entry| address.in_full().contains(&entry.address.as_str()));
-        let linked = address.in_full().iter().try_for_each(|address| aside::put(&providers.join(address), say));
-        let linked = linked.and_then(|()| {
-            locked.try_for_each(|entry| {
-                let Some(version) = &entry.version else { return Ok(()) };
-                mirror.unlink(cli_config.plugin_cache().as_slice(), &entry.address, version)?;
-                mirror.link_for_init(&providers, &entry.address, version, &mut record, say)
-            })
+        let providers = lock.path.with_file_name("").join(configuration::data_directory()).join("providers");
+        record.providers.insert(providers.clone());
+        // Other stacks may use a directory that is reached by a link.
+        let is_shared = providers.ancestors().take(2).any(Path::is_symlink);
+        let linked = address.in_full().iter().try_for_each(|address| {
+            if !is_shared {
+                aside::put(&providers.join(address), say)?;
+            }
+            let Some(version) = lock.entry(address).and_then(|entry| entry.version.as_ref()) else { return Ok(()) };
+            mirror.unlink(cli_config.plugin_cache().as_slice(), address, version)?;
+            mirror.link_for_init(&providers, address, version, &mut record, say)
         });
         // First, so that an entry is never in neither file.
         record.write(&mirror.record_file())?;
@@ -157,10 +159,6 @@ fn take_turn(reach: Reach) -> Option<fs::File> {
 fn lock_path(reach: Reach) -> Result<PathBuf> {
     let path = Path::new(".terraform.lock.hcl");
     if reach == Reach::Stack { Ok(path.to_owned()) } else { files::absolute(path) }
-}
-
-fn providers_beside(lock: &LockFile) -> PathBuf {
-    lock.path.with_file_name("").join(configuration::data_directory()).join("providers")
 }
 
 fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: &Record, say: Say<'_>) -> Offer {
@@ -204,8 +202,8 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
         return Ok(());
     };
     record.locks.entry(lock_path(reach)?).or_default();
-    let (present, gone): (Vec<_>, Vec<_>) =
-        record.locks.iter().partition(|(path, _)| reach == Reach::Stack || path.parent().is_some_and(Path::is_dir));
+    let is_stack = |lock: &Path| lock.exists() || configuration::read(&lock.with_file_name("")).has_files;
+    let (present, gone): (Vec<_>, Vec<_>) = record.locks.iter().partition(|(lock, _)| is_stack(lock));
     // All are read before any is changed.
     let locks: Vec<_> = present.iter().map(|(path, _)| LockFile::read(path)).collect::<Result<_>>()?;
     for (path, before) in gone.iter().filter(|(_, before)| !before.entries.is_empty()) {
@@ -215,7 +213,7 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
 
     let cli_config = CliConfig::find();
     let usual = locks.iter().map(|lock| lock.path.with_file_name(".terraform/providers"));
-    let in_stacks: Vec<_> = locks.iter().map(providers_beside).chain(usual).collect();
+    let in_stacks: Vec<_> = usual.chain(record.providers.clone()).collect();
     let provider_directories = [cli_config.provider_directories(), in_stacks.clone()].concat();
     locks.into_iter().try_for_each(|lock| entries::restore(lock, &record, say))?;
     mirror.relink_copies()?;

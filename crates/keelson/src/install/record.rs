@@ -15,6 +15,8 @@ pub struct Record {
     pub hashes: BTreeSet<String>,
     /// Each lock file as we found it.
     pub locks: BTreeMap<PathBuf, Snapshot>,
+    /// Each stack's `.terraform/providers`, which `TF_DATA_DIR` may have put elsewhere.
+    pub providers: BTreeSet<PathBuf>,
     /// The directories that we made.
     pub directories: BTreeSet<PathBuf>,
 }

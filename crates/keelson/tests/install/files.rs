@@ -128,7 +128,7 @@ fn installs_that_start_together_all_reach_the_users_record() {
 fn the_entry_of_a_stack_that_has_moved_is_not_lost() {
     let (stack, original) = (stack(""), registry_lock(HOSTS[0], "2.25.0"));
     stack.file("old/main.tf", requires(">= 2")).file(&format!("old/{LOCK}"), &original);
-    let script = r#"(cd old && "$0" install --user) && mv old new && cd new && "$0" uninstall --user"#;
+    let script = r#"(cd old && "$0" install --user) && mv old new && mkdir old && cd new && "$0" uninstall --user"#;
 
     let run = stack.run_program("sh", &["-c", script, &testbed::Provider::Keelson.program().to_string_lossy()]);
 
@@ -142,7 +142,18 @@ fn a_copy_that_followed_the_links_can_be_installed_in_and_uninstalled() {
     for command in ["install", "uninstall"] {
         let script = format!(r#"cp -rL . ../{command} && cd ../{command} && "$0" {command}"#);
         stack.run_program("sh", &["-c", &script, &testbed::Provider::Keelson.program().to_string_lossy()]).succeeded();
-        let mirror = stack.directory().with_file_name(command).join("terraform.d");
-        assert_eq!(mirror.exists(), command == "install");
+        let left = tree(&stack.directory().with_file_name(command));
+        assert_eq!(left.keys().any(|path| path.ends_with(keelson::install::PROGRAM)), command == "install");
     }
+}
+
+#[test]
+fn uninstall_finds_the_data_directory_that_install_was_given() {
+    let stack = stack(requires("2.38.0"));
+    stack.file(&format!("data/providers/{}/hashicorp/kubernetes/2.38.0/linux_amd64/theirs", HOSTS[0]), "");
+    let (before, script) = (tree(&stack.directory()), r#"TF_DATA_DIR=data "$0" install && "$0" uninstall"#);
+
+    stack.run_program("sh", &["-c", script, &testbed::Provider::Keelson.program().to_string_lossy()]).succeeded();
+
+    assert_eq!(tree(&stack.directory()), before);
 }
