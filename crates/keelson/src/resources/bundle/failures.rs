@@ -24,7 +24,7 @@ pub fn grouped(
     let as_one = |alike: Vec<Diagnostic>| match alike.first().filter(|_| alike.len() > MOST_SHOWN_APART) {
         Some(first) => {
             let detail = format!("They fail for the same reason. The first: {}.\n\n{}", first.summary, first.detail);
-            vec![Diagnostic::error(format!("Could not {verb} {} objects of the bundle", alike.len())).detail(detail)]
+            vec![Diagnostic::error(format!("Could not {verb} {} objects", alike.len())).detail(detail)]
         }
         None => alike,
     };
