@@ -125,7 +125,8 @@ impl Api {
 
     /// An event for each object that exists, then one for each change, until the connection ends.
     pub fn watch(&self, collection: &str) -> Result<impl Iterator<Item = Value> + use<>, ureq::Error> {
-        let request = self.start_request("GET", &format!("{collection}?watch=true")).body(())?;
+        // With no version, the server first waits for its cache to reach etcd's. Under this etcd, only a write does that.
+        let request = self.start_request("GET", &format!("{collection}?watch=true&resourceVersion=0")).body(())?;
         let response = self.agent.run(request)?;
         if !response.status().is_success() {
             return Err(ureq::Error::StatusCode(response.status().as_u16()));
