@@ -12,7 +12,6 @@ mod guards;
 mod ledger;
 mod listings;
 pub mod messages;
-mod obstacles;
 mod redaction;
 mod rehearsal;
 mod remake;

@@ -8,7 +8,6 @@ pub mod describe;
 pub mod generate;
 pub mod meaning;
 mod object;
-pub mod obstacles;
 pub mod plan;
 pub mod private;
 pub mod refresh;

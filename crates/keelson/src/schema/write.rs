@@ -7,7 +7,6 @@ use tfplugin::Value;
 use super::configured::{self, Configured};
 use super::convert::{Form, Zeros, from_json, member, to_json};
 use super::meaning::is_empty;
-use super::obstacles::Obstacles;
 use super::plan::plan;
 use super::private::TypedPrivate;
 use super::refresh::fill;
@@ -78,12 +77,6 @@ impl<'a> Write<'a> {
         let mut target = lay_over(&self.before, &self.after, live);
         lifecycle::keep_growth(&mut target, live);
         target
-    }
-
-    /// Whatever a create would not send may give way to the edit.
-    pub fn obstacles(&self) -> Obstacles {
-        let created = plan(self.table.fields(), self.config, &Value::Null, &Configured::new()).value;
-        Obstacles { asked: self.table.body(&self.table.to_api(&created)), ..Obstacles::default() }
     }
 
     /// The merge patch that makes the edit on `live` and only on that version of it, if anything is left to do.

@@ -4,3 +4,4 @@ mod cases;
 mod dropped;
 mod imported;
 mod neighbours;
+mod refusals;

@@ -15,7 +15,6 @@ use crate::manifest::view::View;
 use crate::manifest::{Memory, blanks, content, write_only};
 use crate::object::{Address, nulls, put};
 use crate::ownership::{Owners, owners};
-use crate::schema::obstacles::Obstacles;
 
 impl Objects<'_> {
     /// Edits the object from the manifest `before` to the desired one, whose version `address` has. To adopt an object,
@@ -58,7 +57,7 @@ impl Objects<'_> {
                 && !owners.is_applied_by(&self.manager.name);
             let is_done = difference.target == live && (before == after || !memory.written) && !is_renamed;
             let body = content::body(schemas.fit(&object.resource, after), object);
-            (asked, is_done, Attempt { session, view, object, live, body, earlier, difference })
+            (asked, is_done, Attempt { session, view, object, live, body, difference })
         };
         let is_foreseen = remake::is_needed(before, desired.manifest);
         let remake = Remake { session, object, manager: &self.manager.name, deadline: desired.patience };
@@ -95,8 +94,6 @@ struct Attempt<'a> {
     object: &'a ObjectRef,
     live: Json,
     body: Json,
-    /// The content of the manifest before this edit.
-    earlier: Json,
     difference: Difference,
 }
 
@@ -150,14 +147,8 @@ impl Attempt<'_> {
             return Err(contested(self.object, rivals).into());
         }
         self.difference.retype(&self.body);
-        let Attempt { session, view: View { manager, memory, .. }, object, live, body, earlier, difference } = self;
-        let others = Owners::of(&live)
-            .managers()
-            .filter(|it| !manager.force && manager.is_rival(it, &memory.predecessors))
-            .map(str::to_owned)
-            .collect();
-        let obstacles = Obstacles { asked: body, rivals: others, earlier };
-        let reply = session.send_past(object, &live, &manager.name, difference.target, &obstacles).await?;
+        let Attempt { session, view: View { manager, .. }, object, live, difference, .. } = self;
+        let reply = session.send(object, &live, &manager.name, Edit::Become(difference.target)).await?;
         // The server forgets every manager if the object did not fit its definition, in each of their versions.
         if owners::entries(&live).is_empty() || !owners::entries(&reply).is_empty() || session.dry_run {
             return Ok(reply);

@@ -7,7 +7,7 @@ use super::failure::explain;
 use crate::Json;
 use crate::catalog::readiness::{Baseline, Verdict};
 use crate::catalog::{FieldChange, Table, Until, lookup};
-use crate::live::{Created, Creation, Evidence, Failure, Found, Remake, Session, Verb, Wait};
+use crate::live::{Created, Creation, Edit, Evidence, Failure, Found, Remake, Session, Verb, Wait};
 use crate::ownership::TYPED_MANAGER;
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
@@ -72,9 +72,9 @@ impl Apply<'_> {
             if target != *live {
                 before = Some(live.clone());
             }
-            target
+            Ok(Edit::Become(target))
         };
-        match session.edit_past(object, known, TYPED_MANAGER, &write.obstacles(), decide).await {
+        match session.edit(object, known, TYPED_MANAGER, decide).await {
             Ok(reply) => Ok((before.unwrap_or_else(|| reply.clone()), reply)),
             Err(failure) => Err(explain(session, table, "update", object, failure).await),
         }
