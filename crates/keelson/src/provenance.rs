@@ -55,6 +55,9 @@ pub struct Provenance {
     pub size: Json,
     #[serde(skip_serializing_if = "Not::not")]
     pub grown: bool,
+    /// The size of its volume.
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub capacity: Json,
     /// An apply may have ended while it made a StatefulSet again, so the next must go over it.
     #[serde(skip_serializing_if = "Not::not")]
     pub remaking: bool,
@@ -115,6 +118,7 @@ impl Provenance {
         self.loss = lifecycle::loss(live).map(str::to_owned);
         self.kept_live = is_marked_keep(live);
         self.size = lifecycle::claim_request(live).cloned().unwrap_or_default();
+        self.capacity = lifecycle::capacity(live).clone();
     }
 }
 

@@ -16,7 +16,7 @@ pub fn field_manager_block() -> NestedBlock {
     let block = Block::new([
         Attribute::optional("name", Type::String).describe("The field manager's name; `Terraform` by default."),
         Attribute::optional("force_conflicts", Type::Bool)
-            .describe("Whether to take configured fields from controllers and other tools that manage them."),
+            .describe("Whether to take back even the fields that are left to another writer, such as an autoscaler."),
     ]);
     NestedBlock::list("field_manager", block.describe("Who the writes are made as.")).items(0, 1)
 }

@@ -98,7 +98,7 @@ pub fn counts_generations(kind: (&str, &str)) -> bool {
     matches!(kind, ("apps", "Deployment" | "StatefulSet" | "DaemonSet") | ("batch", "Job" | "CronJob"))
 }
 
-/// The storage that a PersistentVolumeClaim asks for. Others may raise it, and nobody can lower it.
+/// The storage that a PersistentVolumeClaim asks for. Others may raise it.
 pub const CLAIM_REQUEST: [&str; 4] = ["spec", "resources", "requests", "storage"];
 
 /// Of a claim, a claim template or a patch to one: the last two name no kind.
@@ -114,6 +114,22 @@ pub fn claim_request(object: &Json) -> Option<&Json> {
 pub fn is_smaller(size: &Json, than: &Json) -> bool {
     let amount = |size: &Json| size.as_str().map_or_else(|| Quantity::parse(&size.to_string()), Quantity::parse);
     amount(size).zip(amount(than)).is_some_and(|(size, than)| size < than)
+}
+
+/// The size of the volume that a PersistentVolumeClaim has. Null until it is bound, and for any other object.
+pub fn capacity(object: &Json) -> &Json {
+    if group_kind(object) == CLAIM { &object["status"]["capacity"]["storage"] } else { &Json::Null }
+}
+
+/// Kubernetes lets a request be lowered to any size that exceeds the claim's capacity.
+pub fn exceeds(request: &Json, capacity: &Json) -> bool {
+    is_smaller(capacity, request)
+}
+
+/// Whether an edit from `before` to `after` lowers a request that is our own, as far as Kubernetes allows.
+pub fn lowers_request(before: &Json, after: &Json, live: &Json) -> bool {
+    let (old, new) = (requested_size(before), requested_size(after));
+    is_smaller(new, old) && !is_smaller(old, requested_size(live)) && exceeds(new, capacity(live))
 }
 
 /// Raises the request in `wish` to the one that `live` has, which satisfies it.

@@ -5,6 +5,7 @@
 pub mod checks;
 pub mod common;
 mod field;
+pub mod hand_overs;
 mod kind;
 pub mod lifecycle;
 mod position;

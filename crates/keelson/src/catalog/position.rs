@@ -42,6 +42,12 @@ impl Position {
         self.find(name).is_some_and(|(field, _)| is_one(field))
     }
 
+    /// Whether a member is a quantity, or a map of them.
+    pub fn has_quantity(self, name: &str) -> bool {
+        let is_one = |field: &Field| matches!(field.shape, Shape::One(Scalar::Quantity) | Shape::Map(Scalar::Quantity));
+        self.find(name).is_some_and(|(field, _)| is_one(field))
+    }
+
     /// The table of the object at this place.
     pub fn block(self) -> &'static [Field] {
         self.fields

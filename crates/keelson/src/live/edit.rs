@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use cluster::{ObjectRef, PatchKind, WriteOptions};
+use serde_json::json;
 use tfplugin::Result;
 
 use super::{Failure, Session};
 use crate::Json;
 use crate::object::merge::patch;
 use crate::object::{nulls, put};
+use crate::ownership::owners;
 
 const MOST_CONFLICTS: u64 = 30;
 
@@ -43,6 +45,20 @@ impl Session<'_> {
             async move { self.send(object, &live, manager, edit?).await }
         };
         self.edit_in_steps(object, known, attempt).await
+    }
+
+    /// Has the server record who writes to an object that has no `managedFields`, as one with only a name has none. It
+    /// records writers only while there is an entry. Gives the object, and does without if the server refuses.
+    pub async fn start_tracking(&self, object: &ObjectRef, live: Json, manager: &str) -> Json {
+        if !owners::entries(&live).is_empty() || self.dry_run {
+            return live;
+        }
+        let entry = json!({
+            "manager": manager, "operation": "Update", "apiVersion": object.resource.api_version,
+            "fieldsType": "FieldsV1", "fieldsV1": {"f:metadata": {"f:name": {}}},
+        });
+        let patch = Edit::Patch(json!({"metadata": {"managedFields": [entry]}}));
+        self.send(object, &live, manager, patch).await.unwrap_or(live)
     }
 
     /// As [`Session::edit`], where `attempt` may take several calls of [`Session::send`].

@@ -7,6 +7,7 @@ use tfplugin::Diagnostic;
 
 use super::Subject;
 use crate::catalog::lifecycle;
+use crate::catalog::unions::Excluded;
 
 /// The usual error for a request that failed. `verb` is what we tried: "read", "create", "update", "delete", "list".
 pub fn failed(verb: &str, object: &dyn Display, error: &Error) -> Diagnostic {
@@ -49,6 +50,24 @@ pub fn vanished(object: &ObjectRef) -> Diagnostic {
 pub fn waits_again(object: &dyn Display) -> Diagnostic {
     Diagnostic::warning(format!("{object} has not become ready"))
         .detail("The wait after its last change failed. This plan has an update for it, so that the apply waits again.")
+}
+
+/// For a plan whose update may have no other reason. The CLI folds warnings that share a summary.
+pub fn records_import(object: &dyn Display) -> Diagnostic {
+    Diagnostic::warning("An import needs one update").detail(format!(
+        "Terraform stores nothing of a configuration whose plan is empty. This update records which fields of {object} \
+         are configured, so that dropping one later removes it. It writes nothing to the cluster."
+    ))
+}
+
+/// `None` if there are no such fields.
+pub fn excluded_fields(object: &dyn Display, excluded: &[Excluded]) -> Option<Diagnostic> {
+    let lines = excluded.iter().map(|Excluded { path, by }| format!("  {path} cannot stand beside {by}"));
+    let lines = lines.reduce(|all, line| format!("{all}\n{line}"))?;
+    Some(
+        Diagnostic::warning(format!("The update removes fields of {object} that are not configured"))
+            .detail(format!("{lines}\n\nTo keep one of these, configure it in place of the field that excludes it.")),
+    )
 }
 
 pub fn nothing_to_import(object: &ObjectRef) -> Diagnostic {

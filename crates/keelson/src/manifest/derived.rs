@@ -102,16 +102,3 @@ fn is_respelled(field: &Field, position: Position, live: &Json, target: &Json) -
         && is_idle(live)
         && is_idle(target)
 }
-
-impl Stale {
-    pub fn set(&self, object: &mut Json, value: Json) {
-        let Some((last, parent)) = self.path.0.split_last() else { return };
-        if let (Some(Json::Object(members)), Some(name)) = (field_path::get_mut(object, parent), field_path::name(last))
-        {
-            match value {
-                Json::Null => members.remove(name),
-                value => members.insert(name.to_owned(), value),
-            };
-        }
-    }
-}

@@ -6,9 +6,11 @@ use tfplugin::{Path, Step};
 
 use super::openapi::Schema;
 use super::view::{Additions, Projection, View};
+use super::writers::Writers;
 use super::{Memory, blanks, ceded, content, derived};
 use crate::Json;
 use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
+use crate::catalog::unions::{self, Excluded};
 use crate::catalog::{self, Position};
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
@@ -27,11 +29,12 @@ pub struct Difference {
     pub target: Json,
     /// An apply would leave a dropped field in place, or reset a computed or ceded one.
     pub needs_patch: bool,
-    /// Lists in whose items others have only added members, which the edit leaves there.
-    extended: Vec<String>,
+    /// Unconfigured fields that `target` lacks because they cannot stand beside configured ones.
+    pub excluded: Vec<Excluded>,
+    pub conflicts: Vec<Conflict>,
 }
 
-/// A field that a write would take from a rival.
+/// A field that the edit changes, although it has been left to another manager.
 #[derive(Debug, PartialEq)]
 pub struct Conflict {
     pub manager: String,
@@ -48,6 +51,7 @@ impl Difference {
 
         let is_unchanged = |path: &&Path| match before {
             Json::Null => !field_path::get(live, &path.0).is_null(),
+            _ if view.memory.had_configured(path, field_path::get(after, &path.0)) => true,
             _ => counterpart(before, after, path) == field_path::get(after, &path.0),
         };
         let computed: Vec<Path> = view.computed.iter().filter(is_unchanged).cloned().collect();
@@ -68,23 +72,16 @@ impl Difference {
         }
         let mut stale = derived::stale(after, live, &target, |_| false);
         stale.retain(|it| !it.managers.iter().any(|other| view.manager.is_rival(other, &view.memory.predecessors)));
-        stale.iter().for_each(|it| it.set(&mut target, it.value.clone()));
-        Difference {
-            extended: extended_lists(&Path::default(), before, after, live),
-            staying,
-            target,
-            needs_patch: lingers || spares_computed || !ceded.is_empty() || !stale.is_empty(),
-        }
-    }
+        stale.iter().for_each(|it| field_path::set(&mut target, &it.path, it.value.clone()));
+        let excluded = unions::excluded(after, &target, schema.map_or(&Json::Null, Schema::as_json));
+        unions::remove(&mut target, &excluded);
 
-    pub fn conflicts(&self, view: View<'_>) -> Vec<Conflict> {
-        let mut changed = Vec::new();
-        find_changes(("", &Path::default()), &self.staying, &self.target, &Owners::of(&self.staying), &mut changed);
-        changed.retain(|conflict| view.manager.is_rival(&conflict.manager, &view.memory.predecessors));
-        changed.retain(|conflict| !self.extended.contains(&conflict.field));
-        // A request only ever grows, so there is nothing to fight over.
-        changed.retain(|it| lifecycle::claim_request(&self.target).is_none() || it.field != CLAIM_REQUEST.join("."));
-        changed
+        let mut search = Conflicts { writers: Writers::of(live, view.manager, view.memory), found: Vec::new() };
+        search.within("", &Path::default(), [before, &staying, &target], &Owners::of(live));
+        // Kubernetes itself decides whether a claim's request may change.
+        search.found.retain(|it| lifecycle::claim_request(&target).is_none() || it.field != CLAIM_REQUEST.join("."));
+        let needs_patch = lingers || spares_computed || !ceded.is_empty() || !stale.is_empty() || !excluded.is_empty();
+        Difference { conflicts: search.found, staying, target, needs_patch, excluded }
     }
 
     /// Gives the configured scalars the types that they have in `body`. Elsewhere `2` and `"2"` are the same value, but
@@ -105,17 +102,6 @@ impl Difference {
         }
         retype("", &mut self.target, body);
     }
-}
-
-/// A controller that writes a custom object back with its own defaults comes to own each such list whole.
-fn extended_lists(path: &Path, before: &Json, after: &Json, live: &Json) -> Vec<String> {
-    if is_list_of_objects(before) && before != after {
-        let is_only_extended = before != live && ceded::agrees(before, live, &Paths::new(&[]));
-        // What a rival owns, an edit does not drop.
-        return Vec::from_iter((is_only_extended && left_out(before, after).is_empty()).then(|| path.to_string()));
-    }
-    let within = |(name, it)| extended_lists(&field_path::member(path, name), it, &after[name], &live[name]);
-    members(before).map(|(name, it)| (name.as_str(), it)).flat_map(within).collect()
 }
 
 /// What `before` has for the value at a path in `after`, where list items may have moved.
@@ -140,7 +126,8 @@ fn counterpart<'a>(mut before: &'a Json, mut after: &Json, path: &Path) -> &'a J
 /// Also says whether an apply would fail to remove any of them.
 fn without_dropped(view: View<'_>, before: &Json, after: &Json, live: &Json, in_place: bool) -> (Json, bool) {
     let mut staying = live.clone();
-    let mut removal = Removal { view, in_place, lingers: false };
+    let writers = Writers::of(live, view.manager, view.memory);
+    let mut removal = Removal { view, writers, in_place, lingers: false, path: Path::default() };
     removal.members(before, after, &mut staying, &Owners::of(live), Position::of(after).unwrap_or_default());
     (staying, removal.lingers)
 }
@@ -150,6 +137,9 @@ struct Removal<'a> {
     /// Otherwise it also removes what only a replacement can, to see whether one is needed.
     in_place: bool,
     lingers: bool,
+    writers: Writers<'a>,
+    /// The members that lead to the value at hand.
+    path: Path,
 }
 
 impl Removal<'_> {
@@ -161,32 +151,40 @@ impl Removal<'_> {
             self.lingers = true;
         }
         for (name, old) in members(before).filter(|(name, old)| after[name] != **old) {
-            let (new, owners) = (&after[name], owners.member(name));
-            let stays =
-                new.is_null() && if self.in_place { position.keeps(name) } else { position.passes_on(name, old) };
-            let Some(current) = live.get_mut(name).filter(|_| !stays) else { continue };
-            // An apply that empties an object of a custom kind leaves a null in its place.
-            self.lingers |= new.as_object().is_some_and(|it| it.is_empty()) && !SHARED_MAPS.contains(&name.as_str());
-            let is_shared = match old {
-                Json::Object(_) => SHARED_MAPS.contains(&name.as_str()) || self.has_rival(&owners),
-                Json::Array(_) => owners.is_by_parts().unwrap_or(is_list_of_objects(old)),
-                _ => false,
-            };
-            if new.is_null() && !is_shared {
-                if self.may_remove(&owners) {
-                    remove(live, name);
-                }
-                continue;
+            self.path.0.push(Step::Attribute(name.clone()));
+            self.member(name, [old, &after[name]], live, &owners.member(name), position);
+            self.path.0.pop();
+        }
+    }
+
+    /// `live` and `position` are those of the object that has the member.
+    fn member(&mut self, name: &str, edit: [&Json; 2], live: &mut Json, owners: &Owners<'_>, position: Position) {
+        let [old, new] = edit;
+        let stays = new.is_null() && if self.in_place { position.keeps(name) } else { position.passes_on(name, old) };
+        let Some(current) = live.get_mut(name).filter(|_| !stays) else { return };
+        // An apply that empties an object of a custom kind leaves a null in its place.
+        self.lingers |= new.as_object().is_some_and(|it| it.is_empty()) && !SHARED_MAPS.contains(&name);
+        let is_shared = match old {
+            Json::Object(_) => {
+                SHARED_MAPS.contains(&name) || self.has_rival(owners) && owners.is_by_parts() == Some(true)
             }
-            match current {
-                Json::Array(list) if is_shared || is_list_of_objects(old) => {
-                    self.items(name, (items(old), items(new)), list, &owners, position.member(name));
-                }
-                _ => self.by_position(old, new, current, &owners, position.member(name)),
-            }
-            if new.is_null() && members(current).next().is_none() && items(current).is_empty() && is_shared {
+            Json::Array(_) => owners.is_by_parts().unwrap_or(is_list_of_objects(old)),
+            _ => false,
+        };
+        if new.is_null() && !is_shared {
+            if self.may_remove(old, current, owners) {
                 remove(live, name);
             }
+            return;
+        }
+        match current {
+            Json::Array(list) if is_shared || is_list_of_objects(old) => {
+                self.items(name, (items(old), items(new)), list, owners, position.member(name));
+            }
+            _ => self.by_position(old, new, current, owners, position.member(name)),
+        }
+        if new.is_null() && members(current).next().is_none() && items(current).is_empty() && is_shared {
+            remove(live, name);
         }
     }
 
@@ -212,7 +210,7 @@ impl Removal<'_> {
         live.retain_mut(|item| {
             let Some(origin) = origins.next().flatten() else { return true };
             let owners = owners.item(item);
-            let Some(successor) = successors[origin] else { return !self.may_remove(&owners) };
+            let Some(successor) = successors[origin] else { return !self.may_remove(&before[origin], item, &owners) };
             self.members(&before[origin], &after[successor], item, &owners, position);
             true
         });
@@ -222,9 +220,13 @@ impl Removal<'_> {
         owners.managers().any(|other| self.view.manager.is_rival(other, &self.view.memory.predecessors))
     }
 
-    /// A field that a rival also owns passes to that rival.
-    fn may_remove(&mut self, owners: &Owners<'_>) -> bool {
-        let may = !self.has_rival(owners);
+    /// A dropped field stays with a manager that applies it too, or to which it had been left.
+    fn may_remove(&mut self, configured: &Json, live: &Json, owners: &Owners<'_>) -> bool {
+        let is_applied_too = owners.is_applied_by(&self.view.manager.name)
+            && owners.managers().any(|other| self.writers.may_keep(other) && owners.is_applied_by(other));
+        let is_changed = !ceded::agrees(configured, live, &Paths::default());
+        let is_left = is_changed && self.writers.keeper(&self.path, configured, owners).is_some();
+        let may = !is_applied_too && !is_left;
         self.lingers |= may && !owners.is_applied_only_by(&self.view.manager.name);
         may
     }
@@ -247,23 +249,33 @@ fn stale_alias(before: &Json, after: &Json, live: &Json, position: Position) -> 
     }
 }
 
-fn find_changes(place: (&str, &Path), live: &Json, target: &Json, owners: &Owners<'_>, found: &mut Vec<Conflict>) {
-    let (name, path) = place;
-    if is_same_scalar(target, live) || same_meaning(target, live) {
-        return;
-    }
-    if live.is_object() && target.is_object() {
-        for (name, member) in members(target) {
-            find_changes((name, &field_path::member(path, name)), &live[name], member, &owners.member(name), found);
+struct Conflicts<'a> {
+    writers: Writers<'a>,
+    found: Vec<Conflict>,
+}
+
+impl Conflicts<'_> {
+    fn within(&mut self, name: &str, path: &Path, [before, live, target]: [&Json; 3], owners: &Owners<'_>) {
+        if is_same_scalar(target, live) || same_meaning(target, live) {
+            return;
         }
-    } else if live.is_array() && owners.is_by_parts() == Some(true) {
-        for (index, partner) in pair(name, items(target), items(live)).into_iter().enumerate() {
-            if let Some(item) = partner.map(|partner| &live[partner]) {
-                find_changes((name, &path.index(index)), item, &target[index], &owners.item(item), found);
+        if live.is_object() && target.is_object() {
+            for (name, member) in members(target) {
+                let versions = [&before[name], &live[name], member];
+                self.within(name, &field_path::member(path, name), versions, &owners.member(name));
             }
+        } else if live.is_array() && owners.is_by_parts() == Some(true) {
+            let origins = pair(name, items(target), items(before));
+            for (index, partner) in pair(name, items(target), items(live)).into_iter().enumerate() {
+                let Some(item) = partner.map(|partner| &live[partner]) else { continue };
+                let before = origins[index].map_or(&Json::Null, |origin| &before[origin]);
+                self.within(name, &path.index(index), [before, item, &target[index]], &owners.item(item));
+            }
+        } else if !ceded::agrees(before, live, &Paths::default())
+            && let Some((manager, _)) = self.writers.keeper(path, target, owners)
+        {
+            self.found.push(Conflict { manager: manager.into(), field: path.to_string() });
         }
-    } else {
-        found.extend(owners.managers().map(|manager| Conflict { manager: manager.into(), field: path.to_string() }));
     }
 }
 
@@ -286,7 +298,7 @@ pub fn immutable_changes(before: &Json, after: &Json, object: &Json, memory: &Me
     let now =
         Projection { view, by_meaning: false, lists_are_shared: true, additions: Additions::None }.of(&after, &staying);
     let mut target = lay_over(&now, &after, &staying);
-    if memory.provenance.grown {
+    if memory.provenance.grown || lifecycle::exceeds(lifecycle::requested_size(&target), &memory.provenance.capacity) {
         lifecycle::keep_growth(&mut target, &object);
     }
     table.immutable_changes(&object, &target).iter().map(|path| field_path::parse(path).unwrap_or_default()).collect()

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
+use tfplugin::Path;
 
 use super::content::PLACEHOLDER;
 use crate::Json;
@@ -41,6 +42,9 @@ pub struct Memory {
     /// Field managers under whose names this object was managed earlier.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub predecessors: Vec<String>,
+    /// By path, digests of the configured values that a refresh has overwritten with another manager's.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub drifted: BTreeMap<String, Salted>,
     #[serde(flatten)]
     pub provenance: Provenance,
     /// The wait after our last write failed, and the object has not been seen ready since.
@@ -58,6 +62,11 @@ impl Memory {
     /// For an object that is imported or adopted: its first update removes nothing.
     pub fn imported() -> Memory {
         Memory { imported: true, ..Memory::default() }
+    }
+
+    /// Whether the last write had this value at a path that has drifted since.
+    pub fn had_configured(&self, path: &Path, value: &Json) -> bool {
+        self.drifted.get(&path.to_string()).is_some_and(|configured| configured.is_of(value))
     }
 
     /// Notes a Secret's `data` as left out of the manifest.

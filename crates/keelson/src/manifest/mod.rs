@@ -6,7 +6,8 @@
 //! | `defaults` | What an import leaves out because the cluster would fill it in again |
 //! | `blanks`, `derived` | What nulls and empty values mean; defaults that an edit outdates |
 //! | `view` | What the configured fields are now |
-//! | `ceded` | Which of them a controller has changed, and keeps |
+//! | `ceded`, `writers` | Which of them another field manager has changed, and the evidence on which it keeps one |
+//! | `quantities` | Where another spelling of an amount is no change |
 //! | `edit` | What an update removes and sets, whom that offends, and whether it takes a replacement |
 //! | `memory` | All that must be stored beside a manifest |
 
@@ -18,7 +19,11 @@ pub mod derived;
 pub mod edit;
 mod memory;
 pub mod openapi;
+mod quantities;
+#[cfg(test)]
+mod tests;
 pub mod view;
 pub mod write_only;
+pub mod writers;
 
 pub use memory::Memory;

@@ -2,13 +2,15 @@
 
 use tfplugin::Path;
 
+use super::quantities::Quantities;
+use super::writers::{Writers, is_placeholder};
 use super::{Memory, ceded, content, write_only};
 use crate::Json;
 use crate::catalog::lifecycle;
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::pairing::{key, pair, unpaired};
-use crate::object::{is_list_of_objects, items, members, put, secret, without_nulls};
+use crate::object::{is_list_of_objects, members, put, secret, without_nulls};
 use crate::ownership::overrides::Overrides;
 use crate::ownership::{Manager, Owners};
 
@@ -33,12 +35,12 @@ impl View<'_> {
         self.since_write(asked, |additions| self.configured(asked, live, !self.memory.written, additions))
     }
 
-    /// A projection, without what the server changed in our write of `stored`. Additions count only once a person has
+    /// A projection, without what the server changed in our write of `stored`. Additions count only once someone else has
     /// written such a value, so that the defaults of a newer server are not taken for an edit.
     pub fn since_write(&self, stored: &Json, project: impl Fn(Additions) -> Json) -> Json {
         let Memory { written, changes, whole_changes, .. } = self.memory;
         let (mut shown, mut changes) = (project(Additions::None), changes);
-        if *written && project(Additions::ByHand) != shown {
+        if *written && project(Additions::Edited) != shown {
             (shown, changes) = (project(Additions::All), whole_changes.as_ref().unwrap_or(changes));
         }
         changes.undo(&mut shown, stored);
@@ -76,16 +78,16 @@ impl View<'_> {
 #[derive(Clone, Copy)]
 pub enum Additions {
     None,
-    /// In values that kubectl has written.
-    ByHand,
-    /// In all values but a rival's.
+    /// In values that someone else has written.
+    Edited,
+    /// In all values but those where another manager may keep its additions.
     All,
 }
 
 /// Cuts a live object down to the fields that a manifest speaks of.
 pub struct Projection<'a> {
     pub view: View<'a>,
-    /// Equal quantities are equal, and a zero equals nothing.
+    /// A zero equals nothing.
     pub by_meaning: bool,
     /// Where `managedFields` is silent, items without a merge key may be someone else's too.
     pub lists_are_shared: bool,
@@ -94,45 +96,77 @@ pub struct Projection<'a> {
 
 impl Projection<'_> {
     pub fn of(&self, asked: &Json, live: &Json) -> Json {
-        self.value("", asked, live, &Owners::of(live), &Paths::new(self.view.computed))
+        let walk = Walk { options: self, writers: Writers::of(live, self.view.manager, self.view.memory) };
+        let (owners, computed) = (Owners::of(live), Paths::new(self.view.computed));
+        walk.value(&At { name: "", owners, computed, quantities: Quantities::of(live) }, asked, live)
+    }
+}
+
+struct At<'a> {
+    /// Of the member, or of the list that has the item.
+    name: &'a str,
+    owners: Owners<'a>,
+    computed: Paths<'a>,
+    quantities: Quantities,
+}
+
+impl<'a> At<'a> {
+    fn member(&self, name: &'a str) -> At<'a> {
+        let (owners, computed) = (self.owners.member(name), self.computed.member(name));
+        At { name, owners, computed, quantities: self.quantities.member(name) }
     }
 
-    fn value(&self, name: &str, asked: &Json, live: &Json, owners: &Owners<'_>, computed: &Paths<'_>) -> Json {
+    fn item(&self, configured_index: usize, live: &Json) -> At<'a> {
+        At { owners: self.owners.item(live), computed: self.computed.item(configured_index), ..*self }
+    }
+}
+
+struct Walk<'a> {
+    options: &'a Projection<'a>,
+    writers: Writers<'a>,
+}
+
+impl Walk<'_> {
+    fn value<'v>(&self, at: &At<'v>, asked: &'v Json, live: &Json) -> Json {
+        if at.computed.end_here() || self.is_same(at, asked, live) || self.is_filled_in(at, asked) {
+            return asked.clone();
+        }
         match (asked, live) {
-            _ if computed.end_here() || self.is_same(asked, live) || self.yields(asked, owners) => asked.clone(),
             (Json::Object(ours), Json::Object(_)) => {
-                let added = members(if self.shows_additions(owners) { live } else { &Json::Null })
-                    .filter(|(name, _)| !ours.contains_key(*name) && !computed.member(name).end_here())
-                    .map(|(name, member)| (name.clone(), without_nulls(member)));
-                let shown = ours.iter().map(|(name, asked)| {
-                    (name.clone(), self.value(name, asked, &live[name], &owners.member(name), &computed.member(name)))
+                let added =
+                    members(live).filter(|(name, _)| !ours.contains_key(*name) && self.shows_addition(at, name));
+                let added = added.map(|(name, member)| (name.clone(), without_nulls(member)));
+                let shown = ours.iter().map(|(name, asked)| match *asked == live[name] {
+                    true => (name.clone(), asked.clone()),
+                    false => (name.clone(), self.value(&at.member(name), asked, &live[name])),
                 });
                 Json::Object(shown.chain(added).filter(|(_, shown)| !shown.is_null()).collect())
             }
             (Json::Array(ours), Json::Array(theirs)) if is_list_of_objects(asked) && is_list_of_objects(live) => {
-                self.objects(name, ours, theirs, owners, computed)
+                self.objects(at, ours, theirs)
             }
-            (Json::Array(ours), Json::Array(theirs)) if owners.is_by_parts() == Some(true) => {
+            (Json::Array(ours), Json::Array(theirs)) if at.owners.is_by_parts() == Some(true) => {
                 ours.iter().filter(|ours| theirs.iter().any(|theirs| is_same_scalar(ours, theirs))).cloned().collect()
             }
             (Json::Array(ours), Json::Array(theirs)) if ours.len() == theirs.len() => {
-                let item = |index| self.value(name, &ours[index], &items(live)[index], owners, &computed.item(index));
+                let item = |index: usize| self.value(&at.item(index, &theirs[index]), &ours[index], &theirs[index]);
                 (0..theirs.len()).map(item).collect()
             }
             _ => without_nulls(live),
         }
     }
 
-    fn objects(&self, list: &str, ours: &[Json], live: &[Json], owners: &Owners<'_>, computed: &Paths<'_>) -> Json {
-        let is_keyed = || ours.iter().all(|item| key(list, item).is_some());
-        let is_shared = owners.is_by_parts().unwrap_or_else(|| self.lists_are_shared || is_keyed());
-        let mut origins = pair(list, live, ours);
+    fn objects<'v>(&self, at: &At<'v>, ours: &'v [Json], live: &[Json]) -> Json {
+        let is_keyed = || ours.iter().all(|item| key(at.name, item).is_some());
+        let is_shared = at.owners.is_by_parts().unwrap_or_else(|| self.options.lists_are_shared || is_keyed());
+        let mut origins = pair(at.name, live, ours);
         // An item whose key was edited, such as a port's number, is still ours if it has kept its name, or was
         // edited by hand and has none.
         for lost in unpaired(&origins, ours.len()) {
             let is_it = |&index: &usize| {
                 let (item, name) = (&live[index], &ours[lost]["name"]);
-                let is_by_hand = || is_shared && owners.item(item).by_hand();
+                let is_an_editor = |other: &str| !self.writers.is_us(other) && !self.writers.keeps_all(other);
+                let is_by_hand = || is_shared && at.owners.item(item).managers().any(is_an_editor);
                 origins[index].is_none() && item["name"] == *name && (name.is_string() || is_by_hand())
             };
             if let Some(index) = (0..live.len()).find(is_it) {
@@ -140,34 +174,37 @@ impl Projection<'_> {
             }
         }
         let shown = live.iter().zip(origins).filter_map(|(item, origin)| match origin {
-            Some(index) => Some(self.value(list, &ours[index], item, &owners.item(item), &computed.item(index))),
+            Some(index) => Some(self.value(&at.item(index, item), &ours[index], item)),
             None => (!is_shared).then(|| without_nulls(item)),
         });
         shown.collect()
     }
 
-    fn shows_additions(&self, owners: &Owners<'_>) -> bool {
-        let View { manager, memory, .. } = self.view;
-        let is_wanted = match self.additions {
-            Additions::None => false,
-            Additions::ByHand => owners.by_hand(),
+    /// Whether to show a member that the configuration lacks.
+    fn shows_addition(&self, at: &At<'_>, name: &str) -> bool {
+        let (owners, writers) = (&at.owners, &self.writers);
+        // A custom kind's list is owned whole merely because its CRD names no key, and operators add defaults there.
+        let keeps_additions = |other: &str| writers.keeps_all(other) || writers.is_custom() && writers.may_keep(other);
+        let is_a_default =
+            || matches!(at.quantities, Quantities::Catalog(position) if position.defaulted().contains(&name));
+        let is_wanted = match self.options.additions {
+            Additions::None => return false,
+            _ if owners.is_by_parts() != Some(false) => return false,
+            // The server credits its own defaults to whoever made the object.
+            Additions::Edited => owners.by_hand() || !owners.managers().any(|it| writers.is_us(it)) && !is_a_default(),
             Additions::All => true,
         };
-        is_wanted
-            && owners.is_by_parts() == Some(false)
-            && !owners.managers().any(|other| manager.is_rival(other, &memory.predecessors))
+        is_wanted && !owners.managers().any(keeps_additions) && !at.computed.member(name).end_here()
     }
 
-    fn is_same(&self, asked: &Json, live: &Json) -> bool {
-        // The server writes no quantity with a decimal point, so "1.1" for "1.10" is someone's edit.
-        let may_be_respelled = || !live.as_str().is_some_and(|text| text.contains('.'));
-        is_same_scalar(asked, live) || self.by_meaning && may_be_respelled() && same_meaning(asked, live)
+    fn is_same(&self, at: &At<'_>, asked: &Json, live: &Json) -> bool {
+        is_same_scalar(asked, live)
+            || at.quantities.are_equal(asked, live)
+            || self.options.by_meaning && live.is_null() && same_meaning(asked, live)
     }
 
     /// Install files leave room for a controller with `rules: []` or `caBundle: ""`.
-    fn yields(&self, asked: &Json, owners: &Owners<'_>) -> bool {
-        let View { manager, memory, .. } = self.view;
-        (asked == "" || asked.as_array().is_some_and(Vec::is_empty))
-            && owners.managers().any(|other| manager.is_rival(other, &memory.predecessors))
+    fn is_filled_in(&self, at: &At<'_>, asked: &Json) -> bool {
+        is_placeholder(asked) && at.owners.managers().any(|other| self.writers.may_keep(other))
     }
 }

@@ -74,6 +74,22 @@ pub fn get_mut<'a>(json: &'a mut Json, steps: &[Step]) -> Option<&'a mut Json> {
     })
 }
 
+/// Sets the member at a path whose parent exists. Null removes it.
+pub fn set(json: &mut Json, Path(steps): &Path, value: Json) {
+    let Some((last, parent)) = steps.split_last() else { return };
+    if let (Some(Json::Object(members)), Some(name)) = (get_mut(json, parent), name(last)) {
+        match value {
+            Json::Null => members.remove(name),
+            value => members.insert(name.to_owned(), value),
+        };
+    }
+}
+
+/// The member names in a path, with dots between them and without the steps into lists.
+pub fn dotted_names(Path(steps): &Path) -> String {
+    steps.iter().filter_map(name).collect::<Vec<_>>().join(".")
+}
+
 /// Some paths, followed while walking an object: what is left of those that lead through the place at hand.
 #[derive(Clone, Default)]
 pub struct Paths<'a>(Vec<&'a [Step]>);

@@ -20,7 +20,7 @@ pub const PATCH_MANAGER: &str = "Terraform-patch";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Manager {
     pub name: String,
-    /// Takes fields even from rivals.
+    /// Takes even the fields that would be left to another manager.
     pub force: bool,
 }
 
@@ -31,18 +31,27 @@ impl Default for Manager {
 }
 
 impl Manager {
-    /// Whether `other` is a controller or another tool, and neither a person with kubectl nor we under another name.
-    pub fn is_rival(&self, other: &str, predecessors: &[String]) -> bool {
+    /// Whether `other` is this manager, under any name that it has had.
+    pub fn is_own(&self, other: &str, predecessors: &[String]) -> bool {
         // The server gives the fields of an object that has no managers to "before-first-apply".
-        let is_ours = [&self.name, TYPED_MANAGER, "before-first-apply"].contains(&other);
-        !(is_ours || is_person(other) || predecessors.iter().any(|name| name == other))
+        [&self.name, TYPED_MANAGER, "before-first-apply"].contains(&other)
+            || predecessors.iter().any(|name| name == other)
+    }
+
+    /// Whether `other` may be a controller: it is neither we nor kubectl.
+    pub fn is_rival(&self, other: &str, predecessors: &[String]) -> bool {
+        !self.is_own(other, predecessors) && !is_person(other)
     }
 }
 
-/// The names under which Helm and hashicorp/helm have written an object. Each goes by its program's file name.
+/// The names under which Helm and hashicorp/helm have written an object.
 pub fn helm_managers(live: &crate::Json) -> Vec<String> {
-    let is_helm = |name: &&str| ["helm", "helm.exe"].contains(name) || name.starts_with("terraform-provider-helm");
-    Owners::of(live).managers().filter(is_helm).map(str::to_owned).collect()
+    Owners::of(live).managers().filter(|name| is_helm(name)).map(str::to_owned).collect()
+}
+
+/// Helm and hashicorp/helm each go by their program's file name.
+pub fn is_helm(manager: &str) -> bool {
+    ["helm", "helm.exe"].contains(&manager) || manager.starts_with("terraform-provider-helm")
 }
 
 pub fn is_person(manager: &str) -> bool {

@@ -101,6 +101,12 @@ impl<'a> Owners<'a> {
         self.0.iter().filter_map(|owner| owner.entry["manager"].as_str())
     }
 
+    /// Each manager, with the subresource that it wrote through. That is empty for the object itself.
+    pub fn writers(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let text = |json: &'a Json| json.as_str().unwrap_or_default();
+        self.0.iter().map(move |owner| (text(&owner.entry["manager"]), text(&owner.entry["subresource"])))
+    }
+
     pub fn by_hand(&self) -> bool {
         self.managers().any(is_person)
     }

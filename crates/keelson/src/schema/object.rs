@@ -12,9 +12,9 @@ use crate::Json;
 use crate::catalog::{Field, Kind, Scope, Table, lookup};
 use crate::object::address::short_id;
 use crate::object::without_nulls;
-use crate::ownership::Owners;
 use crate::ownership::overrides::Overrides;
 use crate::ownership::tags::Ignored;
+use crate::ownership::{Owners, owners};
 
 impl Kind {
     pub fn resource(&self) -> ApiResource {
@@ -74,13 +74,15 @@ impl Table {
 
     pub fn refresh(&self, prior: &Value, private: &TypedPrivate, live: &Json, ignored: &Ignored) -> Value {
         let view = self.view(live, prior, &private.changes);
-        Refresh { ignored, takeover: private.takeover }.state(self.fields(), Some(prior), &view, &Owners::of(live))
+        let refresh = Refresh { ignored, takeover: private.takeover, is_untracked: owners::entries(live).is_empty() };
+        refresh.state(self.fields(), Some(prior), &view, &Owners::of(live))
     }
 
     /// The state that an import gives.
     pub fn import(&self, live: &Json, ignored: &Ignored) -> Value {
         let read = self.read(live, &Value::Null);
-        self.with_id(Refresh { ignored, takeover: false }.state(self.fields(), None, &read, &Owners::of(live)))
+        let refresh = Refresh { ignored, takeover: false, is_untracked: false };
+        self.with_id(refresh.state(self.fields(), None, &read, &Owners::of(live)))
     }
 
     pub fn with_id(&self, mut state: Value) -> Value {

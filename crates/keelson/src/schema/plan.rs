@@ -21,17 +21,24 @@ pub struct Planned {
     pub replace: Vec<Path>,
     /// Values that a person seems to have chosen, and that stay because the configuration may never have held them.
     pub leftovers: Vec<Path>,
+    /// The configuration has a setting that would stay if it were dropped, because no apply has recorded it.
+    pub has_unrecorded: bool,
 }
 
 /// `prior` is null for a create.
 pub fn plan(fields: &[Field], config: &Value, prior: &Value, configured: &Configured) -> Planned {
     let run = |draft: &Value| {
         let (trail, replace, leftovers) = Default::default();
-        let mut planner = Planner { prior, draft, configured, trail, replace, leftovers };
+        let mut planner = Planner { prior, draft, configured, trail, replace, leftovers, has_unrecorded: false };
         let value = planner.object(fields, config, Some(prior).filter(|prior| !prior.is_null()), false);
         planner.replace.dedup();
         planner.leftovers.dedup();
-        Planned { value, replace: planner.replace, leftovers: planner.leftovers }
+        Planned {
+            value,
+            replace: planner.replace,
+            leftovers: planner.leftovers,
+            has_unrecorded: planner.has_unrecorded,
+        }
     };
     // Rules that look at other fields need a draft of the whole plan.
     let draft = run(prior);
@@ -46,6 +53,7 @@ struct Planner<'a> {
     trail: Vec<Crumb<'a>>,
     replace: Vec<Path>,
     leftovers: Vec<Path>,
+    has_unrecorded: bool,
 }
 
 struct Crumb<'a> {
@@ -68,6 +76,9 @@ impl<'a> Planner<'a> {
                 Update::InPlace | Update::ReplaceIf(_) => false,
             };
             let left_to_others = matches!(field.source, Source::Computed | Source::Shared | Source::ReadOnly);
+            if let Some(prior) = prior.filter(|_| self.configured.record == Record::Inferred) {
+                self.has_unrecorded |= self.would_stay_if_dropped(field, wanted, prior);
+            }
             let planned = match (had, prior) {
                 _ if matches!(field.destination, Destination::WriteOnly { .. }) => Value::Null,
                 // The incumbent stores a zero for a field that did not apply, and that must not come into force.
@@ -89,6 +100,18 @@ impl<'a> Planner<'a> {
             };
             (field.name, planned)
         }))
+    }
+
+    /// `prior` is the block that holds the field.
+    fn would_stay_if_dropped(&self, field: &Field, wanted: &Value, prior: &Value) -> bool {
+        let had = prior.get(field.name);
+        if field.destination != Destination::Object || field.is_silent(wanted) || field.keeps(had) {
+            return false;
+        }
+        let is_left_to_others = matches!(field.source, Source::Computed | Source::Shared);
+        let is_doubtful = is_left_to_others && is_chosen(field, prior, self.prior) || field.is_bare_zero(had);
+        is_doubtful && !self.was_configured(field)
+            || field.internal_tags(wanted).any(|(key, _)| !self.holds(&format!("{}[{key}]", field.name)))
     }
 
     /// A field that others may set, and that the configuration leaves out.

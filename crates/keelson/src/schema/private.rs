@@ -28,6 +28,9 @@ pub struct TypedPrivate {
     /// The wait after our last write failed, and the object has not been seen ready since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unready: Option<Baseline>,
+    /// It was imported, and no apply has recorded its configuration since.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub imported: bool,
     /// The state was written by another provider.
     #[serde(skip)]
     pub takeover: bool,

@@ -16,6 +16,8 @@ pub struct Refresh<'a> {
     pub ignored: &'a Ignored,
     /// The state is the incumbent's.
     pub takeover: bool,
+    /// The object has no `managedFields`, so nothing shows that a controller has added a label or an annotation.
+    pub is_untracked: bool,
 }
 
 impl Refresh<'_> {
@@ -92,7 +94,7 @@ impl Refresh<'_> {
                         owners.managers().next().is_some() && owners.managers().all(|manager| manager != TYPED_MANAGER);
                     !(self.takeover && depth > 1 && is_exempt && is_theirs)
                 }
-                Some(_) => !is_exempt && owners.by_hand(),
+                Some(_) => !is_exempt && (owners.by_hand() || self.is_untracked),
                 None => !is_ignored && (!is_internal(key) || is_setting(key, &owners)),
             }
         };

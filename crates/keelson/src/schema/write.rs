@@ -11,6 +11,7 @@ use super::plan::plan;
 use super::private::TypedPrivate;
 use super::refresh::fill;
 use crate::Json;
+use crate::catalog::unions::{self, Excluded};
 use crate::catalog::{Destination, Field, Table, lifecycle};
 use crate::object::merge::{lay_over, patch};
 use crate::object::secret;
@@ -74,9 +75,31 @@ impl<'a> Write<'a> {
 
     /// `live` with the edit made to it.
     pub fn target(&self, live: &Json) -> Json {
+        self.edit(live).0
+    }
+
+    /// Also gives the unconfigured fields that it removes, because they cannot stand beside configured ones.
+    pub fn edit(&self, live: &Json) -> (Json, Vec<Excluded>) {
         let mut target = lay_over(&self.before, &self.after, live);
-        lifecycle::keep_growth(&mut target, live);
-        target
+        if !lifecycle::lowers_request(&self.before, &self.after, live) {
+            lifecycle::keep_growth(&mut target, live);
+        }
+        if !self.may_exclude() {
+            return (target, Vec::new());
+        }
+        // The planned state also has what others have set, and a create has only what is configured.
+        let created = plan(self.table.fields(), self.config, &Value::Null, &Configured::new()).value;
+        let excluded = unions::excluded(&self.table.to_api(&created), &target, &Json::Null);
+        unions::remove(&mut target, &excluded);
+        (target, excluded)
+    }
+
+    pub fn is_first_since_import(&self) -> bool {
+        self.private.imported
+    }
+
+    pub fn may_exclude(&self) -> bool {
+        unions::may_exclude(&self.before, &self.after, false)
     }
 
     /// The merge patch that makes the edit on `live` and only on that version of it, if anything is left to do.
@@ -111,7 +134,8 @@ impl<'a> Write<'a> {
         let changes = Overrides::between(&expected, &table.canonical(&got), &secret);
 
         let news = changes.since(&self.private.changes);
-        (TypedPrivate { changes, configured: configured::in_config(fields, config), ..self.private }, news)
+        let configured = configured::in_config(fields, config);
+        (TypedPrivate { changes, configured, imported: false, ..self.private }, news)
     }
 
     /// The private state for a create that got no reply.

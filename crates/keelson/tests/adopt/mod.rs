@@ -48,7 +48,13 @@ fn read(stack: &Stack, file: &str) -> String {
 #[track_caller]
 fn assert_imports_only(run: Run, count: usize) {
     let run = run.succeeded();
-    run.assert_says(&format!("Plan: {count} to import, 0 to add, 0 to change, 0 to destroy."));
+    // An update may record the configuration. Each caller checks that the apply writes nothing.
+    run.assert_says(&format!("Plan: {count} to import, 0 to add, ")).assert_says(" to change, 0 to destroy.");
+    let is_an_edit = |line: &&str| {
+        line.trim_start().starts_with(['+', '-', '~']) && line.contains(" = ") && !line.ends_with(['{', '['])
+    };
+    let mut edits = run.text.lines().filter(is_an_edit);
+    assert_eq!(edits.find(|line| !line.contains("resourceVersion") && !line.contains("resource_version")), None);
     run.assert_does_not_say("Setting has no effect");
 }
 

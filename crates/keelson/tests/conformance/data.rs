@@ -36,6 +36,23 @@ fn a_claim_that_a_resizer_grew_satisfies_its_request() {
 }
 
 #[test]
+fn a_mistyped_request_is_lowered_in_place_while_it_exceeds_the_capacity() {
+    let trial = Trial::of(Role::Owner, &CLAIM_OF_A_SIZE);
+    trial.set("10Gi").apply();
+    let before = trial.uids();
+    for member in &trial.members {
+        eventually("the claim is bound", || member.live()["status"]["phase"] == "Bound");
+    }
+    trial.set("2000Ti").apply();
+
+    trial.set("20Gi").apply().assert_does_not_say("Warning");
+
+    trial.assert_values("20Gi");
+    assert_eq!(trial.uids(), before);
+    trial.stack.assert_plan_is_empty();
+}
+
+#[test]
 fn a_namesake_that_holds_data_is_neither_replaced_nor_deleted() {
     let (trial, _) = applied(&CLAIM_OF_A_CLASS);
     for member in &trial.members {

@@ -170,6 +170,19 @@ pub const CLAIM_OF_A_CLASS: Sample = Sample {
     ..CLAIM
 };
 
+pub const CLAIM_OF_A_SIZE: Sample = Sample {
+    part: r#"{"spec": {"resources": {"requests": {"storage": "${var.value}"}}}}"#,
+    typed: (
+        "kubernetes_persistent_volume_claim_v1",
+        r#"spec {
+             access_modes = ["ReadWriteOnce"]
+             resources { requests = { storage = var.value } }
+           }"#,
+    ),
+    value: |live| live["spec"]["resources"]["requests"]["storage"].clone(),
+    ..CLAIM
+};
+
 pub const STATEFUL_SET: Sample = Sample {
     kind: "StatefulSet",
     part: r#"{"spec": {"serviceName": "${var.value}"}}"#,

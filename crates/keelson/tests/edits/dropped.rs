@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Provider, Stack};
 
-use crate::manifest::support::{container, container_mut, deployment, take};
+use crate::manifest::support::container;
 
 const KEEPS: &str = "keeps settings that are not configured";
 
@@ -65,32 +65,6 @@ fn after_the_switch_an_empty_value_removes_and_a_dropped_one_is_named() {
     stack.set("policy", Value::Null).assert_plan_is_empty().assert_says(KEEPS).assert_says("image_pull_policy");
     stack.set("policy", "").apply();
     assert_eq!(container(&stack.live("deployment/it"))["imagePullPolicy"], "IfNotPresent");
-}
-
-#[test]
-fn a_manifest_removes_what_it_held_through_an_import_that_planned_nothing() {
-    let hcl = r#"
-        variable "manifest" { type = any }
-        resource "kubernetes_manifest" "it" { manifest = var.manifest }
-        import {
-          to = kubernetes_manifest.it
-          id = "apiVersion=apps/v1,kind=Deployment,namespace=${var.namespace},name=it"
-        }
-    "#;
-    let stack = Stack::new(hcl);
-    let mut manifest = deployment(json!({"args": ["-v"], "env": [{"name": "A", "value": "1"}]}));
-    manifest["metadata"] = json!({"name": "it", "namespace": stack.namespace()});
-    stack.kubectl_apply(manifest.to_string());
-    stack.set("manifest", manifest.clone()).apply().assert_says("1 imported, 0 added, 0 changed");
-    let mut less = manifest.clone();
-    ["args", "env"].into_iter().for_each(|name| take(container_mut(&mut less), name));
-
-    // So far the state is that of `terraform import`, which does not look at the configuration.
-    stack.set("manifest", less.clone()).run(&["plan"]).succeeded().assert_says("keeps fields that are not configured");
-    stack.set("manifest", manifest).apply().assert_says("0 changed");
-    stack.set("manifest", less).apply();
-    let live = stack.live("deployment/it");
-    assert_eq!(json!([container(&live)["args"], container(&live)["env"]]), json!([null, null]));
 }
 
 #[test]

@@ -1,9 +1,9 @@
-//! The first edit of an imported manifest.
+//! The first edits after an import.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use testbed::Stack;
 
-use crate::manifest::support::{EACH, address};
+use crate::manifest::support::{EACH, address, container, container_mut, deployment, patch_as, take};
 
 #[test]
 fn a_port_takes_its_target_along_and_a_secrets_dropped_key_is_named() {
@@ -25,4 +25,78 @@ fn a_port_takes_its_target_along_and_a_secrets_dropped_key_is_named() {
     stack.set("manifests", manifests).apply().assert_says("keys that the configuration lacks: spare");
 
     assert_eq!(stack.live("service/web")["spec"]["ports"][0]["targetPort"], 81);
+}
+
+#[test]
+fn a_field_that_the_configuration_had_is_removed_and_one_that_it_never_had_stays() {
+    let hcl = r#"
+        variable "manifest" { type = any }
+        variable "limits" { default = { cpu = "2" } }
+        resource "kubernetes_manifest" "it" { manifest = var.manifest }
+        import {
+          to = kubernetes_manifest.it
+          id = "apiVersion=apps/v1,kind=Deployment,namespace=${var.namespace},name=manifest"
+        }
+        resource "kubernetes_deployment_v1" "it" {
+          metadata {
+            name      = "typed"
+            namespace = var.namespace
+          }
+          spec {
+            replicas = 0
+            selector { match_labels = { app = "app" } }
+            template {
+              metadata { labels = { app = "app" } }
+              spec {
+                container {
+                  name  = "app"
+                  image = "app:1"
+                  resources { limits = var.limits }
+                }
+              }
+            }
+          }
+        }
+        import {
+          to = kubernetes_deployment_v1.it
+          id = "${var.namespace}/typed"
+        }
+        resource "kubernetes_config_map_v1" "plain" {
+          metadata {
+            name      = "plain"
+            namespace = var.namespace
+          }
+          data = { a = "b" }
+        }
+        import {
+          to = kubernetes_config_map_v1.plain
+          id = "${var.namespace}/plain"
+        }
+    "#;
+    let stack = Stack::new(hcl);
+    let named = |name: &str, mut object: Value| {
+        object["metadata"] = json!({"name": name, "namespace": stack.namespace()});
+        stack.cluster().api().create(&(stack.path("deployment") + "?fieldManager=installer"), &object);
+        object
+    };
+    let mut manifest = named("manifest", deployment(json!({"securityContext": {"privileged": true}})));
+    named("typed", deployment(json!({"resources": {"limits": {"cpu": "2"}, "requests": {"cpu": "1"}}})));
+    stack.kubectl(&["create", "configmap", "plain", "--from-literal=a=b"]);
+    let proxy = stack.proxy();
+
+    let run = stack.set("manifest", manifest.clone()).apply();
+    run.assert_says("3 imported, 0 added, 2 changed").assert_says("It writes nothing");
+    assert!(proxy.writes().is_empty(), "{:?}", proxy.writes());
+    stack.assert_plan_is_empty();
+
+    patch_as(&stack, "tuner", "deployment/manifest", json!({"spec": {"minReadySeconds": 4}}));
+    take(container_mut(&mut manifest), "securityContext");
+    stack.set("manifest", manifest).set("limits", Value::Null).apply();
+    let live = stack.live("deployment/manifest");
+    assert_eq!(
+        json!([container(&live)["securityContext"]["privileged"], live["spec"]["minReadySeconds"]]),
+        json!([null, 4])
+    );
+    assert_eq!(container(&stack.live("deployment/typed"))["resources"], json!({"requests": {"cpu": "1"}}));
+    stack.assert_plan_is_empty();
 }

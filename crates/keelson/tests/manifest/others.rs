@@ -55,29 +55,42 @@ fn hand_edits_to_configured_fields_are_undone_and_the_rest_is_left() {
 }
 
 #[test]
-fn a_rivals_field_is_taken_only_by_force() {
+fn an_edit_takes_a_field_from_any_writer_but_from_a_rotator_only_by_force() {
     let stack = Stack::new(EACH);
     let repeats = json!([{"name": "A", "value": "1"}, {"name": "A", "value": "2"}]);
     let mut manifests = json!({
-        "applied": config_map(json!({"mode": "ours", "shared": "x"})),
+        "applied": config_map(json!({"mode": "ours", "dropped": "x", "shared": "x"})),
         "patched": deployment(json!({"env": repeats})),
+        "login": {"apiVersion": "v1", "kind": "Secret", "stringData": {"password": "first"}},
     });
     manifests["patched"]["spec"]["minReadySeconds"] = 1.into();
     stack.set("manifests", manifests.clone()).apply();
-    patch_as(&stack, "operator", "configmap/applied", json!({"data": {"mode": "theirs", "shared": "theirs"}}));
+    patch_as(&stack, "operator", "configmap/applied", json!({"data": {"mode": "theirs", "dropped": "theirs"}}));
+    let mut theirs = config_map(json!({"shared": "x"}));
+    theirs["metadata"] = json!({"name": "applied"});
+    let url = stack.path("configmap/applied") + "?fieldManager=flux";
+    assert!(
+        stack
+            .cluster()
+            .api()
+            .send("PATCH", &url, "application/apply-patch+yaml", &theirs.to_string())
+            .unwrap()
+            .is_success()
+    );
     patch_as(&stack, "tuner", "deployment/patched", json!({"spec": {"minReadySeconds": 2}}));
+    patch_as(&stack, "rotator", "secret/login", json!({"stringData": {"password": "rotated"}}));
 
-    take(&mut manifests["applied"]["data"], "shared");
-    manifests["applied"]["data"]["mode"] = "new".into();
+    manifests["applied"]["data"] = json!({"mode": "new"});
     manifests["patched"]["spec"]["minReadySeconds"] = 3.into();
-    let run = stack.set("manifests", manifests).apply_fails();
-    run.assert_says("data.mode is managed by \"operator\"").assert_says("spec.minReadySeconds is managed by \"tuner\"");
-    run.assert_says("force_conflicts = true");
-    assert_eq!(stack.live("configmap/applied")["data"]["mode"], "theirs");
-
-    stack.set("force", true).apply();
-    assert_eq!(stack.live("configmap/applied")["data"], json!({"mode": "new", "shared": "theirs"}));
+    stack.set("manifests", manifests.clone()).apply().assert_says("data.password is managed by \"rotator\"");
+    assert_eq!(stack.live("configmap/applied")["data"], json!({"mode": "new", "shared": "x"}));
     assert_eq!(stack.live("deployment/patched")["spec"]["minReadySeconds"], 3);
+
+    manifests["login"]["stringData"]["password"] = "second".into();
+    stack.set("manifests", manifests).apply_fails().assert_says("force_conflicts = true");
+    assert_eq!(stack.live("secret/login")["data"]["password"], base64("rotated"));
+    stack.set("force", true).apply();
+    assert_eq!(stack.live("secret/login")["data"]["password"], base64("second"));
     stack.assert_plan_is_empty();
 }
 

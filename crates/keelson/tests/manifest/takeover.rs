@@ -115,7 +115,7 @@ fn generated_configuration_is_a_pure_import() {
         for unwanted in ["status", "resourceVersion", "managedFields", "last-applied"] {
             assert!(!generated.contains(unwanted), "{generated}");
         }
-        stack.apply().assert_says("3 imported, 0 added, 0 changed, 0 destroyed");
+        stack.apply().assert_says("3 imported, 0 added, 3 changed, 0 destroyed");
         stack.assert_plan_is_empty();
     }
 }

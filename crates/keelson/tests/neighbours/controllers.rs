@@ -36,10 +36,10 @@ fn an_edit_goes_around_what_controllers_changed_and_takes_it_only_by_force() {
 
     let set = |path: &str, value: Value| json!([{"op": "add", "path": path, "value": value}]);
     each(&stack, HOOKS, "cainjector", set("/webhooks/0/clientConfig/caBundle", "cmVhbA==".into()));
-    each(&stack, HOOKS, "platform", set("/webhooks/0/namespaceSelector/matchExpressions/-", term("theirs")));
+    let aks = json!({"key": "kubernetes.azure.com/managedby", "operator": "NotIn", "values": ["aks"]});
+    each(&stack, HOOKS, "admissionsenforcer", set("/webhooks/0/namespaceSelector/matchExpressions/-", aks.clone()));
     let run = stack.assert_plan_is_empty();
     run.assert_says("webhooks[0].clientConfig.caBundle is managed by \"cainjector\"");
-    run.assert_says("namespaceSelector.matchExpressions is managed by \"platform\"");
     run.assert_says("ignore_fields").assert_says("force_conflicts = true");
 
     each(&stack, "deployment", "kubectl-edit", json!({"spec": {"minReadySeconds": 9}}));
@@ -56,7 +56,7 @@ fn an_edit_goes_around_what_controllers_changed_and_takes_it_only_by_force() {
     assert_each(&stack, "deployment", "/spec/minReadySeconds", 1.into());
     assert_each(&stack, HOOKS, "/webhooks/0/timeoutSeconds", 6.into());
     assert_each(&stack, HOOKS, "/webhooks/0/clientConfig/caBundle", "cmVhbA==".into());
-    assert_each(&stack, HOOKS, "/webhooks/0/namespaceSelector/matchExpressions/1", term("theirs"));
+    assert_each(&stack, HOOKS, "/webhooks/0/namespaceSelector/matchExpressions/1", aks);
     stack.assert_plan_is_empty();
 
     objects["app"]["spec"]["replicas"] = 2.into();
@@ -128,4 +128,42 @@ fn an_ignored_field_follows_its_item_and_is_sent_when_it_is_edited() {
     assert_eq!(apply(json!([variable("B", "2")])), json!([variable("B", "2")]));
 
     stack.set("ignored", json!(["spec[a"])).plan_fails().assert_says("a bracket is not closed");
+}
+
+#[test]
+fn a_change_by_an_unknown_writer_is_drift_and_the_plan_says_how_to_leave_it() {
+    const IMAGE: &str = "spec.template.spec.containers[0].image";
+    let stack = Stack::new(BOTH);
+    stack.set("objects", json!({"app": deployment(json!({}))})).apply();
+    let edit = || {
+        for reference in copies(&stack, "deployment") {
+            stack.kubectl(&["set", "image", &reference, "app=app:9", "--field-manager=k9s"]);
+        }
+    };
+
+    edit();
+    let run = stack.apply();
+    run.assert_says("2 changed").assert_says(&format!("{IMAGE} was changed by \"k9s\""));
+    run.assert_says(&format!("computed_fields = [\"{IMAGE}\"]")).assert_says(&format!("ignore_fields = [\"{IMAGE}\"]"));
+    assert_each(&stack, "deployment", "/spec/template/spec/containers/0/image", "app:1".into());
+    stack.assert_plan_is_empty().assert_does_not_say("Warning");
+
+    edit();
+    stack.set("ignored", json!([IMAGE])).apply();
+    assert_each(&stack, "deployment", "/spec/template/spec/containers/0/image", "app:9".into());
+    stack.assert_plan_is_empty().assert_does_not_say("Warning");
+}
+
+#[test]
+fn an_equal_quantity_from_an_operator_is_no_change() {
+    // The case's group is not one of this test's own.
+    let group = format!("{}.example.com", testbed::unique_name("port"));
+    let case = |text: &str| text.replace("port.example.org", &group);
+    let stack = Stack::new(case(include_str!("../cases/guesses/equal-quantity.tf")));
+    stack.kubectl_create(case(include_str!("../cases/guesses/equal-quantity.yaml")));
+    stack.apply();
+    let patch = json!([{"op": "replace", "path": "/spec/containers/0/resources/limits/memory", "value": "2Gi"}]);
+    stack.cluster().api().patch(&format!("/apis/{group}/v1/buoys/west?fieldManager=buoy-operator"), &patch);
+
+    stack.assert_plan_is_empty().assert_does_not_say("Warning");
 }

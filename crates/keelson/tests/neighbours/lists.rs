@@ -65,3 +65,23 @@ fn what_a_controller_adds_to_an_absent_list_is_not_drift_but_what_a_person_adds_
     assert_eq!([&pod["containers"][0]["env"], &pod["tolerations"]], [&theirs, &term]);
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn an_object_with_only_a_name_tells_kubectl_from_a_controller() {
+    let hcl =
+        "resource \"kubernetes_config_map_v1\" \"it\" {\nmetadata {\nname = \"it\"\nnamespace = var.namespace\n}\n}";
+    let stack = Stack::new(hcl);
+    stack.apply();
+    let labels = || stack.live("configmap/it")["metadata"]["labels"].take();
+
+    patch_as(&stack, "operator", "configmap/it", json!({"metadata": {"labels": {"theirs": "1"}}}));
+    stack.kubectl(&["label", "configmap/it", "by=hand"]);
+    stack.apply().assert_says("1 changed");
+    assert_eq!(labels(), json!({"theirs": "1"}));
+
+    // As 0.1.0 and hashicorp/kubernetes leave it.
+    patch_as(&stack, "operator", "configmap/it", json!({"metadata": {"labels": null, "managedFields": [{}]}}));
+    stack.kubectl(&["label", "configmap/it", "by=hand"]);
+    stack.apply().assert_says("1 changed");
+    assert!(labels().is_null());
+}

@@ -7,17 +7,34 @@ use super::*;
 use crate::manifest::support::{Buoys, container, container_mut, deployment, patch_as};
 
 #[test]
-fn an_edit_leaves_the_member_of_a_union_that_a_controller_has_chosen() {
+fn the_member_of_a_union_that_another_writer_has_chosen_stays_only_if_that_is_the_controller() {
     let mut web = deployment(json!({"env": [{"name": "MODE", "value": "a"}]}));
     web["spec"]["strategy"] = json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1}});
     let stack = Stack::new(BOTH);
     stack.set("objects", json!({"web": web})).apply();
     let variable = json!({"name": "MODE", "valueFrom": {"configMapKeyRef": {"name": "modes", "key": "a"}}});
+    let mut patches = Vec::new();
     for copy in copies(&stack, "deployment") {
         let mut theirs = stack.live(&copy);
         container_mut(&mut theirs)["env"] = json!([variable]);
         let strategy = json!({"type": "Recreate", "rollingUpdate": null});
-        patch_as(&stack, "ctl", &copy, json!({"spec": {"strategy": strategy, "template": theirs["spec"]["template"]}}));
+        let patch = json!({"spec": {"strategy": strategy, "template": theirs["spec"]["template"]}});
+        patches.push((copy, patch));
+    }
+    let write_as = |manager| patches.iter().for_each(|(copy, patch)| patch_as(&stack, manager, copy, patch.clone()));
+    write_as("k9s");
+    let plan = stack.plan();
+    assert_eq!(plan.text.matches("env[0].valueFrom cannot stand beside value").count(), 2, "{}", plan.text);
+    stack.apply_plan(&plan);
+    for live in copies(&stack, "deployment").map(|copy| stack.live(&copy)) {
+        assert_eq!(container(&live)["env"], json!([{"name": "MODE", "value": "a"}]));
+        assert_eq!(live["spec"]["strategy"]["rollingUpdate"]["maxSurge"], 1);
+    }
+
+    write_as("ctl");
+    for copy in copies(&stack, "deployment") {
+        let status = format!("{}/status?fieldManager=ctl", stack.path(&copy));
+        stack.cluster().api().patch(&status, &json!({"status": {"collisionCount": 1}}));
     }
     stack.assert_plan_is_empty().assert_says("is managed by \"ctl\"");
 
@@ -51,4 +68,25 @@ fn members_that_a_controller_adds_to_a_lists_items_block_no_edit() {
         assert_eq!(stack.live(copy)["spec"]["extra"]["sets"], json!([{"name": "a", "image": "v2", "size": 3}]));
     }
     stack.assert_plan_is_empty();
+}
+
+#[test]
+fn a_field_that_a_crd_excludes_goes_and_the_plan_says_so() {
+    let (mut buoys, stack) = (Buoys::new(), Stack::new(BOTH));
+    for version in buoys.definition["spec"]["versions"].as_array_mut().unwrap() {
+        version["schema"]["openAPIV3Schema"]["properties"]["spec"]["not"] = json!({"required": ["colour", "depth"]});
+    }
+    buoys.install(&stack);
+    stack.set("objects", json!({"it": buoys.buoy(json!({"lit": true}))})).apply();
+    let copies = copies(&stack, &format!("buoys.{}", buoys.group));
+    copies.iter().for_each(|copy| patch_as(&stack, "ctl", copy, json!({"spec": {"depth": 3, "port": 1}})));
+
+    stack.env("KUBE_DRY_RUN", "off").set("objects", json!({"it": buoys.buoy(json!({"lit": true, "colour": "red"}))}));
+    let plan = stack.plan();
+    assert_eq!(plan.text.matches("spec.depth cannot stand beside colour").count(), 2, "{}", plan.text);
+    stack.apply_plan(&plan);
+
+    for copy in &copies {
+        assert_eq!(stack.live(copy)["spec"], json!({"lit": true, "colour": "red", "port": 1, "flashes": 3}));
+    }
 }

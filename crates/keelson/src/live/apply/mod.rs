@@ -1,12 +1,13 @@
 //! One object of any kind, given as a manifest: what manifests and bundles add to a create and an edit.
 
+mod changed;
 mod definition;
 mod update;
 
 use std::time::Duration;
 
 use cluster::{Error, ObjectRef};
-use tfplugin::{Diagnostic, Path, Result};
+use tfplugin::{Path, Result, Value};
 use tokio::time::{Instant, sleep};
 
 use super::find::POLL_INTERVAL;
@@ -18,15 +19,12 @@ use crate::catalog::readiness::{self, Baseline};
 use crate::manifest::view::{Additions, View};
 use crate::manifest::{Memory, blanks, ceded, content, write_only};
 use crate::object::salted::Salted;
-use crate::object::{Address, address, group_kind, nulls};
+use crate::object::{Address, address, field_path, group_kind, nulls};
 use crate::ownership::Manager;
 use crate::timeouts::{Deadline, minutes};
 
 /// How long to wait for a kind, unless the user has set a timeout. A misspelled kind takes this long to fail.
 pub const KIND_PATIENCE: Duration = minutes(1);
-
-const ADVICE: &str = "To yield a field, remove it from the configuration, or list it in a manifest's computed_fields or a \
-                      bundle's ignore_fields. To take it, set force_conflicts = true in a field_manager block.";
 
 #[derive(Clone, Copy)]
 pub struct Objects<'a> {
@@ -46,6 +44,13 @@ pub struct Desired<'a> {
     pub patience: Deadline,
 }
 
+impl<'a> Desired<'a> {
+    /// With no write-only values, and the usual wait for its kind.
+    pub fn of(manifest: &'a Json) -> Desired<'a> {
+        Desired { manifest, write_only: None, patience: Deadline::start(&Value::Null, "create", KIND_PATIENCE) }
+    }
+}
+
 /// An object that must go into state, whatever happens next.
 pub struct Written {
     pub object: ObjectRef,
@@ -63,13 +68,8 @@ impl<'a> Objects<'a> {
         View { manager: self.manager, computed: self.computed, memory }
     }
 
-    /// Finds the object that a stored manifest stands for, and brings its memory up to date. [`Session::observe`]
-    /// then tells whether it is ours, and [`View::drift`] what has changed.
-    pub async fn read(&self, address: &Address, manifest: &Json, memory: &mut Memory) -> Result<Option<Found>> {
-        Ok(self.find(address, manifest, memory).await?.inspect(|found| self.note(address, manifest, found, memory)))
-    }
-
-    /// The first half of [`Objects::read`], which makes the requests.
+    /// Finds the object that a stored manifest stands for. [`Session::observe`] then tells whether it is ours, and
+    /// [`View::drift`] what has changed.
     pub async fn find(&self, address: &Address, manifest: &Json, memory: &Memory) -> Result<Option<Found>> {
         self.hide(manifest, memory);
         let Some(found) = self.session.find_own(address).await? else { return Ok(None) };
@@ -82,28 +82,27 @@ impl<'a> Objects<'a> {
         Ok(confirmed.map_err(|failure| failure.explain("read", &found.object))?.then_some(found))
     }
 
-    /// The second half.
-    pub fn note(&self, address: &Address, manifest: &Json, found: &Found, memory: &mut Memory) {
-        memory.cluster_scoped = !found.object.resource.namespaced;
-        for (key, withheld) in memory.withheld.iter_mut().filter(|(key, it)| !it.is_of(&found.live["data"][key])) {
-            *withheld = Salted::of(&found.live["data"][key]);
+    /// Brings the memory up to date with what a refresh has found, and says what other managers have changed.
+    /// `argument` is the resource's own name for [`Objects::computed`].
+    pub fn note(&self, address: &Address, manifest: &Json, found: &Found, memory: &mut Memory, argument: &str) {
+        let Found { object, live } = found;
+        memory.cluster_scoped = !object.resource.namespaced;
+        for (key, withheld) in memory.withheld.iter_mut().filter(|(key, it)| !it.is_of(&live["data"][key])) {
+            *withheld = Salted::of(&live["data"][key]);
         }
-        if found.object.resource.api_version == address.api_version {
-            self.report_ceded(&found.object, &content::of(manifest), &found.live, memory);
+        if object.resource.api_version != address.api_version {
+            return;
         }
-    }
-
-    /// No plan shows these fields, so a warning does.
-    fn report_ceded(&self, object: &ObjectRef, asked: &Json, live: &Json, memory: &Memory) {
-        let ceded = ceded::find(self.view(memory), asked, asked, live);
-        let unasked = ceded.iter().filter(|field| !field.is_invited());
-        let lines: Vec<String> = unasked.map(|it| format!("{} is managed by {:?}", it.path, it.manager)).collect();
-        if !lines.is_empty() {
-            let warning = Diagnostic::warning(format!("Another field manager has changed fields of {object}"));
-            self.session.call.report(warning.detail(format!(
-                "These differ from the configuration, and are left as they are:\n\n  {}\n\n{ADVICE}",
-                lines.join("\n  ")
-            )));
+        let (view, asked) = (self.view(memory), content::of(manifest));
+        let mut fields = ceded::changed(view, &asked, &asked, live);
+        // What the server or a webhook made of our own write is no drift, whoever owns it now.
+        if fields.iter().any(|field| field.reason.is_none()) && view.shown(&asked, live) == asked {
+            fields.retain(|field| field.reason.is_some());
+        }
+        let warnings = [changed::left_alone(object, &fields), changed::taken_back(object, &fields, argument)];
+        warnings.into_iter().flatten().for_each(|warning| self.session.call.report(warning));
+        for path in fields.iter().filter(|field| field.reason.is_none()).map(|field| &field.configured_path) {
+            memory.drifted.entry(path.to_string()).or_insert_with(|| Salted::of(field_path::get(&asked, &path.0)));
         }
     }
 
@@ -159,7 +158,9 @@ impl<'a> Objects<'a> {
             Some(self.view(&earlier).changes(asked, &reply, Additions::All)).filter(|it| *it != changes);
         let object = object.collection().object(reply["metadata"]["name"].as_str().unwrap_or(&object.name));
         self.session.report_overrides(&object, &changes.since(&earlier.changes));
-        self.report_ceded(&object, asked, &reply, &earlier);
+        if let Some(warning) = changed::left_alone(&object, &ceded::find(self.view(&earlier), asked, asked, &reply)) {
+            self.session.call.report(warning);
+        }
         self.hide(&reply, &earlier);
         let mut provenance = earlier.provenance;
         provenance.wrote(asked, &reply);

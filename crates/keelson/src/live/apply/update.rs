@@ -7,8 +7,11 @@ use tfplugin::{Diagnostic, Result};
 use super::{Desired, Objects, Written, merged};
 use crate::Json;
 use crate::catalog::readiness::Baseline;
+use crate::catalog::unions::Excluded;
 use crate::catalog::{lifecycle, remake};
 use crate::live::create::repeats_a_key;
+use crate::live::find::Schemas;
+use crate::live::messages::excluded_fields;
 use crate::live::{Edit, Failure, Remake, Session};
 use crate::manifest::edit::{Conflict, Difference};
 use crate::manifest::view::View;
@@ -16,7 +19,92 @@ use crate::manifest::{Memory, blanks, content, write_only};
 use crate::object::{Address, nulls, put};
 use crate::ownership::{Owners, owners};
 
+/// An edit from one manifest to another, to be made on whichever version of the object is live.
+struct Update<'a> {
+    objects: Objects<'a>,
+    object: ObjectRef,
+    schemas: Schemas,
+    before: &'a Json,
+    manifest: &'a Json,
+    /// The write-only values, if they are to be sent.
+    values: Option<Json>,
+    memory: &'a Memory,
+}
+
+impl<'a> Update<'a> {
+    async fn new(
+        objects: Objects<'a>,
+        address: &Address,
+        before: &'a Json,
+        desired: Desired<'a>,
+        memory: &'a Memory,
+    ) -> Result<Update<'a>> {
+        let (session, manifest) = (objects.session, desired.manifest);
+        let values = desired.write_only.map(|values| write_only::content(values, manifest));
+        let asked = content::of(manifest);
+        let next = Memory { write_only: places(values.as_ref(), memory), ..Memory::default() };
+        objects.hide(&content::of(before), memory);
+        objects.hide(&merged(asked.clone(), values.as_ref().unwrap_or(&Json::Null)), &next);
+        let object = address.object(session.resolve(address, Some(desired.patience)).await?);
+        let schemas = session.schemas(&object.resource, Some(&asked)).await?;
+        Ok(Update { objects, object, schemas, before, manifest, values, memory })
+    }
+
+    fn on(&self, live: Json) -> Attempt<'_> {
+        let Update { objects, object, schemas, manifest, memory, .. } = self;
+        objects.hide(&live, memory);
+        let (live, schema) = (nulls::marked(live), schemas.of(&object.resource));
+        let [earlier, spelled] = blanks::in_edit(self.before, manifest, &live, schema).map(|it| content::of(&it));
+        let mut before = memory.recall(earlier, &spelled);
+        if memory.imported {
+            before = blanks::spoken_of(&before, manifest);
+        }
+        let kept = write_only::values_at(&memory.write_only, &live);
+        let mut before = merged(before, &kept);
+        let mut after = merged(content::without_placeholders(&spelled, &live), self.values.as_ref().unwrap_or(&kept));
+        if memory.provenance.grown || !lifecycle::lowers_request(&before, &after, &live) {
+            lifecycle::keep_growth(&mut before, &live);
+            lifecycle::keep_growth(&mut after, &live);
+        }
+        if self.before.is_null() {
+            before = Json::Null;
+        }
+        let view = objects.view(memory);
+        let difference = Difference::new(view, &before, &after, &live, schema);
+        let owners = Owners::of(&live);
+        let is_renamed = memory.predecessors.iter().any(|old| owners.is_applied_by(old))
+            && !owners.is_applied_by(&objects.manager.name);
+        let is_done = difference.target == live && (before == after || !memory.written) && !is_renamed;
+        let body = content::body(schemas.fit(&object.resource, after), object);
+        Attempt { session: objects.session, view, object, live, body, difference, is_done }
+    }
+}
+
+/// Where the write-only values are after an update that sends these.
+fn places(values: Option<&Json>, memory: &Memory) -> Json {
+    values.map_or_else(|| memory.write_only.clone(), write_only::places)
+}
+
 impl Objects<'_> {
+    /// For a plan. Names the unconfigured fields that [`Objects::update`] would remove, if the object can be read.
+    pub async fn warn_of_excluded(
+        &self,
+        address: &Address,
+        before: &Json,
+        desired: Desired<'_>,
+        memory: &Memory,
+    ) -> Vec<Excluded> {
+        let session = &self.session.trying();
+        let search = async {
+            let update = Update::new(Objects { session, ..*self }, address, before, desired, memory).await.ok()?;
+            let live = session.try_get(&update.object).await.ok()??;
+            let excluded = update.on(live).difference.excluded;
+            session.call.report(excluded_fields(&update.object, &excluded)?);
+            Some(excluded)
+        };
+        session.briefly(Box::pin(search)).await.flatten().unwrap_or_default()
+    }
+
     /// Edits the object from the manifest `before` to the desired one, whose version `address` has. To adopt an object,
     /// pass null as `before`, with [`Memory::imported`].
     pub async fn update(
@@ -26,63 +114,38 @@ impl Objects<'_> {
         desired: Desired<'_>,
         memory: &Memory,
     ) -> Result<Written> {
-        let session = self.session;
-        let asked = content::of(desired.manifest);
-        let is_adopted = before.is_null();
-        let values = desired.write_only.map(|values| write_only::content(values, desired.manifest));
-        let places = values.as_ref().map_or_else(|| memory.write_only.clone(), write_only::places);
-        let next = Memory { write_only: places, ..memory.clone() };
-        self.hide(&content::of(before), memory);
-        self.hide(&merged(asked.clone(), values.as_ref().unwrap_or(&Json::Null)), &next);
-
-        let object = &address.object(session.resolve(address, Some(desired.patience)).await?);
-        let schemas = session.schemas(&object.resource, Some(&asked)).await?;
-        let view = self.view(memory);
-        let prepare = |live: Json| {
-            self.hide(&live, memory);
-            let (live, schema) = (nulls::marked(live), schemas.of(&object.resource));
-            let [earlier, spelled] =
-                blanks::in_edit(before, desired.manifest, &live, schema).map(|it| content::of(&it));
-            let earlier = memory.recall(earlier, &spelled);
-            let before = if memory.imported { &blanks::spoken_of(&earlier, desired.manifest) } else { &earlier };
-            let [asked, spelled] = [&asked, &spelled].map(|content| content::without_placeholders(content, &live));
-            let kept = write_only::values_at(&memory.write_only, &live);
-            let (mut before, mut after) =
-                (merged(before.clone(), &kept), merged(spelled, values.as_ref().unwrap_or(&kept)));
-            [&mut before, &mut after].into_iter().for_each(|wish| lifecycle::keep_growth(wish, &live));
-            let before = if is_adopted { Json::Null } else { before };
-            let difference = Difference::new(view, &before, &after, &live, schema);
-            let owners = Owners::of(&live);
-            let is_renamed = memory.predecessors.iter().any(|old| owners.is_applied_by(old))
-                && !owners.is_applied_by(&self.manager.name);
-            let is_done = difference.target == live && (before == after || !memory.written) && !is_renamed;
-            let body = content::body(schemas.fit(&object.resource, after), object);
-            (asked, is_done, Attempt { session, view, object, live, body, difference })
-        };
+        let update = &Update::new(*self, address, before, desired, memory).await?;
+        let (session, object) = (self.session, &update.object);
         let is_foreseen = remake::is_needed(before, desired.manifest);
         let remake = Remake { session, object, manager: &self.manager.name, deadline: desired.patience };
-        let known = remake.if_needed(|live| is_foreseen.then(|| prepare(live.clone()).2.target()).transpose()).await;
+        let known = remake.if_needed(|live| is_foreseen.then(|| update.on(live.clone()).target()).transpose()).await;
         let known = known.map_err(|failure| failure.explain("update", object))?;
         let attempt = |live: Json| {
-            let (asked, is_done, attempt) = prepare(live);
-            let found = attempt.live.clone();
-            async move { Ok((asked, found, if is_done { attempt.live } else { attempt.send().await? })) }
+            let mut attempt = update.on(live);
+            let (found, excluded) = (attempt.live.clone(), std::mem::take(&mut attempt.difference.excluded));
+            async move { Ok((found, excluded, attempt.send().await?)) }
         };
         let edited = session.edit_in_steps(object, known, attempt).await;
-        let (asked, found, mut reply) = edited.map_err(|failure| failure.explain("update", object))?;
+        let (found, excluded, mut reply) = edited.map_err(|failure| failure.explain("update", object))?;
+        if let Some(warning) = excluded_fields(object, &excluded) {
+            session.call.report(warning);
+        }
         if lifecycle::is_custom(address.group()) && !session.dry_run && reply != found {
             // What we owned whole, a definition may since have split into parts, and an apply removes none of those.
             let sweep = |live: Json| {
-                let (_, _, attempt) = prepare(live);
+                let mut attempt = update.on(live);
+                attempt.difference.conflicts.clear();
                 let Difference { staying, target, .. } = &attempt.difference;
                 let has_leftovers = *staying != attempt.live && *target != attempt.live;
-                async move { if has_leftovers { attempt.patch(&[]).await } else { Ok(attempt.live) } }
+                async move { if has_leftovers { attempt.patch().await } else { Ok(attempt.live) } }
             };
             let swept = session.edit_in_steps(object, Some(reply), sweep).await;
             reply = swept.map_err(|failure| failure.explain("update", object))?;
         }
         self.until_types_are_published(&found, &reply).await;
         let baseline = Baseline::of_update(&found, &reply, memory.unready.as_ref());
+        let asked = content::without_placeholders(&content::of(desired.manifest), &found);
+        let next = Memory { write_only: places(update.values.as_ref(), memory), ..memory.clone() };
         Ok(Written { baseline, ..self.learn(object, &asked, nulls::unmarked(reply), next) })
     }
 }
@@ -95,24 +158,33 @@ struct Attempt<'a> {
     live: Json,
     body: Json,
     difference: Difference,
+    /// There is nothing to write.
+    is_done: bool,
 }
 
 impl Attempt<'_> {
+    fn check_conflicts(&self) -> Result<()> {
+        match self.difference.conflicts.is_empty() || self.view.manager.force {
+            true => Ok(()),
+            false => Err(contested(self.object, &self.difference.conflicts)),
+        }
+    }
+
     /// The object as it should be, if no other manager stands in the way.
     fn target(mut self) -> Result<Json, Failure> {
-        let rivals = self.difference.conflicts(self.view);
-        if !rivals.is_empty() && !self.view.manager.force {
-            return Err(contested(self.object, &rivals).into());
-        }
+        self.check_conflicts()?;
         self.difference.retype(&self.body);
         Ok(nulls::unmarked(self.difference.target))
     }
 
     async fn send(mut self) -> Result<Json, Failure> {
         let View { manager, memory, .. } = self.view;
-        let rivals = self.difference.conflicts(self.view);
+        if self.is_done {
+            return Ok(self.live);
+        }
+        self.check_conflicts()?;
         if self.difference.needs_patch {
-            return self.patch(&rivals).await;
+            return self.patch().await;
         }
         if let Some(entries) = owners::released(&manager.name, &self.body, &self.difference.staying) {
             let released = self.write(Edit::Patch(json!({"metadata": {"managedFields": entries}}))).await?;
@@ -124,28 +196,22 @@ impl Attempt<'_> {
         if let Err(Failure::Request(error)) = &result
             && error.is_field_conflict()
         {
-            let mut disputed = disputed_fields(error);
-            disputed.retain(|conflict| manager.is_rival(&conflict.manager, &memory.predecessors));
-            match (disputed.is_empty(), rivals.is_empty()) {
-                // The dispute is over fields that this edit leaves as they are.
-                (false, true) => return self.patch(&rivals).await,
-                (false, false) if !manager.force => return Err(contested(self.object, &rivals).into()),
-                _ => result = self.write(Edit::Apply { fields: self.body.clone(), force: true }).await,
+            // Force would also undo what that manager has added to a list or a map that it now owns whole.
+            if conflicting_managers(error).any(|other| manager.is_rival(other, &memory.predecessors)) {
+                return self.patch().await;
             }
+            result = self.write(Edit::Apply { fields: self.body.clone(), force: true }).await;
         }
         match result {
             // An apply cannot remove what we do not own, and sends again what a webhook has since made immutable.
-            Err(Failure::Request(error)) if repeats_a_key(&error) || error.is_invalid() => self.patch(&rivals).await,
+            Err(Failure::Request(error)) if repeats_a_key(&error) || error.is_invalid() => self.patch().await,
             // An apply needs the stored object to fit its definition, in every version that a manager has written.
-            Err(Failure::Request(error)) if error.is_misfit() => self.patch(&rivals).await,
+            Err(Failure::Request(error)) if error.is_misfit() => self.patch().await,
             result => result,
         }
     }
 
-    async fn patch(mut self, rivals: &[Conflict]) -> Result<Json, Failure> {
-        if !rivals.is_empty() && !self.view.manager.force {
-            return Err(contested(self.object, rivals).into());
-        }
+    async fn patch(mut self) -> Result<Json, Failure> {
         self.difference.retype(&self.body);
         let Attempt { session, view: View { manager, .. }, object, live, difference, .. } = self;
         let reply = session.send(object, &live, &manager.name, Edit::Become(difference.target)).await?;
@@ -168,14 +234,9 @@ impl Attempt<'_> {
 }
 
 /// From causes such as `conflict with "helm" using apps/v1`.
-fn disputed_fields(error: &Error) -> Vec<Conflict> {
+fn conflicting_managers(error: &Error) -> impl Iterator<Item = &str> {
     let causes = error.status().into_iter().flat_map(|status| &status.causes);
-    causes
-        .map(|cause| Conflict {
-            manager: cause.message.split('"').nth(1).unwrap_or_default().to_owned(),
-            field: cause.field.clone(),
-        })
-        .collect()
+    causes.filter_map(|cause| cause.message.split('"').nth(1))
 }
 
 fn contested(object: &ObjectRef, conflicts: &[Conflict]) -> Diagnostic {

@@ -104,8 +104,7 @@ impl Apply<'_> {
         let blame = |failure| document.blame(failure);
         self.objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
         if let Some(doubted) = held.as_mut().filter(|held| held.memory.provenance.unconfirmed_since.is_some()) {
-            let sent =
-                self.objects.read(&document.address, &doubted.document.manifest.whole(), &mut doubted.memory).await;
+            let sent = self.objects.find(&document.address, &doubted.document.manifest.whole(), &doubted.memory).await;
             if sent.map_err(blame)?.is_none() {
                 held = None;
             }

@@ -10,8 +10,12 @@ use super::handover::Handover;
 use super::inventory::{Held, Inventory};
 use super::rehearsal::{self, Step};
 use super::{ignored, listed, plan, warning_about};
+use crate::Json;
 use crate::arguments::manager;
+use crate::catalog::{lifecycle, unions};
+use crate::live::apply::{Desired, Objects};
 use crate::live::{Claim, Context, Found, Session};
+use crate::manifest::Memory;
 use crate::object::key::Key;
 
 pub struct Preview<'a> {
@@ -67,6 +71,9 @@ impl Preview<'_> {
         let looks = steps.into_iter().map(|(document, step)| self.look(&session, document, step));
         let steps: Vec<_> = session.concurrently(looks).await.into_iter().flatten().collect();
         self.warn_of_adoption(&steps);
+        session
+            .concurrently(steps.iter().map(|(document, step)| self.warn_of_excluded(&session, document, *step)))
+            .await;
 
         let are_known = ["field_manager", ignored::NAME].iter().all(|name| planned.get(name).is_wholly_known());
         if are_known && session.rehearses() {
@@ -105,6 +112,24 @@ impl Preview<'_> {
             other => other,
         };
         Some((document, step))
+    }
+
+    async fn warn_of_excluded(&self, session: &Session<'_>, document: &Document, step: Step<'_>) {
+        let (before, memory, has_drifted) = match step {
+            Step::Update(held) => {
+                (held.document.manifest.outline(), &held.memory, held.fields != *held.document.fields())
+            }
+            Step::Adopt => (&Json::Null, &Memory::imported(), false),
+            Step::Create | Step::Remake => return,
+        };
+        let (manifest, is_custom) = (document.manifest.outline(), lifecycle::is_custom(&document.key.group));
+        // Drift may have put another member of a union in place of the configured one.
+        let since = if has_drifted { &Json::Null } else { before };
+        if document.key.group_kind() != lifecycle::CRD && unions::may_exclude(since, manifest, is_custom) {
+            let computed = &ignored::paths(&ignored::patterns(self.planned), manifest);
+            let objects = Objects { session, manager: &manager(self.planned), computed };
+            objects.warn_of_excluded(&document.address, before, Desired::of(manifest), memory).await;
+        }
     }
 
     fn warn_of_adoption(&self, steps: &[(&Document, Step<'_>)]) {

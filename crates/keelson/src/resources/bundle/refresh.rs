@@ -21,10 +21,11 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
     let manifest = &document.manifest.whole();
     let objects = Objects { computed: &ignored::paths(&ignored::patterns(bundle), manifest), ..objects };
     objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
-    let Some(found) = objects.read(&document.address, manifest, &mut held.memory).await? else {
+    let Some(found) = objects.find(&document.address, manifest, &held.memory).await? else {
         objects.session.context.ledger.loses(&document.key);
         return Ok(held.may_have_expired().then_some(held));
     };
+    objects.note(&document.address, manifest, &found, &mut held.memory, ignored::NAME);
     // Our mark, where there was none, is the work of an apply that was killed before it could store the uid.
     let id = bundle.get("id").as_str().unwrap_or_default();
     if Holders::of(&found.live).has(id) && !held.holders.has(id) {

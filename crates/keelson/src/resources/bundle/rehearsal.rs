@@ -11,14 +11,13 @@ use super::inventory::{Held, Inventory, Successor};
 use super::{ignored, listed};
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
-use crate::live::apply::{Desired, KIND_PATIENCE, Objects};
+use crate::live::apply::{Desired, Objects};
 use crate::live::{Answer, Context, Intent, Refusal, Rehearsal, Session};
 use crate::manifest::{Memory, content};
 use crate::object::field_path::Pattern;
 use crate::object::{Address, members, secret};
 use crate::ownership::Manager;
 use crate::schema::stand_ins::StandIns;
-use crate::timeouts::Deadline;
 
 /// One slip in a generator can spoil thousands of objects.
 const MOST_REFUSALS_SHOWN: usize = 50;
@@ -84,17 +83,17 @@ impl Settings<'_> {
             let computed = &ignored::paths(self.ignored, manifest);
             let objects = Objects { session: &session, manager: self.manager, computed };
             let written = match step {
-                Step::Create | Step::Remake => objects.create(desired(manifest)).await,
+                Step::Create | Step::Remake => objects.create(Desired::of(manifest)).await,
                 Step::Adopt => {
                     let found = if self.front == Front::Chart { session.find(address).await? } else { None };
                     let memory = found.map_or_else(Memory::imported, |found| self.front.adopting(&found.live));
-                    objects.update(address, &Json::Null, desired(manifest), &memory).await
+                    objects.update(address, &Json::Null, Desired::of(manifest), &memory).await
                 }
                 Step::Update(held) => {
                     let mut memory = held.memory.clone();
                     memory.predecessors.extend(self.earlier.map(str::to_owned));
                     memory.predecessors.retain(|name| *name != self.manager.name);
-                    objects.update(address, &held.document.manifest.whole(), desired(manifest), &memory).await
+                    objects.update(address, &held.document.manifest.whole(), Desired::of(manifest), &memory).await
                 }
             };
             written.map(drop)
@@ -107,10 +106,6 @@ impl Settings<'_> {
         }
         Some((document, refusal))
     }
-}
-
-fn desired(manifest: &Json) -> Desired<'_> {
-    Desired { manifest, write_only: None, patience: Deadline::start(&Value::Null, "create", KIND_PATIENCE) }
 }
 
 /// One diagnostic for refusals that end in the same note.
@@ -147,7 +142,7 @@ async fn last_look(objects: Objects<'_>, manifest: &Json, stand_ins: StandIns) -
     let rehearsal = Rehearsal { address: Address::of(manifest), intent: Intent::RemakeNow, stand_ins };
     let Objects { manager, computed, .. } = objects;
     let write =
-        |session| async move { Objects { session: &session, manager, computed }.create(desired(manifest)).await };
+        |session| async move { Objects { session: &session, manager, computed }.create(Desired::of(manifest)).await };
     objects.session.refusal(rehearsal, write).await
 }
 

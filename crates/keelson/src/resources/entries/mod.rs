@@ -150,7 +150,7 @@ impl EntriesResource {
         };
         let mut found = self.found(state, &live);
         private.changes.undo(&mut found, &self.canonical(state));
-        let refresh = Refresh { ignored: &Ignored::default(), takeover: false };
+        let refresh = Refresh { ignored: &Ignored::default(), takeover: false, is_untracked: false };
         let value = refresh.state(fields, Some(state), &from_json(fields, &found, Zeros::Computed), &Owners::default());
         Ok(Instance { value, ..current })
     }

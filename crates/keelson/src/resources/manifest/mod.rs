@@ -173,9 +173,6 @@ impl Resource for ManifestResource {
     async fn plan(&self, call: &Call, PlanRequest { mut prior, config }: PlanRequest) -> Result<Plan> {
         let planner = Planner { context: &self.context, call, config: &config };
         let mut private = ManifestPrivate::open(&prior.private)?;
-        if let Some(imported) = planner.after_import(&prior.value, &private).filter(|_| !prior.value.is_null()) {
-            (prior.private, private) = (imported.encode(), imported);
-        }
         let (value, requires_replace) = match prior.value.is_null() {
             true => (planner.create().await?, Vec::new()),
             false => planner.update(&prior.value, &private).await?,

@@ -8,10 +8,13 @@ use super::state::{self, ManifestPrivate};
 use super::values::{assume, is_unknown, like, to_json, unknown};
 use super::{mask, promise};
 use crate::Json;
+use crate::arguments::manager;
 use crate::arguments::patterns::SENSITIVE_FIELDS;
 use crate::catalog::remake::STATEFUL_SET;
+use crate::catalog::unions::{self, Excluded};
 use crate::catalog::{self, lifecycle};
-use crate::live::messages::{replacement, waits_again};
+use crate::live::apply::{Desired, Objects};
+use crate::live::messages::{records_import, replacement, waits_again};
 use crate::live::{By, Context, Session, Subject};
 use crate::manifest::openapi::{Problem, Schema};
 use crate::manifest::{Memory, blanks, content, edit};
@@ -38,24 +41,6 @@ impl Planner<'_> {
         Ok(self.planned(like(&mask::masked(object, self.config), &Value::Null)))
     }
 
-    /// The private state to plan and apply with, where an import makes it differ from the stored one.
-    pub fn after_import(&self, prior: &Value, private: &ManifestPrivate) -> Option<ManifestPrivate> {
-        if !private.memory.imported {
-            return None;
-        }
-        let (before, after) = (to_json(prior.get("manifest")), to_json(self.config.get("manifest")));
-        let (object, held) = (last_seen(prior, &before, &after), Memory { imported: false, ..private.memory.clone() });
-        // A refresh-only apply looks the same, so this is no ground for losing data or secret values.
-        let is_held = private.reads >= state::HELD
-            && !before.is_null()
-            && held.withheld.is_empty()
-            && (held.provenance.loss(&object).is_none()
-                || edit::immutable_changes(&before, &assume(&after, &before), &object, &held).is_empty());
-        // If this update fails, it must not pass for an apply that had nothing to do.
-        let memory = if is_held { held } else { private.memory.clone() };
-        Some(ManifestPrivate { memory, reads: 1, ..*private })
-    }
-
     /// Also gives the paths that force a replacement.
     pub async fn update(&self, prior: &Value, private: &ManifestPrivate) -> Result<(Value, Vec<Path>)> {
         let (before, after) = (to_json(prior.get("manifest")), to_json(self.config.get("manifest")));
@@ -64,7 +49,8 @@ impl Planner<'_> {
         self.warn_of_leftover_keys(prior, &after, memory);
         let mut replace = Vec::new();
         let masked = |object| self.planned(like(&mask::masked(object, self.config), prior.get("object")));
-        let mut planned = if before == after || is_withheld {
+        let is_unchanged = before == after || is_withheld;
+        let mut planned = if is_unchanged {
             let masks_the_same = prior.get(SENSITIVE_FIELDS) == self.config.get(SENSITIVE_FIELDS);
             if masks_the_same { self.planned(prior.get("object").clone()) } else { masked(mask::unmasked(prior)) }
         } else {
@@ -78,7 +64,8 @@ impl Planner<'_> {
             // A replacement is checked when it is planned as a create.
             if replace.is_empty() {
                 self.check(&after).await?;
-                self.warn_of_leftovers(prior, &before, &after, memory);
+                let excluded = self.warn_of_excluded(prior, &before, &after, memory).await;
+                self.warn_of_leftovers(prior, [&before, &after], memory, &excluded);
             }
             let (object, computed) = (mask::unmasked(prior), state::computed(self.config));
             masked(promise::for_update(&before, &after, &object, &computed, !memory.imported))
@@ -94,13 +81,14 @@ impl Planner<'_> {
             planned.set("object", prior.get("object").clone());
         }
         // Private state alone makes no update. `object` never has this member, so no expression depends on it.
-        if memory.unready.is_some() && replace.is_empty() && self.config.get("object").is_null() {
+        let only_records = private.unrecorded && is_unchanged;
+        if (memory.unready.is_some() || only_records) && replace.is_empty() && self.config.get("object").is_null() {
             let mut object = to_json(planned.get("object"));
             put(&mut object, &["metadata", "resourceVersion"], unknown());
             planned.set("object", like(&object, prior.get("object")));
-            self.call.report(waits_again(&state::address(prior)));
+            let address = state::address(prior);
+            self.call.report(if memory.unready.is_some() { waits_again(&address) } else { records_import(&address) });
         }
-
         let revisions = [prior, self.config].map(|state| state.get("manifest_wo_revision").as_int());
         if matches!(revisions, [Some(old), Some(new)] if old != new) && is_sealed(&before) {
             replace.push(Path::attribute("manifest_wo_revision"));
@@ -217,13 +205,31 @@ impl Planner<'_> {
         }
     }
 
+    /// Gives the fields that it has named.
+    async fn warn_of_excluded(&self, prior: &Value, before: &Json, after: &Json, memory: &Memory) -> Vec<Excluded> {
+        let address = Address { api_version: Address::of(after).api_version, ..state::address(prior) };
+        let values = to_json(self.config.get("manifest_wo"));
+        let is_revised = prior.get("manifest_wo_revision") != self.config.get("manifest_wo_revision");
+        let is_custom = lifecycle::is_custom(address.group());
+        let may_exclude = unions::may_exclude(before, after, is_custom)
+            || is_revised && unions::may_exclude(&Json::Null, &values, is_custom);
+        if !may_exclude || self.call.is_during_apply() {
+            return Vec::new();
+        }
+        let Ok(session) = &Session::open(self.context, self.call) else { return Vec::new() };
+        let objects = Objects { session, manager: &manager(self.config), computed: &state::computed(self.config) };
+        let desired = Desired { write_only: is_revised.then_some(&values), ..Desired::of(after) };
+        objects.warn_of_excluded(&address, before, desired, memory).await
+    }
+
     /// The plan shows these as leaving `manifest`, which could be taken for their removal.
-    fn warn_of_leftovers(&self, prior: &Value, before: &Json, after: &Json, memory: &Memory) {
+    fn warn_of_leftovers(&self, prior: &Value, [before, after]: [&Json; 2], memory: &Memory, excluded: &[Excluded]) {
         if !memory.imported {
             return;
         }
         let before = content::of(before);
-        let paths = edit::left_out(&before, &blanks::spoken_of(&before, &assume(after, &before)));
+        let mut paths = edit::left_out(&before, &blanks::spoken_of(&before, &assume(after, &before)));
+        paths.retain(|path| excluded.iter().all(|it| it.path != *path));
         if !paths.is_empty() {
             let warning =
                 Diagnostic::warning(format!("{} keeps fields that are not configured", state::address(prior)));

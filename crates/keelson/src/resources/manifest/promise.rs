@@ -10,10 +10,10 @@ use tfplugin::Path;
 use super::object::configured;
 use super::values::{is_unknown, is_wholly_known, unknown};
 use crate::Json;
-use crate::catalog::Position;
+use crate::catalog::{Position, unions};
 use crate::manifest::openapi::Schema;
 use crate::manifest::{content, derived};
-use crate::object::field_path::Paths;
+use crate::object::field_path::{self, Paths};
 use crate::object::pairing::{key, merge_key, pair};
 use crate::object::{is_list_of_objects, items, members, put, remove, secret};
 
@@ -117,8 +117,10 @@ pub fn for_update(before: &Json, after: &Json, prior: &Json, computed: &[Path], 
     let prior = content::lean(prior.clone());
     let mut object = Update { drops }.value(&before, &after, &prior, &place);
     for stale in derived::stale(&after, &prior, &object, |part| !is_wholly_known(part)) {
-        stale.set(&mut object, unknown());
+        field_path::set(&mut object, &stale.path, unknown());
     }
+    let excluded = unions::excluded(&after, &object, &Json::Null);
+    unions::remove(&mut object, &excluded);
     object
 }
 

@@ -46,7 +46,6 @@ impl Refresh for Manifests {
         let objects =
             Objects { session, manager: &manager(&current.value), computed: &state::computed(&current.value) };
         let value = refreshed(objects, current.value, &mut private, found);
-        private.reads = if private.memory.imported { private.reads.saturating_add(1).min(state::HELD) } else { 0 };
         Ok(Instance { value, private: private.encode() })
     }
 
@@ -69,7 +68,7 @@ impl Refresh for Manifests {
 fn refreshed(objects: Objects<'_>, mut state: Value, private: &mut ManifestPrivate, found: &Found) -> Value {
     let (session, Found { object, live }) = (objects.session, found);
     let (address, mut manifest) = (state::address(&state), to_json(state.get("manifest")));
-    objects.note(&address, &manifest, found, &mut private.memory);
+    objects.note(&address, &manifest, found, &mut private.memory, "computed_fields");
     session.observe(found, &mut private.memory.provenance, state::uid(&state), &objects.manager.name);
     if manifest.is_null() {
         // The incumbent's import, or a move from a typed resource.

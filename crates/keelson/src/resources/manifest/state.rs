@@ -20,20 +20,15 @@ use crate::private::{Envelope, Private};
 pub struct ManifestPrivate {
     #[serde(flatten)]
     pub memory: Memory,
-    /// How often an imported object has been read, counting only reads that were stored and this run's. See [`HELD`].
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub reads: u8,
+    /// It was imported or moved, and its next plan has an update that records the configuration.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unrecorded: bool,
+    /// Version 0.1.0 counted the stored reads of an imported object. See [`ManifestPrivate::open`].
+    #[serde(default, skip_serializing)]
+    reads: u8,
     /// The state was written by another provider.
     #[serde(skip)]
     pub takeover: bool,
-}
-
-/// Terraform stores nothing of an empty plan, but it stores the refresh before it. The import reads once and so does
-/// this run, so a third read belongs to an apply that left the imported manifest as it was: the configuration held it.
-pub const HELD: u8 = 3;
-
-fn is_zero(count: &u8) -> bool {
-    *count == 0
 }
 
 impl Private for ManifestPrivate {
@@ -42,13 +37,20 @@ impl Private for ManifestPrivate {
 
 impl ManifestPrivate {
     pub fn open(bytes: &[u8]) -> Result<ManifestPrivate> {
-        Ok(ManifestPrivate::decode(bytes)?.unwrap_or(ManifestPrivate { takeover: true, ..ManifestPrivate::default() }))
+        let Some(mut private) = ManifestPrivate::decode(bytes)? else {
+            return Ok(ManifestPrivate { takeover: true, ..ManifestPrivate::default() });
+        };
+        // To 0.1.0, a second stored read meant that the configuration had all of the imported manifest.
+        if private.reads >= 2 && private.memory.withheld.is_empty() && private.memory.provenance.loss.is_none() {
+            private.memory.imported = false;
+        }
+        Ok(private)
     }
 }
 
 impl From<Memory> for ManifestPrivate {
     fn from(memory: Memory) -> ManifestPrivate {
-        ManifestPrivate { memory, ..ManifestPrivate::default() }
+        ManifestPrivate { unrecorded: memory.imported, memory, ..ManifestPrivate::default() }
     }
 }
 

@@ -7,6 +7,7 @@ use super::failure::explain;
 use crate::Json;
 use crate::catalog::readiness::{Baseline, Verdict};
 use crate::catalog::{FieldChange, Table, Until, lookup};
+use crate::live::messages::excluded_fields;
 use crate::live::{Created, Creation, Edit, Evidence, Failure, Found, Remake, Session, Verb, Wait};
 use crate::ownership::TYPED_MANAGER;
 use crate::private::Private;
@@ -62,20 +63,32 @@ impl Apply<'_> {
         Ok(self.settle(change, write, Some(&live), reply, deadline).await)
     }
 
+    /// For a plan. Names the unconfigured fields that [`Apply::update`] would remove, if the object can be read.
+    pub async fn warn_of_excluded(&self, object: &ObjectRef, write: &Write<'_>) {
+        if let Some(Ok(Some(live))) = self.session.briefly(self.session.try_get(object)).await
+            && let Some(warning) = excluded_fields(object, &write.edit(&live).1)
+        {
+            self.session.call.report(warning);
+        }
+    }
+
     /// Makes the edit on the newest version of the object. Gives the object before and after.
     async fn edit(&self, object: &ObjectRef, known: Option<Json>, write: &Write<'_>) -> Result<(Json, Json)> {
         let Apply { table, session } = *self;
-        let mut before = None;
+        let (mut before, mut removed) = (None, Vec::new());
         let decide = |live: &Json| {
             // Nothing left to do after a conflict means that our own write got through and its reply was lost.
-            let target = write.target(live);
+            let (target, excluded) = write.edit(live);
             if target != *live {
-                before = Some(live.clone());
+                (before, removed) = (Some(live.clone()), excluded);
             }
             Ok(Edit::Become(target))
         };
         match session.edit(object, known, TYPED_MANAGER, decide).await {
-            Ok(reply) => Ok((before.unwrap_or_else(|| reply.clone()), reply)),
+            Ok(reply) => {
+                excluded_fields(object, &removed).into_iter().for_each(|warning| session.call.report(warning));
+                Ok((before.unwrap_or_else(|| reply.clone()), reply))
+            }
             Err(failure) => Err(explain(session, table, "update", object, failure).await),
         }
     }
@@ -96,12 +109,15 @@ impl Apply<'_> {
         }
         let planned = &change.planned.value;
         let object = table.kind.object(&table.read(&reply, planned));
+        let has_written = live != Some(&reply);
+        let only_records = write.is_first_since_import() && !has_written;
+        let reply = if has_written { session.start_tracking(&object, reply, TYPED_MANAGER).await } else { reply };
         let (mut private, lines) = write.learn(live, &reply);
         session.report_overrides(&object, &lines);
         let unfinished = private.unready.take();
         let baseline = live.map(|live| Baseline::of_update(live, &reply, unfinished.as_ref())).unwrap_or_default();
         let mut latest = Some(reply);
-        if let Some(until) = self.awaited(change, unfinished.is_some())
+        if let Some(until) = self.awaited(change, unfinished.is_some()).filter(|_| !only_records)
             && let Err(failure) =
                 self.wait(until, planned, Wait { session, object: &object, deadline }, &baseline, &mut latest).await
         {

@@ -44,6 +44,12 @@ impl Guards<'_> {
 
     pub fn update(&self, prior: &Value, config: &Value, provenance: &Provenance, planned: &mut Planned) -> Result<()> {
         let Guards { context, call, table } = self;
+        if !planned.replace.is_empty()
+            && lifecycle::exceeds(lifecycle::requested_size(&table.to_api(&planned.value)), &provenance.capacity)
+        {
+            let [parents @ .., _] = CLAIM_REQUEST;
+            planned.replace.retain(|path| *path != table.locate(&parents.join(".")));
+        }
         if !planned.replace.is_empty() {
             self.with_subject(prior, provenance, |subject| {
                 // An unknown value is taken to stay as it is: a wrong guess then costs a failed apply, and not the data.

@@ -23,11 +23,12 @@ use self::guards::Guards;
 use crate::Json;
 use crate::arguments::{deprecated_resource, identity};
 use crate::catalog::{Kind, Scope, Table, checks, lookup};
-use crate::live::messages::{nothing_to_import, waits_again};
+use crate::live::messages::{nothing_to_import, records_import, waits_again};
 use crate::live::{Context, Session};
 use crate::object::key::Key;
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
+use crate::schema::write::Write;
 use crate::schema::{describe, generate, plan, validate};
 
 pub struct TypedResource {
@@ -108,6 +109,13 @@ impl Resource for TypedResource {
             unready::plan_an_update(&mut planned.value);
             call.report(waits_again(&self.table.kind.object(&prior.value)));
         }
+        if private.imported && planned.has_unrecorded && planned.value == prior.value {
+            unready::plan_an_update(&mut planned.value);
+            call.report(records_import(&self.table.kind.object(&prior.value)));
+        }
+        if !prior.value.is_null() && planned.replace.is_empty() && planned.value != prior.value {
+            self.warn_of_excluded(call, &prior.value, &planned.value, &config).await;
+        }
         if let Some(warning) = failure::warning_of_leftovers(self.table, &prior.value, &planned) {
             call.report(warning);
         }
@@ -146,7 +154,8 @@ impl Resource for TypedResource {
         let live =
             failure::get(session, self.table, "import", &object).await?.ok_or_else(|| nothing_to_import(&object))?;
         let value = self.table.import(&live, &self.context.ignored());
-        Ok(Instance { private: TypedPrivate::imported(self.table.fields(), &value).encode(), value })
+        let private = TypedPrivate { imported: true, ..TypedPrivate::imported(self.table.fields(), &value) };
+        Ok(Instance { private: private.encode(), value })
     }
 
     fn move_from(&self, _call: &Call, source: MoveSource) -> Result<Instance> {
@@ -155,6 +164,18 @@ impl Resource for TypedResource {
 
     fn generate_config(&self, state: &Value) -> Option<Value> {
         Some(generate::config(self.table.fields(), state))
+    }
+}
+
+impl TypedResource {
+    async fn warn_of_excluded(&self, call: &Call, prior: &Value, planned: &Value, config: &Value) {
+        let write = Write::new(self.table, prior, planned, config, TypedPrivate::default());
+        if write.may_exclude()
+            && !call.is_during_apply()
+            && let Ok(session) = &Session::open(&self.context, call)
+        {
+            Apply { table: self.table, session }.warn_of_excluded(&self.table.kind.object(prior), &write).await;
+        }
     }
 }
 

@@ -1,0 +1,40 @@
+//! What a refresh or an apply says of the configured fields that other managers have changed.
+
+use cluster::ObjectRef;
+use tfplugin::Diagnostic;
+
+use crate::manifest::ceded::Changed;
+use crate::manifest::writers::Reason;
+use crate::ownership::is_person;
+
+/// For the fields that are left to their writers. No plan shows those, so this does, unless the configuration asks for it.
+pub fn left_alone(object: &ObjectRef, changed: &[Changed]) -> Option<Diagnostic> {
+    let line = |field: &Changed| {
+        let why = match field.reason? {
+            Reason::HandOver => "and that field is known to pass to such a writer",
+            Reason::Controller => "which also writes the object's status",
+            Reason::Rotation => "and undoing a rotation would lose a credential",
+            Reason::Placeholder | Reason::Patch | Reason::Addition => return None,
+        };
+        Some(format!("  {} is managed by {:?}, {why}", field.path, field.manager))
+    };
+    let lines = changed.iter().filter_map(line).reduce(|all, line| format!("{all}\n{line}"))?;
+    Some(Diagnostic::warning(format!("Another field manager has changed fields of {object}")).detail(format!(
+        "These differ from the configuration, and are left as they are:\n\n{lines}\n\n\
+         To end this warning, remove the field from the configuration, or list it in a manifest's computed_fields or \
+         in the ignore_fields of a bundle or a chart. To take it back, set force_conflicts = true in a field_manager block."
+    )))
+}
+
+/// For drift whose writer may be a controller. `argument` is the one that would leave a field to it.
+pub fn taken_back(object: &ObjectRef, changed: &[Changed], argument: &str) -> Option<Diagnostic> {
+    let fields = || changed.iter().filter(|field| field.reason.is_none() && !is_person(&field.manager));
+    let lines = fields().map(|field| format!("  {} was changed by {:?}", field.configured_path, field.manager));
+    let lines = lines.reduce(|all, line| format!("{all}\n{line}"))?;
+    let paths: Vec<String> = fields().map(|field| format!("{:?}", field.configured_path.to_string())).collect();
+    Some(Diagnostic::warning(format!("{object} was changed outside Terraform")).detail(format!(
+        "{lines}\n\nThat is drift, which an apply undoes. If that writer is meant to decide, add this to the resource:\n\n  \
+         {argument} = [{}]",
+        paths.join(", ")
+    )))
+}

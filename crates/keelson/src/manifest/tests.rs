@@ -1,0 +1,141 @@
+//! What a refresh shows and an update does, for an object that another field manager has written to.
+
+use serde_json::json;
+
+use super::edit::Difference;
+use super::view::View;
+use super::{Memory, content};
+use crate::Json;
+use crate::object::{field_path, members, put};
+use crate::ownership::Manager;
+
+/// An object of which we own all but the value at `path`, which `writer` has changed.
+struct Edited {
+    manifest: Json,
+    live: Json,
+    path: &'static str,
+}
+
+fn fields(json: &Json) -> Json {
+    Json::Object(members(json).map(|(name, member)| (format!("f:{name}"), fields(member))).collect())
+}
+
+/// `writer` is a manager, with `/scale` after it if it wrote through that subresource, or `+status` if it also writes that.
+fn edited(kind: &str, path: &'static str, configured: Json, found: Json, writer: &str) -> Edited {
+    let (api_version, kind) = kind.rsplit_once('/').unwrap();
+    let steps: Vec<&str> = path.split('.').collect();
+    let object = |value: Json| {
+        let mut object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "it"}});
+        put(&mut object, &steps, value);
+        object
+    };
+    let (manifest, mut live, mut theirs) = (object(configured), object(found), Json::Null);
+    put(&mut theirs, &steps, true.into());
+    let (manager, subresource) = writer.trim_end_matches("+status").split_once('/').unwrap_or((writer, ""));
+    let manager = manager.trim_end_matches("+status");
+    let mut entries = vec![
+        json!({"manager": "Terraform", "operation": "Apply", "fieldsV1": {"f:metadata": {"f:labels": {"f:a": {}}}}}),
+        json!({"manager": manager, "operation": "Update", "subresource": subresource, "fieldsV1": fields(&theirs)}),
+    ];
+    if writer.ends_with("+status") {
+        entries.push(json!({"manager": manager, "subresource": "status", "fieldsV1": {"f:status": {"f:ready": {}}}}));
+    }
+    live["metadata"]["managedFields"] = entries.into();
+    Edited { manifest, live, path }
+}
+
+impl Edited {
+    fn with_view<T>(&self, force: bool, work: impl FnOnce(View<'_>) -> T) -> T {
+        let (manager, memory) =
+            (Manager { force, ..Manager::default() }, Memory { written: true, ..Memory::default() });
+        work(View { manager: &manager, computed: &[], memory: &memory })
+    }
+
+    fn is_drift(&self, force: bool) -> bool {
+        self.with_view(force, |view| view.drift(&self.manifest, &self.live).is_some())
+    }
+
+    /// The value at the path after an update to this configured one, or `None` for a conflict.
+    fn after_update(&self, configured: Json) -> Option<Json> {
+        let (before, path) = (content::of(&self.manifest), field_path::parse(self.path).unwrap());
+        let mut after = before.clone();
+        field_path::set(&mut after, &path, configured);
+        let difference = self.with_view(false, |view| Difference::new(view, &before, &after, &self.live, None));
+        difference.conflicts.is_empty().then(|| field_path::get(&difference.target, &path.0).clone())
+    }
+}
+
+const DEPLOYMENT: &str = "apps/v1/Deployment";
+const BUOY: &str = "example.com/v1/Buoy";
+const API_SERVICE: &str = "apiregistration.k8s.io/v1/APIService";
+
+#[test]
+fn a_changed_value_is_drift_unless_there_is_evidence() {
+    for (kind, path, configured, writer, is_drift) in [
+        (DEPLOYMENT, "spec.template.spec.hostname", "a", "k9s", true),
+        (DEPLOYMENT, "spec.template.spec.hostname", "a", "helm", true),
+        (DEPLOYMENT, "spec.template.spec.hostname", "a", "kubectl-edit+status", true),
+        (DEPLOYMENT, "spec.template.spec.hostname", "a", "Terraform-patch", false),
+        (DEPLOYMENT, "spec.replicas", "1", "kube-controller-manager/scale", false),
+        (DEPLOYMENT, "spec.replicas", "1", "kubectl/scale", true),
+        (DEPLOYMENT, "spec.replicas", "1", "k9s/scale", true),
+        (DEPLOYMENT, "spec.replicas", "1", "script", true),
+        (BUOY, "spec.colour", "red", "operator", true),
+        (BUOY, "spec.colour", "red", "operator+status", false),
+        (API_SERVICE, "spec.caBundle", "Cg==", "injector", false),
+        (API_SERVICE, "spec.caBundle", "Cg==", "helm", true),
+        (BUOY, "spec.caBundle", "Cg==", "injector", true),
+        ("v1/Secret", "data.password", "YQ==", "rotator", false),
+        ("v1/Secret", "data.password", "YQ==", "helm", true),
+        ("v1/Secret", "data.password", "YQ==", "kubectl-patch", true),
+        ("v1/Secret", "metadata.labels.tier", "web", "rotator", true),
+        ("v1/ConfigMap", "data.bundle", "", "injector", false),
+        ("v1/ConfigMap", "data.bundle", "", "helm", true),
+    ] {
+        let case = edited(kind, path, configured.into(), "Yg==".into(), writer);
+        assert_eq!(case.is_drift(false), is_drift, "{path} by {writer}");
+        let expected = if is_drift { configured } else { "Yg==" };
+        assert_eq!(case.after_update(configured.into()), Some(expected.into()), "{path} by {writer}");
+        let dropped = if is_drift && path != "spec.replicas" { Json::Null } else { "Yg==".into() };
+        assert_eq!(case.after_update(Json::Null), Some(dropped), "{path} by {writer} is dropped");
+        let is_in_conflict = !is_drift && !configured.is_empty();
+        assert_eq!(case.after_update("Yw==".into()).is_none(), is_in_conflict, "{path} by {writer} is edited");
+        assert_eq!(case.is_drift(true), writer != "Terraform-patch" && (is_drift || !configured.is_empty()));
+    }
+}
+
+#[test]
+fn an_equal_quantity_is_no_change_and_other_text_is() {
+    for (kind, path, configured, found, is_drift) in [
+        (BUOY, "spec.memory", json!("2048Mi"), "2Gi", false),
+        (BUOY, "spec.cpu", json!(0.5), "500m", false),
+        (BUOY, "spec.limits.cpu", json!("1.0"), "1", false),
+        (BUOY, "spec.memory", json!("2048Mi"), "2G", true),
+        (BUOY, "spec.version", json!("1.10"), "1.1", true),
+        (BUOY, "metadata.labels.size", json!("1000"), "1k", true),
+        ("v1/ResourceQuota", "spec.hard.memory", json!("2Gi"), "2147483648", false),
+        ("v1/ConfigMap", "data.timeout", json!("1000m"), "1", true),
+    ] {
+        for writer in ["operator", "kubectl-edit"] {
+            assert_eq!(
+                edited(kind, path, configured.clone(), found.into(), writer).is_drift(false),
+                is_drift,
+                "{path}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_addition_to_a_selector_is_drift_unless_the_catalog_lists_it() {
+    for (key, writer, is_drift) in [
+        ("track", "k9s", true),
+        ("track", "helm", true),
+        ("track", "operator+status", false),
+        ("rollouts-pod-template-hash", "rollouts-controller", false),
+    ] {
+        let case = edited("v1/Service", "spec.selector", json!({"app": "a"}), json!({"app": "a", key: "b"}), writer);
+        assert_eq!(case.is_drift(false), is_drift, "{key} by {writer}");
+        assert_eq!(case.after_update(json!({"app": "a"})).unwrap()[key].is_null(), is_drift, "{key} by {writer}");
+    }
+}
