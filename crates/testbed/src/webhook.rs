@@ -1,4 +1,4 @@
-//! A mutating admission webhook on loopback, for one namespace.
+//! A mutating admission webhook on loopback, for one namespace or one label.
 
 use std::sync::Arc;
 
@@ -16,7 +16,8 @@ const CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebh
 /// Marks the dry runs that tell whether the API server calls us.
 const PROBE_LABEL: &str = "testbed.example.com/probe";
 
-type Review = Arc<dyn Fn(Value) -> Result<Value, String> + Send + Sync>;
+/// An `Err` is the `Status` of a denial.
+type Review = Arc<dyn Fn(Value) -> Result<Value, Value> + Send + Sync>;
 
 /// Sees each create and update, dry runs included. It is in effect from its start until it is dropped.
 ///
@@ -56,10 +57,40 @@ impl Webhook {
         resources: &[&str],
         review: impl Fn(Value) -> Result<Value, String> + Send + Sync + 'static,
     ) -> Self {
-        let review: Review = Arc::new(review);
+        let review = move |object| review(object).map_err(|message| json!({"code": 403, "message": message}));
+        Self::register(cluster, namespace, resources, Arc::new(review), |_| {})
+    }
+
+    /// Reviews the objects of any kind and namespace that have the label. An `Err` is the `Status` that denies the write.
+    #[track_caller]
+    pub fn for_label(
+        cluster: &Cluster,
+        label: &str,
+        review: impl Fn(Value) -> Result<Value, Value> + Send + Sync + 'static,
+    ) -> Self {
+        Self::register(cluster, "default", &[], Arc::new(review), |webhook| {
+            let all = json!(["*"]);
+            webhook["rules"] =
+                json!([{"operations": ["CREATE", "UPDATE"], "apiGroups": all, "apiVersions": all, "resources": all}]);
+            webhook["namespaceSelector"] = json!({});
+            webhook["objectSelector"] = json!({"matchExpressions": [{"key": label, "operator": "Exists"}]});
+        })
+    }
+
+    /// `adjust` edits the webhook's entry in its configuration.
+    #[track_caller]
+    fn register(
+        cluster: &Cluster,
+        namespace: &str,
+        resources: &[&str],
+        review: Review,
+        adjust: impl FnOnce(&mut Value),
+    ) -> Self {
         let server = Server::start(&cluster.server_certificate(), move |request| handle(review.clone(), request));
         let name = unique_name("webhook");
-        cluster.api().create(CONFIGURATIONS, &configuration(cluster, &name, &server.url, namespace, resources));
+        let mut configuration = configuration(cluster, &name, &server.url, namespace, resources);
+        adjust(&mut configuration["webhooks"][0]);
+        cluster.api().create(CONFIGURATIONS, &configuration);
         let webhook = Self { cluster: cluster.clone(), namespace: namespace.into(), name, _server: server };
         wait::eventually("the API server calls the webhook", || webhook.is_called());
         webhook
@@ -119,7 +150,7 @@ async fn handle(review: Review, request: hyper::Request<Incoming>) -> Reply {
     let admission: Value = serde_json::from_slice(&request.into_body().collect().await?.to_bytes())?;
     let object = &admission["request"]["object"];
     let verdict = if is_probe {
-        Err("in effect".to_owned())
+        Err(json!({"code": 403, "message": "in effect"}))
     } else {
         let object = object.clone();
         tokio::task::spawn_blocking(move || review(object)).await?
@@ -129,7 +160,7 @@ async fn handle(review: Review, request: hyper::Request<Incoming>) -> Reply {
             let patch = serde_json::to_vec(&json_patch::diff(object, &mutated))?;
             json!({"allowed": true, "patchType": "JSONPatch", "patch": BASE64_STANDARD.encode(patch)})
         }
-        Err(message) => json!({"allowed": false, "status": {"code": 403, "message": message}}),
+        Err(status) => json!({"allowed": false, "status": status}),
     };
     response["uid"] = admission["request"]["uid"].clone();
     let body = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response});

@@ -7,6 +7,7 @@ use testbed::{Api, Cluster, Kubernetes, unique_name};
 use tfplugin::Instance;
 
 use super::driver::Driver;
+use super::hostile::Policy;
 use super::incumbent::Incumbent;
 use super::leaves::{self, Leaves};
 use super::sketch::{Mover, Sketch};
@@ -20,6 +21,7 @@ pub struct Bench {
     pub cluster: Cluster,
     pub driver: Driver,
     pub incumbent: Incumbent,
+    pub policy: Policy,
     /// For edited objects and for fresh ones.
     namespaces: [String; 2],
     /// The same for kinds that would affect their neighbours.
@@ -51,6 +53,7 @@ impl Bench {
         Bench {
             driver: Driver::new(&cluster, dry_run),
             incumbent: Incumbent::new(&cluster),
+            policy: Policy::start(&cluster),
             cluster,
             namespaces,
             secluded,

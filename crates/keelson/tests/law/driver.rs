@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use testbed::Cluster;
+use testbed::{Cluster, tools};
 use tfplugin::schema::Block;
 use tfplugin::{Call, Change, Diagnostic, ImportTarget, Instance, Plan, PlanRequest, Provider, Severity, Value};
 use tokio::runtime::{Builder, Runtime};
+
+/// What a bundle's plan says in place of a replacement.
+const RECREATES: &str = "deletes objects and creates them again";
 
 pub struct Driver {
     provider: Provider,
@@ -21,6 +24,10 @@ pub struct Planned {
 }
 
 impl Planned {
+    pub fn replaces(&self) -> bool {
+        !self.plan.requires_replace.is_empty() || self.warnings.contains(RECREATES)
+    }
+
     pub fn is_empty(&self) -> bool {
         let planned = &self.plan.planned.value;
         planned.is_wholly_known() && planned.to_json() == self.prior.value.to_json()
@@ -43,7 +50,9 @@ impl Driver {
             provider: keelson::provider(),
             runtime: Builder::new_current_thread().enable_all().build().unwrap(),
         };
+        let helm = tools::HELM.program().display().to_string();
         let settings = [
+            ("helm_path", helm.as_str()),
             ("host", cluster.url()),
             ("token", cluster.token()),
             ("cluster_ca_certificate", cluster.ca()),

@@ -34,7 +34,7 @@ impl Incumbent {
             Family::Typed => is_sociable && fits(&self.schemas[table.kind.names[0]]["block"], sketch),
             // It gives up on discovery while an API service is not available.
             Family::Manifest => is_sociable && table.kind.kind != "APIService",
-            Family::Bundle => false,
+            Family::Bundle | Family::Chart => false,
         }
     }
 

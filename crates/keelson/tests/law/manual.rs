@@ -53,6 +53,11 @@ pub fn lets_replace(kind: &str, before: &Leaves) -> bool {
     before.iter().any(|(path, value)| lists(&REPLACED, kind, path, [Some(value), None]))
 }
 
+/// Whether the cluster may write the field by itself.
+pub fn is_chosen(kind: &str, path: &str, before: &Leaves, after: &Leaves) -> bool {
+    lists(&CHOSEN, kind, path, [before.get(path), after.get(path)])
+}
+
 pub fn lets_refuse(kind: &str, error: &str) -> bool {
     words(&REFUSED, kind).any(|words| error.contains(words))
 }

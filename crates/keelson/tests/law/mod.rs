@@ -2,6 +2,7 @@
 
 mod bench;
 mod driver;
+mod hostile;
 mod incumbent;
 mod leaves;
 mod manual;
@@ -34,4 +35,11 @@ fn any_edit_gives_what_a_fresh_create_gives() {
     assert_none(&search.reports);
     assert!(search.tally.updates > 0, "no edit was tried");
     assert!(deadline.is_some() || search.tally.switches > 0, "hashicorp/kubernetes made no object");
+    if budget.only.is_empty() {
+        for (sort, end) in hostile::EXPECTED {
+            let ends = search.tally.hostile.get(&sort);
+            assert!(ends.is_some_and(|ends| ends.contains_key(end)), "no step of the sort {sort:?} ended as {end:?}");
+        }
+        assert!(search.tally.hostile_charts > 0, "no hostile step was tried on a chart");
+    }
 }

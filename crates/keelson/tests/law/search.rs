@@ -7,6 +7,7 @@ use fastrand::Rng;
 use keelson::catalog::{self, Table};
 
 use super::bench::Bench;
+use super::hostile::{Hostility, Sort};
 use super::incumbent;
 use super::shrink::{report, shrink};
 use super::sketch::{Mover, Sketch};
@@ -15,13 +16,15 @@ use super::trial::{Case, Fault, Origin, Tally};
 use super::widget::WIDGET;
 
 const EDITS: usize = 4;
+/// The kinds that take hostile steps in a chart too.
+const CHARTED: [&str; 5] = ["Deployment", "ConfigMap", "Secret", "Service", "Widget"];
 
 /// What `cargo xtask soak` asks for.
 pub struct Budget {
     /// With none, there is one brief round.
     pub duration: Option<Duration>,
     pub seed: u64,
-    only: String,
+    pub only: String,
 }
 
 impl Budget {
@@ -82,7 +85,10 @@ impl Search {
                 // Manifests and bundles share most of their code, so a brief round has them take turns.
                 let rests = [Family::Manifest, Family::Bundle][index % 2];
                 if !self.is_brief || family != rests || table.kind.kind == WIDGET.kind.kind {
-                    cases.push(self.invent(index, family, origin, rng));
+                    let case = self.invent(index, family, origin, rng);
+                    let hostile = self.hostile(&case, rng);
+                    cases.push(case);
+                    cases.extend(hostile);
                 }
                 // The incumbent takes long over a manifest.
                 let is_due = !self.is_brief && (family == Family::Typed || rng.u8(..6) == 0);
@@ -111,7 +117,31 @@ impl Search {
         };
         let edits = if self.is_brief || origin == Origin::Incumbent { EDITS / 2 } else { EDITS };
         let sequence = self.bench.sequence((table, mover), edits, &allows, rng);
-        Case { table, family, origin, sequence }
+        Case { table, family, origin, sequence, hostility: None }
+    }
+
+    /// A step of each sort, from two neighbours in the case's sequence. A brief round has only a sample.
+    fn hostile(&self, case: &Case, rng: &mut Rng) -> Vec<Case> {
+        let kind = case.table.kind.kind;
+        let mut variants = vec![(case.family, case.origin)];
+        if case.family != Family::Typed && CHARTED.contains(&kind) && (self.is_brief || case.family == Family::Bundle) {
+            variants.push((Family::Chart, Origin::Keelson));
+        }
+        let mut cases = Vec::new();
+        for (family, origin) in variants {
+            for sort in Sort::ALL.into_iter().filter(|sort| sort.applies(kind, family)) {
+                let (at, seed) = (rng.usize(..case.sequence.len()), rng.u64(..));
+                let is_sampled = match family {
+                    Family::Chart => kind == "Deployment" && sort == Sort::HandEdit,
+                    _ => kind == "Secret" || rng.u8(..8) == 0,
+                };
+                if !self.is_brief || is_sampled {
+                    let sequence = [at, (at + 1) % case.sequence.len()].map(|at| case.sequence[at].clone()).into();
+                    cases.push(Case { family, origin, sequence, hostility: Some(Hostility { sort, seed }), ..*case });
+                }
+            }
+        }
+        cases
     }
 
     /// Each line of `moves.txt` and `edits.txt`, for one of its kinds, families and origins.
@@ -127,7 +157,7 @@ impl Search {
         let case = |(_, table, sequence)| {
             let family = *rng.choice(families(table)).unwrap();
             let origin = rng.choice([Origin::Keelson, Origin::Import, Origin::Incumbent]).unwrap();
-            let case = Case { table, family, origin, sequence };
+            let case = Case { table, family, origin, sequence, hostility: None };
             let is_fit = origin != Origin::Incumbent || self.bench.incumbent.takes(table, family, &case.sequence[0]);
             let is_fit = is_fit && !(self.is_brief && origin == Origin::Incumbent && family != Family::Typed);
             Case { origin: if is_fit { origin } else { Origin::Keelson }, ..case }

@@ -43,7 +43,7 @@ pub fn shrink(bench: &Bench, case: &Case, sort: &str) -> Option<(Case, Fault)> {
 }
 
 pub fn report(bench: &Bench, case: &Case, fault: &Fault) -> String {
-    let Case { table, family, origin, sequence } = case;
+    let Case { table, family, origin, sequence, .. } = case;
     let subject = bench.subject(table, *family, &sequence[0]);
     let configurations: String =
         sequence.iter().zip('A'..).map(|(sketch, name)| format!("\n  {name}: {}", subject.manifest(sketch))).collect();

@@ -72,15 +72,16 @@ impl Sketch {
         rest
     }
 
-    fn blanked(&self, part: &[(&'static str, usize)]) -> Sketch {
+    /// With a text in place of whatever is at `part`.
+    pub fn with(&self, part: &[(&'static str, usize)], text: &str) -> Sketch {
         let mut rest = self.clone();
         match *part {
             [(name, _)] => {
                 rest.blocks.remove(name);
-                rest.values.insert(name, BLANK);
+                rest.values.insert(name, interned(text.to_owned()));
             }
             [(name, index), ref inside @ ..] => {
-                rest.blocks.get_mut(name).unwrap()[index] = self.items(name)[index].blanked(inside);
+                rest.blocks.get_mut(name).unwrap()[index] = self.items(name)[index].with(inside, text);
             }
             [] => {}
         }
@@ -284,7 +285,7 @@ impl Mover {
                 self.edit(from, [(dotted(list), usize::MAX)].into(), rng, |flat, rng| set(flat, list, rng))?
             }
             10..=12 => from.without(part),
-            13 => (field.source != Source::Required).then(|| from.blanked(part))?,
+            13 => (field.source != Source::Required).then(|| from.with(part, BLANK))?,
             14 => self.edit(from, focus, rng, |flat, rng| set(flat, &path, rng))?,
             // From one member of a union to another.
             15..=16 => self.edit(from, focus, rng, |flat, rng| {

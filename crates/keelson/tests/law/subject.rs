@@ -2,7 +2,7 @@
 
 use keelson::catalog::{Field, Scope, Table};
 use keelson::schema::convert::{Form, to_json};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 use tfplugin::Value;
 
 use super::sketch::{BLANK, Sketch, blank};
@@ -13,6 +13,8 @@ pub enum Family {
     Typed,
     Manifest,
     Bundle,
+    /// Only for hostile steps: each plan runs Helm.
+    Chart,
 }
 
 #[derive(Clone)]
@@ -29,6 +31,7 @@ impl Subject {
             Family::Typed => self.table.kind.names[0],
             Family::Manifest => "kubernetes_manifest",
             Family::Bundle => "kubernetes_bundle",
+            Family::Chart => "kubernetes_chart",
         }
     }
 
@@ -104,6 +107,13 @@ impl Subject {
             Family::Bundle => {
                 Value::object([("yaml", self.manifest(sketch).to_string().into()), ("adopt", true.into())])
             }
+            Family::Chart => Value::object([
+                ("name", self.name.as_str().into()),
+                ("namespace", self.namespace.as_str().into()),
+                ("chart", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/law/chart").into()),
+                ("values", Value::List(vec![json!({"text": self.manifest(sketch).to_string()}).to_string().into()])),
+                ("wait", false.into()),
+            ]),
             Family::Typed => {
                 let mut config = self.named(sketch, false);
                 for field in self.table.fields() {

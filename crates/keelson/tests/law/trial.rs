@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 use tfplugin::{Instance, Value};
 
 use super::bench::{Bench, Fresh};
+use super::hostile::{self, Hostility, Outcomes};
 use super::incumbent;
 use super::leaves::{self, Leaves, general};
 use super::manual::{self, Evidence};
@@ -13,8 +14,6 @@ use super::subject::{Family, Subject};
 
 /// What a plan says when nothing can tell a dropped setting from one that was never configured.
 pub const KEEPS: &str = "that are not configured";
-/// What a bundle's plan says in place of a replacement.
-const RECREATES: &str = "deletes objects and creates them again";
 const DRY_RUN_FAILS: &str = "A dry run found this";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +29,7 @@ pub struct Case {
     pub family: Family,
     pub origin: Origin,
     pub sequence: Vec<Sketch>,
+    pub hostility: Option<Hostility>,
 }
 
 pub struct Fault {
@@ -58,6 +58,9 @@ pub struct Tally {
     pub excused: usize,
     /// Objects that were taken over from hashicorp/kubernetes.
     pub switches: usize,
+    pub hostile: Outcomes,
+    /// How many of the hostile steps were on charts.
+    pub hostile_charts: usize,
 }
 
 impl Tally {
@@ -79,6 +82,13 @@ enum Step {
 impl Case {
     /// A fault comes with the part of the sequence that led to it.
     pub fn run(&self, bench: &Bench, tally: &mut Tally) -> Result<(), (Case, Fault)> {
+        if let Some(hostility) = self.hostility {
+            if let Some(end) = hostile::run(self, hostility, bench).map_err(|fault| (self.clone(), fault))? {
+                *tally.hostile.entry(hostility.sort).or_default().entry(end).or_default() += 1;
+                tally.hostile_charts += usize::from(self.family == Family::Chart);
+            }
+            return Ok(());
+        }
         if self.origin == Origin::Incumbent {
             return incumbent::run(bench, std::slice::from_ref(self), tally).pop().map_or(Ok(()), Err);
         }
@@ -124,7 +134,7 @@ impl Case {
         outcome.map_err(|fault| (Case { sequence: sequence(), ..self.clone() }, fault))
     }
 
-    fn begin(&self, bench: &Bench, subject: &Subject, sketch: &Sketch) -> Result<Instance, Fault> {
+    pub fn begin(&self, bench: &Bench, subject: &Subject, sketch: &Sketch) -> Result<Instance, Fault> {
         let (driver, resource) = (&bench.driver, subject.resource_type());
         let converge = |state: &Instance| driver.converge(resource, state, subject.config(sketch));
         let by_kubectl = || {
@@ -177,7 +187,7 @@ impl Case {
             Err(error) => return refused(error),
         };
 
-        if !planned.plan.requires_replace.is_empty() || planned.warnings.contains(RECREATES) {
+        if planned.replaces() {
             let why = format!("{:?} {}", planned.plan.requires_replace, planned.warnings);
             // The server hangs up on a Service that becomes headless and gains an IP family at once.
             let may_ask =
