@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 
 use super::{Outcome, Scene, changed, members};
+use crate::law::leaves::general;
 use crate::law::manual;
 use crate::law::sketch::Sketch;
 use crate::law::subject::Family;
@@ -13,6 +14,18 @@ pub const RESTORED: &str = "restored";
 
 /// How many edits to offer to the server.
 const MOST_TRIES: usize = 12;
+/// The members by which the server tells the items of a list apart.
+const KEYS: [&str; 9] = [
+    "/name",
+    "/port",
+    "/containerPort",
+    "/protocol",
+    "/mountPath",
+    "/devicePath",
+    "/ip",
+    "/topologyKey",
+    "/whenUnsatisfiable",
+];
 
 pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
     let Some(state) = scene.begin(first) else { return Ok(None) };
@@ -69,8 +82,19 @@ pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
         Err(error) => return Err(fault("a hand edit fails the apply", error)),
     };
     let after = scene.live();
-    if let Some(path) = differs(&after) {
-        return Err(changed("the apply does not restore", &path, &before, &scene.leaves(&after), &story));
+    let now = scene.leaves(&after);
+    // An item with another key is a new item of the other manager's. In a manifest it may stay beside the restored one.
+    let is_rekeyed = scene.subject.family != Family::Typed && KEYS.iter().any(|key| pointer.ends_with(key));
+    let is_back = |path: &String| {
+        let is_a_list_of_items = before.keys().any(|item| item.starts_with(&format!("{path}[")));
+        let is_it = |(other, text): (&String, &String)| general(other) == general(path) && *text == before[path];
+        is_a_list_of_items || now.iter().any(is_it)
+    };
+    let has_all = || configured.keys().filter(|path| before.contains_key(*path)).all(is_back);
+    if let Some(path) = differs(&after)
+        && !(is_rekeyed && has_all())
+    {
+        return Err(changed("the apply does not restore", &path, &before, &now, &story));
     }
     let again = scene.plan(&state, config()).map_err(|error| fault("the plan after a hand edit fails", error))?;
     match again.is_empty() {
