@@ -73,25 +73,40 @@ fn merge_items(kind: &str, place: (&str, &str), base: &[Json], patches: &[Json])
         }
         return kept.map(|item| merge(kind, place, &Json::Null, item)).collect();
     }
-    let key = |item: &Json| if is_set { Some(item.to_string()) } else { pairing::key(list, item) };
-    let mut untouched: Vec<(usize, &Json)> = base.iter().enumerate().collect();
-    let mut patched = Vec::new();
-    for patch in patches {
-        let wanted = key(patch).ok_or_else(|| format!("each item of {list} needs its key, such as a name"))?;
-        let old =
-            untouched.iter().position(|(_, item)| key(item).as_ref() == Some(&wanted)).map(|at| untouched.remove(at));
-        let new = merge(kind, place, old.map_or(&Json::Null, |(_, item)| item), patch)?;
-        patched.extend((!new.is_null()).then(|| (old.map(|(index, _)| index), new)));
+    // A patch goes by one member, where server-side apply also tells items apart by a port's protocol, for example.
+    let names = if list == "ports" { &["containerPort", "port"] } else { &pairing::merge_key(list)[..1] };
+    let key = |item: &Json| {
+        let key = if is_set { item } else { names.iter().map(|name| &item[name]).find(|key| !key.is_null())? };
+        Some(key.as_str().map_or_else(|| key.to_string(), str::to_owned))
+    };
+    let place_in = |list: &[Json], item: &Json| list.iter().position(|other| key(other) == key(item));
+    if patches.iter().any(|patch| key(patch).is_none()) {
+        return Err(format!("each item of {list} needs its key, such as a name or a port's number"));
     }
-    // As in kubectl, the patch's items keep their order, and a new one goes before the items that it does not name.
-    let (mut merged, mut untouched) = (Vec::new(), untouched.into_iter().peekable());
-    for (index, item) in patched {
-        while let Some((_, earlier)) = untouched.next_if(|(other, _)| index.is_some_and(|index| *other < index)) {
-            merged.push(earlier.clone());
+    let (deletions, patches): (Vec<Json>, Vec<Json>) =
+        patches.iter().cloned().partition(|it| it[DIRECTIVE] == "delete");
+    let base: Vec<Json> = base.iter().filter(|item| place_in(&deletions, item).is_none()).cloned().collect();
+    let mut merged = base.clone();
+    for patch in &patches {
+        match place_in(&merged, patch) {
+            Some(first) => merged[first] = merge(kind, place, &merged[first], patch)?,
+            None => merged.push(merge(kind, place, &Json::Null, patch)?),
         }
-        merged.push(item);
     }
-    Ok(merged.into_iter().chain(untouched.map(|(_, item)| item.clone())).collect())
+
+    // As in kubectl, the patch's items keep their order, and a new one goes before the items that it does not name.
+    let (mut named, mut others): (Vec<Json>, Vec<Json>) =
+        merged.into_iter().partition(|item| place_in(&patches, item).is_some());
+    named.sort_by_cached_key(|item| place_in(&patches, item));
+    others.sort_by_cached_key(|item| place_in(&base, item));
+    let (mut ordered, mut others) = (Vec::new(), others.into_iter().peekable());
+    for item in named {
+        while let Some(earlier) = others.next_if(|other| place_in(&base, other) < place_in(&base, &item)) {
+            ordered.push(earlier);
+        }
+        ordered.push(item);
+    }
+    Ok(ordered.into_iter().chain(others).collect())
 }
 
 #[cfg(test)]
@@ -111,6 +126,11 @@ mod tests {
             (r#"{"a": {"b": 1, "c": 1}}"#, r#"{"a": {"$retainKeys": ["c"]}}"#, r#"{"a": {"c": 1}}"#),
             (env, r#"{"env": [{"name": "A", "$patch": "delete"}]}"#, r#"{"env": [{"name": "B"}]}"#),
             (env, r#"{"env": [{"$patch": "replace"}, {"name": "C"}]}"#, r#"{"env": [{"name": "C"}]}"#),
+            (
+                r#"{"kind": "Service", "ports": [{"port": 53, "protocol": "UDP"}]}"#,
+                r#"{"ports": [{"port": 53, "targetPort": 5353}]}"#,
+                r#"{"kind": "Service", "ports": [{"port": 53, "protocol": "UDP", "targetPort": 5353}]}"#,
+            ),
             (r#"{"ports": [{"port": 1}]}"#, r#"{"ports": [{"port": 2}]}"#, r#"{"ports": [{"port": 2}]}"#),
         ] {
             assert_eq!(patched(base, patch).unwrap(), serde_json::from_str::<Json>(expected).unwrap(), "{patch}");

@@ -82,3 +82,54 @@ fn a_chart_and_its_hooks_are_patched_without_a_fork() {
 
     stack.write(hcl(&block("patch", "Job", "migrate", label))).plan_fails().assert_says("matches no object");
 }
+
+#[test]
+fn ports_are_merged_as_kubectl_merges_them() {
+    let (udp, tcp, web) = ("{N: 53, name: u, protocol: UDP}", "{N: 53, name: t, protocol: TCP}", "{N: 80, name: w}");
+    let cases = [
+        (udp.to_owned(), "{N: 53, T: 5353}"),
+        (format!("{web}, {udp}"), "{N: 53, protocol: TCP}"),
+        (format!("{udp}, {web}, {tcp}"), "{N: 53, T: 5353}"),
+        (format!("{udp}, {web}, {tcp}"), "{N: 443, name: s}, {N: 80, T: 8080}"),
+        (format!("{udp}, {web}, {tcp}"), "{N: 53, $patch: delete}"),
+        (format!("{web}, {udp}"), "{N: 53, T: 5353}, {N: 81, name: x, protocol: UDP}, {N: 80, name: renamed}"),
+    ];
+    let container = "{selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, \
+                     spec: {containers: [{name: a, image: a, ports: [PORTS]}]}}}";
+    let kinds = [
+        ("v1", "Service", "{ports: [PORTS]}", "port", "targetPort", "/spec/ports"),
+        ("apps/v1", "Deployment", container, "containerPort", "hostPort", "/spec/template/spec/containers/0/ports"),
+    ];
+    let bundle = "resource \"kubernetes_bundle\" \"it\" {\nyaml = file(\"all.yaml\")\nnamespace = var.namespace\n";
+    let stack = Stack::new(format!("{bundle}}}"));
+    let (mut documents, mut blocks, mut expected) = (Vec::new(), String::new(), Vec::new());
+    for (api_version, kind, spec, number, target, pointer) in kinds {
+        for (index, (ports, patch)) in cases.iter().enumerate() {
+            let spec = |ports: &str| {
+                spec.replace("PORTS", &ports.replace("N:", &format!("{number}:")).replace("T:", &format!("{target}:")))
+            };
+            let (name, patch) = (format!("p{index}"), format!("spec: {}", spec(patch)));
+            let object =
+                format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {}", spec(ports));
+            let path = stack.file("object.yaml", &object).directory().join("object.yaml");
+            let judged = stack.kubectl(&["patch", "--local", "-f", path.to_str().unwrap(), "-p", &patch, "-o", "json"]);
+            let mut judged: serde_json::Value = serde_json::from_str(&judged.text).unwrap();
+            let mut ports = judged.pointer_mut(pointer).unwrap().take();
+            // The server's defaults.
+            for port in ports.as_array_mut().unwrap().iter_mut().map(|port| port.as_object_mut().unwrap()) {
+                port.entry("protocol").or_insert("TCP".into());
+                if let Some(number) = port.get("port").cloned() {
+                    port.entry("targetPort").or_insert(number);
+                }
+            }
+            expected.push((format!("{}/{name}", kind.to_lowercase()), pointer, ports));
+            blocks += &block("patch", kind, &name, &format!("patch = {patch:?}"));
+            documents.push(object);
+        }
+    }
+    stack.file("all.yaml", documents.join("\n---\n"));
+    stack.write(format!("{bundle}{blocks}}}")).apply();
+    for (object, pointer, ports) in expected {
+        assert_eq!(stack.live(&object).pointer(pointer), Some(&ports), "{object}");
+    }
+}
