@@ -59,11 +59,18 @@ fn join_data(secret: &mut Json) {
     }
 }
 
-/// A data source has every key in `data`, text or not, but for those that its `binary_data` names.
+fn is_text(entry: &Json) -> bool {
+    let bytes = entry.as_str().and_then(|text| BASE64_STANDARD.decode(text).ok());
+    bytes.is_some_and(|bytes| str::from_utf8(&bytes).is_ok())
+}
+
+/// A data source has every key in `data`, but for those that its `binary_data` names. A string cannot hold bytes that
+/// are not UTF-8, so such a key is in `binary_data` too.
 fn split_named_data(secret: &mut Json, config: &Value) {
     let Some(Json::Object(entries)) = secret.get_mut("data").map(Json::take) else { return };
     let is_named = |key: &str| config.get("binary_data").as_map().is_some_and(|named| named.contains_key(key));
-    let (binary, text): (Map<_, _>, Map<_, _>) = entries.into_iter().partition(|(key, _)| is_named(key));
+    let (mut binary, text): (Map<_, _>, Map<_, _>) = entries.into_iter().partition(|(key, _)| is_named(key));
+    binary.extend(text.iter().filter(|(_, entry)| !is_text(entry)).map(|(key, entry)| (key.clone(), entry.clone())));
     secret["data"] = text.into();
     secret["binaryData"] = binary.into();
 }
@@ -72,12 +79,6 @@ fn split_data(secret: &mut Json, state: &Value) {
     let Some(Json::Object(entries)) = secret.get_mut("data").map(Json::take) else { return };
     let holds =
         |attribute: &str, key: &str| state.get(attribute).as_map().is_some_and(|entries| entries.contains_key(key));
-    let is_text = |entry: &Json| {
-        entry
-            .as_str()
-            .and_then(|text| BASE64_STANDARD.decode(text).ok())
-            .is_some_and(|bytes| str::from_utf8(&bytes).is_ok())
-    };
     // Beside write-only values, any key that state lacks may be one of them.
     let has_write_only =
         REVISIONS.iter().any(|revision| state.get(revision).as_int().is_some_and(|revision| revision > 0));

@@ -43,6 +43,7 @@ const INTENDED: &[Difference] = &[
         lines: &[
             r#"^computed kubernetes_(job(_v1)?\.(minimal|manual|indexed)|ingress_class).*: (""|0|\[\]|null) → "#,
             r"^data .*\.config_map\.0\.optional: false → true$",
+            r#"^data kubernetes_secret\S+\.rich \.binary_data\S*: .* → .*"AAH/""#,
         ],
     },
     // Any expression that works on the null works on these, but for a comparison with null.

@@ -1,5 +1,6 @@
 //! No plan, state or error gains a secret.
 
+mod bytes;
 mod errors;
 mod lists;
 mod moves;
