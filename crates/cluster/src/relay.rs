@@ -40,7 +40,10 @@ struct Shared {
     replies: Mutex<HashMap<String, Arc<Cached<Value>>>>,
     supplied: Mutex<HashMap<String, Value>>,
     misses: Mutex<Vec<ObjectRef>>,
+    filter: Mutex<Option<Filter>>,
 }
+
+type Filter = Box<dyn Fn(&mut Value) -> bool + Send>;
 
 impl Client {
     pub async fn relay(&self) -> io::Result<Relay> {
@@ -49,8 +52,9 @@ impl Client {
         let random = RandomState::new();
         let secret = format!("/{:016x}{:016x}", random.hash_one(0), random.hash_one(1));
         let url = format!("http://{}{secret}", listener.local_addr()?);
-        let (coming, replies, supplied, misses) = Default::default();
-        let shared = Arc::new(Shared { client: self.without_warnings(), secret, coming, replies, supplied, misses });
+        let (coming, replies, supplied, misses, filter) = Default::default();
+        let shared =
+            Arc::new(Shared { client: self.without_warnings(), secret, coming, replies, supplied, misses, filter });
         let mut server = JoinSet::new();
         server.spawn(serve(listener, shared.clone()));
         Ok(Relay { url, shared, _server: server })
@@ -87,6 +91,11 @@ impl Relay {
             .extend(object.path().map(|path| (path, body)));
     }
 
+    /// From now on, `filter` may edit each object that is passed on, alone or in a list, or hide it by returning false.
+    pub fn filter(&self, filter: impl Fn(&mut Value) -> bool + Send + 'static) {
+        *self.shared.filter.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(filter));
+    }
+
     /// The objects that were asked for and do not exist.
     pub fn misses(&self) -> Vec<ObjectRef> {
         self.shared.misses.lock().unwrap_or_else(PoisonError::into_inner).clone()
@@ -99,7 +108,7 @@ impl Shared {
         let (code, body) = match path.filter(|_| request.method() == Method::GET) {
             None => status(403, "Forbidden", "Only reads are passed on."),
             Some(path) => match self.read(path).await {
-                Ok(body) => (200, body),
+                Ok(body) => self.filtered(body),
                 Err(error) if error.is_not_found() || matches!(error, Error::NotServed { .. }) => {
                     let miss = self.object_at(path).await;
                     self.misses.lock().unwrap_or_else(PoisonError::into_inner).extend(miss);
@@ -113,6 +122,27 @@ impl Shared {
         *response.status_mut() = StatusCode::from_u16(code).unwrap_or(StatusCode::BAD_GATEWAY);
         response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
         Ok(response)
+    }
+
+    fn filtered(&self, mut body: Value) -> (u16, Value) {
+        let filter = self.filter.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(filter) = &*filter else { return (200, body) };
+        if body["metadata"]["name"].is_string() {
+            return if filter(&mut body) { (200, body) } else { status(404, "NotFound", "The object was not found.") };
+        }
+        // The items of a built-in kind do not say what they are.
+        let kind = Value::from(body["kind"].as_str().and_then(|kind| kind.strip_suffix("List")));
+        let api_version = body["apiVersion"].clone();
+        if let Some(Value::Array(items)) = body.get_mut("items") {
+            items.retain_mut(|item| {
+                if let Value::Object(members) = item {
+                    members.entry("apiVersion").or_insert_with(|| api_version.clone());
+                    members.entry("kind").or_insert_with(|| kind.clone());
+                }
+                filter(item)
+            });
+        }
+        (200, body)
     }
 
     async fn read(&self, path: &str) -> Result<Value, Error> {

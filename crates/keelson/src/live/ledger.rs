@@ -31,6 +31,7 @@ struct Pages {
 #[derive(Clone, Default)]
 struct Entry {
     listed: Option<By>,
+    is_listed_by_resource: bool,
     deleted: Option<By>,
     /// What a refresh found, if a guard may apply.
     seen: Option<Provenance>,
@@ -78,6 +79,7 @@ impl Ledger {
     pub fn lists(&self, key: &Key, by: By) -> Result<()> {
         self.with(key, |entry| {
             entry.listed = entry.listed.max(Some(by));
+            entry.is_listed_by_resource |= by == By::Resource;
             entry.check(key)
         })?;
         let pages = self.pages();
@@ -109,6 +111,11 @@ impl Ledger {
             entry.deleted = entry.deleted.max(Some(by));
             entry.check(key)
         })
+    }
+
+    /// The resource that planned to delete the object is replaced instead, and its successor has the object.
+    pub fn keeps_after_all(&self, key: &Key) {
+        self.with(key, |entry| entry.deleted = None);
     }
 
     /// A resource has the object in state.
@@ -159,6 +166,11 @@ impl Ledger {
 
     pub fn is_listed(&self, key: &Key) -> bool {
         self.with(key, |entry| entry.listed.is_some())
+    }
+
+    /// Whether it is the one object of some resource.
+    pub fn is_listed_by_resource(&self, key: &Key) -> bool {
+        self.with(key, |entry| entry.is_listed_by_resource)
     }
 
     /// The objects of a kind that configurations have.

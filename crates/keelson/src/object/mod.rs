@@ -4,6 +4,7 @@
 //! the map's keys are dealt with one by one and other writers' keys survive.
 
 pub mod address;
+pub mod crd;
 pub mod depth;
 pub mod field_path;
 pub mod gaps;

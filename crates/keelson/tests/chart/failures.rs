@@ -22,7 +22,8 @@ fn a_chart_recovers_from_each_failed_hook() {
     let (web, first_passwords) = (stack.uid("deployment/web"), passwords());
 
     with("").apply();
-    assert_eq!((stack.uid("deployment/web"), passwords()), (web, first_passwords.clone()));
+    assert_eq!((stack.uid("deployment/web"), &passwords()[0]), (web, &first_passwords[0]));
+    let first_passwords = passwords();
     assert_eq!(stack.live("configmap/facts")["data"]["release"], "true false 1");
 
     // A hook takes the place only of a hook.

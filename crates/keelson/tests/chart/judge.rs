@@ -18,6 +18,13 @@ fn settings(more: &str) -> String {
     ))
 }
 
+/// The label and the annotations by which a release knows its objects.
+fn marks(stack: &Stack, object: &serde_json::Value) -> String {
+    let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
+    let (name, namespace) = (&annotations["meta.helm.sh/release-name"], &annotations["meta.helm.sh/release-namespace"]);
+    format!("{} {name} {}", labels["app.kubernetes.io/managed-by"], namespace == stack.namespace())
+}
+
 /// Each object with what the chart has made of its surroundings.
 fn objects(stack: &Stack, group: &str) -> Vec<String> {
     let collections = [
@@ -32,9 +39,11 @@ fn objects(stack: &Stack, group: &str) -> Vec<String> {
     for (api, plural) in collections {
         for object in stack.cluster().api().list(&format!("/{api}/namespaces/{}/{plural}", stack.namespace())) {
             let data = if plural == "configmaps" { &object["data"] } else { &object["spec"]["template"]["spec"] };
-            lines.push(format!("{plural}/{} {data}", object["metadata"]["name"].as_str().unwrap()));
+            let marks = marks(stack, &object);
+            lines.push(format!("{plural}/{} {data} {marks}", object["metadata"]["name"].as_str().unwrap()));
         }
     }
+    lines.push(marks(stack, &stack.live(&format!("crd/buoys.{group}"))));
     lines.retain(|line| !line.contains("/sh.helm.release") && !line.contains("/kube-root-ca"));
     lines
 }

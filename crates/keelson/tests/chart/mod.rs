@@ -1,12 +1,16 @@
 //! `kubernetes_chart`, kustomizations, `patch` and `exclude`, through the CLI. Helm and kubectl are the judges.
 
+mod crds;
 mod customize;
 mod failures;
 mod judge;
+mod marks;
 mod plans;
+mod retries;
 mod second_thoughts;
 mod sources;
 mod takeover;
+mod values;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

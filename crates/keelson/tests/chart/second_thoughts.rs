@@ -11,7 +11,7 @@ fn stack_with(template: &str) -> Stack {
 }
 
 #[test]
-fn no_later_install_or_upgrade_draws_a_password_again() {
+fn a_lookup_finds_a_password_that_someone_has_deleted() {
     let stack = stack_with(
         r#"{{ $drawn := randAlphaNum 20 }}
 {apiVersion: v1, kind: Secret, metadata: {name: drawn}, stringData: {password: "{{ $drawn }}"}}
@@ -35,7 +35,9 @@ spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{na
     stack.kubectl(&["delete", "secret/hook"]);
     edit(&stack, "harbour/templates/all.yaml", "seed:fail", "seed:1");
     stack.apply();
-    assert_eq!(all(), first);
+    let second = all();
+    assert_eq!(second[0], first[0]);
+    assert!(second[1] != first[1] && second[2] != first[2], "Helm's new rendering stands");
 
     stack.kubectl(&["delete", "secret/hook"]);
     edit(&stack, "harbour/Chart.yaml", "1.0.0", "1.0.1");
@@ -93,18 +95,4 @@ metadata:
     stack.apply();
     stack.run(&["apply", "-auto-approve", "-replace", CHART]).succeeded();
     stack.live("serviceaccount/pilot");
-}
-
-#[test]
-fn releases_with_different_editions_of_a_definition_come_to_rest() {
-    let other = hcl("").replace("\"it\"", "\"other\"").replace("port", "other").replace("harbour", "other");
-    let (stack, group) = harbour(hcl(""), &HELM);
-    stack.apply();
-    let definition = fs::read_to_string(stack.directory().join("harbour/crds/buoys.yaml")).unwrap();
-    small_chart(&stack, "other", "1.0.0", "{apiVersion: v1, kind: ConfigMap, metadata: {name: other} }");
-
-    stack.file("other/crds/buoys.yaml", definition.replace("first", "second")).file("other.tf", other).apply();
-
-    assert!(stack.live(&format!("crd/buoys.{group}")).to_string().contains("second"));
-    stack.assert_plan_is_empty();
 }

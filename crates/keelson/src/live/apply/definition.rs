@@ -1,13 +1,47 @@
-//! Follows a CRD that changes the type of a field.
+//! Follows a CRD that changes the type of a field, and warns of one that loses a field.
 
+use tfplugin::Diagnostic;
 use tokio::time::sleep;
 
 use super::Objects;
 use crate::Json;
 use crate::catalog::lifecycle;
+use crate::live::Session;
 use crate::live::find::{POLL_INTERVAL, SCHEMA_POLLS};
 use crate::manifest::openapi::Schema;
-use crate::object::{group_kind, items, members};
+use crate::manifest::view::View;
+use crate::manifest::{Memory, content};
+use crate::object::{Address, crd, group_kind, items, members};
+use crate::ownership::Manager;
+
+impl Session<'_> {
+    /// For every plan that writes an existing object. `after` gives what the write makes of the live one. `is_adopted`
+    /// is for the first write after an adoption or an import, which sends nothing if the object has all that is asked.
+    pub async fn warn_of_crd_losses(&self, address: &Address, is_adopted: bool, after: impl FnOnce(&Json) -> Json) {
+        if (address.group(), address.kind.as_str()) != lifecycle::CRD || self.call.is_during_apply() {
+            return;
+        }
+        let Some(Ok(Some(found))) = self.briefly(Box::pin(self.find(address))).await else { return };
+        let after = after(&found.live);
+        // A manifest that lacks the list leaves it as it is.
+        let lost = if after["spec"]["versions"].is_array() { crd::lost(&found.live, &after) } else { Vec::new() };
+        let has_all = || {
+            let (asked, view) = (
+                content::of(&after),
+                View { manager: &Manager::default(), computed: &[], memory: &Memory::imported() },
+            );
+            view.shown(&asked, &found.live) == asked
+        };
+        if !(lost.is_empty() || is_adopted && has_all()) {
+            let warning = Diagnostic::warning(format!("This plan removes fields or versions from {address}"));
+            self.call.report(warning.detail(format!(
+                "It removes {}.\n\nEvery object of that kind, whoever made it, loses such a field for good when it is next \
+                 written. Clients of a version that is no longer served fail.",
+                crd::in_words(&lost)
+            )));
+        }
+    }
+}
 
 impl Objects<'_> {
     /// Scalars are converted by the published schema, which lags behind the definition. Until it has caught up, an

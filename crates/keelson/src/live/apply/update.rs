@@ -114,6 +114,18 @@ impl Objects<'_> {
         desired: Desired<'_>,
         memory: &Memory,
     ) -> Result<Written> {
+        self.update_if(address, before, desired, memory, &|_| Ok(())).await
+    }
+
+    /// As [`Objects::update`], where `check` may refuse the very version of the object that would be written.
+    pub async fn update_if(
+        &self,
+        address: &Address,
+        before: &Json,
+        desired: Desired<'_>,
+        memory: &Memory,
+        check: &(dyn Fn(&Json) -> Result<()> + Sync),
+    ) -> Result<Written> {
         let update = &Update::new(*self, address, before, desired, memory).await?;
         let (session, object) = (self.session, &update.object);
         let is_foreseen = remake::is_needed(before, desired.manifest);
@@ -121,9 +133,13 @@ impl Objects<'_> {
         let known = remake.if_needed(|live| is_foreseen.then(|| update.on(live.clone()).target()).transpose()).await;
         let known = known.map_err(|failure| failure.explain("update", object))?;
         let attempt = |live: Json| {
+            let checked = check(&live);
             let mut attempt = update.on(live);
             let (found, excluded) = (attempt.live.clone(), std::mem::take(&mut attempt.difference.excluded));
-            async move { Ok((found, excluded, attempt.send().await?)) }
+            async move {
+                checked?;
+                Ok((found, excluded, attempt.send().await?))
+            }
         };
         let edited = session.edit_in_steps(object, known, attempt).await;
         let (found, excluded, mut reply) = edited.map_err(|failure| failure.explain("update", object))?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use tfplugin::{Diagnostic, Result};
 
+use super::crds::{self, Decision, Release};
 use super::documents::{Document, Documents};
 use super::engine::Front;
 use super::holders::{self, Holders};
@@ -28,6 +29,8 @@ pub struct Apply<'a> {
     pub objects: Objects<'a>,
     pub documents: &'a Documents,
     pub id: &'a str,
+    /// A chart's `namespace/name`.
+    pub release: &'a str,
     /// The id is in state already.
     pub is_update: bool,
     pub front: Front,
@@ -48,6 +51,8 @@ pub struct Task {
     /// Without a CRD's schemas.
     found: Option<Found>,
     recreate: bool,
+    /// Why an object from `crds/` was left alone.
+    left_alone: Option<String>,
 }
 
 /// The line for an object that has the name of a new document, unless it was left for the bundle `id`.
@@ -117,6 +122,7 @@ impl Apply<'_> {
         if let Some(Found { live, .. }) = &found {
             self.objects.hide(live, &Memory::default());
             if let Some(held) = &held
+                && !document.is_from_crds()
                 && let Some(paths) = plan::immutable_changes(held, document, Some(live))
             {
                 let mut now = held.clone();
@@ -127,7 +133,7 @@ impl Apply<'_> {
             }
         }
         found.iter_mut().for_each(|found| lifecycle::remove_schemas(&mut found.live));
-        Ok(Task { document: document.clone(), held, found, recreate })
+        Ok(Task { document: document.clone(), held, found, recreate, left_alone: None })
     }
 
     fn obstacle(self, Task { document, held, found, .. }: &Task) -> Option<String> {
@@ -147,7 +153,7 @@ impl Apply<'_> {
             let due = tasks.extract_if(.., |task| Stage::of(task.document.key.group_kind()) == stage);
             // New pods would start with the old values.
             let due = due.filter(|task| !unwritten.iter().any(|settings| task.document.mentions(settings)));
-            let mut failed = Vec::new();
+            let (mut failed, mut left_alone) = (Vec::new(), Vec::new());
             for (task, outcome) in self.objects.session.concurrently(due.map(|task| self.perform(task))).await {
                 let key = &task.document.key;
                 match outcome {
@@ -157,9 +163,11 @@ impl Apply<'_> {
                         unwritten.extend((stage == Stage::Settings && key.group.is_empty()).then(|| key.clone()));
                     }
                 }
+                left_alone.extend(task.left_alone.map(|why| (task.document.clone(), why)));
                 inventory.remove(key);
                 inventory.extend(task.held.map(|held| (key.clone(), held)));
             }
+            crds::warn_of_left_alone(call, &Vec::from_iter(left_alone.iter().map(|(it, why)| (&it.address, &**why))));
             failures::grouped("write", failed, Document::blame).into_iter().for_each(|error| call.report(error));
         }
         if self.wait && !call.has_errors() {
@@ -177,6 +185,7 @@ impl Apply<'_> {
             (self.objects.session.call, self.objects.session.room_for(task.document.manifest.bulk()).await);
         let outcome = match call.stopped().now_or_never() {
             Some(()) => Err(Diagnostic::error("Interrupted").detail("The objects that were made are in state.")),
+            None if task.document.is_from_crds() => self.write_from_crds(&mut task).await,
             None => self.write(&mut task).await,
         };
         task.found = None;
@@ -184,7 +193,7 @@ impl Apply<'_> {
     }
 
     /// Keeps `task.held` true at each step.
-    async fn write(self, Task { document, held, found, recreate }: &mut Task) -> Result<Option<Written>> {
+    async fn write(self, Task { document, held, found, recreate, .. }: &mut Task) -> Result<Option<Written>> {
         let manifest = &*document.manifest.whole();
         let objects = Objects { computed: &ignored::paths(self.ignored, manifest), ..self.objects };
         let this = Apply { objects, ..self };
@@ -249,6 +258,52 @@ impl Apply<'_> {
         let held = held.insert(Held { expires_from, ..Held::new(document, written.memory.clone()) });
         held.see(&written.live);
         held.holders = holders;
+        if written.memory.provenance.unconfirmed_since.is_some() {
+            return Ok(None);
+        }
+        lifecycle::remove_schemas(&mut written.live);
+        objects.until_established(&mut written, self.deadline).await?;
+        Ok(Some(written))
+    }
+
+    /// Decides by the object as it is now, whatever the plan saw.
+    async fn write_from_crds(
+        self,
+        Task { document, held, found, left_alone, .. }: &mut Task,
+    ) -> Result<Option<Written>> {
+        let manifest = &*document.manifest.whole();
+        let objects = Objects { computed: &ignored::paths(self.ignored, manifest), ..self.objects };
+        let desired = Desired { manifest, write_only: None, patience: self.patience };
+        let release = Release { name: self.release, id: self.id, manager: objects.manager };
+        let mut created = None;
+        if found.is_none() {
+            *held = None;
+            created =
+                Some(objects.create(Desired { manifest: &crds::signed(manifest, self.release), ..desired }).await);
+        }
+        let mut written = match created {
+            Some(Ok(written)) => written,
+            // If the create has failed, another release may have come first.
+            failed => {
+                let Some(Found { live, .. }) = objects.session.find(&document.address).await? else {
+                    let gone = Diagnostic::error(format!("{} was deleted during the apply", document.address));
+                    return Err(failed.and_then(Result::err).unwrap_or(gone));
+                };
+                match release.decide(manifest, held.as_ref(), &live) {
+                    Decision::Write => release.write(objects, desired, held.as_ref(), &live).await?,
+                    decision => {
+                        if let Decision::Leave(why) = decision {
+                            *left_alone = Some(why);
+                        }
+                        let memory = held.take().map(|held| held.memory).unwrap_or_default();
+                        let seen = held.insert(Held::new(document, memory));
+                        seen.see(&live);
+                        return Ok(None);
+                    }
+                }
+            }
+        };
+        held.insert(Held::new(document, written.memory.clone())).see(&written.live);
         if written.memory.provenance.unconfirmed_since.is_some() {
             return Ok(None);
         }

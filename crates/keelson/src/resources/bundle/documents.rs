@@ -10,7 +10,7 @@ use tfplugin::{Diagnostic, Result, Value};
 use super::engine::Front;
 use super::fields::{self, Fields};
 use super::packed::Packed;
-use super::{customize, holders, hooks, listed, mask};
+use super::{customize, holders, hooks, listed, marks, mask};
 use crate::arguments::patterns;
 use crate::catalog::{checks, lifecycle};
 use crate::live::Secrets;
@@ -77,7 +77,7 @@ impl Document {
         self.key.namespace == other.namespace && has(&self.manifest.outline()["spec"], &other.name)
     }
 
-    /// A chart adopts these unasked, and never deletes them.
+    /// A chart writes these only as [`super::crds`] allows, and never deletes them.
     pub fn is_from_crds(&self) -> bool {
         self.place.ends_with(&format!("(from {FROM_CRDS})"))
     }
@@ -215,13 +215,15 @@ pub struct Sources {
     pub front: Front,
     /// Of a state or a configuration.
     sensitive_texts: fn(&Value) -> Secrets,
+    /// Whether its objects have Helm's label and annotations.
+    is_marked: fn(&Value) -> bool,
 }
 
 impl Sources {
     const KEPT: usize = 4;
 
-    pub fn new(front: Front, sensitive_texts: fn(&Value) -> Secrets) -> Sources {
-        Sources { recent: Mutex::default(), front, sensitive_texts }
+    pub fn new(front: Front, sensitive_texts: fn(&Value) -> Secrets, is_marked: fn(&Value) -> bool) -> Sources {
+        Sources { recent: Mutex::default(), front, sensitive_texts, is_marked }
     }
 
     pub fn get(&self, text: &str) -> Result<Arc<Source>> {
@@ -244,7 +246,10 @@ impl Sources {
 
     pub fn documents_and_hooks(&self, bundle: &Value) -> Result<(Documents, Vec<Placed>)> {
         let (source, hooks) = self.customized(bundle)?;
-        let documents = source.documents(bundle.get("namespace").as_str())?;
+        let mut documents = source.documents(bundle.get("namespace").as_str())?;
+        if (self.is_marked)(bundle) {
+            marks::put_on_all(&mut documents, &marks::of(bundle));
+        }
         Ok((with_sensitive(documents, bundle, (self.sensitive_texts)(bundle)), hooks))
     }
 

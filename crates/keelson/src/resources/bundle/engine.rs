@@ -14,7 +14,7 @@ use super::leaving::{Leaving, moves_data};
 use super::preview::Preview;
 use super::refresh::refresh;
 use super::remove::Removal;
-use super::{customize, hooks, ignored, mask, plan, rehearsal, review, waits};
+use super::{crds, customize, hooks, ignored, mask, plan, rehearsal, review, waits};
 use crate::Json;
 use crate::arguments::manager;
 use crate::arguments::patterns::{self, SENSITIVE_FIELDS};
@@ -121,7 +121,8 @@ impl Engine {
         planned: &mut Value,
     ) -> Result<()> {
         let prior = &stored.value;
-        let (inventory, documents) = (self.inventory(prior, private)?, self.configured(planned)?);
+        let (mut inventory, documents) = (self.inventory(prior, private)?, self.configured(planned)?);
+        documents.iter().for_each(|documents| crds::forget_unwritten(&mut inventory, documents));
         planned.set("id", prior.get("id").clone());
         planned.set(review::NAME, documents.as_ref().map_or(Value::Unknown, review::of));
         if let (Some(old), Some(new)) = (prior.get("yaml").as_str(), planned.get("yaml").as_str())
@@ -189,6 +190,7 @@ impl Engine {
             true => self.handover.claim(&documents),
             false => self.inventory(&prior, &BundlePrivate::open(&private)?)?,
         };
+        crds::forget_unwritten(&mut inventory, &documents);
         let is_renamed = !prior.is_null() && self::manager(&prior).name != manager.name;
         if is_renamed {
             note_manager(&mut inventory, &prior);
@@ -203,6 +205,7 @@ impl Engine {
             objects: objects(&session, &manager),
             documents: &documents,
             id: &id,
+            release: &crds::release_name(&config).unwrap_or_default(),
             is_update: !prior.is_null(),
             front: self.sources.front,
             adopt: is_set(&config, "adopt"),
@@ -228,6 +231,14 @@ impl Engine {
         state.set("id", id.as_str());
         state.set("complete", !call.has_errors());
         Ok(inventory::store(state, inventory, &documents))
+    }
+
+    /// Says of objects from `crds/` that the release in `state` no longer has them.
+    pub async fn give_up(&self, call: &Call, state: &Value, documents: &Documents) -> Result<()> {
+        let (session, name) = (&Session::open(&self.context, call)?, crds::release_name(state).unwrap_or_default());
+        let release = crds::Release { name: &name, id: id(state), manager: &manager(state) };
+        session.concurrently(documents.values().map(|document| release.give_up(session, document))).await;
+        Ok(())
     }
 
     pub fn validate(&self, call: &Call, config: &Value) {
@@ -289,6 +300,9 @@ impl Engine {
         let mut successor = None;
         if prior.value.is_null() {
             let documents = self.configured(&planned)?;
+            // A replacement is first planned as an update, and a chart's upgrade may lack what its install has.
+            let own = documents.iter().flat_map(Documents::keys).filter(|key| private.has(key));
+            own.for_each(|key| self.context.ledger.keeps_after_all(key));
             documents.iter().for_each(|documents| self.list(call, documents));
             if documents.is_none() {
                 self.context.ledger.note_unknown_objects();

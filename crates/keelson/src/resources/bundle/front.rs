@@ -18,7 +18,7 @@ pub struct BundleResource(Engine);
 
 impl BundleResource {
     pub fn new(context: Arc<Context>) -> BundleResource {
-        BundleResource(Engine::new(context, Sources::new(Front::Bundle, |_| Secrets::default())))
+        BundleResource(Engine::new(context, Sources::new(Front::Bundle, |_| Secrets::default(), |_| false)))
     }
 }
 

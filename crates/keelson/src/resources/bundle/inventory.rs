@@ -75,6 +75,10 @@ impl BundlePrivate {
         Ok(BundlePrivate::decode(bytes)?.unwrap_or_default())
     }
 
+    pub fn has(&self, key: &Key) -> bool {
+        self.objects.contains_key(&key.to_string())
+    }
+
     pub fn with_successor(self, successor: Option<Successor>) -> Vec<u8> {
         BundlePrivate { successor, ..self }.encode()
     }

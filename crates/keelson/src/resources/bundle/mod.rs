@@ -6,6 +6,7 @@
 //! | `documents` | The objects in the YAML, and their names in state. No cluster is asked |
 //! | `packed` | A manifest in little memory |
 //! | `customize`, `hooks` | The documents that `patch` edits, and those that `exclude` or a Helm annotation leaves out |
+//! | `crds`, `marks` | For charts: when `crds/` may write an object that exists, and Helm's label and annotations |
 //! | `fields`, `mask` | An object as the plan shows it, and what it hides |
 //! | `ignored` | The fields that are left to others |
 //! | `inventory` | The objects that a bundle holds, to and from state |
@@ -17,6 +18,7 @@
 //! No diagnostic points at `yaml`: the CLI would print its expression, and that may be a heredoc with a Secret in it.
 
 mod apply;
+pub(super) mod crds;
 mod customize;
 mod documents;
 mod engine;
@@ -29,6 +31,7 @@ pub(super) mod hooks;
 mod ignored;
 pub(super) mod inventory;
 mod leaving;
+pub(super) mod marks;
 mod mask;
 mod packed;
 mod plan;

@@ -47,7 +47,7 @@ pub async fn warn_of_recreation(
 ) -> Result<()> {
     let mut remade = Vec::new();
     for held in inventory.values() {
-        let Some(document) = held.among(documents) else { continue };
+        let Some(document) = held.among(documents).filter(|it| !it.is_from_crds()) else { continue };
         let mut frozen = immutable_changes(held, document, None);
         if let Some(objects) = objects.filter(|_| frozen.is_some()) {
             let found = objects.session.find(&document.address).await?;

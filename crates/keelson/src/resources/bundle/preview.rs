@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use tfplugin::{Call, Diagnostic, Instance, Value};
 
+use super::crds::{self, Decision, Release};
 use super::documents::{Document, Documents};
 use super::engine::Front;
 use super::handover::Handover;
@@ -50,8 +51,8 @@ impl Preview<'_> {
         let may_adopt = !planned.get("adopt").is_null() && planned.get("adopt").as_bool() != Some(false);
         let step = |document: &Document| match held.get(&document.key) {
             Some(held) if held.document.manifest == document.manifest && held.fields == *document.fields() => None,
+            held if document.is_from_crds() => Some(Step::Upgrade(held.copied())),
             Some(held) => Some(Step::Update(held)),
-            None if document.is_from_crds() => Some(Step::Adopt),
             None if self.is_second_plan() && context.ledger.is_stored(&document.key) => Some(Step::Remake),
             None if may_adopt => Some(Step::Adopt),
             None if prior.value.is_null() && context.ledger.is_unclaimed(&document.key) => Some(Step::Remake),
@@ -68,6 +69,9 @@ impl Preview<'_> {
         let is_wanted = !steps.is_empty() && !call.is_during_apply() && !planned.get("adopt").is_unknown();
         let Some(session) = is_wanted.then(|| Session::open(context, call).ok()).flatten() else { return };
         documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(document.manifest.outline())));
+        let id = prior.value.get("id").as_str().unwrap_or_default();
+        let (name, manager) = (&crds::release_name(planned).unwrap_or_default(), &manager(planned));
+        let steps = self.without_left_alone(&session, Release { name, id, manager }, steps).await;
         let looks = steps.into_iter().map(|(document, step)| self.look(&session, document, step));
         let steps: Vec<_> = session.concurrently(looks).await.into_iter().flatten().collect();
         self.warn_of_adoption(&steps);
@@ -77,10 +81,9 @@ impl Preview<'_> {
 
         let are_known = ["field_manager", ignored::NAME].iter().all(|name| planned.get(name).is_wholly_known());
         if are_known && session.rehearses() {
-            let earlier = (!prior.value.is_null()).then(|| manager(&prior.value).name);
-            let id = prior.value.get("id").as_str().unwrap_or_default();
-            let (manager, ignored) = (&manager(planned), &ignored::patterns(planned));
-            rehearsal::Settings { front, manager, earlier: earlier.as_deref(), ignored, id }
+            let earlier = (!prior.value.is_null()).then(|| self::manager(&prior.value).name);
+            let ignored = &ignored::patterns(planned);
+            rehearsal::Settings { front, manager, earlier: earlier.as_deref(), ignored, id, release: name }
                 .rehearse(&session, steps)
                 .await;
         }
@@ -89,6 +92,41 @@ impl Preview<'_> {
     /// A replacement that is not for a taint is planned first as an update, which passes its private state on.
     fn is_second_plan(&self) -> bool {
         self.prior.value.is_null() && !self.prior.private.is_empty()
+    }
+
+    /// Settles the steps for `crds/`, and says which of its objects the apply will leave alone.
+    async fn without_left_alone<'d>(
+        &self,
+        session: &Session<'_>,
+        release: Release<'_>,
+        steps: Vec<(&'d Document, Step<'d>)>,
+    ) -> Vec<(&'d Document, Step<'d>)> {
+        let (mut remaining, mut decisions, mut left) = (Vec::new(), Vec::new(), Vec::new());
+        for (document, step) in steps {
+            let Step::Upgrade(held) = step else {
+                remaining.push((document, step));
+                continue;
+            };
+            decisions.push(async move {
+                let _room = session.room_for(document.manifest.bulk()).await;
+                let found = session.briefly(Box::pin(session.find(&document.address))).await?.ok()?;
+                let found = found.filter(|found| found.live["metadata"]["deletionTimestamp"].is_null());
+                Some((document, step, found.map(|found| release.decide(&document.manifest.whole(), held, &found.live))))
+            });
+        }
+        for (document, step, decision) in session.concurrently(decisions.into_iter()).await.into_iter().flatten() {
+            match decision {
+                None => remaining.push((document, Step::Create)),
+                Some(Decision::Write) if self.context.ledger.is_listed_by_resource(&document.key) => {
+                    self.call.report(crds::shared_with_manifest(&document.address));
+                }
+                Some(Decision::Write) => remaining.push((document, step)),
+                Some(Decision::Matches) => {}
+                Some(Decision::Leave(why)) => left.push((&document.address, why)),
+            }
+        }
+        crds::warn_of_left_alone(self.call, &Vec::from_iter(left.iter().map(|(address, why)| (*address, &**why))));
+        remaining
     }
 
     /// Settles a step that depends on the live object, as the apply will. `None` if that cannot be read.
@@ -111,6 +149,15 @@ impl Preview<'_> {
             },
             other => other,
         };
+        // A replacement keeps a CRD, and updates it.
+        if matches!(step, Step::Adopt | Step::Update(_) | Step::Remake) {
+            let _room = session.room_for(document.manifest.bulk()).await;
+            session
+                .warn_of_crd_losses(&document.address, matches!(step, Step::Adopt), |_| {
+                    document.manifest.whole().into_owned()
+                })
+                .await;
+        }
         Some((document, step))
     }
 
@@ -120,7 +167,7 @@ impl Preview<'_> {
                 (held.document.manifest.outline(), &held.memory, held.fields != *held.document.fields())
             }
             Step::Adopt => (&Json::Null, &Memory::imported(), false),
-            Step::Create | Step::Remake => return,
+            Step::Create | Step::Remake | Step::Upgrade(_) => return,
         };
         let (manifest, is_custom) = (document.manifest.outline(), lifecycle::is_custom(&document.key.group));
         // Drift may have put another member of a union in place of the configured one.
@@ -133,7 +180,7 @@ impl Preview<'_> {
     }
 
     fn warn_of_adoption(&self, steps: &[(&Document, Step<'_>)]) {
-        let adopted = steps.iter().filter(|(document, step)| matches!(step, Step::Adopt) && !document.is_from_crds());
+        let adopted = steps.iter().filter(|(_, step)| matches!(step, Step::Adopt));
         let adopted = adopted.map(|(document, _)| &document.address);
         if let Some(warning) = warning_about("This plan adopts objects that already exist", adopted.clone()) {
             let adopted = listed(adopted);

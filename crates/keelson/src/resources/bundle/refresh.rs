@@ -1,13 +1,16 @@
 //! Reads a bundle's objects, at one request each.
 
+use serde_json::json;
 use tfplugin::{Result, Value};
 
+use super::crds::{self, Decision, Release};
 use super::holders::Holders;
 use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY, REMAKING};
-use super::{ignored, waits};
+use super::{ignored, marks, waits};
 use crate::live::Found;
 use crate::live::apply::Objects;
 use crate::manifest::content;
+use crate::object::crd;
 
 /// Drops the objects that are gone and writes drift into the others. If any read fails, so does the whole.
 pub async fn refresh(objects: Objects<'_>, bundle: &Value, inventory: Inventory) -> Result<Inventory> {
@@ -32,23 +35,30 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
         held.memory.provenance.take_over(&found.live);
     }
     objects.session.observe(&found, &mut held.memory.provenance, None, &objects.manager.name);
-    let Found { object, live } = found;
+    let Found { object, mut live } = found;
     held.see(&live);
     waits::review(&mut held, &live);
-    // Releases may ship different editions of one CRD, and would take turns to repair it.
-    let is_shared_definition = document.is_from_crds() && held.holders.without(id).is_held();
+    let name = crds::release_name(bundle);
+    // Releases that share an object would take turns to put their names on it.
+    if name.is_some() && held.holders.without(id).is_held() && !document.is_from_crds() {
+        marks::put_on(&mut live, &json!({"annotations": marks::of(bundle)["annotations"]}));
+    }
+    // Others may upgrade what came from `crds/`, so it has drifted only if it lacks something that an apply would add.
+    let release = Release { name: name.as_deref().unwrap_or_default(), id, manager: objects.manager };
+    let is_left_alone = document.is_from_crds()
+        && !(crd::extends(&live, manifest) && release.decide(manifest, Some(&held), &live) == Decision::Write);
+    if is_left_alone {
+        held.fields = document.fields().clone();
+    }
     // One that is behind the YAML is written again in any case, and another version has other fields.
-    if !is_shared_definition
-        && !document.place.is_empty()
-        && object.resource.api_version == document.address.api_version
-    {
+    if !is_left_alone && !document.place.is_empty() && object.resource.api_version == document.address.api_version {
         let asked = content::of(manifest);
         let shown = objects.view(&held.memory).shown(&asked, &live);
         let not_ready = held.fields.remove_entry(NOT_READY);
         held.fields = if shown == asked { document.fields().clone() } else { document.fields_of(&asked, &shown) };
         held.fields.extend(not_ready);
     }
-    if held.memory.provenance.namesake.is_some() && bundle.get("adopt").as_bool() == Some(true) {
+    if held.memory.provenance.namesake.is_some() && !is_left_alone && bundle.get("adopt").as_bool() == Some(true) {
         held.fields.insert(NAMESAKE.to_owned(), "outside Terraform, so it is adopted again".to_owned());
     }
     if held.memory.provenance.remaking {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use tfplugin::{Diagnostic, Result, Value};
 
 use super::apply::{already_exist, obstacle};
+use super::crds::Release;
 use super::documents::{Document, Documents};
 use super::engine::Front;
 use super::inventory::{Held, Inventory, Successor};
@@ -29,6 +30,8 @@ pub enum Step<'a> {
     Adopt,
     Update(&'a Held),
     Remake,
+    /// Writes an object from `crds/` that exists.
+    Upgrade(Option<&'a Held>),
 }
 
 /// How the apply would write.
@@ -41,6 +44,8 @@ pub struct Settings<'a> {
     pub ignored: &'a [Pattern],
     /// The bundle's; empty if it is new.
     pub id: &'a str,
+    /// A chart's `namespace/name`.
+    pub release: &'a str,
 }
 
 impl Settings<'_> {
@@ -76,7 +81,7 @@ impl Settings<'_> {
         session.hide(|secrets| secrets.add_fields(&document.sensitive));
         let intent = match step {
             Step::Create => Intent::Create,
-            Step::Adopt | Step::Update(_) => Intent::Update,
+            Step::Adopt | Step::Update(_) | Step::Upgrade(_) => Intent::Update,
             Step::Remake => Intent::Remake,
         };
         let write = |session| async move {
@@ -88,6 +93,11 @@ impl Settings<'_> {
                     let found = if self.front == Front::Chart { session.find(address).await? } else { None };
                     let memory = found.map_or_else(Memory::imported, |found| self.front.adopting(&found.live));
                     objects.update(address, &Json::Null, Desired::of(manifest), &memory).await
+                }
+                Step::Upgrade(held) => {
+                    let Some(found) = session.find(address).await? else { return Ok(()) };
+                    let release = Release { name: self.release, id: self.id, manager: self.manager };
+                    release.write(objects, Desired::of(manifest), held, &found.live).await
                 }
                 Step::Update(held) => {
                     let mut memory = held.memory.clone();

@@ -18,7 +18,7 @@ pub const NAME: &str = "review";
 pub fn attribute() -> Attribute {
     Attribute::computed(NAME, Type::map(Type::map(Type::String))).describe(
         "The images, privileges, RBAC rules and ports of each object that has any, by its key in `objects`. Even the first \
-         plan knows them.",
+         plan knows them. A chart also lists the keys of existing Secrets that an install or a hook changes.",
     )
 }
 

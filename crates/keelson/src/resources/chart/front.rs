@@ -1,5 +1,6 @@
 //! The resource's steps. Each supplies `yaml` and passes the work on to the bundle's engine.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -16,11 +17,13 @@ use super::hooks::{Hooks, Runner};
 use super::install::Install;
 use super::record::Record;
 use super::release::{RENDERED, Release, Request, flag, text};
+use super::secrets::{self, Changes};
 use super::values::{self, Values};
 use super::view::View;
 use super::{schema, takeover};
 use crate::live::{Context, Session};
 use crate::object::Address;
+use crate::resources::bundle::crds::release_name;
 use crate::resources::bundle::inventory::BundlePrivate;
 use crate::resources::bundle::{Engine, Front, Sources, TIMEOUT};
 use crate::timeouts::Deadline;
@@ -54,10 +57,6 @@ fn with_rendering(chart: &Value, rendering: &Value) -> Value {
     chart
 }
 
-fn release_id(chart: &Value) -> Option<String> {
-    Some(format!("{}/{}", chart.get("namespace").as_text()?, chart.get("name").as_str()?))
-}
-
 fn check_is_read(state: &Value) -> Result<()> {
     if state.is_null() || !state.get("yaml").is_null() {
         return Ok(());
@@ -69,7 +68,7 @@ fn check_is_read(state: &Value) -> Result<()> {
 impl ChartResource {
     pub fn new(context: Arc<Context>) -> ChartResource {
         ChartResource {
-            engine: Engine::new(context, Sources::new(Front::Chart, sensitive_texts)),
+            engine: Engine::new(context, Sources::new(Front::Chart, sensitive_texts, |chart| Record::of(chart).marked)),
             planned: Mutex::default(),
             stored: Mutex::default(),
         }
@@ -83,14 +82,38 @@ impl ChartResource {
         View(&self.engine)
     }
 
+    /// `prior`, or in a replacement the state of the predecessor. Null for a first install.
+    fn earlier<'a>(&self, prior: &'a Value, config: &Value) -> Cow<'a, Value> {
+        match prior.is_null() {
+            true => Cow::Owned(release_name(config).and_then(|id| self.stored().get(&id).cloned()).unwrap_or_default()),
+            false => Cow::Borrowed(prior),
+        }
+    }
+
+    /// What a plan says of the writes that `objects` does not show.
+    async fn preview(&self, call: &Call, wish: &Value, earlier: &Value, planned: &mut Value) -> Result<()> {
+        let Some((session, occasion)) = Session::open(&self.engine.context, call).ok().zip(Record::of(wish).due) else {
+            return Ok(());
+        };
+        if self.engine.configured(wish)?.is_none() {
+            return Ok(());
+        }
+        for hook in self.view().hooks(wish)?.during(&occasion) {
+            session.warn_of_crd_losses(&Address::of(hook), true, |_| hook.clone()).await;
+        }
+        if !earlier.is_null() {
+            Changes::find(&self.engine, &session, wish, earlier, &occasion).await?.show(call, planned);
+        }
+        Ok(())
+    }
+
     async fn release(&self, call: &Call, prior: &Value, config: &Value, is_plan: bool) -> Result<Release> {
         let remembered = || self.planned.lock().unwrap_or_else(PoisonError::into_inner);
         let earlier = remembered().extract_if(.., |(planned, _)| planned == config).last();
         if let Some((_, release @ (Release::Same(_) | Release::New(_)))) = earlier.filter(|_| !is_plan) {
             return Ok(release);
         }
-        let predecessor = release_id(config).and_then(|id| self.stored().get(&id).cloned()).unwrap_or_default();
-        let earlier = if prior.is_null() { &predecessor } else { prior };
+        let earlier = &self.earlier(prior, config);
         let release = Request { engine: &self.engine, call, prior, earlier, config, is_plan }.release().await?;
         remembered().extend(is_plan.then(|| (config.clone(), release.clone())));
         Ok(release)
@@ -113,9 +136,9 @@ impl ChartResource {
         let config = with_defaults(config);
         [&prior, &config].into_iter().for_each(|chart| hide_inputs(call, chart));
         let release = self.release(call, &prior, &config, false).await?;
-        let [mut wish, other] = Self::wishes(&prior, &config, &release);
-        wish.set("values", planned.value.get("values").clone());
+        let [mut wish, _] = Self::wishes(&prior, &config, &release);
         self.engine.describe(&mut wish)?;
+        secrets::keep_lines(&planned.value, &mut wish);
         let (mut record, hooks) = (Record::of(&wish), self.view().hooks(&wish)?);
         let install = Install {
             name: text(&config, "name"),
@@ -123,13 +146,14 @@ impl ChartResource {
             create_namespace: flag(&config, "create_namespace"),
             occasion: record.due.as_deref(),
             hooks: &hooks,
-            drawn: &hooks.drawn_secrets(&self.view().hooks(&other)?),
             has_run_hooks: AtomicBool::new(false),
         };
+        let leaving = self.view().leaving_definitions(&prior, &wish)?;
         let prior = self.view().for_engine(prior, Some(&wish))?;
         let change =
             Change { prior, planned: Instance { value: wish.clone(), private: planned.private }, config: wish };
         let mut written = self.engine.write(call, change, &install).await?;
+        self.engine.give_up(call, &written.value, &leaving).await?;
         if install.has_run_hooks.load(Ordering::Relaxed) {
             record.due = None;
         }
@@ -168,9 +192,13 @@ impl Resource for ChartResource {
     fn recall(&self, state: &mut Value) {
         // The refresh reports a state that cannot be read.
         if let Some(Ok(unfolded)) = state.get("yaml").as_str().map(|_| self.view().for_engine(state.clone(), None)) {
-            let kept =
-                ["yaml", "chart", "version", "chart_version", "complete"].map(|name| (name, state.get(name).clone()));
-            self.stored().extend(release_id(state).map(|id| (id, Value::object(kept))));
+            let kept = state
+                .as_map()
+                .into_iter()
+                .flatten()
+                .filter(|(name, _)| !["objects", "review"].contains(&name.as_str()));
+            let kept = kept.map(|(name, value)| (name.as_str(), value.clone()));
+            self.stored().extend(release_name(state).map(|id| (id, Value::object(kept))));
             *state = unfolded;
             self.engine.recall(state);
             self.view().present(state);
@@ -192,7 +220,7 @@ impl Resource for ChartResource {
                 && flag(&read.value, "complete")
             {
                 // An apply would not know of it.
-                release_id(&read.value).and_then(|id| self.stored().remove(&id));
+                release_name(&read.value).and_then(|id| self.stored().remove(&id));
                 return Ok(None);
             }
             // Its volumes may still be there, so it is installed again with the passwords that it had.
@@ -214,16 +242,9 @@ impl Resource for ChartResource {
         }
 
         let release = self.release(call, &prior.value, &config, true).await?;
-        let [mut wish, other] = Self::wishes(&prior.value, &config, &release);
-        let is_set = |chart: &Value| !chart.get("values").is_null();
-        if matches!(release, Release::Same(_))
-            && is_set(&prior.value)
-            && is_set(&config)
-            && values::are_same_texts(&prior.value, &config)
-        {
-            wish.set("values", prior.value.get("values").clone());
-        }
+        let [wish, other] = Self::wishes(&prior.value, &config, &release);
         self.view().warn_of_leaving_definitions(call, &prior.value, &wish)?;
+        let earlier = matches!(release, Release::New(_)).then(|| self.earlier(&prior.value, &config).into_owned());
         prior.value = self.view().for_engine(prior.value, Some(&wish))?;
         let mut plan = self.engine.plan(call, PlanRequest { prior, config: wish.clone() }).await?;
 
@@ -232,12 +253,15 @@ impl Resource for ChartResource {
             planned.value.set("yaml", Value::Unknown);
         }
         self.view().present_plan(&mut planned.value, &wish, &other)?;
+        if let Some(earlier) = earlier {
+            self.preview(call, &wish, &earlier, &mut planned.value).await?;
+        }
         if Record::of(&wish).due.is_some() {
             planned.value.set("record", Value::Unknown);
         }
         let mut private = BundlePrivate::open(&planned.private)?;
         let mut successor = private.successor.take();
-        successor.iter_mut().for_each(|successor| successor.release = release_id(&config));
+        successor.iter_mut().for_each(|successor| successor.release = release_name(&config));
         planned.private = private.with_successor(successor);
         Ok(plan)
     }
@@ -262,7 +286,7 @@ impl Resource for ChartResource {
         change.prior = self.view().for_engine(change.prior, Some(&Value::Null))?;
         // Its data passes to the successor, and a delete hook might wipe it.
         let successor = BundlePrivate::open(&change.planned.private)?.successor;
-        if successor.is_some_and(|it| it.release.is_none_or(|release| Some(release) == release_id(&chart))) {
+        if successor.is_some_and(|it| it.release.is_none_or(|release| Some(release) == release_name(&chart))) {
             return self.engine.delete(call, change).await;
         }
         let session = &Session::open(&self.engine.context, call)?;
@@ -276,9 +300,10 @@ impl Resource for ChartResource {
             hooks = Hooks::default();
         }
         let deadline = Deadline::start(chart.get("timeouts").at(0), "delete", TIMEOUT);
-        let runner = Runner { session, deadline, adopt: flag(&chart, "adopt"), kept: &[], own: &[] };
+        let runner = Runner { session, deadline, adopt: flag(&chart, "adopt"), own: &[] };
         runner.run(&hooks, "pre-delete").await?;
         self.engine.delete(call, change).await?;
+        self.engine.give_up(call, &chart, &self.view().leaving_definitions(&chart, &Value::Null)?).await?;
         takeover::delete_records(session, &chart, deadline).await?;
         runner.run(&hooks, "post-delete").await
     }

@@ -62,11 +62,10 @@ impl Hooks {
         )
     }
 
-    /// The Secrets, other than certificates, whose values differ in another rendering.
-    pub fn drawn_secrets(&self, other: &Hooks) -> Vec<Address> {
-        let is_password = |hook: &&Json| group_kind(hook) == ("", "Secret") && hook["type"] != "kubernetes.io/tls";
-        let differs = |hook: &&Json| !other.0.iter().any(|(theirs, _)| theirs == *hook);
-        self.0.iter().map(|(hook, _)| hook).filter(is_password).filter(differs).map(Address::of).collect()
+    /// Those of an `install` or an `upgrade`.
+    pub fn during(&self, occasion: &str) -> impl Iterator<Item = &Json> {
+        let wanted = ["pre", "post"].map(|when| format!("{when}-{occasion}"));
+        self.0.iter().map(|(hook, _)| hook).filter(move |hook| events(hook).iter().any(|own| wanted.contains(own)))
     }
 }
 
@@ -75,8 +74,6 @@ pub struct Runner<'a> {
     pub deadline: Deadline,
     /// Whether a hook may take the place of an object that is no hook.
     pub adopt: bool,
-    /// Hooks that are left as they are if they exist.
-    pub kept: &'a [Address],
     /// The uids of the release's own objects that have become hooks.
     pub own: &'a [String],
 }
@@ -114,9 +111,7 @@ impl Runner<'_> {
         let earlier = if address.name.is_empty() { None } else { session.find(&address).await? };
         let mut stays = false;
         if let Some(earlier) = &earlier {
-            if self.kept.contains(&address) {
-                return Ok(());
-            } else if events(&earlier.live).is_empty()
+            if events(&earlier.live).is_empty()
                 && !self.adopt
                 && !self.own.iter().any(|own| Some(&**own) == uid(&earlier.live))
             {

@@ -20,8 +20,6 @@ pub struct Install<'a> {
     /// `install` or `upgrade`. With neither, no hook runs.
     pub occasion: Option<&'a str>,
     pub hooks: &'a Hooks,
-    /// Hook Secrets that an earlier attempt may have made, and whose passwords may be in use.
-    pub drawn: &'a [Address],
     pub has_run_hooks: AtomicBool,
 }
 
@@ -53,14 +51,13 @@ impl Install<'_> {
     async fn after_definitions(&self, apply: Apply<'_>, mut tasks: Vec<Task>, inventory: &mut Inventory) -> Result<()> {
         let session = apply.objects.session;
         let [before, after] = ["pre", "post"].map(|when| format!("{when}-{}", self.occasion.unwrap_or_default()));
-        let kept = if before == "pre-install" { self.drawn } else { &[] };
         let is_a_hook = |key: &Key| {
             self.hooks.of(&before).iter().any(|(hook, _)| key.is_same_object(&Key::of(&Address::of(hook)), false))
         };
         let has_become_a_hook = |key: &Key| !apply.documents.contains_key(key) && is_a_hook(key);
         let own = inventory.iter().filter(|(key, _)| has_become_a_hook(key));
         let own: Vec<String> = own.filter_map(|(_, held)| held.memory.provenance.uid.clone()).collect();
-        let runner = Runner { session, deadline: apply.deadline, adopt: apply.adopt, kept, own: &own };
+        let runner = Runner { session, deadline: apply.deadline, adopt: apply.adopt, own: &own };
         if session.call.has_errors() {
             return Ok(());
         }

@@ -8,7 +8,7 @@
 //! | `values`, `source`, `files` | The inputs: merged values, and the chart's files from wherever they are |
 //! | `helm`, `render`, `additions` | Running Helm, and the two templates that we add to its copy of the chart |
 //! | `volatile`, `pending` | What a plan cannot know: values that are drawn anew, and what the same apply will bring |
-//! | `passwords` | What an install takes from an earlier one of the same release |
+//! | `secrets` | The Secrets that a second install must not end without, and the keys that a plan changes |
 //! | `install`, `hooks` | The order of an install or an upgrade |
 //! | `view`, `repeated` | State as the engine and as the reader see it. Keeps a label that changes on every object out of the way |
 //! | `takeover` | Helm's own record of a release |
@@ -22,13 +22,13 @@ mod front;
 mod helm;
 mod hooks;
 mod install;
-mod passwords;
 mod pending;
 mod record;
 mod release;
 mod render;
 mod repeated;
 mod schema;
+mod secrets;
 mod source;
 mod takeover;
 mod values;

@@ -10,12 +10,14 @@ use super::record::{Record, values_digest};
 use super::render::{Renderer, Rendering, kinds_on_offer};
 use super::source::{self, Source};
 use super::values::{self, Values};
-use super::{passwords, pending, takeover, volatile};
+use super::{pending, secrets, takeover, volatile};
+use crate::catalog::lifecycle::{CRD, NAMESPACE};
 use crate::live::Session;
 use crate::manifest::content;
+use crate::object::Address;
 use crate::object::key::Key;
 use crate::object::secret::is_secret;
-use crate::resources::bundle::Engine;
+use crate::resources::bundle::{Engine, marks};
 
 /// The attributes that come from a rendering, beside `version`.
 pub const RENDERED: [&str; 6] = ["yaml", "record", "notes", "revision", "chart_version", "app_version"];
@@ -33,7 +35,7 @@ pub struct Request<'a> {
     pub engine: &'a Engine,
     pub call: &'a Call,
     pub prior: &'a Value,
-    /// `prior`, or in a replacement a part of the predecessor's state.
+    /// `prior`, or in a replacement the predecessor's state.
     pub earlier: &'a Value,
     /// With its defaults.
     pub config: &'a Value,
@@ -67,9 +69,7 @@ impl Request<'_> {
         let (values, record, source) = (Values::of(config)?, Record::of(prior), Source::of(config));
         let has_same_values = record.values == values_digest(&values.merged)
             && (flag(prior, "skip_crds") == flag(config, "skip_crds") || !record.outlines.is_empty());
-        let has_same_source = ["chart", "repository"].iter().all(|name| text(prior, name) == text(config, name))
-            && ["", text(prior, "version"), text(prior, "chart_version")].contains(&text(config, "version"));
-        let is_unchanged = has_same_values && has_same_source;
+        let is_unchanged = has_same_values && self.has_source_of(prior);
         if is_unchanged && !matches!(source, Source::Local(_)) {
             return Ok(Release::Same(record));
         }
@@ -108,8 +108,14 @@ impl Request<'_> {
         };
         let is_install = prior.is_null() || record.due.as_deref() == Some("install");
         let due = Some(if is_install { "install" } else { "upgrade" }.to_owned());
-        let record =
-            Record { values: values_digest(&values.merged), files: digest, due, outlines: Vec::new(), ..record };
+        let record = Record {
+            values: values_digest(&values.merged),
+            files: digest,
+            due,
+            outlines: Vec::new(),
+            marked: true,
+            ..record
+        };
         let revision = if is_install { 1 } else { prior.get("revision").as_int().unwrap_or(1).saturating_add(1) };
         self.render(&session, &helm, files, &values, &record, revision)
             .await
@@ -125,7 +131,7 @@ impl Request<'_> {
             let request = Request { is_plan: false, ..*self };
             let rendered = request.render(&session, helm, files.clone(), values, &Record::default(), revision).await?;
             let Release::New(renderings) = rendered else { return Ok(false) };
-            let manifests = |chart| passwords::manifests(engine, chart, text(config, "namespace"));
+            let manifests = |chart| secrets::manifests(engine, chart, text(config, "namespace"));
             let (first, second) = (manifests(&renderings[0])?, manifests(&renderings[1])?);
             Result::<bool>::Ok(takeover::differs_from_record(&first, &second, &manifests(prior)?))
         };
@@ -168,11 +174,12 @@ impl Request<'_> {
             relay.announce(kinds);
             tokio::join!(renderer.render(files.clone(), values), renderer.render(later_files.clone(), &later_values))
         };
+        self.mark_own_objects(relay)?;
         let offered = if skip_crds { Vec::new() } else { kinds_on_offer(&files) };
         let (mut first, mut second) = twice(offered.clone()).await;
         let kinds = first.as_ref().map_or_else(|_| offered.clone(), |first| first.kinds.clone());
         if self.supply_lost_secrets(relay)? || !offered.iter().all(|kind| kinds.contains(kind)) {
-            (first, second) = twice(kinds).await;
+            (first, second) = twice(kinds.clone()).await;
         }
 
         let [first, second] =
@@ -183,20 +190,75 @@ impl Request<'_> {
         if may_wait && pending::awaits_objects(session, relay, is_own) {
             return Ok(Release::Unknown);
         }
-        Ok(match (first?, second) {
-            (mut first, Ok(second)) if revision == 1 && !earlier.is_null() => {
-                first.set("yaml", passwords::kept(engine, [&first, &second], earlier, namespace)?);
-                Release::New(Box::new([first, second]))
+        let is_reinstall = record.due.as_deref() == Some("install") && !earlier.is_null();
+        let mut renderings = match self.stored_rendering(record).filter(|_| is_reinstall) {
+            Some(stored) => [stored.clone(), stored],
+            None => match (first?, second) {
+                (first, Ok(second)) => [first, second],
+                (_, Err(_)) if is_plan => return Ok(Release::Unknown),
+                (first, Err(_)) => [first.clone(), first],
+            },
+        };
+        if is_reinstall {
+            self.hide_own_objects(relay)?;
+            // A chart that needs its own objects in order to render has no fresh install to compare with.
+            if let (Ok(first), second) = twice(kinds).await {
+                let fresh = [first.clone(), second.unwrap_or(first)].map(|it| self.state_with(it, record, revision));
+                secrets::add_missing(engine, session, &mut renderings, &fresh, earlier, namespace).await?;
             }
-            (first, Ok(second)) => Release::New(Box::new([first, second])),
-            (_, Err(_)) if is_plan => Release::Unknown,
-            (first, Err(_)) => Release::New(Box::new([first.clone(), first])),
-        })
+        }
+        Ok(Release::New(Box::new(renderings)))
+    }
+
+    /// What an earlier install of the same chart and values has rendered. Its passwords may be in use.
+    fn stored_rendering(&self, record: &Record) -> Option<Value> {
+        let (earlier, stored) = (self.earlier, Record::of(self.earlier));
+        let is_same = stored.values == record.values
+            // With no digest, the release was taken over from Helm, and has stayed on that version of a remote chart.
+            && stored.files.as_ref().map_or_else(|| self.has_source_of(earlier), |files| Some(files) == record.files.as_ref())
+            && flag(earlier, "skip_crds") == flag(self.config, "skip_crds");
+        let mut rendering = is_same.then(|| Value::object(RENDERED.map(|name| (name, earlier.get(name).clone()))))?;
+        rendering.set("revision", 1_i64);
+        record.store(&mut rendering);
+        Some(rendering)
+    }
+
+    fn has_source_of(&self, state: &Value) -> bool {
+        ["chart", "repository"].iter().all(|name| text(state, name) == text(self.config, name))
+            && ["", text(state, "version"), text(state, "chart_version")].contains(&text(self.config, "version"))
+    }
+
+    /// A chart that takes its own object for another's drops it. So `lookup` finds Helm's label and annotations even on
+    /// those that were written without them.
+    fn mark_own_objects(&self, relay: &Relay) -> Result<()> {
+        let mut own = self.engine.sources.documents(self.earlier)?;
+        own.retain(|_, document| !document.is_from_crds());
+        let (own, marks): (Vec<Key>, _) = (own.into_keys().collect(), marks::of(self.config));
+        relay.filter(move |object| {
+            let key = Key::of(&Address::of(object));
+            if own.iter().any(|own| own.is_same_object(&key, key.namespace.is_none())) {
+                marks::put_on(object, &marks);
+            }
+            true
+        });
+        Ok(())
+    }
+
+    /// Makes `lookup` find what it would before a first install, which comes after the namespace and `crds/`.
+    fn hide_own_objects(&self, relay: &Relay) -> Result<()> {
+        let own = secrets::manifests(self.engine, self.earlier, text(self.config, "namespace"))?.into_iter();
+        let own: Vec<Key> =
+            own.map(|(key, _)| key).filter(|key| ![CRD, NAMESPACE].contains(&key.group_kind())).collect();
+        relay.filter(move |object| {
+            let key = Key::of(&Address::of(object));
+            !own.iter().any(|own| own.is_same_object(&key, key.namespace.is_none()))
+        });
+        Ok(())
     }
 
     /// A Secret that someone has deleted is drift to be repaired, and no reason to draw another password.
     fn supply_lost_secrets(&self, relay: &Relay) -> Result<bool> {
-        let manifests = passwords::manifests(self.engine, self.earlier, text(self.config, "namespace"))?;
+        let manifests = secrets::manifests(self.engine, self.earlier, text(self.config, "namespace"))?;
         let mut has_supplied = false;
         for object in relay.misses() {
             if let Some((_, secret)) =

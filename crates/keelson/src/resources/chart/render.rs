@@ -70,7 +70,7 @@ impl Renderer<'_> {
         // What Helm prints it first holds against the cluster, which may not have the kinds yet, or has the objects.
         command.arg("--output-dir").arg(&output);
         command.arg(format!("--namespace={}", self.namespace)).args(["--", self.name]).arg(&chart);
-        let run = self.helm.run(&mut command, values.merged.to_string().as_bytes(), FAILED).await;
+        let run = self.helm.run(&mut command, values.document().as_bytes(), FAILED).await;
         run.map_err(|error| Diagnostic { detail: error.detail.replace(self.relay.url(), ""), ..error })?;
 
         let mut rendered = Files::default();

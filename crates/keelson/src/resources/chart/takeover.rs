@@ -134,8 +134,14 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
     state.set("id", format!("{:016x}", fastrand::u64(..)));
     state.set("complete", true);
     let outlines = outlines_on_record(&release["chart"]);
-    Record { values: values_digest(&values), outlines, helm_revision: Some(revision), ..Record::default() }
-        .store(&mut state);
+    Record {
+        values: values_digest(&values),
+        outlines,
+        helm_revision: Some(revision),
+        marked: true,
+        ..Record::default()
+    }
+    .store(&mut state);
 
     engine.describe(&mut state)?;
     let documents = engine.sources.documents(&state)?;

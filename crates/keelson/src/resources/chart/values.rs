@@ -46,6 +46,22 @@ impl Values {
         Ok(values)
     }
 
+    /// The text for Helm, which reads it as YAML.
+    pub fn document(&self) -> String {
+        let mut text = String::new();
+        for letter in self.merged.to_string().chars() {
+            match letter {
+                // JSON allows these in a string, but YAML refuses them or takes them for line breaks.
+                '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+                    text += &format!("\\u{:04x}", u32::from(letter));
+                }
+                _ => text.push(letter),
+            }
+        }
+        // Helm 4 drops a last line that has no newline if it just fills its buffer of 4,096 bytes.
+        text + "\n"
+    }
+
     fn assign(&mut self, path: Vec<Step>, value: Json) {
         let within = items(&value).iter().enumerate().map(|(index, item)| (Some(Step::Index(index)), item));
         for (step, leaf) in within.chain([(None, &value)]) {
@@ -53,13 +69,6 @@ impl Values {
         }
         *path.iter().fold(&mut self.merged, make_way) = value;
     }
-}
-
-/// Whether the `values` of the two differ at most in line endings, comments or layout.
-pub fn are_same_texts(one: &Value, other: &Value) -> bool {
-    let merged =
-        |chart: &Value| Values::of(&Value::object([("values", chart.get("values").clone())])).map(|it| it.merged);
-    merged(one) == merged(other)
 }
 
 fn step_into<'a>(json: &'a Json, step: &Step) -> &'a Json {
@@ -210,6 +219,24 @@ mod tests {
             ("l[3].n", "", "", "/l", json!([1, 2, null, {"n": ""}])),
         ] {
             assert_eq!(merged(name, value, mode).unwrap().pointer(at), Some(&expected), "{name}={value}");
+        }
+    }
+
+    #[test]
+    fn every_spelling_gives_helm_the_same_document() {
+        let set = |name: &str, value: &str| json!([{"name": name, "value": value}]);
+        for chart in [
+            json!({"values": ["a: {b: 1, c: x}"]}),
+            json!({"values": ["# knots\r\n\r\na:\r\n  c: 'x' # why\r\n  \"b\": 1.0\r\n"]}),
+            json!({"values": ["a: {b: 2}", "", "---\na: {c: \"x\"}\n---\na: {b: 0x1}"]}),
+            json!({"values": ["a: {c: x}"], "set": set("a.b", "1")}),
+            json!({"set": set("a.b", "1"), "set_sensitive": set("a.c", "x")}),
+        ] {
+            assert_eq!(
+                Values::of(&Value::from_json(&chart)).unwrap().document(),
+                "{\"a\":{\"b\":1,\"c\":\"x\"}}\n",
+                "{chart}"
+            );
         }
     }
 

@@ -24,8 +24,7 @@ impl View<'_> {
         repeated::unfold(&mut state, &documents);
         if let Some(next) = next {
             let mut objects = state.get("objects").as_map().cloned().unwrap_or_default();
-            let staying = self.0.configured(next)?.unwrap_or_default();
-            leaving_definitions(&documents, &staying).for_each(|key| drop(objects.remove(&key.to_string())));
+            self.leaving_definitions(&state, next)?.keys().for_each(|key| drop(objects.remove(&key.to_string())));
             state.set("objects", Value::Map(objects));
         }
         Ok(state)
@@ -33,13 +32,22 @@ impl View<'_> {
 
     /// The plan shows them as removed.
     pub fn warn_of_leaving_definitions(&self, call: &Call, prior: &Value, next: &Value) -> Result<()> {
-        let Some(staying) = self.0.configured(next)? else { return Ok(()) };
-        let lines = listed(leaving_definitions(&self.0.sources.documents(prior)?, &staying).map(Key::describe));
+        if self.0.configured(next)?.is_none() {
+            return Ok(());
+        }
+        let lines = listed(self.leaving_definitions(prior, next)?.keys().map(Key::describe));
         if !lines.is_empty() {
             let warning = Diagnostic::warning("Definitions leave the chart but stay in the cluster");
             call.report(warning.detail(format!("{lines}\n\nWhat came from crds/ is never deleted.")));
         }
         Ok(())
+    }
+
+    /// The objects from `crds/` that `prior` has and `next` lacks.
+    pub fn leaving_definitions(&self, prior: &Value, next: &Value) -> Result<Documents> {
+        let (mut documents, staying) = (self.0.sources.documents(prior)?, self.0.configured(next)?.unwrap_or_default());
+        documents.retain(|key, document| document.is_from_crds() && !staying.contains_key(key));
+        Ok(documents)
     }
 
     /// Whether all of its objects have gone but for those from `crds/`, as after an uninstall.
@@ -78,8 +86,4 @@ impl View<'_> {
         }
         Ok(())
     }
-}
-
-fn leaving_definitions<'a>(documents: &'a Documents, staying: &'a Documents) -> impl Iterator<Item = &'a Key> {
-    documents.iter().filter(|(key, document)| document.is_from_crds() && !staying.contains_key(key)).map(|(key, _)| key)
 }

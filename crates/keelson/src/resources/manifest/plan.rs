@@ -64,6 +64,11 @@ impl Planner<'_> {
             // A replacement is checked when it is planned as a create.
             if replace.is_empty() {
                 self.check(&after).await?;
+                if let Ok(session) = Session::open(self.context, self.call) {
+                    session
+                        .warn_of_crd_losses(&state::address(prior), memory.imported, |live| assume(&after, live))
+                        .await;
+                }
                 let excluded = self.warn_of_excluded(prior, &before, &after, memory).await;
                 self.warn_of_leftovers(prior, [&before, &after], memory, &excluded);
             }

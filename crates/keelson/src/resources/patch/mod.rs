@@ -29,7 +29,7 @@ use crate::arguments::target::{self, Target};
 use crate::catalog::{Field, boolean, lookup, one_of, string};
 use crate::live::{Context, Failure, Session};
 use crate::manifest::content;
-use crate::object::{depth, gaps};
+use crate::object::{Address, depth, gaps};
 use crate::ownership::PATCH_MANAGER as MANAGER;
 use crate::private::Private;
 use crate::schema::stand_ins::StandIns;
@@ -151,6 +151,20 @@ impl Patch {
         session.rehearse(rehearsal, |session| async move { write(&session, change).await }).await;
         Some(())
     }
+
+    /// `state` names the object. `patch` is null for a destroy.
+    async fn warn_of_crd_losses(&self, call: &Call, prior: &Instance, state: &Value, patch: &Json) -> Option<()> {
+        let address = Address {
+            api_version: state.get("api_version").as_str()?.into(),
+            kind: state.get("kind").as_str()?.into(),
+            namespace: None,
+            name: state.get("metadata").at(0).get("name").as_str()?.into(),
+        };
+        let (session, memory) = (Session::open(&self.0, call).ok()?, recall(&prior.value, &prior.private).ok()?);
+        let keeps = patch.is_null() && state.get("on_destroy").as_str() == Some("keep");
+        session.warn_of_crd_losses(&address, false, |live| memory.attempt(patch, live, &|_| keeps).desired).await;
+        Some(())
+    }
 }
 
 #[async_trait]
@@ -236,7 +250,15 @@ impl Resource for Patch {
         }
         plan.planned.value = planned;
         self.rehearse(call, &request, &plan).await;
+        if plan.planned.value != *prior {
+            self.warn_of_crd_losses(call, &request.prior, config, &to_json(config.get("patch"))).await;
+        }
         Ok(plan)
+    }
+
+    async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
+        self.warn_of_crd_losses(call, &prior, &prior.value, &Json::Null).await;
+        Ok(prior.private)
     }
 
     async fn create(&self, call: &Call, mut change: Change) -> Result<Instance> {

@@ -1,0 +1,142 @@
+//! The Secrets of a release that is rendered again: those that an install must not end without, and the keys that change.
+
+use std::collections::BTreeSet;
+
+use tfplugin::{Call, Diagnostic, Result, Value};
+
+use super::release::text;
+use super::view::View;
+use crate::Json;
+use crate::live::Session;
+use crate::manifest::content;
+use crate::object::key::Key;
+use crate::object::secret::is_secret;
+use crate::object::{Address, members, names};
+use crate::resources::bundle::{Engine, listed};
+
+const REVIEW: &str = "review";
+const CHANGES: &str = "(changes)";
+
+/// All that a rendering has, hooks included.
+pub fn manifests(engine: &Engine, chart: &Value, namespace: &str) -> Result<Vec<(Key, Json)>> {
+    let keyed = |manifest: &Json| {
+        let mut key = Key::of(&Address::of(manifest));
+        key.namespace.get_or_insert_with(|| namespace.to_owned());
+        (key, manifest.clone())
+    };
+    Ok(engine.sources.get(text(chart, "yaml"))?.manifests().map(|manifest| keyed(&manifest.whole())).collect())
+}
+
+pub fn of(engine: &Engine, chart: &Value, namespace: &str) -> Result<Vec<(Key, Json)>> {
+    let mut all = manifests(engine, chart, namespace)?;
+    all.retain(|(key, manifest)| is_secret(manifest) && !key.name.is_empty());
+    Ok(all)
+}
+
+fn address(key: &Key) -> Address {
+    Address {
+        api_version: "v1".into(),
+        kind: key.kind.clone(),
+        namespace: key.namespace.clone(),
+        name: key.name.clone(),
+    }
+}
+
+/// A template may render a Secret only while `lookup` finds none. So an install that finds the objects of an `earlier`
+/// one would lack it, and delete it. This adds to both `renderings` each Secret that only the `fresh` ones have.
+pub async fn add_missing(
+    engine: &Engine,
+    session: &Session<'_>,
+    renderings: &mut [Value; 2],
+    fresh: &[Value; 2],
+    earlier: &Value,
+    namespace: &str,
+) -> Result<()> {
+    let secrets = |chart: &Value| of(engine, chart, namespace);
+    let find = |secrets: &[(Key, Json)], key: &Key| secrets.iter().find(|it| it.0 == *key).map(|it| it.1.clone());
+    let (present, old, second) = (secrets(&renderings[0])?, secrets(earlier)?, secrets(&fresh[1])?);
+    for (key, first) in secrets(&fresh[0])? {
+        // One that is named at random cannot be missed.
+        let Some(second) = find(&second, &key).filter(|_| find(&present, &key).is_none()) else { continue };
+        let editions = match find(&old, &key) {
+            Some(old) => [old.clone(), old],
+            // The chart has left it in the cluster, and its password may be in use.
+            None if session.find(&address(&key)).await?.is_some() => continue,
+            None => [first, second],
+        };
+        for (rendering, secret) in renderings.iter_mut().zip(editions) {
+            rendering.set("yaml", format!("{}\n---\n# Source: an install\n{secret}\n", text(rendering, "yaml")));
+        }
+    }
+    Ok(())
+}
+
+/// The keys of existing Secrets that an apply changes, where `objects` cannot show that: in hooks, and in an install.
+#[derive(Default)]
+pub struct Changes(Vec<(Key, BTreeSet<String>)>);
+
+impl Changes {
+    pub async fn find(
+        engine: &Engine,
+        session: &Session<'_>,
+        wish: &Value,
+        earlier: &Value,
+        occasion: &str,
+    ) -> Result<Changes> {
+        let documents = engine.sources.documents(wish)?;
+        let (hooks, old) = (View(engine).hooks(wish)?, of(engine, earlier, text(wish, "namespace"))?);
+        let objects = documents.values().filter(|_| occasion == "install").map(|it| it.manifest.outline());
+        let written = objects.map(|it| (it, false)).chain(hooks.during(occasion).map(|it| (it, true)));
+
+        let mut changes = Changes::default();
+        for (secret, is_hook) in written.filter(|(it, _)| is_secret(it) && !Address::of(it).name.is_empty()) {
+            let key = Key::of(&Address::of(secret));
+            let Some(found) = session.find(&address(&key)).await? else { continue };
+            let data = |secret: &Json| content::of(secret)["data"].take();
+            let (new, live) = (data(secret), &found.live["data"]);
+            let old = old.iter().find(|it| it.0 == key).map(|it| data(&it.1)).unwrap_or_default();
+            // A hook is made anew, but an object keeps the keys that others have added.
+            let is_written = |name: &&String| is_hook || !new[*name].is_null() || !old[*name].is_null();
+            let keys = names(&new, live).filter(is_written).filter(|name| new[*name] != live[*name]);
+            let keys: BTreeSet<String> = keys.cloned().collect();
+            changes.0.extend((!keys.is_empty()).then_some((key, keys)));
+        }
+        Ok(changes)
+    }
+
+    /// Terraform drops the warnings of a replacement's plan, so the keys are lines of `review` too.
+    pub fn show(&self, call: &Call, planned: &mut Value) {
+        let Some((first, _)) = self.0.first() else { return };
+        let line = |(key, keys): &(Key, BTreeSet<String>)| {
+            format!("{}: {}", key.describe(), Vec::from_iter(keys.iter().map(String::as_str)).join(", "))
+        };
+        let warning = Diagnostic::warning(format!("This plan changes keys of {}", first.describe()));
+        call.report(warning.detail(format!(
+            "{}\n\nIf one is a password that is in use, pass it as a value. A chart keeps a random one only if it looks \
+             it up.",
+            listed(self.0.iter().map(line))
+        )));
+        let lines = self
+            .0
+            .iter()
+            .flat_map(|(key, keys)| keys.iter().map(move |name| (key.to_string(), format!("data.{name}"))));
+        add_to_review(planned, lines);
+    }
+}
+
+/// An apply must return the lines that its plan had. The next run drops them.
+pub fn keep_lines(planned: &Value, state: &mut Value) {
+    let review = planned.get(REVIEW).to_json().unwrap_or_default();
+    let lines = members(&review).flat_map(|(key, lines)| {
+        members(lines).filter(|(_, text)| **text == CHANGES).map(move |(path, _)| (key.clone(), path.clone()))
+    });
+    add_to_review(state, lines);
+}
+
+fn add_to_review(state: &mut Value, lines: impl Iterator<Item = (String, String)>) {
+    let Some(mut review) = state.get(REVIEW).as_map().cloned() else { return };
+    for (key, path) in lines {
+        review.entry(key).or_insert_with(|| Value::Map(Default::default())).set(&path, CHANGES);
+    }
+    state.set(REVIEW, Value::Map(review));
+}

@@ -1,0 +1,76 @@
+//! A retry or a replacement applies what Helm rendered, then or now, and ends with every Secret.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use testbed::tools::HELM;
+
+use super::*;
+
+/// The hook fails for as long as the ServiceAccount `gate` exists, so a retry can have the same inputs.
+const TEMPLATE: &str = r#"
+{{- $found := lookup "v1" "Secret" .Release.Namespace "looked-up" }}
+{apiVersion: v1, kind: Secret, metadata: {name: looked-up}, data: {kept: "{{ dig "data" "kept" (randAlphaNum 20 | b64enc) $found }}"} }
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: drawn}
+stringData: {hash: "{{ htpasswd "admin" .Values.password }}", plain: constant}
+data: {url: "{{ printf "db://app:%s@%s" (randAlphaNum 20) .Values.host | b64enc }}"}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: hook, annotations: {helm.sh/hook: pre-install} }
+stringData: {seed: "{{ randAlphaNum 20 }}@{{ .Values.host }}"}
+{{- range $name, $annotation := dict "once" "a: b" "once-hook" "helm.sh/hook: pre-install" }}
+{{- if not (lookup "v1" "Secret" $.Release.Namespace $name) }}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: {{ $name }}, annotations: { {{ $annotation }} } }, stringData: {first: "{{ randAlphaNum 20 }}"} }
+{{- end }}
+{{- end }}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: gate, annotations: {helm.sh/hook: post-install} } }"#;
+
+#[test]
+fn a_second_install_keeps_or_names_each_key_and_lacks_no_secret() {
+    let stack = Stack::new(hcl(r#"values = [file("values.yaml")]"#));
+    small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", TEMPLATE);
+    let value = |secret: &str, key: &str| {
+        let encoded = stack.live(&format!("secret/{secret}"))["data"][key].take();
+        String::from_utf8(BASE64_STANDARD.decode(encoded.as_str().unwrap()).unwrap()).unwrap()
+    };
+    let kept = || [value("looked-up", "kept"), value("once", "first"), value("once-hook", "first")];
+    let drawn = || [value("drawn", "hash"), value("drawn", "url"), value("hook", "seed")];
+    let replace = || stack.run(&["apply", "-auto-approve", "-replace", CHART]).succeeded();
+    stack.kubectl(&["create", "serviceaccount", "gate"]);
+    stack.file("values.yaml", "{password: one, host: wrong}").apply_fails().assert_says("post-install hook");
+    let (first_kept, first_drawn) = (kept(), drawn());
+
+    stack.kubectl(&["delete", "secret/hook", "secret/once"]);
+    stack.apply_fails().assert_says("post-install hook").assert_does_not_say("changes keys");
+    assert_eq!((&kept(), &drawn()), (&first_kept, &first_drawn));
+
+    stack.kubectl(&["delete", "serviceaccount/gate", "secret/once-hook"]);
+    let retry = stack.file("values.yaml", "{password: two, host: right}").apply();
+    retry.assert_says("changes keys").assert_says(": hash, url").assert_says(": seed").assert_does_not_say(": kept");
+    let second = drawn();
+    assert_eq!(kept(), first_kept);
+    assert!(
+        second[0] != first_drawn[0] && second[1].ends_with("@right") && second[2].ends_with("@right"),
+        "{second:?}"
+    );
+    stack.assert_plan_is_empty();
+
+    replace().assert_does_not_say("(changes)");
+    assert_eq!((&kept(), &drawn()), (&first_kept, &second));
+
+    stack.file("values.yaml", "{password: two, host: third}");
+    replace().assert_says(r#""data.seed" = "(changes)""#);
+    assert_eq!(kept(), first_kept);
+
+    // As under Helm, an upgrade deletes the Secret that it no longer renders. An install has it.
+    stack.file("values.yaml", "{password: two, host: fourth}").apply();
+    assert!(stack.try_live("secret/once").is_none());
+    let url = value("drawn", "url");
+    replace();
+    assert_eq!((value("once", "first").len(), value("drawn", "url")), (20, url));
+    stack.assert_plan_is_empty();
+}
