@@ -7,7 +7,6 @@ mod arguments;
 pub mod catalog;
 mod data;
 pub mod functions;
-pub mod install;
 mod list;
 mod live;
 pub mod manifest;

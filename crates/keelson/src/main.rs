@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use keelson::install::{self, Address, Reach};
+use install::{Address, Reach};
 use tfplugin::Provider;
 
 const ABOUT: &str = "\

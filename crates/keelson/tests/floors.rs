@@ -25,7 +25,7 @@ const FLOORS: &[&[&str]] = &[
         "resources::typed",
     ],
     &["resources::chart"],
-    &["actions", "data", "functions", "install", "list", "settings"],
+    &["actions", "data", "functions", "list", "settings"],
     &["provider"],
 ];
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use keelson::install::{OWN_ADDRESS, PROGRAM};
+use install::{OWN_ADDRESS, PROGRAM};
 use testbed::{Cli, Provider, Run, Running, Stack};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -10,7 +10,7 @@ fn run_by_hand_it_explains_itself() {
     for arguments in [&[][..], &["--help"]] {
         keelson(&stack, arguments).succeeded().assert_says("This program is a plugin").assert_says("uninstall");
     }
-    keelson(&stack, &["install", "--help"]).succeeded().assert_says(keelson::install::OWN_ADDRESS);
+    keelson(&stack, &["install", "--help"]).succeeded().assert_says(install::OWN_ADDRESS);
     assert_eq!(keelson(&stack, &["--version"]).stdout, format!("Keelson {}\n", env!("CARGO_PKG_VERSION")));
     keelson(&stack, &["instal"]).failed().assert_says("unrecognized subcommand");
     keelson(&stack, &["uninstall"]).succeeded().assert_says("is not installed");
@@ -143,7 +143,7 @@ fn a_copy_that_followed_the_links_can_be_installed_in_and_uninstalled() {
         let script = format!(r#"cp -rL . ../{command} && cd ../{command} && "$0" {command}"#);
         stack.run_program("sh", &["-c", &script, &testbed::Provider::Keelson.program().to_string_lossy()]).succeeded();
         let left = tree(&stack.directory().with_file_name(command));
-        assert_eq!(left.keys().any(|path| path.ends_with(keelson::install::PROGRAM)), command == "install");
+        assert_eq!(left.keys().any(|path| path.ends_with(install::PROGRAM)), command == "install");
     }
 }
 

@@ -107,7 +107,7 @@ fn a_users_install_serves_both_clis_and_leaves_nothing_behind() {
 
 #[test]
 fn the_own_address_works_and_leaves_the_incumbent_alone() {
-    let source = keelson::install::OWN_ADDRESS;
+    let source = install::OWN_ADDRESS;
     let stack = stack(requires(env!("CARGO_PKG_VERSION")).replace("hashicorp/kubernetes", source) + NEEDS_KEELSON);
     let original = registry_lock(HOSTS[0], "3.1.0");
     keelson(stack.file(LOCK, &original), &["install", "--own-address"]).succeeded().assert_says(source);

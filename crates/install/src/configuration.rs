@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 
 use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{Body, Structure};
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::versions::Constraint;
 use super::{INCUMBENT_ADDRESSES, OWN_ADDRESS, Result, files};
-use crate::Json;
 
 const TEST_ENDINGS: [&str; 4] = [".tftest.hcl", ".tftest.json", ".tofutest.hcl", ".tofutest.json"];
 
