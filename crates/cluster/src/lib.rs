@@ -19,6 +19,7 @@ pub mod quantity;
 mod redirect;
 mod relay;
 mod retry;
+mod rewrite;
 mod target;
 mod transport;
 mod warning;

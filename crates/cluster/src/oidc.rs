@@ -10,10 +10,12 @@ use http::{Method, Request};
 use http_body_util::{BodyExt, Full, Limited};
 use serde_json::Value;
 use tokio::sync::Mutex;
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
 use crate::config::{Endpoint, Trust};
 use crate::redirect::{MOST_REDIRECTS, is_same_origin, redirected};
+use crate::rewrite::replace_tokens;
 use crate::target::escape;
 use crate::transport::{Dialer, classify};
 use crate::{AmbientProxy, Error, Timeouts};
@@ -64,7 +66,7 @@ impl Oidc {
             let renewed = self.renew(refresh).await.map_err(|why| {
                 Error::Config(format!("The kubeconfig's OIDC token could not be renewed at {}: {why}", self.issuer))
             })?;
-            self.store(&tokens, &renewed);
+            self.store(&tokens, &renewed).await;
             *tokens = renewed;
         }
         let missing =
@@ -127,24 +129,11 @@ impl Oidc {
         timeout(timeouts.reply, exchange).await.map_err(|_| "it did not answer.")?
     }
 
-    /// An issuer may take each refresh token once, so the next process needs the new one. Replacing the text keeps the
-    /// file's layout.
-    fn store(&self, old: &Tokens, new: &Tokens) {
-        let stored = std::fs::read(&self.file).and_then(|bytes| {
-            let mut text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
-            for (old, new) in [(&old.id, &new.id), (&old.refresh, &new.refresh)] {
-                let Some((old, new)) = old.as_ref().filter(|old| old.len() >= 8).zip(new.as_ref()) else { continue };
-                let quoted = |token: &str| Value::from(token).to_string();
-                // Any token can stand between double quotes, in YAML and in JSON.
-                let spellings = [quoted(old), format!("'{}'", old.replace('\'', "''")), old.clone()];
-                if let Some(spelling) = spellings.iter().find(|spelling| text.contains(*spelling)) {
-                    let is_plain =
-                        spelling == old && new.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it));
-                    text = text.replace(spelling, &if is_plain { new.clone() } else { quoted(new) });
-                }
-            }
-            std::fs::write(&self.file, text)
-        });
+    /// An issuer may take each refresh token once, so the next process needs the new one.
+    async fn store(&self, old: &Tokens, new: &Tokens) {
+        let pairs = [old.id.clone().zip(new.id.clone()), old.refresh.clone().zip(new.refresh.clone())];
+        let (file, pairs) = (self.file.clone(), Vec::from_iter(pairs.into_iter().flatten()));
+        let stored = spawn_blocking(move || replace_tokens(&file, &pairs)).await.unwrap_or_else(|it| Err(it.into()));
         if let Err(error) = stored {
             log::warn!("the renewed OIDC token could not be stored in {}: {error}", self.file.display());
         }

@@ -93,15 +93,17 @@ async fn an_expired_oidc_token_is_renewed_and_stored() {
         json!({"idp-issuer-url": issuer.url, "client-id": "us", "id-token": expired, "refresh-token": "first-refresh"});
     let directory = temp_dir("oidc");
     let text = kubeconfig(json!({"auth-provider": {"name": "oidc", "config": config}})).to_string();
-    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let renewed = text.replace("first-refresh", "second-refresh").replace(&expired, Cluster::shared().token());
+    let utf8: fn(&str) -> Vec<u8> = |text| text.into();
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
 
-    for bytes in [text.into_bytes(), utf16] {
-        let (file, before) = (write(&directory, "config", bytes), tokens.heard().len());
+    for encode in [utf8, utf16] {
+        let (file, before) = (write(&directory, "config", encode(&text)), tokens.heard().len());
         for _ in 0..2 {
             assert_eq!(username(from_files(std::slice::from_ref(&file))).await.unwrap(), "admin");
         }
         assert_eq!(tokens.heard().len() - before, 2, "one request, and its redirect");
-        assert!(std::fs::read_to_string(&file).unwrap().contains("second-refresh"));
+        assert_eq!(std::fs::read(&file).unwrap(), encode(&renewed));
     }
 }
 
