@@ -34,16 +34,16 @@ pub trait Private: Serialize + DeserializeOwned {
         let stored = Json::deserialize(&mut parser).unwrap_or_default();
         let ours = match Self::ENVELOPE {
             _ if text.is_empty() => return Ok(None),
-            Envelope::Member if stored["keelson"].is_null() => return Ok(None),
+            Envelope::Member if stored["keelson"].is_null() && !text.starts_with(br#"{"keelson""#) => return Ok(None),
             Envelope::Member => &stored["keelson"],
             Envelope::None | Envelope::Prefix(_) => &stored,
         };
-        let is_known = ours["format"].as_u64().is_some_and(|format| (1..=FORMAT).contains(&format));
-        Self::deserialize(ours).ok().filter(|_| is_known).map(Some).ok_or_else(|| {
-            Diagnostic::error("This state was written by a newer Keelson").detail(
-                "Its private data is in a format that this release does not know. Use the release that wrote it.",
-            )
-        })
+        match ours["format"].as_u64() {
+            // The parser's error is left out, because it may quote a secret value.
+            Some(1..=FORMAT) => Self::deserialize(ours).map(Some).map_err(|_| damaged()),
+            Some(format) if format > FORMAT => Err(newer()),
+            _ => Err(damaged()),
+        }
     }
 
     fn encode(&self) -> Vec<u8> {
@@ -54,5 +54,67 @@ pub trait Private: Serialize + DeserializeOwned {
             Envelope::Member => json!({"keelson": ours}).to_string().into_bytes(),
             Envelope::Prefix(prefix) => [prefix, ours.to_string().as_bytes()].concat(),
         }
+    }
+}
+
+fn newer() -> Diagnostic {
+    Diagnostic::error("This state was written by a newer Keelson")
+        .detail("Its private data is in a format that this release does not know. Use the release that wrote it.")
+}
+
+fn damaged() -> Diagnostic {
+    Diagnostic::error("This resource's state is damaged").detail(
+        "Its private data cannot be read, so Keelson has left its objects alone. The state may have been edited or \
+         merged by hand.\n\nRestore the state from a backup. Or take the resource out with `terraform state rm`, and \
+         then import it, or set adopt = true on a bundle or a chart.",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Serialize, Deserialize)]
+    struct Sample<const KIND: u8> {
+        count: u8,
+    }
+
+    impl<const KIND: u8> Private for Sample<KIND> {
+        const ENVELOPE: Envelope = match KIND {
+            0 => Envelope::None,
+            1 => Envelope::Member,
+            _ => Envelope::Prefix(b"theirs"),
+        };
+    }
+
+    fn open<const KIND: u8>(text: &str) -> Result<Option<u8>, String> {
+        let opened = Sample::<KIND>::decode(text.as_bytes());
+        opened.map(|sample| sample.map(|it| it.count)).map_err(|error| error.summary + &error.detail)
+    }
+
+    #[test]
+    fn damaged_state_is_told_from_a_newer_format() {
+        let [newer, damaged] = [newer(), damaged()].map(|error| Err(error.summary + &error.detail));
+        for (ours, expected) in [
+            (r#"{"format": 1, "count": 7, "unknown": 1}"#, &Ok(Some(7))),
+            (r#"{"format": 99, "count": "another type"}"#, &newer),
+            (r#"{"format": 2, "count": "hunter2"}"#, &damaged),
+            (r#"{"format": 2, "cou"#, &damaged),
+            (r#"{"format": 0, "count": 7}"#, &damaged),
+            (r#"{"format": "2", "count": 7}"#, &damaged),
+            (r#"{"count": 7}"#, &damaged),
+        ] {
+            assert_eq!(open::<0>(ours), *expected, "{ours}");
+            assert_eq!(open::<1>(&format!(r#"{{"keelson":{ours}}}"#)), *expected, "{ours}");
+            assert_eq!(open::<2>(&format!("theirs{ours}")), *expected, "{ours}");
+        }
+    }
+
+    #[test]
+    fn the_state_of_another_provider_is_not_damaged() {
+        for text in ["", "null", r#"{"schema_version": "1"}"#] {
+            assert_eq!(open::<1>(text), Ok(None), "{text}");
+        }
+        assert_eq!([open::<0>(""), open::<2>("theirs")], [Ok(None), Ok(None)]);
     }
 }

@@ -116,12 +116,16 @@ fn deletes_that_are_held_up_do_not_hold_up_others_and_make_one_error() {
 }
 
 #[test]
-fn state_from_a_newer_release_is_refused() {
+fn state_that_is_damaged_or_from_a_newer_release_is_refused() {
     let stack = bundle("", &[&config_map("a", "low")]);
     stack.apply();
     let mut state = stack.state();
-    state["resources"][0]["instances"][0]["private"] = BASE64_STANDARD.encode(r#"{"format": 99}"#).into();
-    stack.file("terraform.tfstate", state.to_string()).destroy_fails().assert_says("written by a newer Keelson");
+    for (private, error) in
+        [(r#"{"format": 99}"#, "written by a newer Keelson"), (r#"{"format": 2, "ob"#, "is damaged")]
+    {
+        state["resources"][0]["instances"][0]["private"] = BASE64_STANDARD.encode(private).into();
+        stack.file("terraform.tfstate", state.to_string()).destroy_fails().assert_says(error);
+    }
     uid(&stack, "configmap/a");
 }
 
