@@ -46,7 +46,8 @@ fn with_objects(stack: &Stack, state: &str, objects: &str) -> String {
     let mut uids = Vec::new();
     for mut object in serde_json::from_str::<Vec<Value>>(objects).unwrap() {
         let old = object["metadata"]["uid"].take();
-        let collection = stack.cluster().path("format-2", &object["kind"].as_str().unwrap().to_lowercase());
+        let namespace = object["metadata"]["namespace"].as_str().unwrap();
+        let collection = stack.cluster().path(namespace, &object["kind"].as_str().unwrap().to_lowercase());
         let new = stack.cluster().api().create(&collection, &object)["metadata"]["uid"].take();
         uids.push([old, new].map(|uid| uid.as_str().unwrap().to_owned()));
     }
@@ -79,4 +80,25 @@ fn format_2_opens_with_all_that_it_remembers() {
     assert_eq!(live("configmap/theirs").unwrap()["data"], json!({"mode": "old"}));
     stack.destroy();
     assert_eq!(["pvc/manifest", "pvc/bundled", "secret/charted", "secret/typed"].map(live), [None, None, None, None]);
+}
+
+#[test]
+fn state_with_stamps_opens_with_an_empty_plan_and_no_write() {
+    let stack = Stack::new(include_str!("stamps.tf"));
+    let template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: charted}, data: {mode: fast} }";
+    stack
+        .file("chart/Chart.yaml", "apiVersion: v2\nname: stored\nversion: 1.0.0\n")
+        .file("chart/templates/all.yaml", template);
+    stack.kubectl(&["create", "namespace", "stamps"]);
+    let state = with_objects(&stack, include_str!("stamps.json"), include_str!("stamps.objects.json"));
+    let proxy = stack.file("terraform.tfstate", state).proxy();
+    for address in ["kubernetes_role_v1.it", "kubernetes_manifest.deployment"] {
+        assert!(stack.private(address).contains(r#""stamp""#), "{address}");
+    }
+
+    stack.run(&["plan", "-detailed-exitcode", "-refresh=false"]).succeeded();
+    stack.apply().assert_says("No changes").assert_does_not_say("Warning");
+    stack.assert_plan_is_empty();
+
+    assert_eq!(Vec::from_iter(proxy.writes().into_iter().map(|write| write.path)), [""; 0]);
 }
