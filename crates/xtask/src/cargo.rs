@@ -15,6 +15,11 @@ pub fn run(arguments: &[&str]) -> Result {
 }
 
 pub fn run_with(arguments: &[&str], variables: &[(&str, String)]) -> Result {
+    let status = command().envs(variables.iter().cloned()).args(arguments).status()?;
+    if status.success() { Ok(()) } else { Err(format!("`cargo {}` ended with {status}", arguments.join(" ")).into()) }
+}
+
+pub fn command() -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     // `cargo run` describes this package in variables that some build scripts watch, which would force rebuilds.
     for (name, _) in env::vars_os() {
@@ -22,7 +27,6 @@ pub fn run_with(arguments: &[&str], variables: &[(&str, String)]) -> Result {
             command.env_remove(name);
         }
     }
-    command.envs(variables.iter().cloned());
-    let status = command.args(arguments).current_dir(workspace_root()).status()?;
-    if status.success() { Ok(()) } else { Err(format!("`cargo {}` ended with {status}", arguments.join(" ")).into()) }
+    command.current_dir(workspace_root());
+    command
 }

@@ -21,7 +21,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Command {
     /// Show the provider at work on a throw-away cluster
     Demo(demo::Arguments),
-    /// Run every test of the workspace
+    /// Run the tests, and record the time that each takes
     Test(test::Arguments),
     /// Search for an edit whose result differs from a fresh create, and print the smallest failing pair
     Soak(soak::Arguments),
