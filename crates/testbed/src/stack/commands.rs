@@ -103,11 +103,12 @@ impl Stack {
         );
         // Trades memory for CPU, which is what tests run short of.
         command.env("GOGC", "400");
-        // Making a certificate for each start of the provider is a sixth of a run. The other CLIs, and an installed
-        // provider, keep TLS under test.
-        if cli == Cli::Terraform && settings.environment.contains_key("TF_CLI_CONFIG_FILE") {
-            command.env("TF_DISABLE_PLUGIN_TLS", "1");
-            // They keep the whole schema under test too.
+        // An installed provider keeps TLS and the whole schema under test, with each CLI.
+        if settings.environment.contains_key("TF_CLI_CONFIG_FILE") {
+            // Making a certificate for each start of the provider is a sixth of a run.
+            if cli == Cli::Terraform {
+                command.env("TF_DISABLE_PLUGIN_TLS", "1");
+            }
             if arguments.first() != Some(&"providers") {
                 types::collect(&self.directory(), &mut settings.types);
                 command.env("KEELSON_TEST_TYPES", Vec::from_iter(settings.types.clone()).join(","));
