@@ -60,13 +60,23 @@ pub(crate) struct Request {
     query: String,
     body: Option<(&'static str, Bytes)>,
     accept: &'static str,
+    /// In MiB.
+    reply_limit: usize,
     /// Not worth many retries.
     pub is_brief: bool,
 }
 
 impl Request {
     pub fn new(method: Method, path: impl Into<String>) -> Request {
-        Request { method, path: path.into(), query: String::new(), body: None, accept: JSON, is_brief: false }
+        Request {
+            method,
+            path: path.into(),
+            query: String::new(),
+            body: None,
+            accept: JSON,
+            reply_limit: REPLY_LIMIT_MIB,
+            is_brief: false,
+        }
     }
 
     pub fn get(path: impl Into<String>) -> Request {
@@ -83,6 +93,10 @@ impl Request {
 
     pub fn accept(self, accept: &'static str) -> Request {
         Request { accept, ..self }
+    }
+
+    pub fn reply_limit(self, mebibytes: usize) -> Request {
+        Request { reply_limit: mebibytes, ..self }
     }
 
     pub fn brief(self, is_brief: bool) -> Request {
@@ -218,7 +232,7 @@ impl Client {
         let _turn = self.shared.in_flight.acquire().await;
         let (mut head, body) = self.open(request).await?.into_parts();
         let code = head.status.as_u16();
-        let bytes = self.read_to_end(&head.headers, body).await?;
+        let bytes = self.read_to_end(request, &head.headers, body).await?;
         let body = parse(&bytes).ok_or_else(|| match json::is_too_deep(&bytes) {
             true => Error::TooDeep { server: self.server().into() },
             false => self.foreign(request, code),
@@ -240,7 +254,7 @@ impl Client {
         }
         let (head, body) = response.into_parts();
         let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        let error = self.refusal(request, head.status.as_u16(), &self.read_to_end(&head.headers, body).await?);
+        let error = self.refusal(request, head.status.as_u16(), &self.read_to_end(request, &head.headers, body).await?);
         if let Some((handler, status)) = self.on_remark.as_ref().zip(error.status()) {
             handler(&status.message);
         }
@@ -319,15 +333,20 @@ impl Client {
         Ok(encoded)
     }
 
-    async fn read_to_end(&self, headers: &HeaderMap, mut body: Incoming) -> Result<Vec<u8>, Error> {
-        let mut bytes = Vec::new();
-        while self.read_more(&mut body, &mut bytes, self.shared.timeouts.reply).await? {}
+    async fn read_to_end(&self, request: &Request, headers: &HeaderMap, mut body: Incoming) -> Result<Vec<u8>, Error> {
+        let (mut bytes, limit) = (Vec::new(), request.reply_limit << 20);
+        let too_large = || Error::TooLarge { server: self.server().into(), mebibytes: request.reply_limit };
+        while self.read_more(&mut body, &mut bytes, self.shared.timeouts.reply).await? {
+            if bytes.len() > limit {
+                return Err(too_large());
+            }
+        }
         if headers.get(CONTENT_ENCODING).is_none_or(|encoding| !encoding.as_bytes().eq_ignore_ascii_case(b"gzip")) {
             return Ok(bytes);
         }
         let (server, mut plain) = (self.server().to_owned(), Vec::new());
-        match MultiGzDecoder::new(bytes.as_slice()).take((REPLY_LIMIT_MIB << 20) as u64 + 1).read_to_end(&mut plain) {
-            Ok(length) if length > REPLY_LIMIT_MIB << 20 => Err(Error::TooLarge { server, mebibytes: REPLY_LIMIT_MIB }),
+        match MultiGzDecoder::new(bytes.as_slice()).take(limit as u64 + 1).read_to_end(&mut plain) {
+            Ok(length) if length > limit => Err(too_large()),
             Ok(_) => Ok(plain),
             Err(error) => Err(Error::Interrupted { server, cause: error.to_string() }),
         }

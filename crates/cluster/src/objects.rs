@@ -69,6 +69,17 @@ pub enum Deletion {
     Pending,
 }
 
+impl ListOptions {
+    pub(crate) fn request(&self, collection: &Collection) -> Result<Request, Error> {
+        Ok(Request::get(collection.path()?)
+            .query("labelSelector", self.label_selector.as_deref())
+            .query("fieldSelector", self.field_selector.as_deref())
+            .query("limit", self.limit.map(|limit| limit.to_string()).as_deref())
+            .query("continue", self.continue_token.as_deref())
+            .accept(if self.metadata_only { METADATA_LIST } else { JSON }))
+    }
+}
+
 impl WriteOptions {
     pub(crate) fn request(&self, method: Method, path: String) -> Request {
         Request::new(method, path)
@@ -114,12 +125,7 @@ impl Client {
 
     /// One page. Its items have their `apiVersion` and `kind`, which the server leaves out.
     pub async fn list(&self, collection: &Collection, options: &ListOptions) -> Result<Page, Error> {
-        let request = Request::get(collection.path()?)
-            .query("labelSelector", options.label_selector.as_deref())
-            .query("fieldSelector", options.field_selector.as_deref())
-            .query("limit", options.limit.map(|limit| limit.to_string()).as_deref())
-            .query("continue", options.continue_token.as_deref())
-            .accept(if options.metadata_only { METADATA_LIST } else { JSON });
+        let request = options.request(collection)?;
         let Reply { body: mut list, code, .. } = self.send(&request).await?;
         let mut items = match list.get_mut("items").map(Value::take) {
             Some(Value::Array(items)) => items,

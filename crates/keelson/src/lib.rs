@@ -19,7 +19,6 @@ mod provider;
 pub mod resources;
 pub mod schema;
 mod settings;
-mod stamp;
 mod timeouts;
 pub mod yaml;
 

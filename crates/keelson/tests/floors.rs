@@ -10,7 +10,7 @@ const FLOORS: &[&[&str]] = &[
     &["object", "private", "program", "timeouts", "yaml"],
     &["ownership"],
     &["catalog"],
-    &["provenance", "stamp"],
+    &["provenance"],
     &["schema"],
     &["manifest"],
     &["live"],

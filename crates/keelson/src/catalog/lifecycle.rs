@@ -93,11 +93,6 @@ pub fn may_hold_data(kind: (&str, &str)) -> bool {
     matches!(kind, NAMESPACE | CRD | CLAIM | ("", "PersistentVolume") | STATEFUL_SET)
 }
 
-/// Whether each change outside `metadata` and `status` raises `metadata.generation`. Said only of kinds whose status is restless.
-pub fn counts_generations(kind: (&str, &str)) -> bool {
-    matches!(kind, ("apps", "Deployment" | "StatefulSet" | "DaemonSet") | ("batch", "Job" | "CronJob"))
-}
-
 /// The storage that a PersistentVolumeClaim asks for. Others may raise it.
 pub const CLAIM_REQUEST: [&str; 4] = ["spec", "resources", "requests", "storage"];
 

@@ -80,12 +80,6 @@ impl Context {
         self.lock().listings.clone()
     }
 
-    /// For a refresh that is only tried out: what it notes there is lost.
-    pub(super) fn detached(&self) -> Context {
-        let configured = Configured { ignored: self.ignored(), ..Configured::default() };
-        Context { configured: configured.into(), ..Context::default() }
-    }
-
     pub(crate) fn configure(&self, connection: Connection, ignored: Ignored, dry_run: DryRun) {
         let rehearsals = Arc::new(Rehearsals::new(dry_run));
         *self.lock() = Configured { connection, ignored: Arc::new(ignored), rehearsals, listings: Arc::default() };

@@ -40,9 +40,26 @@ impl Schemas {
 }
 
 impl Session<'_> {
+    async fn read(&self, object: &ObjectRef) -> Result<Option<Json>, Error> {
+        // A list does not show what we have written since. An apply may also begin while a page is awaited.
+        let may_use_list = || self.is_refresh && !self.call.has_apply_begun();
+        if may_use_list()
+            && let Some(live) = Box::pin(self.context.listings().take(&self.client, object)).await
+            && may_use_list()
+        {
+            return Ok(Some(live));
+        }
+        self.client.get(object).await
+    }
+
+    /// Says that a refresh is about to read this object, which helps to judge whether a list is worth it.
+    pub fn expect_read(&self, address: &Address, is_namespaced: bool) {
+        self.context.listings().expect(address, is_namespaced);
+    }
+
     /// `None` only if the API server says that there is no such object.
     pub async fn try_get(&self, object: &ObjectRef) -> Result<Option<Json>, Failure> {
-        let live = self.heard_read(self.unless_stopped(self.client.get(object)).await?)?;
+        let live = self.heard_read(self.unless_stopped(self.read(object)).await?)?;
         if live.is_none() {
             self.heard(Answer::NotYet);
         }
@@ -58,7 +75,7 @@ impl Session<'_> {
         let client = &self.client;
         let get = async |resource| {
             let object = address.object(resource);
-            Ok(client.get(&object).await?.map(|live| Found { object, live }))
+            Ok(self.read(&object).await?.map(|live| Found { object, live }))
         };
         let search = async {
             let discover = || client.resolve(&address.api_version, &address.kind);

@@ -3,7 +3,6 @@
 
 use std::sync::atomic::Ordering;
 
-use cluster::ObjectRef;
 use tfplugin::{Call, Diagnostic, Result};
 
 use super::{By, Context, Found, Session};
@@ -51,11 +50,6 @@ impl Session<'_> {
                 found.object
             )));
         }
-    }
-
-    /// Likewise, for an object that is known to be as it was last seen.
-    pub fn observe_unchanged(&self, object: &ObjectRef, provenance: &Provenance) {
-        self.context.ledger.sees(&Key::of_object(object), provenance);
     }
 }
 

@@ -16,7 +16,6 @@ mod redaction;
 mod rehearsal;
 mod remake;
 mod session;
-mod shortcut;
 mod survey;
 mod wait;
 
@@ -31,6 +30,5 @@ pub use redaction::Secrets;
 pub use rehearsal::{Answer, DryRun, Intent, Refusal, Rehearsal};
 pub use remake::Remake;
 pub use session::{Failure, Session};
-pub use shortcut::Refresh;
 pub use survey::Kinds;
 pub use wait::Wait;

@@ -19,6 +19,8 @@ pub struct Session<'a> {
     pub(super) client: Client,
     /// Each write is checked by the server and not stored.
     pub dry_run: bool,
+    /// Its reads may be answered from a list.
+    pub(super) is_refresh: bool,
     pub(super) secrets: Arc<Mutex<Secrets>>,
     pub(super) rehearsals: Arc<Rehearsals>,
     pub(super) room: Arc<Room>,
@@ -66,6 +68,7 @@ impl<'a> Session<'a> {
             context,
             client: context.client(call)?,
             dry_run: false,
+            is_refresh: false,
             secrets: Arc::default(),
             rehearsals: context.rehearsals(),
             room: Arc::default(),
@@ -75,6 +78,11 @@ impl<'a> Session<'a> {
         let secrets = session.secrets.clone();
         call.filter(move |diagnostic| secrets.lock().unwrap_or_else(PoisonError::into_inner).redact(diagnostic));
         Ok(session)
+    }
+
+    /// The session for refreshing a resource, whose reads may be answered from a [list](super::listings).
+    pub fn for_refresh(context: &'a Context, call: &'a Call) -> Result<Session<'a>> {
+        Ok(Session { is_refresh: true, ..Session::open(context, call)? })
     }
 
     /// Notes values to redact. Those of a Secret that is read or written are noted unasked.

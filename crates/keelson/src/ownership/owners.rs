@@ -9,11 +9,7 @@ use crate::object::pairing::pair;
 use crate::object::{items, members};
 
 pub fn entries(live: &Json) -> &[Json] {
-    entries_of(&live["metadata"])
-}
-
-pub fn entries_of(metadata: &Json) -> &[Json] {
-    items(&metadata["managedFields"])
+    items(&live["metadata"]["managedFields"])
 }
 
 /// One entry of `managedFields`. The server tells entries apart by all of these.

@@ -1,22 +1,45 @@
-//! From far away, a refresh takes unchanged objects from a list of metadata, and gives what it gives nearby.
+//! From far away, a refresh takes its objects from lists, and gives what it gives nearby.
 
-use std::sync::Mutex;
 use std::thread::sleep;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use testbed::{Fault, FaultProxy, Request, Stack};
+use testbed::{Cluster, Fault, FaultProxy, Request, Stack, tools, unique_name};
 
-const COPIES: usize = 16;
-const LISTED: [&str; 3] = ["configmaps", "roles", "deployments"];
-/// The fifth read of a collection starts its list.
-const BEFORE_A_LIST: usize = 5;
+const COPIES: usize = 8;
+/// Of typed resources, manifests, a bundle and a chart.
+const LISTED: [&str; 6] = ["configmaps", "roles", "deployments", "beacons", "serviceaccounts", "podtemplates"];
+/// The fifth read of a collection starts its list, unless a bundle or a chart has announced its reads.
+const READS_BEFORE_A_LIST: [usize; 6] = [4, 4, 4, 4, 0, 0];
 
-fn applied() -> Stack {
-    let stack = Stack::new(include_str!("stack.tf"));
-    stack.set("copies", COPIES).apply();
+fn applied(copies: usize) -> Stack {
+    let (stack, group) = (Stack::new(include_str!("stack.tf")), format!("{}.example.com", unique_name("far")));
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let definition = json!({
+        "metadata": {"name": format!("beacons.{group}")},
+        "spec": {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": "Beacon", "plural": "beacons"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+        },
+    });
+    stack.cluster().api().create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &definition);
+    let template = |index| {
+        let pod = json!({"spec": {"containers": [{"name": "app", "image": "app:1"}]}});
+        let metadata = json!({"name": format!("charted-{index}"), "labels": {"tier": "web"}});
+        format!(
+            "---\n{:#}\n",
+            json!({"apiVersion": "v1", "kind": "PodTemplate", "metadata": metadata, "template": pod})
+        )
+    };
+    stack
+        .env("PATH", tools::HELM.directory())
+        .file("chart/Chart.yaml", "apiVersion: v2\nname: far\nversion: 1.0.0\n")
+        .file("chart/templates/all.yaml", (0..copies).map(template).collect::<String>());
+    stack.set("copies", copies).set("group", group).apply();
     stack.cluster().eventually("the controller has annotated each deployment", || {
-        (0..COPIES).all(|index| stack.live(&format!("deployment/app-{index}"))["metadata"]["annotations"].is_object())
+        (0..copies).all(|index| stack.live(&format!("deployment/app-{index}"))["metadata"]["annotations"].is_object())
     });
     stack
 }
@@ -25,65 +48,99 @@ fn is_list(request: &Request) -> bool {
     request.verb == "GET" && request.path.contains("limit=")
 }
 
+fn lists(requests: &[Request]) -> usize {
+    requests.iter().filter(|request| is_list(request)).count()
+}
+
 fn reads(requests: &[Request], plural: &str) -> usize {
     requests.iter().filter(|request| request.verb == "GET" && request.path.contains(&format!("/{plural}/"))).count()
 }
 
-/// Every answer takes a while, and the reads that race a list take longer. `on_list` is what a list meets.
+/// Every answer takes a while. `on_list` is what a list meets.
 fn distance(proxy: &FaultProxy, on_list: Fault) {
-    let seen = Mutex::new(Vec::new());
     proxy.clear().rule(move |request| {
-        let races_a_list = {
-            let mut seen = seen.lock().unwrap();
-            seen.push(request.clone());
-            let is_racing = |plural| (BEFORE_A_LIST..BEFORE_A_LIST + 3).contains(&reads(&seen, plural));
-            LISTED.into_iter().any(|plural| request.path.contains(&format!("/{plural}/")) && is_racing(plural))
-        };
-        sleep(Duration::from_millis(if races_a_list { 400 } else { 15 }));
+        sleep(Duration::from_millis(15));
         if is_list(request) { on_list.clone() } else { Fault::Pass }
     });
 }
 
-#[test]
-fn a_far_plan_reads_few_unchanged_objects_and_needs_no_list() {
-    let stack = applied();
-    stack.kubectl(&["create", "configmap", "theirs"]);
+/// The requests of a plan, which must be empty and warn of nothing.
+fn far_plan(stack: &Stack, on_list: Fault) -> Vec<Request> {
     let proxy = stack.proxy();
-    let plan = |on_list: Fault| {
-        distance(&proxy, on_list);
-        stack.run(&["plan", "-detailed-exitcode", "-parallelism=1"]).succeeded().assert_does_not_say("Warning");
-        proxy.requests()
-    };
-    let assert_few_reads = || {
-        let requests = plan(Fault::Pass);
-        for plural in LISTED {
-            assert!(reads(&requests, plural) < COPIES * 3 / 4, "{} reads of {plural}", reads(&requests, plural));
-        }
-        assert_eq!(reads(&requests, "secrets"), COPIES);
-        assert_eq!(requests.iter().filter(|request| is_list(request)).count(), LISTED.len());
-        for request in &requests {
-            let wants_metadata = request.headers["accept"].to_str().unwrap().contains("PartialObjectMetadataList");
-            assert_eq!(is_list(request), wants_metadata, "{}", request.path);
-            assert!(!request.path.contains("theirs") && !request.path.contains("/secrets?"), "{}", request.path);
-        }
-    };
+    distance(&proxy, on_list);
+    stack.run(&["plan", "-detailed-exitcode", "-parallelism=1"]).succeeded().assert_does_not_say("Warning");
+    proxy.requests()
+}
 
-    assert_few_reads();
-    // The stamps outlast a stored refresh, and do not change in the next.
-    stack.run(&["apply", "-auto-approve", "-refresh-only"]).succeeded();
-    assert_few_reads();
-    stack.run(&["plan", "-detailed-exitcode", "-refresh-only"]).succeeded();
+/// A bundle of config maps whose names start with `prefix`.
+fn bundle(namespace: &str, prefix: &str, count: usize) -> Stack {
+    let one = |index| {
+        let metadata = json!({"name": format!("{prefix}-{index}"), "namespace": namespace});
+        format!("---\n{}\n", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"a": "b"}}))
+    };
+    let stack = Stack::new(r#"resource "kubernetes_bundle" "it" { yaml = file("all.yaml") }"#);
+    stack.file("all.yaml", (0..count).map(one).collect::<String>()).env("KUBE_DRY_RUN", "off").apply();
+    stack
+}
 
-    for on_list in [Fault::status(403), Fault::NeverAnswer] {
-        let requests = plan(on_list);
-        assert_eq!(LISTED.map(|plural| reads(&requests, plural)), [COPIES; 3]);
+#[test]
+fn a_far_plan_lists_all_but_secrets_and_needs_no_list() {
+    let stack = applied(COPIES);
+
+    let requests = far_plan(&stack, Fault::Pass);
+    assert_eq!(LISTED.map(|plural| reads(&requests, plural)), READS_BEFORE_A_LIST);
+    assert_eq!(lists(&requests), LISTED.len());
+    assert_eq!(reads(&requests, "secrets"), 2 * COPIES);
+    assert!(requests.iter().all(|request| !request.path.contains("/secrets?")));
+
+    for (on_list, tried) in [(Fault::status(403), 1), (Fault::NeverAnswer, 1), (Fault::html(502), LISTED.len())] {
+        let requests = far_plan(&stack, on_list);
+        assert_eq!((LISTED.map(|plural| reads(&requests, plural)), lists(&requests)), ([COPIES; 6], tried));
     }
+
+    // A destroy reads every object of a bundle and a chart again, after this process has begun to apply.
+    let proxy = stack.proxy();
+    distance(&proxy, Fault::Pass);
+    let plan = stack.plan_with(&["-destroy"]);
+    proxy.clear();
+    stack.apply_plan(&plan);
+    let requests = proxy.requests();
+    assert_eq!(lists(&requests), 0);
+    assert!(reads(&requests, "serviceaccounts") >= COPIES);
+}
+
+#[test]
+fn a_bundle_of_two_thousand_takes_few_requests_and_its_neighbour_lists_one_page() {
+    let namespace = Cluster::shared().fresh_namespace();
+    let (large, small) = (bundle(&namespace, "a", 2000), bundle(&namespace, "z", 40));
+
+    let requests = far_plan(&large, Fault::Pass);
+    assert!(requests.len() < 50, "{} requests, {} of them lists", requests.len(), lists(&requests));
+
+    let requests = far_plan(&small, Fault::Pass);
+    assert_eq!((lists(&requests), reads(&requests, "configmaps")), (1, 40));
+}
+
+#[test]
+fn a_list_that_is_too_large_is_given_up() {
+    let cluster = Cluster::shared();
+    let namespace = cluster.fresh_namespace();
+    for index in 0..5 {
+        let large = json!({"metadata": {"name": format!("large-{index}")}, "data": {"a": "x".repeat(900_000)}});
+        cluster.api().create(&cluster.path(&namespace, "configmap"), &large);
+    }
+
+    let requests = far_plan(&bundle(&namespace, "ours", 40), Fault::Pass);
+
+    assert_eq!((lists(&requests), reads(&requests, "configmaps")), (2, 40));
 }
 
 #[test]
 fn a_far_refresh_finds_all_that_a_near_one_does() {
-    let stack = applied();
+    let stack = applied(2 * COPIES);
     let api = stack.cluster().api();
+    let group = stack.attributes("kubernetes_manifest.custom[0]")["manifest"]["value"]["apiVersion"].take();
+    let group = group.as_str().unwrap();
     let remake = |path: &str| {
         let mut object = api.get(path);
         api.delete(path);
@@ -92,13 +149,21 @@ fn a_far_refresh_finds_all_that_a_near_one_does() {
     };
     let by_hand = |path: &str, patch: Value| drop(api.patch(&format!("{path}?fieldManager=kubectl-edit"), &patch));
     // Each change twice, since the first few objects that are refreshed are read in any case.
-    for index in 0..COPIES {
+    for index in 0..2 * COPIES {
         let [map, app] =
             [format!("configmap/typed-{index}"), format!("deployment/app-{index}")].map(|it| stack.path(&it));
+        let beacons = format!("/apis/{group}/namespaces/{}/beacons", stack.namespace());
+        let all = [
+            map.clone(),
+            app.clone(),
+            format!("{beacons}/custom-{index}"),
+            stack.path(&format!("serviceaccount/bundled-{index}")),
+            stack.path(&format!("podtemplate/charted-{index}")),
+        ];
         match index % 8 {
-            0 => [&map, &app].into_iter().for_each(|path| drop(api.delete(path))),
-            1 => [&map, &app].into_iter().for_each(|path| remake(path)),
-            2 => [&map, &app].into_iter().for_each(|it| by_hand(it, json!({"metadata": {"labels": {"tier": "db"}}}))),
+            0 => all.iter().for_each(|path| drop(api.delete(path))),
+            1 => all.iter().for_each(|path| remake(path)),
+            2 => all.iter().for_each(|it| by_hand(it, json!({"metadata": {"labels": {"tier": "db"}}}))),
             3 => {
                 by_hand(&map, json!({"data": {"mode": "slow"}}));
                 by_hand(&format!("{app}/scale"), json!({"spec": {"replicas": 1}}));
@@ -137,7 +202,8 @@ fn a_far_refresh_finds_all_that_a_near_one_does() {
     distance(&proxy, Fault::Pass);
     let far = refresh();
 
-    assert!(proxy.requests().iter().any(|request| is_list(request) && request.status == Some(200)));
+    assert_eq!(lists(&proxy.requests()), LISTED.len());
+    assert_eq!(reads(&proxy.requests(), "podtemplates"), 2, "an object that the list lacks is read by itself");
     assert_eq!(far, near);
     assert_eq!(stack.attributes("kubernetes_config_map_v1.it[11]")["data"]["mode"], "slow");
     assert_eq!(stack.attributes("kubernetes_role_v1.it[0]")["rule"][0]["verbs"], json!(["get", "list", "watch"]));

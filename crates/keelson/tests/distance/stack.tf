@@ -47,3 +47,32 @@ resource "kubernetes_manifest" "it" {
     }
   }
 }
+
+variable "group" {}
+
+resource "kubernetes_manifest" "custom" {
+  count = var.copies
+  manifest = {
+    apiVersion = "${var.group}/v1"
+    kind       = "Beacon"
+    metadata   = { name = "custom-${count.index}", namespace = var.namespace }
+    spec       = { mode = "fast" }
+  }
+}
+
+# These two start all their reads at once, so they come after a read that has shown the distance.
+resource "kubernetes_bundle" "it" {
+  depends_on = [kubernetes_role_v1.it]
+  yaml = join("---\n", [for pair in setproduct(["ServiceAccount", "Secret"], range(var.copies)) : yamlencode({
+    apiVersion = "v1"
+    kind       = pair[0]
+    metadata   = { name = "bundled-${pair[1]}", namespace = var.namespace, labels = { tier = "web" } }
+  })])
+}
+
+resource "kubernetes_chart" "it" {
+  depends_on = [kubernetes_role_v1.it]
+  name       = "far"
+  chart      = "./chart"
+  namespace  = var.namespace
+}

@@ -181,5 +181,5 @@ fn an_unchanged_object_costs_one_request() {
     // On a busy machine the cluster seems far, and a list of each kind may stand in for some reads.
     let (lists, all) = (count("limit="), count(""));
     assert_eq!(count("/namespaces/"), all, "a plan needs neither discovery nor OpenAPI");
-    assert!(lists <= 2 && (10..=12).contains(&(all - lists)), "{:#?}", proxy.requests());
+    assert!(lists <= 2 && (8..=12).contains(&(all - lists)), "{:#?}", proxy.requests());
 }

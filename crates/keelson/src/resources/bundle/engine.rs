@@ -281,7 +281,7 @@ impl Engine {
         }
         let documents = self.sources.documents(&current.value)?;
         let inventory = inventory::load(&current.value, &private, &documents)?;
-        let (session, manager) = (Session::open(&self.context, call)?, manager(&current.value));
+        let (session, manager) = (Session::for_refresh(&self.context, call)?, manager(&current.value));
         let was_waiting = waits::are_unfinished(&inventory);
         let inventory = refresh(objects(&session, &manager), &current.value, inventory).await?;
         if was_waiting && waits::is_all_done(&inventory, &documents) {

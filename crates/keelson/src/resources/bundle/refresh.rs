@@ -1,4 +1,4 @@
-//! Reads a bundle's objects, at one request each.
+//! Reads a bundle's objects.
 
 use serde_json::json;
 use tfplugin::{Result, Value};
@@ -14,6 +14,9 @@ use crate::object::crd;
 
 /// Drops the objects that are gone and writes drift into the others. If any read fails, so does the whole.
 pub async fn refresh(objects: Objects<'_>, bundle: &Value, inventory: Inventory) -> Result<Inventory> {
+    for held in inventory.values() {
+        objects.session.expect_read(&held.document.address, !held.memory.cluster_scoped);
+    }
     let read = objects.session.concurrently(inventory.into_values().map(|held| one(objects, bundle, held))).await;
     read.into_iter().filter_map(Result::transpose).map(|held| held.map(|it| (it.document.key.clone(), it))).collect()
 }

@@ -23,7 +23,6 @@ use tfplugin::{
 };
 
 use self::plan::{Planner, to_write};
-use self::refresh::Manifests;
 use self::state::ManifestPrivate;
 use crate::Json;
 use crate::arguments::dynamic::{self as values, fill, to_json};
@@ -33,7 +32,7 @@ use crate::catalog::lifecycle;
 use crate::catalog::readiness::{self, Verdict};
 use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
 use crate::live::messages::nothing_to_import;
-use crate::live::{By, Context, Evidence, Found, Session, Subject, Wait};
+use crate::live::{By, Context, Evidence, Session, Subject, Wait};
 use crate::manifest::{Memory, content};
 use crate::object::{Address, depth, group_kind, secret};
 use crate::private::Private;
@@ -102,15 +101,14 @@ async fn settle(
         objects.session.call.report(failure);
         written.memory.unready = Some(written.baseline.clone());
     }
-    let Written { object: target, live, mut memory, .. } = written;
+    let Written { live, mut memory, .. } = written;
     let mut value = planned.clone();
     let described = mask::masked(object::describe(objects.view(&memory), manifest, &live), planned);
     value.set("object", fill(planned.get("object"), &described));
     if secret::is_secret(manifest) && to_json(planned.get("manifest")) != *manifest {
         memory.withhold(&content::of(manifest)["data"]);
     }
-    let instance = Instance { value, private: ManifestPrivate::from(memory).encode() };
-    objects.session.stamped(&Manifests, instance, &Found { object: target, live }, None)
+    Instance { value, private: ManifestPrivate::from(memory).encode() }
 }
 
 async fn wait(objects: Objects<'_>, planned: &Value, written: &mut Written, deadline: Deadline) -> Result<()> {
@@ -163,7 +161,7 @@ impl Resource for ManifestResource {
     async fn read(&self, call: &Call, Instance { value, private }: Instance) -> Result<Option<Instance>> {
         self.context.ledger.note_refresh();
         if !self.context.is_unknown() {
-            return refresh::read(&Session::open(&self.context, call)?, Instance { value, private }).await;
+            return refresh::read(&Session::for_refresh(&self.context, call)?, Instance { value, private }).await;
         }
         let mut opened = ManifestPrivate::open(&private)?;
         opened.memory.provenance.refreshed = true;

@@ -1,6 +1,5 @@
 //! Brings a `kubernetes_manifest` up to date with its object.
 
-use cluster::ObjectRef;
 use tfplugin::{Diagnostic, Instance, Result, Value};
 
 use super::state::{self, ManifestPrivate};
@@ -9,60 +8,23 @@ use crate::arguments::dynamic::{like, to_json};
 use crate::arguments::{manager, patterns};
 use crate::catalog::readiness::Verdict;
 use crate::live::apply::Objects;
-use crate::live::{Found, Refresh, Session};
+use crate::live::{Found, Session};
 use crate::manifest::{Memory, content};
-use crate::object::{depth, gaps, put};
+use crate::object::{depth, gaps};
 use crate::private::Private;
-use crate::stamp::Shown;
-use crate::{Json, catalog};
 
-pub struct Manifests;
-
-pub async fn read(session: &Session<'_>, mut current: Instance) -> Result<Option<Instance>> {
+pub async fn read(session: &Session<'_>, current: Instance) -> Result<Option<Instance>> {
     session.hide(|secrets| secrets.add_fields(&patterns::sensitive(&current.value)));
-    let (address, stamp) = (state::address(&current.value), session.unstamp(&Manifests, &mut current));
-    if let Some(table) = catalog::find(&address.api_version, &address.kind)
-        && let object = address.object(table.kind.resource())
-        && let Some(fresh) = session.refresh_by_listing(&Manifests, &current, &object, stamp.as_ref()).await
-    {
-        return Ok(Some(fresh));
-    }
-    let objects = Objects { session, manager: &manager(&current.value), computed: &[] };
-    let (manifest, private) = (to_json(current.value.get("manifest")), ManifestPrivate::open(&current.private)?);
+    let address = state::address(&current.value);
+    let objects = Objects { session, manager: &manager(&current.value), computed: &state::computed(&current.value) };
+    let (manifest, mut private) = (to_json(current.value.get("manifest")), ManifestPrivate::open(&current.private)?);
     let Some(found) = objects.find(&address, &manifest, &private.memory).await? else {
         state::key(&address, &Memory::default()).inspect(|key| session.context.ledger.loses(key));
         return Ok(None);
     };
-    Ok(Some(session.stamped(&Manifests, Manifests.by_object(session, current, &found)?, &found, stamp)))
-}
-
-impl Refresh for Manifests {
-    type Private = ManifestPrivate;
-    const SHOWN: Shown = Shown::AllButStatus;
-
-    fn by_object(&self, session: &Session<'_>, current: Instance, found: &Found) -> Result<Instance> {
-        let mut private = ManifestPrivate::open(&current.private)?;
-        private.memory.provenance.refreshed = true;
-        let objects =
-            Objects { session, manager: &manager(&current.value), computed: &state::computed(&current.value) };
-        let value = refreshed(objects, current.value, &mut private, found);
-        Ok(Instance { value, private: private.encode() })
-    }
-
-    /// `object` has the rest. A controller may have annotated a workload since, as it wrote the status.
-    fn by_metadata(
-        &self,
-        session: &Session<'_>,
-        current: Instance,
-        object: &ObjectRef,
-        metadata: Json,
-    ) -> Option<Instance> {
-        // Only the status can end a failed wait.
-        ManifestPrivate::open(&current.private).ok().filter(|private| private.memory.unready.is_none())?;
-        let mut live = to_json(current.value.get("object"));
-        put(&mut live, &["metadata"], metadata);
-        self.by_object(session, current, &Found { object: object.clone(), live }).ok()
-    }
+    private.memory.provenance.refreshed = true;
+    let value = refreshed(objects, current.value, &mut private, &found);
+    Ok(Some(Instance { value, private: private.encode() }))
 }
 
 fn refreshed(objects: Objects<'_>, mut state: Value, private: &mut ManifestPrivate, found: &Found) -> Value {

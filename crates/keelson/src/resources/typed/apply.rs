@@ -124,8 +124,7 @@ impl Apply<'_> {
             session.call.report(failure);
             private.unready = Some(baseline);
         }
-        let found = Found { object, live: latest.unwrap_or_default() };
-        session.stamped(table, self.outcome(planned, &found.live, &private), &found, None)
+        self.outcome(planned, &latest.unwrap_or_default(), &private)
     }
 
     fn outcome(&self, planned: &Value, live: &Json, private: &TypedPrivate) -> Instance {

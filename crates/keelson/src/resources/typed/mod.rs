@@ -84,7 +84,7 @@ impl Resource for TypedResource {
         if self.context.is_unknown() {
             return Ok(Some(current));
         }
-        refresh::read(&Session::open(&self.context, call)?, self.table, current).await
+        refresh::read(&Session::for_refresh(&self.context, call)?, self.table, current).await
     }
 
     async fn plan(&self, call: &Call, PlanRequest { mut prior, mut config }: PlanRequest) -> Result<Plan> {
