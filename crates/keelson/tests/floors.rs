@@ -7,7 +7,8 @@ use regex::Regex;
 
 /// From the bottom. Modules on one floor know nothing of each other.
 const FLOORS: &[&[&str]] = &[
-    &["object", "private", "program", "timeouts", "yaml"],
+    &["yaml"],
+    &["object", "private", "program", "timeouts"],
     &["ownership"],
     &["catalog"],
     &["provenance"],
