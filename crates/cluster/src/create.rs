@@ -155,7 +155,7 @@ impl Creation<'_> {
 
     async fn fail_if_taken(&self, conflict: &Error) -> Result<(), Error> {
         if let Some(status) = conflict.status().filter(|status| status.reason == "AlreadyExists") {
-            return Err(self.taken(status.message.starts_with("object is being deleted")));
+            return Err(self.taken(status.is_about_terminating_object()));
         }
         match self.client.get(self.object).await? {
             Some(live) => Err(self.taken(is_terminating(&live))),

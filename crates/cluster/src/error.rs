@@ -100,23 +100,6 @@ impl Error {
         self.status().is_some_and(|status| status.code == 422)
     }
 
-    /// Whether server-side apply failed because the stored object does not fit a schema of its kind. That is a 500, with
-    /// only its text to go by.
-    pub fn is_misfit(&self) -> bool {
-        const SIGNS: [&str; 6] = [
-            "failed to create typed live",
-            "failed to create manager for existing fields",
-            "not declared in schema",
-            ", got &",
-            "expected map, got",
-            "expected list, got",
-        ];
-        self.status().is_some_and(|Status { code, message, .. }| {
-            let blames_the_body = message.starts_with("failed to create typed patch");
-            *code == 500 && !blames_the_body && SIGNS.iter().any(|sign| message.contains(sign))
-        })
-    }
-
     pub fn is_forbidden(&self) -> bool {
         self.status().is_some_and(|status| status.code == 403)
     }
@@ -125,14 +108,7 @@ impl Error {
     pub fn is_transient(&self) -> bool {
         let is_passing = |code| matches!(code, 408 | 429 | 500 | 502..=504);
         match self {
-            // Server-side apply reports a body that does not fit the schema as a 500, with only its text to go by.
-            Error::Api(status) => {
-                let is_about_body =
-                    ["failed to create typed", "failed to convert new object"].map(|it| status.message.starts_with(it));
-                // A conversion webhook may be down for a moment.
-                let is_about_body = is_about_body.contains(&true) && !status.message.contains("conversion webhook");
-                is_passing(status.code) && !is_about_body && !self.is_misfit()
-            }
+            Error::Api(status) => is_passing(status.code) && !self.is_about_body() && !self.is_misfit(),
             Error::Foreign { code, .. } => is_passing(*code),
             Error::Unreachable { .. } | Error::ConnectTimeout { .. } => true,
             Error::Interrupted { .. } | Error::Timeout { .. } => true,

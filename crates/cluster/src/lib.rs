@@ -25,6 +25,7 @@ mod text_list;
 mod transport;
 mod warning;
 mod watch;
+mod wording;
 
 pub use client::Client;
 pub use config::{AmbientProxy, Exec, InCluster, Settings, Timeouts, check_host};
@@ -36,3 +37,4 @@ pub use target::{ApiResource, Collection, ObjectRef};
 pub use text_list::TextPage;
 pub use transport::check_proxy_url;
 pub use watch::Watch;
+pub use wording::Rejection;

@@ -32,7 +32,8 @@ impl Call {
 
     /// Adds a diagnostic, unless it is a repeat. An error reported here fails the call but keeps its result, which is
     /// how an object that was made stays in state.
-    pub fn report(&self, diagnostic: Diagnostic) {
+    pub fn report(&self, diagnostic: impl Into<Diagnostic>) {
+        let diagnostic = diagnostic.into();
         let mut diagnostics = self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner);
         if !diagnostics.contains(&diagnostic) {
             diagnostics.push(diagnostic);

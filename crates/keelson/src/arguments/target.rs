@@ -6,10 +6,13 @@ use tfplugin::{Change, Diagnostic, Instance, Path, Plan, Result, Value};
 use super::tables::{namespace, text};
 use crate::Json;
 use crate::catalog::{Field, FieldChange, block, checks, string};
-use crate::live::messages::{failed, not_served};
+use crate::live::ObjectError;
+use crate::live::messages::not_served;
 use crate::live::{Edit, Failure, Intent, Rehearsal, Session};
+use crate::live::{failed, kind_not_served};
 use crate::object::{Address, group};
 use crate::schema::stand_ins::StandIns;
+use cluster::Rejection;
 
 pub const ID: &str = "`apiVersion=V,kind=K,name=N`, and then `,namespace=NS` if a namespace is configured.";
 
@@ -79,7 +82,7 @@ pub struct Target<'a> {
 
 impl<'a> Target<'a> {
     /// The object that [`fields`] name, in exactly that version.
-    pub async fn named(session: &'a Session<'a>, state: &Value) -> Result<Target<'a>> {
+    pub async fn named(session: &'a Session<'a>, state: &Value) -> Result<Target<'a>, ObjectError> {
         let [api_version, kind] = ["api_version", "kind"].map(|name| text(state, name).unwrap_or_default());
         match Target::in_any_version(session, state).await? {
             Some(target) if target.object.resource.api_version == api_version => Ok(target),
@@ -88,13 +91,14 @@ impl<'a> Target<'a> {
                     other.map_or("Check api_version and kind, and that a custom kind is installed.".into(), |other| {
                         format!("It serves that kind as {}. Change api_version.", other.object.resource.api_version)
                     });
-                Err(not_served(api_version, kind, &advice).at(Path::attribute("api_version")))
+                let message = not_served(api_version, kind, &advice).at(Path::attribute("api_version"));
+                Err(kind_not_served(group(api_version), message))
             }
         }
     }
 
     /// `None` if no version serves the kind, so that the object cannot exist.
-    pub async fn in_any_version(session: &'a Session<'a>, state: &Value) -> Result<Option<Target<'a>>> {
+    pub async fn in_any_version(session: &'a Session<'a>, state: &Value) -> Result<Option<Target<'a>>, ObjectError> {
         let [api_version, kind, name] =
             ["api_version", "kind", "metadata.name"].map(|name| text(state, name).unwrap_or_default());
         let resource = match session.served(api_version, kind).await? {
@@ -104,7 +108,7 @@ impl<'a> Target<'a> {
         Ok(resource.map(|resource| Target { session, object: ObjectRef::new(resource, Some(namespace(state)), name) }))
     }
 
-    pub async fn get(&self) -> Result<Option<Json>> {
+    pub async fn get(&self) -> Result<Option<Json>, ObjectError> {
         self.session.get(&self.object).await
     }
 
@@ -118,25 +122,25 @@ impl<'a> Target<'a> {
     }
 
     /// `attribute` holds what was being written.
-    pub fn explain(&self, failure: Failure, attribute: &str) -> Diagnostic {
+    pub fn explain(&self, failure: Failure, attribute: &str) -> ObjectError {
         let object = &self.object;
         match failure {
-            Failure::Absent => Diagnostic::error(format!("{object} does not exist"))
-                .detail(
-                    "Keelson edits this object but does not create it. Check its name and namespace. If another \
+            Failure::Absent => ObjectError::rejected(
+                Rejection::MissingDependency,
+                Diagnostic::error(format!("{object} does not exist"))
+                    .detail(
+                        "Keelson edits this object but does not create it. Check its name and namespace. If another \
                      resource makes it, refer to that resource or add depends_on.",
-                )
-                .at(Path::attribute("metadata")),
+                    )
+                    .at(Path::attribute("metadata")),
+            ),
             Failure::Request(error) if error.is_field_conflict() => {
                 let causes = error.status().into_iter().flat_map(|status| &status.causes);
                 let lines = causes.map(|cause| format!("{}: {}", cause.field.trim_start_matches('.'), cause.message));
-                conflict(object, &lines.collect::<Vec<_>>()).at(Path::attribute(attribute))
+                conflict(object, &lines.collect::<Vec<_>>()).at(Path::attribute(attribute)).into()
             }
             Failure::Request(error) => failed("update", object, &error).at(Path::attribute(attribute)),
-            Failure::Refused(diagnostic) if diagnostic.path == Path::default() => {
-                diagnostic.at(Path::attribute(attribute))
-            }
-            Failure::Refused(diagnostic) => diagnostic,
+            Failure::Explained(error) => error.at(Path::attribute(attribute)),
         }
     }
 }

@@ -104,10 +104,10 @@ impl Reader for TypedDataSource {
             Ok(live) => live,
             Err(failure) if failure::is_not_served(session, table, &failure).await => {
                 let error = failure::explain(session, table, "read", &object, failure).await;
-                call.report(Diagnostic { severity: Severity::Warning, ..error });
+                call.report(Diagnostic { severity: Severity::Warning, ..error.into() });
                 None
             }
-            Err(failure) => return Err(failure::explain(session, table, "read", &object, failure).await),
+            Err(failure) => return Err(failure::explain(session, table, "read", &object, failure).await.into()),
         };
         let mut state = match live {
             Some(mut live) => {

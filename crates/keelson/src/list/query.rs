@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use crate::Json;
 use crate::catalog::checks;
 use crate::live::Session;
-use crate::live::messages::failed;
+use crate::live::failed;
 use crate::object::address::short_id;
 
 /// Terraform's default `limit`. An object can hold a mebibyte, so a larger page would cost memory for little speed.
@@ -104,7 +104,7 @@ pub fn explain(collection: &Collection, config: &Value, error: &Error) -> Diagno
         None if resource.namespaced => " in all namespaces".to_owned(),
         None => String::new(),
     };
-    let mut failure = failed("list", &format!("{}{place}", resource.plural), error);
+    let mut failure = Diagnostic::from(failed("list", &format!("{}{place}", resource.plural), error));
     let [labels, fields] = ["label_selector", "field_selector"].map(|name| config.get(name).as_text());
     let (advice, attribute) = match (error.status().map(|status| status.code), labels, fields) {
         (Some(400), Some(_), None) => ("Check label_selector.", Some("label_selector")),

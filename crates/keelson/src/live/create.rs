@@ -2,11 +2,12 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use cluster::{Error, ObjectRef};
-use tfplugin::{Diagnostic, Result};
+use cluster::{Error, ObjectRef, Rejection};
+use tfplugin::Result;
 
-use super::messages::{failed, name_taken};
-use super::{Failure, Session};
+use super::error::failed;
+use super::messages::name_taken;
+use super::{Failure, ObjectError, Session};
 use crate::Json;
 use crate::object::put;
 use crate::ownership::owners;
@@ -38,11 +39,6 @@ pub struct Created {
     pub unconfirmed: Option<Provenance>,
 }
 
-/// Kubernetes allows two variables of one name, but server-side apply does not, and says so only in words.
-pub(super) fn repeats_a_key(error: &Error) -> bool {
-    error.status().is_some_and(|status| status.message.contains("duplicate entries for key"))
-}
-
 impl Session<'_> {
     pub async fn create(&self, object: &ObjectRef, creation: &Creation<'_>) -> Result<Created, Error> {
         let Creation { body, manager, verb } = creation;
@@ -55,19 +51,20 @@ impl Session<'_> {
             }
             rehearsed => rehearsed,
         };
-        let reply = match applied.filter(|reply| !reply.as_ref().is_err_and(repeats_a_key)) {
+        let reply = match applied.filter(|reply| !reply.as_ref().is_err_and(Error::repeats_a_key)) {
             Some(reply) => reply,
             None => session.client.create(&object.collection(), body, options).await,
         };
-        match self.heard_write(reply) {
+        match reply {
             Ok(live) => {
                 self.hide(|secrets| secrets.add_object(&live));
                 Ok(Created { live, unconfirmed: None })
             }
             Err(ref error @ Error::Uncertain { ref name, by, .. }) => {
-                let mut failure = failed("create", &object.collection().object(name), error);
-                failure.detail += "\n\nIt is in state for now. The next plan finds out whether this request made it.";
-                self.call.report(failure);
+                let failure = failed("create", &object.collection().object(name), error);
+                self.call.report(
+                    failure.note("It is in state for now. The next plan finds out whether this request made it."),
+                );
                 let mut live = body.clone();
                 put(&mut live, &["metadata", "name"], name.as_str().into());
                 let until = by.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() + 1;
@@ -89,12 +86,12 @@ impl Session<'_> {
         manager: &str,
         import_id: &str,
         terminating: bool,
-    ) -> Diagnostic {
+    ) -> ObjectError {
         // A create is told nothing of the object that it replaces, so only that object's managers can hint at it.
         let live = self.unless_stopped(self.client.get(object)).await.ok().and_then(Result::ok).flatten();
         let managers = live.as_ref().map(owners::entries).unwrap_or_default();
         let may_be_ours = managers.is_empty() || managers.iter().any(|entry| entry["manager"] == manager);
-        name_taken(object, import_id, terminating, may_be_ours)
+        ObjectError::rejected(Rejection::NameTaken, name_taken(object, import_id, terminating, may_be_ours))
     }
 
     /// False if a create is unconfirmed, and the object under its name is not its work.

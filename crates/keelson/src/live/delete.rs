@@ -3,11 +3,13 @@
 use cluster::{DeleteOptions, Deletion, ObjectRef, Propagation};
 use tfplugin::{Diagnostic, Result};
 
-use super::messages::{failed, not_deleted};
+use super::error::failed;
+use super::messages::not_deleted;
 use super::{Creation, Found, Session, Wait, guards};
 use crate::Json;
 use crate::catalog::readiness::Verdict;
 use crate::catalog::{self, lifecycle, remake};
+use crate::live::ObjectError;
 use crate::object::key::Key;
 use crate::object::{self, Address};
 use crate::provenance::{Provenance, is_marked_keep};
@@ -95,7 +97,7 @@ impl Session<'_> {
         evidence: Evidence<'_>,
         planned: &Provenance,
         deadline: Deadline,
-    ) -> Result<Deleted> {
+    ) -> Result<Deleted, ObjectError> {
         match self.begin_delete(found, evidence, planned, deadline).await? {
             Deleting::Done(deleted) => Ok(deleted),
             Deleting::Pending(object) => self.finish_delete(&object, deadline).await.map(|()| Deleted::Yes),
@@ -109,7 +111,7 @@ impl Session<'_> {
         evidence: Evidence<'_>,
         planned: &Provenance,
         deadline: Deadline,
-    ) -> Result<Deleting> {
+    ) -> Result<Deleting, ObjectError> {
         let Found { object, live } = found;
         if !self.may_delete(found, &evidence, planned).await? {
             return Ok(Deleting::Done(Deleted::Spared));
@@ -119,7 +121,7 @@ impl Session<'_> {
             return Err(Diagnostic::error(format!("{object} has come to hold data")).detail(format!(
                 "It was changed since it was last read, and deleting it would now delete {loss}. Nothing was deleted. \
                  Plan again, with a refresh."
-            )));
+            )).into());
         }
         let live = &self.finish_remake(object, live, deadline).await?;
         self.note_schemas(live).await;
@@ -136,18 +138,19 @@ impl Session<'_> {
             resource_version: None,
             dry_run: self.dry_run,
         };
-        let outcome = match self.heard_write(self.about(&[live]).client.delete(object, &options).await) {
+        let outcome = match self.about(&[live]).client.delete(object, &options).await {
             Ok(Deletion::Pending) if !self.dry_run => return Ok(Deleting::Pending(object.clone())),
             outcome => outcome.map(drop).map_err(|error| failed("delete", object, &error)),
         };
         self.conclude_delete(object, outcome).await.map(|()| Deleting::Done(Deleted::Yes))
     }
 
-    pub async fn finish_delete(&self, object: &ObjectRef, deadline: Deadline) -> Result<()> {
-        self.conclude_delete(object, Wait { session: self, object, deadline }.until_gone().await).await
+    pub async fn finish_delete(&self, object: &ObjectRef, deadline: Deadline) -> Result<(), ObjectError> {
+        self.conclude_delete(object, Wait { session: self, object, deadline }.until_gone().await.map_err(Into::into))
+            .await
     }
 
-    async fn conclude_delete(&self, object: &ObjectRef, outcome: Result<()>) -> Result<()> {
+    async fn conclude_delete(&self, object: &ObjectRef, outcome: Result<(), ObjectError>) -> Result<(), ObjectError> {
         let key = Key::of_object(object);
         if !self.dry_run && outcome.is_ok() {
             self.context.ledger.buries(&key);

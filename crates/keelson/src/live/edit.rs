@@ -116,7 +116,7 @@ impl Session<'_> {
         self.hide(|secrets| secrets.add_written(live, &body));
         self.note_schemas(live).await;
         let client = self.about(&[live, &body]).client;
-        let reply = self.heard_write(client.patch(object, kind, &body, &WriteOptions { force, ..options }).await)?;
+        let reply = client.patch(object, kind, &body, &WriteOptions { force, ..options }).await?;
         self.hide(|secrets| secrets.add_object(&reply));
         Ok(reply)
     }

@@ -7,10 +7,11 @@ use cluster::{ApiResource, Collection, Error, ListOptions, ObjectRef, Page};
 use tfplugin::{Diagnostic, Result};
 use tokio::time::{Instant, sleep};
 
-use super::messages::failed;
-use super::{Answer, Failure, Session};
+use super::error::{failed, kind_not_served};
+use super::{Failure, Session};
 use crate::Json;
 use crate::catalog::{self, lifecycle};
+use crate::live::ObjectError;
 use crate::manifest::openapi::Schema;
 use crate::object::{Address, group};
 use crate::timeouts::Deadline;
@@ -59,19 +60,16 @@ impl Session<'_> {
 
     /// `None` only if the API server says that there is no such object.
     pub async fn try_get(&self, object: &ObjectRef) -> Result<Option<Json>, Failure> {
-        let live = self.heard_read(self.unless_stopped(self.read(object)).await?)?;
-        if live.is_none() {
-            self.heard(Answer::NotYet);
-        }
+        let live = self.unless_stopped(self.read(object)).await??;
         Ok(live.inspect(|live| self.hide(|secrets| secrets.add_object(live))))
     }
 
-    pub async fn get(&self, object: &ObjectRef) -> Result<Option<Json>> {
+    pub async fn get(&self, object: &ObjectRef) -> Result<Option<Json>, ObjectError> {
         self.try_get(object).await.map_err(|failure| failure.explain("read", object))
     }
 
     /// In any version. `None` only if the API server says that the object is gone, or that its kind is.
-    pub async fn find(&self, address: &Address) -> Result<Option<Found>> {
+    pub async fn find(&self, address: &Address) -> Result<Option<Found>, ObjectError> {
         let client = &self.client;
         let get = async |resource| {
             let object = address.object(resource);
@@ -96,8 +94,7 @@ impl Session<'_> {
                 None => Ok(None),
             }
         };
-        let found =
-            self.heard_read(self.unless_stopped(search).await?).map_err(|error| failed("read", address, &error))?;
+        let found = self.unless_stopped(search).await?.map_err(|error| failed("read", address, &error))?;
         Ok(found.inspect(|found| self.hide(|secrets| secrets.add_object(&found.live))))
     }
 
@@ -111,26 +108,23 @@ impl Session<'_> {
             Some(_) => self.page(collection, options).await?.map(|page| page.items),
             None => self.unless_stopped(self.client.list_all(collection, options)).await?,
         };
-        objects.map_err(|error| failed("list", &collection.resource.plural, &error))
+        Ok(objects.map_err(|error| failed("list", &collection.resource.plural, &error))?)
     }
 
     pub async fn version(&self) -> Result<Json> {
         let version = self.unless_stopped(self.client.version()).await?;
-        version.map_err(|error| failed("read", &"the server's version", &error))
+        Ok(version.map_err(|error| failed("read", &"the server's version", &error))?)
     }
 
     /// `None` if this version does not serve the kind at present.
-    pub async fn served(&self, api_version: &str, kind: &str) -> Result<Option<ApiResource>> {
-        let found = self.heard_read(self.unless_stopped(self.client.resolve(api_version, kind)).await?);
-        if matches!(found, Ok(None)) && lifecycle::is_custom(group(api_version)) {
-            self.heard(Answer::Nowhere);
-        }
+    pub async fn served(&self, api_version: &str, kind: &str) -> Result<Option<ApiResource>, ObjectError> {
+        let found = self.unless_stopped(self.client.resolve(api_version, kind)).await?;
         found.map_err(|error| failed("look up the kind", &kind, &error))
     }
 
     /// `None` if no version serves the kind, so that no object of it can exist.
-    pub async fn served_in_any_version(&self, group: &str, kind: &str) -> Result<Option<ApiResource>> {
-        let found = self.heard_read(self.unless_stopped(self.client.resolve_any_version(group, kind)).await?);
+    pub async fn served_in_any_version(&self, group: &str, kind: &str) -> Result<Option<ApiResource>, ObjectError> {
+        let found = self.unless_stopped(self.client.resolve_any_version(group, kind)).await?;
         found.map_err(|error| failed("look up the kind", &kind, &error))
     }
 
@@ -140,7 +134,7 @@ impl Session<'_> {
     }
 
     /// Waits until the kind is served. With no `patience`, it looks once.
-    pub async fn resolve(&self, address: &Address, patience: Option<Deadline>) -> Result<ApiResource> {
+    pub async fn resolve(&self, address: &Address, patience: Option<Deadline>) -> Result<ApiResource, ObjectError> {
         let patience = patience.filter(|_| !self.dry_run);
         loop {
             match self.served(&address.api_version, &address.kind).await? {
@@ -153,7 +147,7 @@ impl Session<'_> {
         }
     }
 
-    pub async fn not_served(&self, address: &Address, waited: Option<Deadline>) -> Diagnostic {
+    pub async fn not_served(&self, address: &Address, waited: Option<Deadline>) -> ObjectError {
         let Address { api_version, kind, .. } = address;
         let advice = match self.served_in_any_version(address.group(), kind).await {
             Ok(Some(other)) if other.api_version != *api_version => {
@@ -166,8 +160,8 @@ impl Session<'_> {
                 waited.map(|waited| waited.advice()).unwrap_or_default()
             ),
         };
-        Diagnostic::error(format!("This cluster does not serve the kind {kind} of {api_version}"))
-            .detail(advice.trim_end())
+        let message = Diagnostic::error(format!("This cluster does not serve the kind {kind} of {api_version}"));
+        kind_not_served(address.group(), message.detail(advice.trim_end()))
     }
 
     /// As they were before this process changed any CRD, so that a plan made again during apply agrees with the first.
@@ -183,12 +177,12 @@ impl Session<'_> {
     }
 
     /// The schemas of the resource's group-version, after a short wait for ones that `content` fits, if it is given.
-    pub async fn schemas(&self, resource: &ApiResource, content: Option<&Json>) -> Result<Schemas> {
+    pub async fn schemas(&self, resource: &ApiResource, content: Option<&Json>) -> Result<Schemas, ObjectError> {
         let awaited =
             content.filter(|_| !self.dry_run && catalog::find(&resource.api_version, &resource.kind).is_none());
         let mut polls = 0;
         loop {
-            let schemas = self.heard_read(self.unless_stopped(self.client.openapi(&resource.api_version)).await?);
+            let schemas = self.unless_stopped(self.client.openapi(&resource.api_version)).await?;
             let schemas = Schemas(schemas.map_err(|error| failed("read the schema of", &resource.kind, &error))?);
             let fits = |content| schemas.of(resource).is_some_and(|it| it.is_built_in || it.fit(content).1.is_empty());
             if polls == SCHEMA_POLLS || awaited.is_none_or(fits) {

@@ -2,25 +2,12 @@
 
 use std::fmt::Display;
 
-use cluster::{Error, ObjectRef};
+use cluster::ObjectRef;
 use tfplugin::Diagnostic;
 
 use super::Subject;
 use crate::catalog::lifecycle;
 use crate::catalog::unions::Excluded;
-
-/// The usual error for a request that failed. `verb` is what we tried: "read", "create", "update", "delete", "list".
-pub fn failed(verb: &str, object: &dyn Display, error: &Error) -> Diagnostic {
-    let advice = match error {
-        Error::Api(status)
-            if status.code == 403 && status.message.contains("cannot") && status.message.contains("User") =>
-        {
-            "\n\nGrant that user the right, or use other credentials."
-        }
-        _ => "",
-    };
-    Diagnostic::error(format!("Could not {verb} {object}")).detail(format!("{error}{advice}"))
-}
 
 pub fn name_taken(object: &ObjectRef, import_id: &str, terminating: bool, may_be_ours: bool) -> Diagnostic {
     let detail = match terminating {
@@ -39,11 +26,6 @@ pub fn name_taken(object: &ObjectRef, import_id: &str, terminating: bool, may_be
         ),
     };
     Diagnostic::error(format!("{object} already exists")).detail(detail)
-}
-
-pub fn vanished(object: &ObjectRef) -> Diagnostic {
-    Diagnostic::error(format!("{object} no longer exists"))
-        .detail("It was deleted after it was last read. Plan again, with a refresh, to create it.")
 }
 
 /// For a plan whose update may have no other reason.

@@ -2,12 +2,11 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cluster::{Client, Error, ObjectRef, WriteOptions};
+use cluster::{Client, ObjectRef, WriteOptions};
 use tfplugin::{Call, Diagnostic, Result};
 
 use super::Context;
 use super::batch::Room;
-use super::messages::{failed, vanished};
 use super::redaction::Secrets;
 use super::rehearsal::{Rehearsals, Trial};
 use crate::Json;
@@ -27,37 +26,6 @@ pub struct Session<'a> {
     pub(super) trial: Option<Arc<Trial>>,
     /// Takes what a rehearsal's write code reports, such as overrides, which only an apply should say.
     pub(super) aside: Call,
-}
-
-/// Why a request came to nothing. Each family knows which attribute to blame.
-pub enum Failure {
-    /// The object does not exist.
-    Absent,
-    Request(Error),
-    /// By us, and not by the server.
-    Refused(Diagnostic),
-}
-
-impl From<Diagnostic> for Failure {
-    fn from(diagnostic: Diagnostic) -> Failure {
-        Failure::Refused(diagnostic)
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Failure {
-        Failure::Request(error)
-    }
-}
-
-impl Failure {
-    pub fn explain(self, verb: &str, object: &ObjectRef) -> Diagnostic {
-        match self {
-            Failure::Absent => vanished(object),
-            Failure::Request(error) => failed(verb, object, &error),
-            Failure::Refused(diagnostic) => diagnostic,
-        }
-    }
 }
 
 impl<'a> Session<'a> {
@@ -124,6 +92,7 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn write_options(&self, manager: &str) -> WriteOptions {
+        self.trial.iter().for_each(|trial| trial.note_write());
         WriteOptions { field_manager: manager.into(), force: false, strict: true, dry_run: self.dry_run }
     }
 

@@ -9,7 +9,7 @@ use tfplugin::{Diagnostic, Result};
 use tokio::time::timeout;
 
 use super::Session;
-use super::messages::failed;
+use super::error::failed;
 use crate::Json;
 use crate::catalog;
 use crate::catalog::lifecycle::{self, CRD, NAMESPACE};
@@ -101,7 +101,7 @@ impl Session<'_> {
             let options = ListOptions { metadata_only: true, ..ListOptions::default() };
             match self.client.without_warnings().list_all(&collection, &options).await {
                 Err(error) if error.is_forbidden() || matches!(error, Error::NotServed { .. }) => Ok(Vec::new()),
-                listed => listed.map_err(|error| failed("list", &collection.resource.plural, &error)),
+                listed => listed.map_err(|error| failed("list", &collection.resource.plural, &error).into()),
             }
         };
         let lists = self.unless_stopped(stream::iter(kinds).map(list).buffered(CONCURRENCY).collect::<Vec<_>>());

@@ -8,6 +8,7 @@ use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Reso
 
 use crate::arguments::{tables, target};
 use crate::catalog::{Field, boolean, checks, lifecycle, string};
+use crate::live::ObjectError;
 use crate::live::{By, Context, Deleted, Evidence, Found, Intent, Rehearsal, Session};
 use crate::object::key::Key;
 use crate::object::{Address, uid};
@@ -63,11 +64,11 @@ async fn check(session: &Session<'_>, Found { object, live }: &Found, state: &Va
     }
 }
 
-async fn delete(session: &Session<'_>, found: &Found, deadline: Deadline) -> Result<()> {
+async fn delete(session: &Session<'_>, found: &Found, deadline: Deadline) -> Result<(), ObjectError> {
     let evidence = uid(&found.live).map_or(Evidence::Name, Evidence::Uid);
     match session.delete(found, evidence, &Provenance::default(), deadline).await? {
         Deleted::Yes => Ok(()),
-        Deleted::Spared => Err(Diagnostic::error(format!("{} still exists", found.object))),
+        Deleted::Spared => Err(Diagnostic::error(format!("{} still exists", found.object)).into()),
     }
 }
 

@@ -10,12 +10,13 @@ use cluster::{Error, ObjectRef};
 use tfplugin::{Path, Result, Value};
 use tokio::time::{Instant, sleep};
 
+use super::error::failed;
 use super::find::POLL_INTERVAL;
-use super::messages::failed;
 use super::{Created, Creation, Found, Session, Verb, Wait};
 use crate::Json;
 use crate::catalog::lifecycle;
 use crate::catalog::readiness::{self, Baseline};
+use crate::live::ObjectError;
 use crate::manifest::view::{Additions, View};
 use crate::manifest::{Memory, blanks, ceded, content, write_only};
 use crate::object::salted::Salted;
@@ -112,7 +113,7 @@ impl<'a> Objects<'a> {
     }
 
     /// Never adopts an object. If the outcome is unknown, it reports an error and still returns what to store.
-    pub async fn create(&self, desired: Desired<'_>) -> Result<Written> {
+    pub async fn create(&self, desired: Desired<'_>) -> Result<Written, ObjectError> {
         let session = self.session;
         let address = Address::of(desired.manifest);
         let values = write_only::content(desired.write_only.unwrap_or(&Json::Null), desired.manifest);

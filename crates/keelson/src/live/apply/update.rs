@@ -1,6 +1,6 @@
 //! Updates an object from a manifest: by server-side apply, and by a patch where that cannot do it.
 
-use cluster::{Error, ObjectRef};
+use cluster::ObjectRef;
 use serde_json::json;
 use tfplugin::{Diagnostic, Result};
 
@@ -9,7 +9,7 @@ use crate::Json;
 use crate::catalog::readiness::Baseline;
 use crate::catalog::unions::Excluded;
 use crate::catalog::{lifecycle, remake};
-use crate::live::create::repeats_a_key;
+use crate::live::ObjectError;
 use crate::live::find::Schemas;
 use crate::live::messages::excluded_fields;
 use crate::live::{Edit, Failure, Remake, Session};
@@ -38,7 +38,7 @@ impl<'a> Update<'a> {
         before: &'a Json,
         desired: Desired<'a>,
         memory: &'a Memory,
-    ) -> Result<Update<'a>> {
+    ) -> Result<Update<'a>, ObjectError> {
         let (session, manifest) = (objects.session, desired.manifest);
         let values = desired.write_only.map(|values| write_only::content(values, manifest));
         let asked = content::of(manifest);
@@ -113,7 +113,7 @@ impl Objects<'_> {
         before: &Json,
         desired: Desired<'_>,
         memory: &Memory,
-    ) -> Result<Written> {
+    ) -> Result<Written, ObjectError> {
         self.update_if(address, before, desired, memory, &|_| Ok(())).await
     }
 
@@ -125,7 +125,7 @@ impl Objects<'_> {
         desired: Desired<'_>,
         memory: &Memory,
         check: &(dyn Fn(&Json) -> Result<()> + Sync),
-    ) -> Result<Written> {
+    ) -> Result<Written, ObjectError> {
         let update = &Update::new(*self, address, before, desired, memory).await?;
         let (session, object) = (self.session, &update.object);
         let is_foreseen = remake::is_needed(before, desired.manifest);
@@ -213,14 +213,14 @@ impl Attempt<'_> {
             && error.is_field_conflict()
         {
             // Force would also undo what that manager has added to a list or a map that it now owns whole.
-            if conflicting_managers(error).any(|other| manager.is_rival(other, &memory.predecessors)) {
+            if error.conflicting_managers().any(|other| manager.is_rival(other, &memory.predecessors)) {
                 return self.patch().await;
             }
             result = self.write(Edit::Apply { fields: self.body.clone(), force: true }).await;
         }
         match result {
             // An apply cannot remove what we do not own, and sends again what a webhook has since made immutable.
-            Err(Failure::Request(error)) if repeats_a_key(&error) || error.is_invalid() => self.patch().await,
+            Err(Failure::Request(error)) if error.repeats_a_key() || error.is_invalid() => self.patch().await,
             // An apply needs the stored object to fit its definition, in every version that a manager has written.
             Err(Failure::Request(error)) if error.is_misfit() => self.patch().await,
             result => result,
@@ -247,12 +247,6 @@ impl Attempt<'_> {
     async fn write(&self, edit: Edit) -> Result<Json, Failure> {
         self.session.send(self.object, &self.live, &self.view.manager.name, edit).await
     }
-}
-
-/// From causes such as `conflict with "helm" using apps/v1`.
-fn conflicting_managers(error: &Error) -> impl Iterator<Item = &str> {
-    let causes = error.status().into_iter().flat_map(|status| &status.causes);
-    causes.filter_map(|cause| cause.message.split('"').nth(1))
 }
 
 fn contested(object: &ObjectRef, conflicts: &[Conflict]) -> Diagnostic {

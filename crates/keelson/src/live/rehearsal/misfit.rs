@@ -1,17 +1,18 @@
 //! Where a dry run gets no judgement, as in a namespace that is still to come, a built-in kind's schema finds the typos.
 
+use cluster::Rejection;
 use tfplugin::{Diagnostic, Result};
 
-use super::{Answer, Refusal, Rehearsal};
+use super::{Refusal, Rehearsal};
 use crate::Json;
 use crate::catalog::lifecycle;
-use crate::live::Session;
+use crate::live::{ObjectError, Session};
 use crate::manifest::content;
 use crate::object::Address;
 
 impl<'a> Session<'a> {
     /// As [`Session::refusal`], for a manifest that nothing else has held against its schema.
-    pub async fn refusal_of<'s, T, Write: Future<Output = Result<T>>>(
+    pub async fn refusal_of<'s, T, Write: Future<Output = Result<T, ObjectError>>>(
         &'s self,
         manifest: &Json,
         rehearsal: Rehearsal,
@@ -22,18 +23,18 @@ impl<'a> Session<'a> {
             && !lifecycle::is_custom(rehearsal.address.group())
             && let Some(Some(misfit)) = self.briefly(Box::pin(self.misfit(&rehearsal.address, manifest))).await
         {
-            return self.verdict(&rehearsal, Answer::UnknownField, Some(misfit)).await;
+            return self.verdict(&rehearsal, Rejection::UnknownField, Some(misfit)).await;
         }
         self.verdict(&rehearsal, answer, failure).await
     }
 
-    async fn misfit(&self, address: &Address, manifest: &Json) -> Option<Diagnostic> {
+    async fn misfit(&self, address: &Address, manifest: &Json) -> Option<ObjectError> {
         let Some(resource) = self.served(&address.api_version, &address.kind).await.ok()? else {
             return Some(self.not_served(address, None).await);
         };
         let schemas = self.schemas(&resource, None).await.ok()?;
         let problems = schemas.of(&resource)?.fit(&content::of(manifest)).1;
         let problems = problems.iter().map(ToString::to_string).reduce(|all, next| format!("{all} {next}"))?;
-        Some(Diagnostic::error(format!("Could not write {address}")).detail(problems))
+        Some(Diagnostic::error(format!("The cluster would refuse to write {address}")).detail(problems).into())
     }
 }

@@ -2,23 +2,22 @@
 //!
 //! A family passes its real write code to [`Session::rehearse`], so a rehearsal cannot differ from the apply.
 
-mod answer;
 mod claims;
 mod misfit;
 mod reach;
 mod successor;
 mod verdict;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use cluster::Rejection;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use cluster::Error;
-use tfplugin::{Call, Diagnostic, Result};
+use tfplugin::{Call, Result};
 
-pub use self::answer::Answer;
 use self::reach::Access;
 pub(super) use self::reach::Rehearsals;
 pub use self::verdict::Refusal;
-use super::{Context, Session};
+use super::{Context, ObjectError, Session};
 use crate::object::Address;
 use crate::schema::stand_ins::StandIns;
 
@@ -61,16 +60,16 @@ pub struct Rehearsal {
     pub stand_ins: StandIns,
 }
 
-/// A rehearsal under way. The write code turns failures into prose, so the session keeps them here as they were.
+/// A rehearsal under way.
 pub(super) struct Trial {
     rehearsal: Rehearsal,
-    heard: Mutex<Heard>,
+    has_written: AtomicBool,
 }
 
-#[derive(Default)]
-struct Heard {
-    has_written: bool,
-    failure: Option<Answer>,
+impl Trial {
+    pub(super) fn note_write(&self) {
+        self.has_written.store(true, Ordering::Relaxed);
+    }
 }
 
 impl<'a> Session<'a> {
@@ -84,18 +83,18 @@ impl<'a> Session<'a> {
     }
 
     /// Runs `write` on a session that stores nothing, and reports what the plan should say of its failure.
-    pub async fn rehearse<'s, T, Write: Future<Output = Result<T>>>(
+    pub async fn rehearse<'s, T, Write: Future<Output = Result<T, ObjectError>>>(
         &'s self,
         rehearsal: Rehearsal,
         write: impl FnOnce(Session<'s>) -> Write,
     ) {
         if let Some(refusal) = self.refusal(rehearsal, write).await {
-            self.call.report(refusal.into());
+            self.call.report(refusal);
         }
     }
 
     /// As [`Session::rehearse`], but leaves the reporting to the caller.
-    pub async fn refusal<'s, T, Write: Future<Output = Result<T>>>(
+    pub async fn refusal<'s, T, Write: Future<Output = Result<T, ObjectError>>>(
         &'s self,
         rehearsal: Rehearsal,
         write: impl FnOnce(Session<'s>) -> Write,
@@ -105,21 +104,21 @@ impl<'a> Session<'a> {
     }
 
     /// `None` if there is nothing against the write. The diagnostic is what the apply would say, if the write was tried.
-    async fn attempt<'s, T, Write: Future<Output = Result<T>>>(
+    async fn attempt<'s, T, Write: Future<Output = Result<T, ObjectError>>>(
         &'s self,
         rehearsal: &Rehearsal,
         write: impl FnOnce(Session<'s>) -> Write,
-    ) -> Option<(Answer, Option<Diagnostic>)> {
+    ) -> Option<(Rejection, Option<ObjectError>)> {
         if self.rehearsals.setting == DryRun::Off {
             return None;
         }
-        let trial = Arc::new(Trial { rehearsal: rehearsal.clone(), heard: Mutex::default() });
-        let heard = || std::mem::take(&mut *trial.heard.lock().unwrap_or_else(PoisonError::into_inner));
+        let trial = Arc::new(Trial { rehearsal: rehearsal.clone(), has_written: AtomicBool::new(false) });
         let session = Session { call: &self.aside, dry_run: true, trial: Some(trial.clone()), ..self.clone() };
         // Neither what went wrong earlier nor a slow answer is a reason to delete unchecked.
         if rehearsal.intent == Intent::RemakeNow {
-            let failure = self.unless_stopped(Box::pin(write(session))).await.flatten().err()?;
-            return Some((heard().failure.unwrap_or(Answer::Refused), Some(failure)));
+            let written = self.unless_stopped(Box::pin(write(session))).await;
+            let failure = written.unwrap_or_else(|interrupted| Err(interrupted.into())).err()?;
+            return Some((failure.rejection(), Some(failure)));
         }
         let key = reach::key(&rehearsal.address);
         // Any other create can only make the server stricter, or bring what is missing.
@@ -136,48 +135,28 @@ impl<'a> Session<'a> {
                 drop(access);
                 None
             }
-            Access::Denied => return Some((Answer::Denied, None)),
-            Access::Unavailable => return Some((Answer::Unavailable, None)),
+            Access::Denied => return Some((Rejection::Forbidden, None)),
+            Access::Unavailable => return Some((Rejection::Unavailable, None)),
         };
-        let failure = self.briefly(Box::pin(write(session))).await.map(Result::err);
-        let Heard { has_written, failure: answer } = heard();
-        let answer = if failure.is_some() { answer } else { Some(Answer::Unavailable) };
-
+        let (answer, failure) = match self.briefly(Box::pin(write(session))).await {
+            None => (Some(Rejection::Unavailable), None),
+            Some(Err(failure)) => (Some(failure.rejection()), Some(failure)),
+            Some(Ok(_)) => (None, None),
+        };
+        let has_written = trial.has_written.load(Ordering::Relaxed);
         let mut access = match first {
             Some(access) => access,
             None => gate.lock().await,
         };
         match answer {
-            Some(Answer::Denied) => *access = Access::Denied,
-            Some(Answer::Unavailable) => *access = Access::Unavailable,
+            Some(Rejection::Forbidden) => *access = Access::Denied,
+            Some(Rejection::Unavailable) => *access = Access::Unavailable,
             // Of a kind that has been written, only one version is missing.
-            Some(Answer::Nowhere) if *access == Access::Untried => *access = Access::Unavailable,
-            Some(Answer::Unreachable) => self.rehearsals.give_up(),
+            Some(Rejection::MissingScope) if *access == Access::Untried => *access = Access::Unavailable,
+            Some(Rejection::Unreachable) => self.rehearsals.give_up(),
             _ if has_written && *access == Access::Untried => *access = Access::Open,
             _ => {}
         }
-        (failure != Some(None)).then(|| (answer.unwrap_or(Answer::Refused), failure.flatten()))
-    }
-
-    fn hear(&self, note: impl FnOnce(&mut Heard)) {
-        if let Some(trial) = &self.trial {
-            note(&mut trial.heard.lock().unwrap_or_else(PoisonError::into_inner));
-        }
-    }
-
-    /// Passes the result of a read through a rehearsal's hands.
-    pub(super) fn heard_read<T>(&self, result: Result<T, Error>) -> Result<T, Error> {
-        result.inspect_err(|error| self.hear(|heard| heard.failure = Some(Answer::of(error))))
-    }
-
-    /// Likewise for a write. One that succeeds makes up for the attempts before it.
-    pub(super) fn heard_write<T>(&self, result: Result<T, Error>) -> Result<T, Error> {
-        self.hear(|heard| *heard = Heard { has_written: true, failure: result.as_ref().err().map(Answer::of) });
-        result
-    }
-
-    /// For a read that succeeds in finding something missing.
-    pub(super) fn heard(&self, answer: Answer) {
-        self.hear(|heard| heard.failure = Some(answer));
+        Some((answer?, failure))
     }
 }

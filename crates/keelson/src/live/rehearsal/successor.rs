@@ -1,8 +1,8 @@
 //! The dry run of a create while the object that it replaces is still there.
 
+use cluster::Rejection;
 use cluster::{Error, ObjectRef, WriteOptions};
 
-use super::answer::Answer;
 use super::{Intent, Rehearsal};
 use crate::Json;
 use crate::live::Session;
@@ -20,7 +20,7 @@ impl Session<'_> {
     ) -> Option<Result<Json, Error>> {
         let rehearsal = &self.trial.as_ref().filter(|trial| trial.rehearsal.intent.destroys())?.rehearsal;
         let reply = self.client.create(&object.collection(), body, options).await;
-        if !reply.as_ref().is_err_and(|error| Answer::of(error) == Answer::Allocated) {
+        if !reply.as_ref().is_err_and(|error| error.rejection() == Rejection::Allocated) {
             return Some(reply);
         }
         // The server allocates before it validates, so this refusal may hide another.

@@ -1,32 +1,32 @@
 //! Whether a failed dry run is reported, and how gravely.
 
+use cluster::Rejection;
 use std::sync::atomic::Ordering;
 
 use tfplugin::{Diagnostic, Severity};
 
-use super::answer::Answer;
 use super::reach::{key, namespace};
 use super::{DryRun, Intent, Rehearsal};
 use crate::catalog::lifecycle::{self, CRD, NAMESPACE};
-use crate::live::Session;
+use crate::live::{ObjectError, Session};
 use crate::object::Address;
 
 /// A failed dry run that is to be reported.
 pub struct Refusal {
-    pub answer: Answer,
-    /// What the apply would say, with the severity that it has now.
-    pub failure: Diagnostic,
+    pub answer: Rejection,
+    /// What the apply would say.
+    pub failure: ObjectError,
+    pub severity: Severity,
     /// The closing paragraph, on what follows from it.
     pub note: &'static str,
 }
 
 impl From<Refusal> for Diagnostic {
-    fn from(Refusal { failure, note, .. }: Refusal) -> Diagnostic {
-        let summary = match failure.summary.strip_prefix("Could not ") {
-            Some(attempt) => format!("The cluster would refuse to {attempt}"),
-            None => failure.summary,
-        };
-        Diagnostic { summary, detail: format!("{}\n\nA dry run found this. {note}", failure.detail), ..failure }
+    fn from(refusal: Refusal) -> Diagnostic {
+        let request = refusal.failure.request();
+        let summary = request.map(|request| format!("The cluster would refuse to {}", request.attempt));
+        let message = Diagnostic::from(refusal.failure.note(&format!("A dry run found this. {}", refusal.note)));
+        Diagnostic { severity: refusal.severity, summary: summary.unwrap_or(message.summary), ..message }
     }
 }
 
@@ -35,25 +35,25 @@ impl Session<'_> {
     pub(super) async fn verdict(
         &self,
         rehearsal: &Rehearsal,
-        answer: Answer,
-        failure: Option<Diagnostic>,
+        answer: Rejection,
+        failure: Option<ObjectError>,
     ) -> Option<Refusal> {
         let Rehearsal { address, intent, stand_ins } = rehearsal;
         let (is_invalid, is_now) = (answer.is_invalid(), *intent == Intent::RemakeNow);
         let counts = match &answer {
             // This is the plan that Terraform makes again, and it may have seen another resource's write half done.
             _ if !is_now && self.call.has_apply_begun() => false,
-            Answer::Denied | Answer::Escalation if !is_now => {
+            Rejection::Forbidden | Rejection::Escalation if !is_now => {
                 self.warn_of_rights(rehearsal);
                 false
             }
-            Answer::Undecided => false,
-            Answer::Invalid(fields) => !stand_ins.may_explain(fields),
-            Answer::Policy => stand_ins.is_empty(),
-            Answer::Exhausted => !intent.destroys(),
+            Rejection::Undecided => false,
+            Rejection::Invalid(fields) => !stand_ins.may_explain(fields),
+            Rejection::Policy => stand_ins.is_empty(),
+            Rejection::Exhausted => !intent.destroys(),
             // The resource that has it either gives the name up, or is told of the clash.
-            Answer::Taken if self.context.ledger.is_stored(&key(address)) => false,
-            Answer::Taken => match intent {
+            Rejection::NameTaken if self.context.ledger.is_stored(&key(address)) => false,
+            Rejection::NameTaken => match intent {
                 Intent::Replace(old) => !is_same_name(rehearsal, old),
                 other => !other.destroys(),
             },
@@ -69,7 +69,7 @@ impl Session<'_> {
             // The name changes, so the first plan has said it.
             Intent::Succeed if !is_invalid && self.predecessor(rehearsal).await.is_none() => return None,
             Intent::Patch if self.context.ledger.is_rewritten_by_owner(&key(address)) => return None,
-            _ if self.is_judged_by_old_rules(address, &answer, &failure).await => return None,
+            _ if self.is_judged_by_old_rules(address, &answer).await => return None,
             _ => {}
         }
 
@@ -80,11 +80,11 @@ impl Session<'_> {
             DryRun::Error => (Severity::Error, "It fails the plan because dry_run is \"error\"."),
             _ => (Severity::Warning, "The apply will fail here, unless something earlier in it puts this right."),
         };
-        Some(Refusal { answer, failure: Diagnostic { severity, ..failure }, note })
+        Some(Refusal { answer, failure, severity, note })
     }
 
     /// Whether this plan also changes an object that the refusal may rest on.
-    async fn is_judged_by_old_rules(&self, address: &Address, answer: &Answer, failure: &Diagnostic) -> bool {
+    async fn is_judged_by_old_rules(&self, address: &Address, answer: &Rejection) -> bool {
         let (ledger, namespace) = (&self.context.ledger, namespace(address));
         if answer.is_invalid() && lifecycle::is_custom(address.group()) {
             let resource = self.briefly(self.served(&address.api_version, &address.kind)).await;
@@ -92,14 +92,12 @@ impl Session<'_> {
             return ledger.is_any_rewritten(|key| key.group_kind() == CRD && Some(&key.name) == name.as_ref());
         }
         ledger.is_any_rewritten(|key| match (answer, key.group_kind()) {
-            (Answer::Admission, NAMESPACE) => Some(key.name.as_str()) == namespace,
-            (Answer::Admission | Answer::Exhausted, ("", "LimitRange" | "ResourceQuota")) => {
-                key.namespace.as_deref() == namespace
-                    && key.kind != address.kind
-                    && !failure.detail.contains("PodSecurity")
+            (Rejection::Admission | Rejection::PodSecurity, NAMESPACE) => Some(key.name.as_str()) == namespace,
+            (Rejection::Admission | Rejection::Exhausted, ("", "LimitRange" | "ResourceQuota")) => {
+                key.namespace.as_deref() == namespace && key.kind != address.kind
             }
-            (Answer::Admission, ("storage.k8s.io", "StorageClass")) => address.kind == lifecycle::CLAIM.1,
-            (Answer::Policy, (group, _)) => group == lifecycle::ADMISSION,
+            (Rejection::Admission, ("storage.k8s.io", "StorageClass")) => address.kind == lifecycle::CLAIM.1,
+            (Rejection::Policy, (group, _)) => group == lifecycle::ADMISSION,
             _ => false,
         })
     }
@@ -123,8 +121,6 @@ fn is_same_name(Rehearsal { address, .. }: &Rehearsal, old: &Address) -> bool {
     key(old) == key(address)
 }
 
-fn names(failure: &Diagnostic, old: &Address) -> bool {
-    let id = format!("{}/{}", old.namespace_or_default(), old.name);
-    let words = failure.detail.split(|letter: char| !letter.is_alphanumeric() && !"-./".contains(letter));
-    words.map(|word| word.trim_end_matches('.')).any(|word| word == id)
+fn names(failure: &ObjectError, old: &Address) -> bool {
+    failure.request().is_some_and(|request| request.error.names(old.namespace_or_default(), &old.name))
 }

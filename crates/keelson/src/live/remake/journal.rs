@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::catalog::remake::{self, STATEFUL_SET};
 use crate::live::Found;
+use crate::live::ObjectError;
 use crate::live::{Edit, Failure, Session};
 use crate::object::{Address, group};
 use crate::{Json, catalog};
@@ -30,7 +31,7 @@ impl Session<'_> {
     }
 
     /// Likewise for [`Session::find`].
-    pub async fn find_own(&self, address: &Address) -> tfplugin::Result<Option<Found>> {
+    pub async fn find_own(&self, address: &Address) -> Result<Option<Found>, ObjectError> {
         let found = self.find(address).await?;
         let is_a_set = (address.group(), address.kind.as_str()) == STATEFUL_SET;
         let Some(table) = catalog::find("apps/v1", STATEFUL_SET.1).filter(|_| is_a_set) else { return Ok(found) };
@@ -61,9 +62,7 @@ impl Session<'_> {
     pub(super) async fn write_journal(&self, set: &ObjectRef, live: &Json) -> Result<(), Failure> {
         let (object, data) = (journal_of(set), json!({KEY: live.to_string()}));
         let body = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": object.name}, "data": data});
-        match self.heard_write(
-            self.about(&[live]).client.create(&object.collection(), &body, &self.write_options(MANAGER)).await,
-        ) {
+        match self.about(&[live]).client.create(&object.collection(), &body, &self.write_options(MANAGER)).await {
             Err(Error::AlreadyExists { .. }) => {
                 self.edit(&object, None, MANAGER, |_| Ok(Edit::Patch(json!({"data": data})))).await.map(drop)
             }
@@ -73,6 +72,6 @@ impl Session<'_> {
 
     pub(super) async fn discard_journal(&self, set: &ObjectRef) -> Result<(), Error> {
         let options = DeleteOptions { dry_run: self.dry_run, ..DeleteOptions::default() };
-        self.heard_write(self.client.delete(&journal_of(set), &options).await).map(drop)
+        self.client.delete(&journal_of(set), &options).await.map(drop)
     }
 }

@@ -5,15 +5,17 @@
 
 mod journal;
 
+use cluster::Rejection;
 use cluster::{ApiResource, Collection, DeleteOptions, Error, ListOptions, ObjectRef, Propagation};
 use serde_json::json;
 use tfplugin::{Call, Diagnostic, Result};
 use tokio::time::{Instant, sleep};
 
+use super::error::failed;
 use super::find::POLL_INTERVAL;
-use super::messages::failed;
+use crate::live::ObjectError;
 
-use super::{Answer, Context, Edit, Failure, Session, Wait};
+use super::{Context, Edit, Failure, Session, Wait};
 use crate::Json;
 use crate::catalog::lifecycle::{CLAIM_REQUEST, keep_growth};
 use crate::catalog::readiness::Verdict;
@@ -74,12 +76,14 @@ impl Remake<'_> {
         rehearsal.make_way(live, &claims).await?;
         match rehearsal.create(&remake::successor(target)).await {
             // The set itself has the name, and counts against the quota.
-            Err(error) if !matches!(Answer::of(&error), Answer::Taken | Answer::Exhausted | Answer::Undecided) => {
+            Err(error)
+                if !matches!(error.rejection(), Rejection::NameTaken | Rejection::Exhausted | Rejection::Undecided) =>
+            {
                 return Err(stopped("make again", object, &error, NOTHING_CHANGED));
             }
             _ if session.dry_run => {
-                session.heard(Answer::Undecided);
-                return Err(Diagnostic::error("The rest of the update needs the new set").into());
+                let message = Diagnostic::error("The rest of the update needs the new set");
+                return Err(ObjectError::rejected(Rejection::Undecided, message).into());
             }
             _ => {}
         }
@@ -94,7 +98,7 @@ impl Remake<'_> {
             match self.create(&successor).await {
                 Ok(created) => return self.tidy(created).await,
                 // A quota learns of the delete a moment later.
-                Err(error) if Answer::of(&error) == Answer::Exhausted && Instant::now() < self.deadline.at => {
+                Err(error) if error.rejection() == Rejection::Exhausted && Instant::now() < self.deadline.at => {
                     session.unless_stopped(sleep(POLL_INTERVAL)).await?;
                 }
                 Err(error) => return Err(stopped("make again", object, &error, RESUMABLE)),
@@ -107,7 +111,7 @@ impl Remake<'_> {
         let Remake { session, object, manager, .. } = *self;
         let outcome = if session.dry_run { NOTHING_CHANGED } else { RESUMABLE };
         let judge = |verb, subject: &ObjectRef, result: Result<(), Failure>| match result {
-            Err(Failure::Request(error)) if session.dry_run && Answer::of(&error) == Answer::Undecided => Ok(()),
+            Err(Failure::Request(error)) if session.dry_run && error.rejection() == Rejection::Undecided => Ok(()),
             Err(Failure::Request(error)) if !error.is_conflict() => Err(stopped(verb, subject, &error, outcome)),
             result => result,
         };
@@ -134,15 +138,13 @@ impl Remake<'_> {
             resource_version: live["metadata"]["resourceVersion"].as_str().map(str::to_owned),
             dry_run: session.dry_run,
         };
-        let deleted = session.heard_write(session.about(&[live]).client.delete(object, &options).await);
+        let deleted = session.about(&[live]).client.delete(object, &options).await;
         judge("make again", object, deleted.map(drop).map_err(Failure::from))
     }
 
     async fn create(&self, body: &Json) -> Result<Json, Error> {
         let Remake { session, object, manager, .. } = *self;
-        session.heard_write(
-            session.about(&[body]).client.create(&object.collection(), body, &session.write_options(manager)).await,
-        )
+        session.about(&[body]).client.create(&object.collection(), body, &session.write_options(manager)).await
     }
 
     /// The steps after the create, which has made us the manager of every field.
@@ -165,7 +167,12 @@ impl Remake<'_> {
 
 impl Session<'_> {
     /// Before a delete, which takes a set's pods along only if they are its own again. Gives the object to delete.
-    pub(super) async fn finish_remake(&self, object: &ObjectRef, live: &Json, deadline: Deadline) -> Result<Json> {
+    pub(super) async fn finish_remake(
+        &self,
+        object: &ObjectRef,
+        live: &Json,
+        deadline: Deadline,
+    ) -> Result<Json, ObjectError> {
         let remake = Remake { session: self, object, manager: TYPED_MANAGER, deadline };
         let explain = |failure: Failure| failure.explain("delete", object);
         if !journal::is_a_set(object) || self.dry_run {
@@ -257,7 +264,7 @@ async fn claims(
     let (kind, plural) = ("PersistentVolumeClaim".into(), "persistentvolumeclaims".into());
     let collection =
         Collection::new(ApiResource { api_version: "v1".into(), kind, plural, namespaced: true }, namespace);
-    let all = session.heard_read(session.client.list_all(&collection, &ListOptions::default()).await)?;
+    let all = session.client.list_all(&collection, &ListOptions::default()).await?;
     let due = |claim: &Json| {
         let growth = growths.iter().find(|growth| growth.applies_to(claim))?;
         Some((collection.object(claim["metadata"]["name"].as_str()?), growth.size.clone()))
@@ -266,7 +273,5 @@ async fn claims(
 }
 
 fn stopped(verb: &str, object: &ObjectRef, error: &Error, outcome: &str) -> Failure {
-    let failure = failed(verb, object, error);
-    let detail = format!("{}\n\n{outcome}", failure.detail);
-    failure.detail(detail).into()
+    failed(verb, object, error).note(outcome).into()
 }

@@ -13,7 +13,7 @@ use tokio::time::Instant;
 
 use self::look::{Lookout, Sight};
 use super::Session;
-use super::messages::failed;
+use super::error::failed;
 use crate::Json;
 use crate::catalog::lifecycle;
 use crate::catalog::readiness::{self, Baseline, Verdict};

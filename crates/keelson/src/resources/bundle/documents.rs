@@ -83,7 +83,8 @@ impl Document {
     }
 
     /// Says which document a failure is about.
-    pub fn blame(&self, failure: Diagnostic) -> Diagnostic {
+    pub fn blame(&self, failure: impl Into<Diagnostic>) -> Diagnostic {
+        let failure = failure.into();
         let detail = format!("{}\n\nThis is {}, in {} of yaml.", failure.detail, self.address, self.place);
         failure.detail(detail.trim_start())
     }

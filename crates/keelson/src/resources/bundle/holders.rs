@@ -124,7 +124,7 @@ pub async fn update(
     match session.edit(&found.object, None, MANAGER, decide).await {
         Ok(reply) => Ok(Holders::of(&reply)),
         Err(Failure::Absent) => Ok(Holders::default()),
-        Err(failure) => Err(failure.explain("annotate", &found.object)),
+        Err(failure) => Err(failure.explain("annotate", &found.object).into()),
     }
 }
 

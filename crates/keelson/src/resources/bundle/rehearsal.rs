@@ -1,5 +1,6 @@
 //! The dry runs of a bundle: in its plan, and once more before it deletes an object to make it again.
 
+use cluster::Rejection;
 use std::collections::BTreeMap;
 
 use tfplugin::{Diagnostic, Result, Value};
@@ -13,7 +14,7 @@ use super::{ignored, listed};
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::live::apply::{Desired, Objects};
-use crate::live::{Answer, Context, Intent, Refusal, Rehearsal, Session};
+use crate::live::{Context, Intent, Refusal, Rehearsal, Session};
 use crate::manifest::{Memory, content};
 use crate::object::field_path::Pattern;
 use crate::object::{Address, members, secret};
@@ -65,7 +66,7 @@ impl Settings<'_> {
 
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (document, refusal) in refusals {
-            groups.entry((refusal.answer == Answer::Taken, refusal.note)).or_default().push((document, refusal));
+            groups.entry((refusal.answer == Rejection::NameTaken, refusal.note)).or_default().push((document, refusal));
         }
         groups.into_values().filter_map(summed_up).for_each(|diagnostic| session.call.report(diagnostic));
     }
@@ -110,7 +111,7 @@ impl Settings<'_> {
         };
         let rehearsal = Rehearsal { address: address.clone(), intent, stand_ins: StandIns::default() };
         let mut refusal = session.refusal_of(manifest, rehearsal, write).await?;
-        if refusal.answer == Answer::Taken {
+        if refusal.answer == Rejection::NameTaken {
             let found = session.briefly(Box::pin(session.find(address))).await?.ok()??;
             refusal.failure.detail = obstacle(document, &found, self.id)?;
         }
@@ -122,7 +123,7 @@ impl Settings<'_> {
 fn summed_up(mut group: Vec<(&Document, Refusal)>) -> Option<Diagnostic> {
     let (document, Refusal { answer, failure, note }) = group.first()?;
     let (answer, severity, note, count) = (answer.clone(), failure.severity, *note, group.len());
-    let failure = if answer == Answer::Taken {
+    let failure = if answer == Rejection::NameTaken {
         already_exist(&listed(group.iter().map(|(_, refusal)| &refusal.failure.detail)))
     } else if count == 1 {
         document.blame(failure.clone())
@@ -208,8 +209,8 @@ pub async fn before_replacing(objects: Objects<'_>, id: &str, doomed: &Inventory
     // The replacement may be what brings an account, or what mends the bundle's own webhook.
     let has_own_rules = doomed.values().any(|held| Stage::of(held.document.key.group_kind()) == Stage::Webhooks);
     let lasts = |Refusal { answer, .. }: &Refusal| match answer {
-        Answer::NotYet | Answer::Nowhere => false,
-        Answer::Policy | Answer::Unavailable => !has_own_rules,
+        Rejection::MissingDependency | Rejection::MissingScope => false,
+        Rejection::Policy | Rejection::Unavailable => !has_own_rules,
         _ => true,
     };
     let refusals = objects.session.concurrently(due.map(look)).await.into_iter().flatten().filter(lasts);

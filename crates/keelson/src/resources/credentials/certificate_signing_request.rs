@@ -20,8 +20,11 @@ use crate::catalog::readiness::{Verdict, condition, reason_and_message};
 use crate::catalog::{
     Field, Scalar, block, boolean, checks, common, int, lookup, scalar, single, string, string_set, strings,
 };
-use crate::live::messages::{failed, not_served};
-use crate::live::{Context, Created, Creation, Edit, Evidence, Found, Intent, Rehearsal, Session, Verb, Wait};
+use crate::live::failed;
+use crate::live::messages::not_served;
+use crate::live::{
+    Context, Created, Creation, Edit, Evidence, Found, Intent, ObjectError, Rehearsal, Session, Verb, Wait,
+};
 use crate::object::place::Place;
 use crate::object::{Address, items, uid, without_nulls};
 use crate::ownership::TYPED_MANAGER;
@@ -68,7 +71,7 @@ fn verdict(request: &Json) -> Verdict {
     }
 }
 
-async fn submit(session: &Session<'_>, fields: &[Field], config: &Value) -> Result<Created> {
+async fn submit(session: &Session<'_>, fields: &[Field], config: &Value) -> Result<Created, ObjectError> {
     let (requests, mut body) = (requests(), without_nulls(&to_json(fields, config, Form::Sent)));
     body["apiVersion"] = requests.resource.api_version.as_str().into();
     body["kind"] = requests.resource.kind.as_str().into();
@@ -100,7 +103,7 @@ async fn issue(session: &Session<'_>, fields: &[Field], config: &Value) -> Resul
         .delete(&found, Evidence::Uid(uid(&found.live).unwrap_or_default()), &Provenance::default(), deadline)
         .await
     {
-        session.call.report(Diagnostic { severity: Severity::Warning, ..error });
+        session.call.report(Diagnostic { severity: Severity::Warning, ..error.into() });
     }
     issued
 }
@@ -109,14 +112,13 @@ fn leftover(name: &str) -> String {
     format!("If it is left from an earlier attempt, remove it: kubectl delete csr {name}")
 }
 
-fn not_made(config: &Value, error: &Error) -> Diagnostic {
+fn not_made(config: &Value, error: &Error) -> ObjectError {
     let name = text(config, "metadata.name").or(text(config, "metadata.generate_name")).unwrap_or_default();
-    let mut failure = failed("create", &requests().object(name), error).at(Path::attribute("spec"));
-    if let Error::AlreadyExists { name, .. } = error {
-        failure.detail += &format!("\n\n{}", leftover(name));
-        failure.path = Path::attribute("metadata");
+    let failure = failed("create", &requests().object(name), error);
+    match error {
+        Error::AlreadyExists { name, .. } => failure.note(&leftover(name)).at(Path::attribute("metadata")),
+        _ => failure.at(Path::attribute("spec")),
     }
-    failure
 }
 
 async fn approve(session: &Session<'_>, object: &ObjectRef, made: Json) -> Result<Json> {
@@ -136,7 +138,7 @@ async fn approve(session: &Session<'_>, object: &ObjectRef, made: Json) -> Resul
         Ok(Edit::Subresource("approval", approved))
     };
     let approved = session.edit(object, Some(made), TYPED_MANAGER, decide).await;
-    approved.map_err(|failure| failure.explain("approve", object).at(Path::attribute("auto_approve")))
+    Ok(approved.map_err(|failure| failure.explain("approve", object).at(Path::attribute("auto_approve")))?)
 }
 
 pub struct SigningRequest {

@@ -56,7 +56,7 @@ async fn request(context: &Context, call: &Call, fields: &[Field], config: &Valu
     match session.request(&account.subresource("token"), &body).await {
         Ok(reply) if reply["status"]["token"].is_string() => Ok(reply),
         Ok(_) => Err(Diagnostic::error(format!("The API server gave no token for {account}"))),
-        Err(failure) => Err(failure.explain("get a token for", &account).at(Path::attribute("metadata"))),
+        Err(failure) => Err(failure.explain("get a token for", &account).at(Path::attribute("metadata")).into()),
     }
 }
 

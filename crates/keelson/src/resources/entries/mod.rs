@@ -19,6 +19,7 @@ use crate::Json;
 use crate::arguments::tables::{self, namespace, text};
 use crate::arguments::target::{self, Target};
 use crate::catalog::{Field, boolean, string};
+use crate::live::ObjectError;
 use crate::live::{Context, Failure, Session};
 use crate::object::place::Place;
 use crate::object::secret;
@@ -155,7 +156,7 @@ impl EntriesResource {
         Ok(Instance { value, ..current })
     }
 
-    async fn write(&self, session: &Session<'_>, change: Change) -> Result<Instance> {
+    async fn write(&self, session: &Session<'_>, change: Change) -> Result<Instance, ObjectError> {
         let (prior, mut planned) = (&change.prior, change.planned.value.clone());
         if planned.get("id").is_unknown() {
             planned.set("id", (self.table.id)(&planned));
@@ -188,7 +189,7 @@ impl EntriesResource {
         let Some(mut target) = self.target_if_served(session, prior).await? else { return Ok(()) };
         match self.send(&mut target, prior, &Value::Null).await {
             Ok(_) | Err(Failure::Absent) => Ok(()),
-            Err(failure) => Err(target.explain(failure, self.table.attribute)),
+            Err(failure) => Err(target.explain(failure, self.table.attribute).into()),
         }
     }
 
@@ -290,7 +291,7 @@ impl Resource for EntriesResource {
 
     async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
         let session = &Session::open(&self.context, call)?;
-        self.write(session, change).await
+        Ok(self.write(session, change).await?)
     }
 
     async fn delete(&self, call: &Call, change: Change) -> Result<()> {

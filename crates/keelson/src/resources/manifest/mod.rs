@@ -30,6 +30,7 @@ use crate::arguments::waits::Goal;
 use crate::arguments::{identity, manager, patterns};
 use crate::catalog::lifecycle;
 use crate::catalog::readiness::{self, Verdict};
+use crate::live::ObjectError;
 use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
 use crate::live::messages::nothing_to_import;
 use crate::live::{By, Context, Evidence, Session, Subject, Wait};
@@ -50,7 +51,7 @@ impl ManifestResource {
     }
 }
 
-async fn write(session: &Session<'_>, change: Change, operation: &'static str) -> Result<Instance> {
+async fn write(session: &Session<'_>, change: Change, operation: &'static str) -> Result<Instance, ObjectError> {
     let Change { prior, planned: Instance { value: planned, private }, config } = &change;
     let objects = Objects { session, manager: &manager(planned), computed: &state::computed(planned) };
     session.hide(|secrets| [prior, planned].iter().for_each(|it| secrets.add_fields(&patterns::sensitive(it))));
@@ -72,10 +73,15 @@ async fn write(session: &Session<'_>, change: Change, operation: &'static str) -
         };
         Ok(settle(objects, planned, &manifest, written, deadline).await)
     };
-    work.await.map_err(|error: Diagnostic| error.at(Path::attribute("manifest")))
+    work.await.map_err(|error: ObjectError| error.at(Path::attribute("manifest")))
 }
 
-async fn update(objects: Objects<'_>, prior: &Value, desired: Desired<'_>, mut memory: Memory) -> Result<Written> {
+async fn update(
+    objects: Objects<'_>,
+    prior: &Value,
+    desired: Desired<'_>,
+    mut memory: Memory,
+) -> Result<Written, ObjectError> {
     let before = to_json(prior.get("manifest"));
     memory.imported |= before.is_null();
     let earlier = manager(prior).name;
@@ -201,11 +207,11 @@ impl Resource for ManifestResource {
     }
 
     async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
-        write(&Session::open(&self.context, call)?, change, "create").await
+        Ok(write(&Session::open(&self.context, call)?, change, "create").await?)
     }
 
     async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
-        write(&Session::open(&self.context, call)?, change, "update").await
+        Ok(write(&Session::open(&self.context, call)?, change, "update").await?)
     }
 
     async fn delete(&self, call: &Call, Change { prior, planned, .. }: Change) -> Result<()> {
@@ -218,7 +224,8 @@ impl Resource for ManifestResource {
         let creation = || objects.creation(&manifest, &found.object);
         let evidence = Evidence::of(state::uid(&prior), provenance, planned.private.is_empty(), creation);
         let deadline = Deadline::start(prior.get("timeouts").at(0), "delete", TIMEOUT);
-        session.delete(&found, evidence, provenance, deadline).await.map(drop)
+        session.delete(&found, evidence, provenance, deadline).await?;
+        Ok(())
     }
 
     async fn import(&self, call: &Call, target: ImportTarget) -> Result<Instance> {

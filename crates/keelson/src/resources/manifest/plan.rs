@@ -156,7 +156,7 @@ impl Planner<'_> {
         let Some(Ok(schemas)) = schemas else { return Ok(None) };
         let Some(schema) = schemas.as_deref().and_then(|schemas| Schema::find(schemas, api_version, kind)) else {
             if !lifecycle::is_custom(address.group()) && session.lacks_kind(api_version, kind).await {
-                return Err(session.not_served(&address, None).await.at(Path::attribute("manifest")));
+                return Err(session.not_served(&address, None).await.at(Path::attribute("manifest")).into());
             }
             return Ok(None);
         };

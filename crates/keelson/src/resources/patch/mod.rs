@@ -27,6 +27,7 @@ use crate::arguments::dynamic::{like, to_json};
 use crate::arguments::tables;
 use crate::arguments::target::{self, Target};
 use crate::catalog::{Field, boolean, lookup, one_of, string};
+use crate::live::ObjectError;
 use crate::live::{Context, Failure, Session};
 use crate::manifest::content;
 use crate::object::{Address, depth, gaps};
@@ -83,7 +84,7 @@ fn recall(state: &Value, private: &[u8]) -> Result<PatchPrivate> {
 }
 
 /// The patch with its scalars in the API's types, and a Secret's `stringData` as the `data` that is stored.
-async fn as_sent(target: &Target<'_>, patch: &Json) -> Result<Json> {
+async fn as_sent(target: &Target<'_>, patch: &Json) -> Result<Json, ObjectError> {
     let Target { session, object } = target;
     let ApiResource { api_version, kind, .. } = &object.resource;
     let mut asked = session.schemas(&object.resource, None).await?.fit(&object.resource, patch.clone());
@@ -93,7 +94,7 @@ async fn as_sent(target: &Target<'_>, patch: &Json) -> Result<Json> {
     Ok(asked)
 }
 
-async fn write(session: &Session<'_>, change: Change) -> Result<Instance> {
+async fn write(session: &Session<'_>, change: Change) -> Result<Instance, ObjectError> {
     let Instance { value: mut planned, private } = change.planned;
     if planned.get("id").is_unknown() {
         planned.set("id", target::id(&planned));
@@ -132,7 +133,7 @@ async fn restore(session: &Session<'_>, change: Change) -> Result<()> {
     match write.run().await.result {
         Ok(_) | Err(Failure::Absent) => Ok(()),
         Err(failure) => {
-            let mut error = target.explain(failure, "patch");
+            let mut error = Diagnostic::from(target.explain(failure, "patch"));
             if !keep {
                 error.detail += "\n\nTo leave the fields as they are, apply with on_destroy = \"keep\" first.";
             }
@@ -269,7 +270,7 @@ impl Resource for Patch {
 
     async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
         let session = &Session::open(&self.0, call)?;
-        write(session, change).await
+        Ok(write(session, change).await?)
     }
 
     async fn delete(&self, call: &Call, change: Change) -> Result<()> {

@@ -53,8 +53,9 @@ impl Write<'_> {
             }
             outcome = self.send(&[]).await;
         }
-        if let Outcome { result: Err(refusal @ Failure::Request(reason)), sent: Some(sent), .. } = &outcome
-            && refusal.is_by_validation()
+        if let Outcome { result: Err(Failure::Request(reason)), sent: Some(sent), .. } = &outcome
+            && reason.status().is_some()
+            && reason.rejection().is_by_validation()
             && let Some(stuck) = self.irreversible(&sent.attempt).await
         {
             let reason = reason.to_string();
@@ -154,7 +155,7 @@ impl Write<'_> {
         match target.edit(Some(live.clone()), MANAGER, decide).await {
             Ok(_) | Err(Failure::Absent) => {}
             Err(failure) => {
-                let mut warning = Diagnostic { severity: Severity::Warning, ..target.explain(failure, "patch") };
+                let mut warning = Diagnostic { severity: Severity::Warning, ..target.explain(failure, "patch").into() };
                 warning.detail += &format!("\n\nThe values are right, but the manager {MANAGER:?} still owns them.");
                 target.session.call.report(warning);
             }
@@ -165,7 +166,7 @@ impl Write<'_> {
     pub async fn is_in_doubt(self, failure: &Failure, sent: &Sent) -> bool {
         match failure {
             Failure::Absent => false,
-            Failure::Refused(_) => true,
+            Failure::Explained(_) => true,
             Failure::Request(error) if error.is_transient() => true,
             Failure::Request(_) if self.target.session.dry_run => false,
             Failure::Request(_) => match self.target.get().await {

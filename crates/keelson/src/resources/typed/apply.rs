@@ -7,6 +7,7 @@ use super::failure::explain;
 use crate::Json;
 use crate::catalog::readiness::{Baseline, Verdict};
 use crate::catalog::{FieldChange, Table, Until, lookup};
+use crate::live::ObjectError;
 use crate::live::messages::excluded_fields;
 use crate::live::{Created, Creation, Edit, Evidence, Failure, Found, Remake, Session, Verb, Wait};
 use crate::ownership::TYPED_MANAGER;
@@ -22,7 +23,7 @@ pub struct Apply<'a> {
 }
 
 impl Apply<'_> {
-    pub async fn create(&self, change: &Change) -> Result<Instance> {
+    pub async fn create(&self, change: &Change) -> Result<Instance, ObjectError> {
         let Apply { table, session } = *self;
         let planned = &change.planned.value;
         let deadline = Deadline::start(planned.get("timeouts"), "create", table.kind.write_timeout);
@@ -47,7 +48,7 @@ impl Apply<'_> {
         Creation { body: self.table.body(api_json), manager: TYPED_MANAGER, verb: Verb::Post }
     }
 
-    pub async fn update(&self, change: &Change) -> Result<Instance> {
+    pub async fn update(&self, change: &Change) -> Result<Instance, ObjectError> {
         let (table, planned) = (self.table, &change.planned.value);
         let deadline = Deadline::start(planned.get("timeouts"), "update", table.kind.write_timeout);
         let private = TypedPrivate::open(&change.planned.private, table.fields(), &change.prior)?;
@@ -73,7 +74,12 @@ impl Apply<'_> {
     }
 
     /// Makes the edit on the newest version of the object. Gives the object before and after.
-    async fn edit(&self, object: &ObjectRef, known: Option<Json>, write: &Write<'_>) -> Result<(Json, Json)> {
+    async fn edit(
+        &self,
+        object: &ObjectRef,
+        known: Option<Json>,
+        write: &Write<'_>,
+    ) -> Result<(Json, Json), ObjectError> {
         let Apply { table, session } = *self;
         let (mut before, mut removed) = (None, Vec::new());
         let decide = |live: &Json| {
@@ -174,7 +180,7 @@ impl Apply<'_> {
         Wait { session: self.session, object, deadline }.until(&mut None, "did not appear", judge).await
     }
 
-    pub async fn delete(&self, change: &Change) -> Result<()> {
+    pub async fn delete(&self, change: &Change) -> Result<(), ObjectError> {
         let Apply { table, session } = *self;
         let (prior, private) = (&change.prior, &change.planned.private);
         let object = table.kind.object(prior);

@@ -1,11 +1,13 @@
 //! The errors and warnings that are particular to typed resources.
 
-use cluster::{Error, ObjectRef};
+use cluster::{Error, ObjectRef, Rejection};
 use tfplugin::{Diagnostic, Path, Result, Value};
 
 use crate::Json;
 use crate::catalog::Table;
-use crate::live::messages::{failed, not_served};
+use crate::live::ObjectError;
+use crate::live::failed;
+use crate::live::messages::not_served;
 use crate::live::{Failure, Session};
 use crate::object::address::short_id;
 use crate::ownership::TYPED_MANAGER;
@@ -18,7 +20,12 @@ pub async fn is_not_served(session: &Session<'_>, table: &Table, failure: &Failu
 }
 
 /// `None` only if the API server says that there is no such object.
-pub async fn get(session: &Session<'_>, table: &Table, verb: &str, object: &ObjectRef) -> Result<Option<Json>> {
+pub async fn get(
+    session: &Session<'_>,
+    table: &Table,
+    verb: &str,
+    object: &ObjectRef,
+) -> Result<Option<Json>, ObjectError> {
     match session.try_get(object).await {
         Ok(live) => Ok(live),
         Err(failure) => Err(explain(session, table, verb, object, failure).await),
@@ -31,7 +38,7 @@ pub async fn explain(
     verb: &str,
     object: &ObjectRef,
     failure: Failure,
-) -> Diagnostic {
+) -> ObjectError {
     let Failure::Request(error) = &failure else { return failure.explain(verb, object) };
     let kind = table.kind;
     let version = async || match session.version().await {
@@ -48,30 +55,25 @@ pub async fn explain(
                 .successor
                 .map_or(String::new(), |successor| format!(" Use {successor}; a moved block keeps the object."));
             let runs = format!("{} needs that API, and the cluster runs {}.{advice}", kind.names[0], version().await);
-            not_served(kind.api_version, kind.kind, &runs)
+            ObjectError::rejected(Rejection::Invalid(Vec::new()), not_served(kind.api_version, kind.kind, &runs))
         }
-        Error::Api(status) if !unknown_fields(&status.message).is_empty() => {
-            let fields = unknown_fields(&status.message);
+        _ if !error.unknown_fields().is_empty() => {
+            let fields = error.unknown_fields();
             let names: Vec<String> = fields.iter().map(|field| format!("{} ({field})", table.locate(field))).collect();
-            Diagnostic::error(format!("This cluster is too old for a setting of {object}"))
+            let message = Diagnostic::error(format!("This cluster is too old for a setting of {object}"))
                 .detail(format!(
                     "It runs {}, which does not know {}. Nothing was written. Remove the setting, or upgrade the cluster.",
                     version().await,
                     names.join(", ")
                 ))
-                .at(table.locate(fields[0]))
+                .at(table.locate(fields[0]));
+            ObjectError::rejected(error.rejection(), message)
         }
         _ => {
             let cause = error.status().and_then(|status| status.causes.first());
             failed(verb, object, error).at(cause.map_or_else(Path::default, |cause| table.locate(&cause.field)))
         }
     }
-}
-
-/// The paths in the server's `strict decoding error: unknown field "a.b", unknown field "c"`.
-fn unknown_fields(message: &str) -> Vec<&str> {
-    let list = message.rsplit_once("strict decoding error").map_or("", |(_, list)| list);
-    list.split("unknown field \"").skip(1).filter_map(|rest| rest.split('"').next()).collect()
 }
 
 pub fn warning_of_leftovers(table: &Table, prior: &Value, planned: &Planned) -> Option<Diagnostic> {

@@ -135,17 +135,17 @@ impl Resource for TypedResource {
 
     async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
         let session = &Session::open(&self.context, call)?;
-        Apply { table: self.table, session }.create(&change).await
+        Ok(Apply { table: self.table, session }.create(&change).await?)
     }
 
     async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
         let session = &Session::open(&self.context, call)?;
-        Apply { table: self.table, session }.update(&change).await
+        Ok(Apply { table: self.table, session }.update(&change).await?)
     }
 
     async fn delete(&self, call: &Call, change: Change) -> Result<()> {
         let session = &Session::open(&self.context, call)?;
-        Apply { table: self.table, session }.delete(&change).await
+        Ok(Apply { table: self.table, session }.delete(&change).await?)
     }
 
     async fn import(&self, call: &Call, target: ImportTarget) -> Result<Instance> {

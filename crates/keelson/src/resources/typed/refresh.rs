@@ -28,7 +28,7 @@ pub async fn read(session: &Session<'_>, table: &Table, current: Instance) -> Re
             let lives_on = table.kind.successor.is_some() && failure::is_not_served(session, table, &failure).await;
             let error = failure::explain(session, table, "read", &object, failure).await;
             let severity = if lives_on { Severity::Warning } else { Severity::Error };
-            session.call.report(Diagnostic { severity, ..error });
+            session.call.report(Diagnostic { severity, ..error.into() });
             Ok(Some(current))
         }
     }
