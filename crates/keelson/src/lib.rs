@@ -6,6 +6,7 @@ mod actions;
 mod arguments;
 pub mod catalog;
 mod data;
+mod decision;
 pub mod functions;
 mod list;
 mod live;

@@ -45,6 +45,9 @@ pub struct Provenance {
     /// What would be lost with it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub loss: Option<String>,
+    /// The objects with data that it owns, as the plan of its delete has named them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dependents: Vec<String>,
     /// Where [`KEEP`] stands. A destroy is not told the configuration, and a hand edit may have removed it since.
     #[serde(skip_serializing_if = "Not::not")]
     pub kept_live: bool,
@@ -116,6 +119,7 @@ impl Provenance {
     fn note(&mut self, live: &Json) {
         (self.unconfirmed_since, self.unconfirmed_until) = (None, None);
         self.loss = lifecycle::loss(live).map(str::to_owned);
+        self.dependents.clear();
         self.kept_live = is_marked_keep(live);
         self.size = lifecycle::claim_request(live).cloned().unwrap_or_default();
         self.capacity = lifecycle::capacity(live).clone();

@@ -11,7 +11,7 @@ const FLOORS: &[&[&str]] = &[
     &["object", "private", "program", "timeouts"],
     &["ownership"],
     &["catalog"],
-    &["provenance"],
+    &["decision", "provenance"],
     &["schema"],
     &["manifest"],
     &["live"],

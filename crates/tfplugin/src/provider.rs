@@ -19,7 +19,6 @@ pub struct Call {
     diagnostics: Arc<Mutex<Vec<Diagnostic>>>,
     filters: Arc<Mutex<Vec<Filter>>>,
     stop: CancellationToken,
-    pub(crate) during_apply: bool,
     pub(crate) has_applied: Arc<AtomicBool>,
 }
 
@@ -56,12 +55,7 @@ impl Call {
         reported.into_iter().map(|reported| filters.iter().fold(reported, |it, filter| filter(it))).collect()
     }
 
-    /// Whether this process has applied a change. Before the first, a plan cannot tell that it is part of an apply.
-    pub fn is_during_apply(&self) -> bool {
-        self.during_apply
-    }
-
-    /// As [`Call::is_during_apply`], but as of now, and not of the call's start.
+    /// Whether this process has begun to apply a change. Before the first, a plan cannot tell that it is part of an apply.
     pub fn has_apply_begun(&self) -> bool {
         self.has_applied.load(Ordering::Relaxed)
     }

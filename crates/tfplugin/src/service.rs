@@ -66,7 +66,7 @@ impl Service {
 
     pub async fn answer(&self, method: &str, request: impl Buf, replies: &Replies) -> Result<(), Refusal> {
         let mut call = Call::new(self.stop.clone());
-        call.during_apply = self.has_applied.fetch_or(method == "ApplyResourceChange", Ordering::Relaxed);
+        self.has_applied.fetch_or(method == "ApplyResourceChange", Ordering::Relaxed);
         call.has_applied = self.has_applied.clone();
         let call = &call;
         let reply = match method {

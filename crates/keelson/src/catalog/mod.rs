@@ -11,6 +11,7 @@ pub mod lifecycle;
 mod position;
 pub mod readiness;
 pub mod remake;
+pub mod scale_down;
 pub mod unions;
 mod words;
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use cluster::Client;
 use tfplugin::{Call, Diagnostic, Result};
 
+use super::dependents::OwnedData;
 use super::ledger::Ledger;
 use super::listings::Listings;
 use super::rehearsal::{DryRun, Rehearsals};
@@ -15,7 +16,8 @@ use crate::ownership::tags::Ignored;
 #[derive(Default)]
 pub struct Context {
     configured: Mutex<Configured>,
-    pub ledger: Ledger,
+    pub(super) ledger: Ledger,
+    pub(super) owned_data: OwnedData,
     /// The provider argument.
     pub protect_data: AtomicBool,
     helm_path: Mutex<Option<PathBuf>>,

@@ -1,18 +1,18 @@
 //! The one place that deletes.
 
 use cluster::{DeleteOptions, Deletion, ObjectRef, Propagation};
-use tfplugin::{Diagnostic, Result};
+use tfplugin::Result;
 
 use super::error::failed;
-use super::messages::not_deleted;
-use super::{Creation, Found, Session, Wait, guards};
+use super::{Creation, Dependents, Found, Session, Wait, guards};
 use crate::Json;
 use crate::catalog::readiness::Verdict;
 use crate::catalog::{self, lifecycle, remake};
+use crate::decision::{Action, Live, Phase, Policy, Reason, Stored, decide};
 use crate::live::ObjectError;
+use crate::object;
 use crate::object::key::Key;
-use crate::object::{self, Address};
-use crate::provenance::{Provenance, is_marked_keep};
+use crate::provenance::{Provenance, is_kept_by_helm, is_marked_keep};
 use crate::timeouts::Deadline;
 
 /// Why we take an object to be ours, and not one that someone has made under the same name.
@@ -43,6 +43,15 @@ impl<'a> Evidence<'a> {
     }
 }
 
+pub struct DeleteRequest<'a> {
+    pub found: &'a Found,
+    pub dependents: &'a Dependents,
+    pub evidence: Evidence<'a>,
+    /// What the plan went by.
+    pub planned: &'a Provenance,
+    pub policy: Policy,
+}
+
 #[derive(PartialEq)]
 pub enum Deleted {
     Yes,
@@ -57,40 +66,60 @@ pub enum Deleting {
 }
 
 impl Session<'_> {
-    /// Whether the object is ours to delete. If not, a warning says why. `planned` is what the plan went by.
-    pub async fn may_delete(&self, found: &Found, evidence: &Evidence<'_>, planned: &Provenance) -> Result<bool> {
-        let (Found { object, live }, ledger) = (found, &self.context.ledger);
-        let (key, loss) = (Key::of_object(object), lifecycle::loss(live));
-        let is_ours = match evidence {
-            Evidence::Uid(uid) => object::uid(live) == Some(uid) || remake::succeeds(live, uid),
+    /// Whether the evidence shows that this is the object that the resource made or imported.
+    pub async fn is_ours(
+        &self,
+        found: &Found,
+        evidence: &Evidence<'_>,
+        planned: &Provenance,
+    ) -> Result<bool, ObjectError> {
+        let Found { object, live } = found;
+        match evidence {
+            Evidence::Uid(uid) => Ok(object::uid(live) == Some(uid) || remake::succeeds(live, uid)),
             Evidence::Unconfirmed(creation) => {
-                self.confirm(object, creation, planned).await.map_err(|failure| failure.explain("read", object))?
+                self.confirm(object, creation, planned).await.map_err(|failure| failure.explain("read", object))
             }
-            Evidence::Name => true,
-            Evidence::None => false,
-        };
-        let is_kept = planned.kept_in_config || is_marked_keep(live);
-        let mut staying = loss.and_then(|_| ledger.spared_in(live));
-        if is_ours && loss.is_some() && key.group_kind() == remake::STATEFUL_SET {
-            staying =
-                self.owned_claims(live).await?.into_iter().find(is_marked_keep).map(|it| Key::of(&Address::of(&it)));
+            Evidence::Name => Ok(true),
+            Evidence::None => Ok(false),
         }
-        if is_kept || staying.is_some() || !is_ours && loss.is_some() {
-            ledger.spares(&key);
-        }
-        let warning = match (is_ours, is_kept, staying) {
-            (false, ..) => {
-                not_deleted(object, "Nothing shows that it is the object that this resource made or imported")
-            }
-            (_, true, _) => guards::kept(&key),
-            (.., Some(inside)) => not_deleted(object, &format!("It contains {}, which stays", inside.describe())),
-            _ => return Ok(true),
-        };
-        self.call.report(warning);
-        Ok(false)
     }
 
-    /// Deletes the object if [`Session::may_delete`] and the guards allow it, and waits until it has gone.
+    pub async fn dependents_of(&self, Found { object, live }: &Found) -> Result<Dependents, ObjectError> {
+        self.dependents(&Key::of_object(object), live, object::uid(live)).await
+    }
+
+    /// Decides on the object as it is now. `planned` is what the plan went by.
+    async fn decide_deletion(&self, request: &DeleteRequest<'_>) -> Result<Action, ObjectError> {
+        let DeleteRequest { found, dependents, evidence, planned, policy } = request;
+        let (key, object) = (Key::of_object(&found.object), &found.live);
+        let own_loss = lifecycle::loss(object);
+        let holds_spared = own_loss.and_then(|_| self.context.ledger.spared_in(object));
+        let live = Live {
+            is_ours: self.is_ours(found, evidence, planned).await?,
+            is_kept: is_marked_keep(object) || policy.heeds_helm_keep && is_kept_by_helm(object),
+            loss: dependents.loss(&key, own_loss),
+            holds_kept: dependents.kept(policy.heeds_helm_keep).or(holds_spared),
+            ..Live::default()
+        };
+        // State without a uid has never been refreshed, so its plan went by the kind.
+        let is_own_loss_planned = own_loss.is_none() || planned.uid.is_none() || planned.loss.is_some();
+        let stored = Stored {
+            is_kept: planned.kept_in_config,
+            is_loss_planned: is_own_loss_planned && dependents.are_among(&key, &planned.dependents),
+            ..Stored::default()
+        };
+        let action = decide(Some(&stored), None, Some(&live), self.context.policy(*policy), Phase::Apply);
+        let action = action.map_err(|refusal| guards::refused(&key, &refusal))?;
+        if let Action::Forget(reason) = &action {
+            if *reason != Reason::NotOurs || own_loss.is_some() {
+                self.context.ledger.spares(&key);
+            }
+            self.call.report(guards::forgotten(&key, reason));
+        }
+        Ok(action)
+    }
+
+    /// Deletes the object if the guards allow it, and waits until it has gone.
     pub async fn delete(
         &self,
         found: &Found,
@@ -98,31 +127,20 @@ impl Session<'_> {
         planned: &Provenance,
         deadline: Deadline,
     ) -> Result<Deleted, ObjectError> {
-        match self.begin_delete(found, evidence, planned, deadline).await? {
+        let dependents = &self.dependents_of(found).await?;
+        let request = DeleteRequest { found, dependents, evidence, planned, policy: Policy::MANIFEST };
+        match self.begin_delete(request, deadline).await? {
             Deleting::Done(deleted) => Ok(deleted),
             Deleting::Pending(object) => self.finish_delete(&object, deadline).await.map(|()| Deleted::Yes),
         }
     }
 
     /// For several objects, of which one may not go until another has been asked to.
-    pub async fn begin_delete(
-        &self,
-        found: &Found,
-        evidence: Evidence<'_>,
-        planned: &Provenance,
-        deadline: Deadline,
-    ) -> Result<Deleting, ObjectError> {
-        let Found { object, live } = found;
-        if !self.may_delete(found, &evidence, planned).await? {
+    pub async fn begin_delete(&self, request: DeleteRequest<'_>, deadline: Deadline) -> Result<Deleting, ObjectError> {
+        if self.decide_deletion(&request).await? != Action::Delete {
             return Ok(Deleting::Done(Deleted::Spared));
         }
-        self.context.check_protection(&Key::of_object(object), lifecycle::loss(live))?;
-        if let Some(loss) = lifecycle::loss(live).filter(|_| planned.uid.is_some() && planned.loss.is_none()) {
-            return Err(Diagnostic::error(format!("{object} has come to hold data")).detail(format!(
-                "It was changed since it was last read, and deleting it would now delete {loss}. Nothing was deleted. \
-                 Plan again, with a refresh."
-            )).into());
-        }
+        let Found { object, live } = request.found;
         let live = &self.finish_remake(object, live, deadline).await?;
         self.note_schemas(live).await;
         let wait = Wait { session: self, object, deadline };

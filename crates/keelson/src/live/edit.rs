@@ -113,6 +113,7 @@ impl Session<'_> {
             }
         };
         put(&mut body, &["metadata", "resourceVersion"], live["metadata"]["resourceVersion"].clone());
+        self.check_scale_down(object, live, &body, manager).await?;
         self.hide(|secrets| secrets.add_written(live, &body));
         self.note_schemas(live).await;
         let client = self.about(&[live, &body]).client;

@@ -11,9 +11,10 @@ use super::error::{failed, kind_not_served};
 use super::{Failure, Session};
 use crate::Json;
 use crate::catalog::{self, lifecycle};
+use crate::decision::Phase;
 use crate::live::ObjectError;
 use crate::manifest::openapi::Schema;
-use crate::object::{Address, group};
+use crate::object::Address;
 use crate::timeouts::Deadline;
 
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(300);
@@ -43,7 +44,7 @@ impl Schemas {
 impl Session<'_> {
     async fn read(&self, object: &ObjectRef) -> Result<Option<Json>, Error> {
         // A list does not show what we have written since. An apply may also begin while a page is awaited.
-        let may_use_list = || self.is_refresh && !self.call.has_apply_begun();
+        let may_use_list = || self.is_refresh && self.phase() != Phase::Apply;
         if may_use_list()
             && let Some(live) = Box::pin(self.context.listings().take(&self.client, object)).await
             && may_use_list()

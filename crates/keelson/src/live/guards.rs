@@ -1,14 +1,13 @@
-//! What a refresh and a plan say about deleting, for every family. [`Session::delete`] holds the same rules against the
-//! object as it is by then.
+//! What a refresh notes for the guards, and the words for each of their [decisions](crate::decision).
 
 use std::sync::atomic::Ordering;
 
-use tfplugin::{Call, Diagnostic, Result};
+use tfplugin::{Diagnostic, Path, Result};
 
-use super::{By, Context, Found, Session};
+use super::messages::not_deleted;
+use super::{Context, Found, Session};
 use crate::Json;
-use crate::catalog::lifecycle;
-use crate::catalog::remake::STATEFUL_SET;
+use crate::decision::{Policy, Reason, Refusal};
 use crate::object::key::Key;
 use crate::provenance::{KEEP, Provenance};
 
@@ -56,16 +55,90 @@ impl Session<'_> {
 const TAKE_OVER: &str =
     "To make it this resource's own, take the resource out of state and import it, or set adopt = true on a bundle.";
 
-pub(super) fn kept(key: &Key) -> Diagnostic {
-    Diagnostic::warning("A kept object stays in the cluster")
-        .detail(format!("{} is annotated to be kept, so it is forgotten and not deleted.", key.describe()))
+const MOST_FIELDS_NAMED: usize = 8;
+
+pub fn listed_paths(paths: &[Path]) -> String {
+    let mut names: Vec<String> = paths.iter().take(MOST_FIELDS_NAMED).map(Path::to_string).collect();
+    if paths.len() > names.len() {
+        names.push(format!("and {} more", paths.len() - names.len()));
+    }
+    names.join(", ")
 }
 
-/// A destroy makes an ordinary plan first, unless it skips the refresh.
-fn irreplaceable(key: &Key, why: &str) -> Diagnostic {
-    Diagnostic::error(format!("{} cannot be replaced", key.describe())).detail(format!(
-        "{why}\n\nIf the resource is tainted, `terraform untaint` ends that. If this stops a destroy, add -refresh=false."
-    ))
+/// The warning of a plan or an apply that leaves an object in the cluster.
+pub(super) fn forgotten(key: &Key, reason: &Reason) -> Diagnostic {
+    let object = key.describe();
+    match reason {
+        Reason::NotOurs => {
+            not_deleted(&object, "Nothing shows that it is the object that this resource made or imported")
+        }
+        Reason::Kept => Diagnostic::warning("A kept object stays in the cluster")
+            .detail(format!("{object} is annotated to be kept, so it is forgotten and not deleted.")),
+        Reason::HoldsKept(kept) => Diagnostic::warning(format!("{object} stays in the cluster"))
+            .detail(format!("It holds {}, which stays, so it is forgotten and not deleted.", kept.describe())),
+    }
+}
+
+pub fn refused(key: &Key, refusal: &Refusal) -> Diagnostic {
+    let object = key.describe();
+    let error = |what: &str, detail: String| Diagnostic::error(format!("{object} {what}")).detail(detail);
+    // A destroy makes an ordinary plan first, unless it skips the refresh.
+    let irreplaceable = |why: String| {
+        let advice =
+            "If the resource is tainted, `terraform untaint` ends that. If this stops a destroy, add -refresh=false.";
+        error("cannot be replaced", format!("{why}\n\n{advice}"))
+    };
+    match refusal {
+        Refusal::NameTaken => {
+            error("already exists", "It is not in this resource's state, so someone else may own it.".into())
+        }
+        Refusal::Terminating => error("already exists", "It is being deleted. Apply again once it has gone.".into()),
+        Refusal::Kept => irreplaceable(format!(
+            "This plan would delete it to make it again, and it is annotated to be kept. Take that change back, or \
+             first apply without {KEEP} (in a bundle, also helm.sh/resource-policy)."
+        )),
+        Refusal::HoldsKept(kept) => irreplaceable(format!(
+            "That would delete {}, which is annotated to be kept. Take the change back, or remove that annotation.",
+            kept.describe()
+        )),
+        Refusal::NotOurs(loss) => irreplaceable(format!(
+            "It is not the object that this resource made or imported, and replacing it would delete {loss}. Make \
+             the configuration match it.\n\n{TAKE_OVER}"
+        )),
+        Refusal::Protected(loss) => error(
+            "is protected",
+            format!(
+                "Deleting it would delete {loss}, and the provider has protect_data = true.\n\n\
+             If the data may go, apply once without protect_data. To forget the object and leave it in the cluster, \
+             annotate it with {KEEP}=true."
+            ),
+        ),
+        Refusal::HoldsData(loss, causes) => error(
+            "cannot be changed in place",
+            format!(
+                "Kubernetes cannot change {}, and making the object again would delete {loss}. Undo that change. If the \
+             data may go, apply once without this document, then put it back.",
+                listed_paths(causes)
+            ),
+        ),
+        Refusal::UnplannedLoss(loss) => error(
+            "holds data that the plan does not name",
+            format!(
+                "Deleting it would delete {loss}. Nothing was deleted. Plan again, with a refresh.\n\n\
+             A plan cannot name what goes with a tainted resource or under -replace. Destroy such a resource first, \
+             with -target."
+            ),
+        ),
+        Refusal::UnplannedReplacement(causes) => error(
+            "must be replaced",
+            format!(
+                "Kubernetes cannot change {} in place. Either that value was not known when the plan was made, or this \
+             plan skips the refresh. Nothing was written to the object.\n\nPlan again, with a refresh, to see the \
+             replacement.",
+                listed_paths(causes)
+            ),
+        ),
+    }
 }
 
 impl Context {
@@ -73,77 +146,16 @@ impl Context {
         self.protect_data.load(Ordering::Relaxed)
     }
 
+    /// A family's policy, with the provider's settings.
+    pub fn policy(&self, family: Policy) -> Policy {
+        Policy { protects_data: self.protects_data(), ..family }
+    }
+
+    /// For a loss that no delete of ours causes, or that a `kubernetes_absent` does.
     pub fn check_protection(&self, key: &Key, loss: Option<&str>) -> Result<()> {
-        let Some(loss) = loss.filter(|_| self.protects_data()) else { return Ok(()) };
-        Err(Diagnostic::error(format!("{} is protected", key.describe())).detail(format!(
-            "Deleting it would delete {loss}, and the provider has protect_data = true.\n\n\
-             If the data may go, apply once without protect_data. To forget the object and leave it in the cluster, \
-             annotate it with {KEEP}=true."
-        )))
-    }
-
-    /// For a plan that deletes the object for good. Gives a warning if it will stay after all.
-    pub fn plan_deletion(&self, subject: &Subject<'_>, by: By) -> Result<Option<Diagnostic>> {
-        let Subject { key, provenance, .. } = subject;
-        if provenance.is_kept() || provenance.namesake.is_some() {
-            return Ok(provenance.is_kept().then(|| kept(key)));
+        match loss {
+            Some(loss) if self.protects_data() => Err(refused(key, &Refusal::Protected(loss.to_owned()))),
+            _ => Ok(()),
         }
-        self.check_protection(key, subject.loss())?;
-        self.ledger.deletes(key, if subject.loss().is_some() { by.max(By::ResourceWithData) } else { by })?;
-        Ok(None)
-    }
-
-    /// For a plan that deletes the object to make it again.
-    pub fn plan_replacement(&self, subject: &Subject<'_>, is_kept_by_plan: bool) -> Result<()> {
-        let Subject { key, provenance, .. } = subject;
-        let refuse = |why: String| Err(irreplaceable(key, &why));
-        if provenance.is_kept() || is_kept_by_plan {
-            return refuse(format!(
-                "This plan would delete it to make it again, and it is annotated to be kept. Take that change back, or \
-                 first apply without {KEEP} (in a bundle, also helm.sh/resource-policy)."
-            ));
-        }
-        if let Some(loss) = subject.loss().filter(|_| provenance.namesake.is_some()) {
-            return refuse(format!(
-                "It is not the object that this resource made or imported, and replacing it would delete {loss}. Make \
-                 the configuration match it.\n\n{TAKE_OVER}"
-            ));
-        }
-        self.ledger.replaces(key);
-        self.check_protection(key, subject.loss())
-    }
-
-    /// For the plan of a create, which may be the second half of a replacement that we did not ask for. `replaced` is
-    /// from the private state that Terraform passes on under `-replace`. For a tainted resource it passes on none, but
-    /// it has refreshed the object. Updates `replaced` for the destroy step.
-    pub fn plan_creation(&self, call: &Call, key: Option<&Key>, replaced: Option<&mut Provenance>) -> Result<()> {
-        let is_blind = replaced.is_none() && !self.ledger.has_refreshed() && !call.is_during_apply();
-        let holds_data = |key: &&Key| lifecycle::may_hold_data(key.group_kind()) && key.group_kind() != STATEFUL_SET;
-        if let Some(key) = key.filter(holds_data).filter(|key| is_blind && self.ledger.is_stored(key)) {
-            return Err(Diagnostic::error(format!("{} cannot be replaced without a refresh", key.describe())).detail(
-                "It holds data, and only a refresh shows that it is still this resource's own. Plan with one.",
-            ));
-        }
-        let seen = key.and_then(|key| self.ledger.seen(key));
-        if let (Some(key), Some(provenance)) = (key, replaced.as_deref().or(seen.as_ref())) {
-            self.plan_replacement(&Subject { key: key.clone(), stored: &Json::Null, provenance }, false)?;
-        }
-        // The plan has said that this is a namesake, and the name is needed.
-        if let Some(provenance) = replaced.filter(|it| it.namesake.is_some() && it.loss.is_none()) {
-            provenance.uid = provenance.namesake.take();
-        }
-        key.map_or(Ok(()), |key| self.ledger.lists(key, By::Resource))
-    }
-
-    /// A plan that is made again during apply cannot turn an update into a replacement.
-    pub fn check_timely(&self, subject: &Subject<'_>, causes: &str) -> Result<()> {
-        if !subject.provenance.refreshed || self.ledger.has_refreshed() {
-            return Ok(());
-        }
-        Err(Diagnostic::error(format!("{} must be replaced", subject.key.describe())).detail(format!(
-            "Kubernetes cannot change {causes} in place. Either that value was not known when the plan was made, or this \
-             plan skips the refresh. Nothing was written to the object.\n\nPlan again, with a refresh, to see the \
-             replacement."
-        )))
     }
 }

@@ -10,6 +10,7 @@ use tfplugin::{Diagnostic, Result};
 
 use crate::Json;
 use crate::catalog::lifecycle;
+use crate::catalog::scale_down::ScaleDown;
 use crate::object::key::Key;
 use crate::provenance::{KEEP, Provenance};
 
@@ -39,6 +40,7 @@ struct Entry {
     leaving: BTreeSet<String>,
     spared: bool,
     is_replaced: bool,
+    scale_down: Option<ScaleDown>,
     /// How many resources have it in state, and how many have been planned to have it after the apply.
     stored: usize,
     claims: usize,
@@ -65,8 +67,6 @@ pub enum By {
 }
 
 impl Ledger {
-    /// Terraform does not say whether it is planning, or planning again during apply. But it refreshes only in the first
-    /// case, so false means the second, or else `-refresh=false`.
     pub fn has_refreshed(&self) -> bool {
         self.pages().has_refreshed
     }
@@ -224,6 +224,15 @@ impl Ledger {
     /// The plan deletes the object to make it again, perhaps under another name.
     pub(super) fn replaces(&self, key: &Key) {
         self.with(key, |entry| entry.is_replaced = true);
+    }
+
+    /// The plan has named the claims that a StatefulSet deletes as it loses replicas.
+    pub(super) fn scales_down(&self, key: &Key, scale_down: ScaleDown) {
+        self.with(key, |entry| entry.scale_down = Some(scale_down));
+    }
+
+    pub(super) fn planned_scale_down(&self, key: &Key) -> Option<ScaleDown> {
+        self.with(key, |entry| entry.scale_down.clone())
     }
 
     /// Whether the object goes in any case, with a Namespace that the plan replaces.

@@ -5,8 +5,6 @@ use std::fmt::Display;
 use cluster::ObjectRef;
 use tfplugin::Diagnostic;
 
-use super::Subject;
-use crate::catalog::lifecycle;
 use crate::catalog::unions::Excluded;
 
 pub fn name_taken(object: &ObjectRef, import_id: &str, terminating: bool, may_be_ours: bool) -> Diagnostic {
@@ -55,17 +53,6 @@ pub fn excluded_fields(object: &dyn Display, excluded: &[Excluded]) -> Option<Di
 pub fn nothing_to_import(object: &ObjectRef) -> Diagnostic {
     Diagnostic::error(format!("{object} does not exist"))
         .detail("There is nothing to import. Check the id, and which cluster the provider is configured for.")
-}
-
-/// The warning for a plan that replaces `object` because `causes` change, if it needs one.
-pub fn replacement(subject: &Subject<'_>, causes: &str) -> Option<Diagnostic> {
-    let (name, object) = (subject.key.describe(), subject.stored);
-    let loss = subject.loss().map(|loss| format!("It is deleted, with {loss}."));
-    let summary = format!("Replacing {name} {}", if loss.is_some() { "can lose data" } else { "interrupts it" });
-    let effects = loss.into_iter().chain(lifecycle::disruption(object)).reduce(|a, b| format!("{a} {b}"))?;
-    Some(Diagnostic::warning(summary).detail(format!(
-        "{effects}\n\nKubernetes cannot change {causes} in place. To keep the object, take that change back."
-    )))
 }
 
 pub fn not_served(api_version: &str, kind: &str, advice: &str) -> Diagnostic {

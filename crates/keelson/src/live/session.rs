@@ -10,6 +10,7 @@ use super::batch::Room;
 use super::redaction::Secrets;
 use super::rehearsal::{Rehearsals, Trial};
 use crate::Json;
+use crate::decision::Phase;
 
 #[derive(Clone)]
 pub struct Session<'a> {
@@ -51,6 +52,10 @@ impl<'a> Session<'a> {
     /// The session for refreshing a resource, whose reads may be answered from a [list](super::listings).
     pub fn for_refresh(context: &'a Context, call: &'a Call) -> Result<Session<'a>> {
         Ok(Session { is_refresh: true, ..Session::open(context, call)? })
+    }
+
+    pub fn phase(&self) -> Phase {
+        self.context.phase(self.call)
     }
 
     /// Notes values to redact. Those of a Secret that is read or written are noted unasked.

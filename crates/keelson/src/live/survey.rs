@@ -8,12 +8,12 @@ use futures_util::{StreamExt, stream};
 use tfplugin::{Diagnostic, Result};
 use tokio::time::timeout;
 
-use super::Session;
 use super::error::failed;
+use super::{ObjectError, Session};
 use crate::Json;
 use crate::catalog;
 use crate::catalog::lifecycle::{self, CRD, NAMESPACE};
-use crate::object::{group, group_kind, items};
+use crate::object::{group, group_kind};
 
 const CONCURRENCY: usize = 16;
 /// An aggregated API that is down must not hold up the rest.
@@ -66,7 +66,7 @@ impl Session<'_> {
     }
 
     /// The metadata of the objects that would go with `container`, but for kinds that we may not list.
-    pub async fn contents(&self, container: &Json) -> Result<Vec<Json>> {
+    pub(super) async fn contents(&self, container: &Json) -> Result<Vec<Json>, ObjectError> {
         let text = |pointer| container.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
         let (kinds, namespace) = match group_kind(container) {
             NAMESPACE => (self.namespaced_kinds().await?.served, Some(text("/metadata/name"))),
@@ -75,36 +75,43 @@ impl Session<'_> {
             }
             _ => return Ok(Vec::new()),
         };
-        self.metadata_of(kinds, namespace).await
-    }
-
-    /// The metadata of the PersistentVolumeClaims that the garbage collector would delete with `owner`: its own, and
-    /// those of its StatefulSets.
-    pub async fn owned_claims(&self, owner: &Json) -> Result<Vec<Json>> {
-        let kinds = [("apps/v1", "StatefulSet"), ("v1", "PersistentVolumeClaim")];
-        let kinds =
-            kinds.iter().filter_map(|(api_version, kind)| Some(catalog::find(api_version, kind)?.kind.resource()));
-        let mut doomed = vec![owner.clone()];
-        for found in self.metadata_of(kinds.collect(), owner["metadata"]["namespace"].as_str()).await? {
-            let is_doomed = |reference: &Json| doomed.iter().any(|it| it["metadata"]["uid"] == reference["uid"]);
-            if items(&found["metadata"]["ownerReferences"]).iter().any(is_doomed) {
-                doomed.push(found);
-            }
+        let list = |resource: ApiResource| self.metadata_of(resource, namespace);
+        let lists =
+            self.unless_stopped(stream::iter(kinds).map(list).buffered(CONCURRENCY).collect::<Vec<_>>()).await?;
+        let mut contents = Vec::new();
+        for list in lists {
+            contents.extend(list?.unwrap_or_default());
         }
-        Ok(doomed.into_iter().skip(1).filter(|it| group_kind(it) == lifecycle::CLAIM).collect())
+        Ok(contents)
     }
 
-    /// In the order of `kinds`, but for those that we may not list.
-    async fn metadata_of(&self, kinds: Vec<ApiResource>, namespace: Option<&str>) -> Result<Vec<Json>> {
-        let list = |resource: ApiResource| async move {
-            let collection = Collection::new(resource, namespace);
-            let options = ListOptions { metadata_only: true, ..ListOptions::default() };
-            match self.client.without_warnings().list_all(&collection, &options).await {
-                Err(error) if error.is_forbidden() || matches!(error, Error::NotServed { .. }) => Ok(Vec::new()),
-                listed => listed.map_err(|error| failed("list", &collection.resource.plural, &error).into()),
-            }
+    /// For a kind that the catalog has, or for CRDs. `None` if we may not list it.
+    pub(super) async fn metadata_of_kind(
+        &self,
+        api_version: &str,
+        kind: &str,
+        namespace: Option<&str>,
+    ) -> Result<Option<Vec<Json>>, ObjectError> {
+        let resource = match catalog::find(api_version, kind) {
+            Some(table) => Some(table.kind.resource()),
+            None => self.served(api_version, kind).await?,
         };
-        let lists = self.unless_stopped(stream::iter(kinds).map(list).buffered(CONCURRENCY).collect::<Vec<_>>());
-        Ok(lists.await?.into_iter().collect::<Result<Vec<_>>>()?.concat())
+        let Some(resource) = resource else { return Ok(None) };
+        self.unless_stopped(self.metadata_of(resource, namespace)).await?
+    }
+
+    /// `None` if we may not list the kind.
+    async fn metadata_of(
+        &self,
+        resource: ApiResource,
+        namespace: Option<&str>,
+    ) -> Result<Option<Vec<Json>>, ObjectError> {
+        let collection = Collection { resource, namespace: namespace.map(str::to_owned) };
+        let options = ListOptions { metadata_only: true, ..ListOptions::default() };
+        match self.client.without_warnings().list_all(&collection, &options).await {
+            Ok(objects) => Ok(Some(objects)),
+            Err(error) if error.is_forbidden() || matches!(error, Error::NotServed { .. }) => Ok(None),
+            Err(error) => Err(failed("list", &collection.resource.plural, &error)),
+        }
     }
 }

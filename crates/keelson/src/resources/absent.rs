@@ -9,7 +9,7 @@ use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Reso
 use crate::arguments::{tables, target};
 use crate::catalog::{Field, boolean, checks, lifecycle, string};
 use crate::live::ObjectError;
-use crate::live::{By, Context, Deleted, Evidence, Found, Intent, Rehearsal, Session};
+use crate::live::{Context, Deleted, Evidence, Found, Intent, Rehearsal, Session};
 use crate::object::key::Key;
 use crate::object::{Address, uid};
 use crate::provenance::{KEEP, Provenance, is_marked_keep};
@@ -44,29 +44,33 @@ fn address(state: &Value) -> Address {
     Address { api_version: part("api_version"), kind: part("kind"), namespace, name: part("metadata.name") }
 }
 
-/// Fails if a guard forbids deleting the object. Gives what would be lost with it.
-async fn check(session: &Session<'_>, Found { object, live }: &Found, state: &Value) -> Result<Option<String>> {
+/// Fails if a guard forbids deleting the object. Gives what would be lost with it, for the delete.
+async fn check(session: &Session<'_>, found: &Found, state: &Value) -> Result<Provenance> {
+    let Found { object, live } = found;
     let refusal = |why: String| Err(Diagnostic::error(format!("{object} may not be deleted")).detail(why));
     if is_marked_keep(live) {
         return refusal(format!("It has the annotation {KEEP}. Remove that, or this resource."));
     }
-    let claims = session.owned_claims(live).await?;
-    let owned =
-        claims.first().map(|claim| format!("the data of the claims that it owns, such as {}", Address::of(claim)));
-    let Some(loss) = lifecycle::loss(live).map(str::to_owned).or(owned) else { return Ok(None) };
-    session.context.check_protection(&Key::of_object(object), Some(&loss))?;
+    let (key, dependents) = (Key::of_object(object), session.dependents_of(found).await?);
+    let Some(loss) = dependents.loss(&key, lifecycle::loss(live)) else { return Ok(Provenance::default()) };
+    session.context.check_protection(&key, Some(&loss))?;
     if state.get("delete_data").as_bool() != Some(true) && !state.get("delete_data").is_unknown() {
         return refusal(format!("That would delete {loss}. If the data may go, set delete_data = true."));
     }
-    match session.contents(live).await?.iter().chain(&claims).find(|inside| is_marked_keep(inside)) {
-        Some(kept) => refusal(format!("It holds {}, which has the annotation {KEEP}.", Address::of(kept))),
-        None => Ok(Some(loss)),
+    match dependents.kept(false) {
+        Some(kept) => refusal(format!("It holds {}, which has the annotation {KEEP}.", kept.describe())),
+        None => Ok(Provenance { loss: Some(loss), dependents: dependents.names(&key), ..Provenance::default() }),
     }
 }
 
-async fn delete(session: &Session<'_>, found: &Found, deadline: Deadline) -> Result<(), ObjectError> {
+async fn delete(
+    session: &Session<'_>,
+    found: &Found,
+    checked: &Provenance,
+    deadline: Deadline,
+) -> Result<(), ObjectError> {
     let evidence = uid(&found.live).map_or(Evidence::Name, Evidence::Uid);
-    match session.delete(found, evidence, &Provenance::default(), deadline).await? {
+    match session.delete(found, evidence, checked, deadline).await? {
         Deleted::Yes => Ok(()),
         Deleted::Spared => Err(Diagnostic::error(format!("{} still exists", found.object)).into()),
     }
@@ -79,14 +83,14 @@ impl Absent {
         let Some(session) = Session::open(&self.0, call).ok().filter(|_| is_named) else { return Ok(Value::Unknown) };
         let address = address(planned);
         let Some(found) = &session.find(&address).await? else {
-            self.0.ledger.deletes(&Key::of(&address), By::Absent)?;
+            self.0.note_declared_absent(&Key::of(&address))?;
             warn_of_misspelling(&session, &address).await;
             return Ok(Value::Unknown);
         };
-        let loss = check(&session, found, planned).await?;
-        self.0.ledger.deletes(&Key::of_object(&found.object), By::Absent)?;
+        let checked = &check(&session, found, planned).await?;
+        self.0.note_declared_absent(&Key::of_object(&found.object))?;
         let uid = uid(&found.live).unwrap_or_default();
-        let loss = loss.map(|loss| format!(", with {loss}")).unwrap_or_default();
+        let loss = checked.loss.as_ref().map(|loss| format!(", with {loss}")).unwrap_or_default();
         let warning = Diagnostic::warning(format!("This plan deletes {}", found.object));
         call.report(
             warning.detail(format!("Only the object with the uid {uid} is deleted{loss}. What it owns goes with it.")),
@@ -94,7 +98,9 @@ impl Absent {
         if let Some(session) = Session::for_rehearsal(&self.0, call) {
             let rehearsal = Rehearsal { address, intent: Intent::Patch, stand_ins: StandIns::default() };
             let deadline = Deadline::start(&Value::Null, "create", minutes(10));
-            session.rehearse(rehearsal, |session| async move { delete(&session, found, deadline).await }).await;
+            session
+                .rehearse(rehearsal, |session| async move { delete(&session, found, checked, deadline).await })
+                .await;
         }
         Ok(uid.into())
     }
@@ -113,8 +119,8 @@ impl Absent {
                 return Err(Diagnostic::error(format!("{} is not the object that the plan named", found.object))
                     .detail("It was made again after the plan, and has not been deleted. Plan again."));
             }
-            check(session, found, &state).await?;
-            delete(session, found, Deadline::start(state.get("timeouts"), operation, minutes(10))).await?;
+            let checked = &check(session, found, &state).await?;
+            delete(session, found, checked, Deadline::start(state.get("timeouts"), operation, minutes(10))).await?;
         }
         state.set("id", target::id(&state));
         Ok(Instance { value: state, private: Vec::new() })
@@ -172,7 +178,7 @@ impl Resource for Absent {
             // For its checks and its warning, which Terraform drops from the second plan of a replacement.
             self.look(call, &planned).await?;
         } else {
-            self.0.ledger.deletes(&Key::of(&address(&planned)), By::Absent)?;
+            self.0.note_declared_absent(&Key::of(&address(&planned)))?;
         }
         plan.planned.value = planned;
         Ok(plan)

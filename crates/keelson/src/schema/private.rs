@@ -45,6 +45,14 @@ impl TypedPrivate {
         TypedPrivate { configured: configured::in_import(fields, state), ..TypedPrivate::default() }
     }
 
+    /// Passes on to the delete what its plan has named. `stored` stays as it is where there is nothing to add.
+    pub fn name_dependents(&mut self, dependents: Vec<String>, stored: &mut Vec<u8>) {
+        if self.provenance.dependents != dependents {
+            self.provenance.dependents = dependents;
+            *stored = self.encode();
+        }
+    }
+
     pub fn open(bytes: &[u8], fields: &[Field], state: &Value) -> Result<TypedPrivate> {
         Ok(TypedPrivate::decode(bytes)?.unwrap_or_else(|| TypedPrivate {
             configured: configured::in_foreign_state(fields, state),

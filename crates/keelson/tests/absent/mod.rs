@@ -88,13 +88,16 @@ fn an_object_that_another_resource_manages_is_refused() {
 }
 
 #[test]
-fn an_object_that_owns_a_claim_holds_data() {
+fn an_object_that_owns_a_claim_through_another_holds_data() {
     let stack = Stack::new(absent("it", "v1", "ConfigMap", ""));
     let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "it", "uid": make(&stack, json!({}))});
+    let middle = json!({"metadata": {"name": "middle", "ownerReferences": [owner]}});
+    let uid = stack.cluster().api().create(&stack.path("configmap"), &middle)["metadata"]["uid"].take();
+    let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "middle", "uid": uid});
     let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
     let metadata = json!({"name": "data", "ownerReferences": [owner], "annotations": {"keelson/keep": "true"}});
     stack.cluster().api().create(&stack.path("pvc"), &json!({"metadata": metadata, "spec": spec}));
 
-    stack.plan_fails().assert_says("the claims that it owns").assert_says("delete_data = true");
+    stack.plan_fails().assert_says("the data that it owns").assert_says("delete_data = true");
     stack.write(absent("it", "v1", "ConfigMap", "delete_data = true")).plan_fails().assert_says("keelson/keep");
 }

@@ -60,7 +60,7 @@ fn a_set_stays_for_the_sake_of_a_claim_that_is_kept() {
     eventually("the set owns its claim", || stack.try_live("pvc/data-db-0").is_some_and(is_owned));
     stack.kubectl(&["annotate", "pvc/data-db-0", "keelson/keep=true"]);
 
-    stack.destroy().assert_says("It contains PersistentVolumeClaim");
+    stack.destroy().assert_says("It holds PersistentVolumeClaim");
 
     uid(&stack, "statefulset/db");
 }

@@ -35,7 +35,7 @@ fn a_new_namespace_moves_the_objects_and_warns_of_claims() {
 }
 
 #[test]
-fn a_plan_that_cannot_see_the_yaml_names_all_that_it_might_delete() {
+fn data_is_not_pruned_after_a_plan_that_could_not_see_the_yaml() {
     let stack = Stack::new(
         r#"resource "terraform_data" "rendered" { input = file("install.yaml") }
         resource "kubernetes_bundle" "it" {
@@ -47,14 +47,15 @@ fn a_plan_that_cannot_see_the_yaml_names_all_that_it_might_delete() {
     let before = uid(&stack, "pvc/data");
 
     let plan = install(&stack, &[&config_map("a", "high"), &claim("ReadWriteOnce")]).plan();
-    assert!(plan.text.contains("may delete objects that hold data") && plan.text.contains(r#"/data", with"#));
     stack.apply_plan(&plan);
     assert_eq!(held(&stack), ["a", "data"]);
 
     install(&stack, &[""]).apply_fails().assert_says("holds no objects");
     assert_eq!(uid(&stack, "pvc/data"), before);
 
-    install(&stack, &[&config_map("a", "high")]).apply().assert_says("may delete objects that hold data");
+    install(&stack, &[&config_map("a", "high")]).apply_is_stopped();
+    assert_eq!(uid(&stack, "pvc/data"), before);
+    stack.apply().assert_says("This plan deletes objects that hold data");
     assert!(stack.try_live("pvc/data").is_none());
 }
 
@@ -70,4 +71,19 @@ fn an_object_that_another_bundle_adopted_is_not_pruned_and_nor_is_its_namespace(
     uid(&first, &format!("namespace/{name}"));
     assert!(first.cluster().try_live(&name, "configmap/moved").is_some());
     assert_eq!(held(&first), ["a"]);
+}
+
+#[test]
+fn a_replacement_under_create_before_destroy_deletes_no_data() {
+    let settings = "adopt = true\nlifecycle { create_before_destroy = true }";
+    let stack = bundle(settings, &[&config_map("a", "low"), &config_map("gone", "low"), &claim("ReadWriteOnce")]);
+    stack.apply();
+    let before = uid(&stack, "pvc/data");
+    stack.run(&["taint", "kubernetes_bundle.it"]).succeeded();
+
+    install(&stack, &[&config_map("a", "high")]).apply().assert_says("the plan did not name it");
+
+    assert_eq!(uid(&stack, "pvc/data"), before);
+    assert!(stack.try_live("configmap/gone").is_none());
+    assert_eq!(held(&stack), ["a"]);
 }

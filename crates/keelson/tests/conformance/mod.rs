@@ -4,6 +4,7 @@
 
 mod data;
 mod families;
+mod indirect_loss;
 mod life;
 mod requests;
 mod samples;

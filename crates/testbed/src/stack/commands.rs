@@ -21,6 +21,16 @@ impl Stack {
         self.run(&["apply", "-auto-approve"]).failed()
     }
 
+    /// An apply that Terraform stops because its own plan would delete data that the first plan could not name.
+    #[track_caller]
+    pub fn apply_is_stopped(&self) -> Run {
+        let mut running = self.spawn(&["apply", "-auto-approve"]);
+        running.find_violation = |_| None;
+        let run = running.wait().failed();
+        run.assert_says("Provider produced inconsistent final plan").assert_says("Then plan again");
+        run
+    }
+
     #[track_caller]
     pub fn apply_plan(&self, plan: &Plan) -> Run {
         let run = self.run(&["apply", &plan.file.to_string_lossy()]).succeeded();

@@ -6,6 +6,7 @@ use tokio::time::sleep;
 use super::Objects;
 use crate::Json;
 use crate::catalog::lifecycle;
+use crate::decision::Phase;
 use crate::live::Session;
 use crate::live::find::{POLL_INTERVAL, SCHEMA_POLLS};
 use crate::manifest::openapi::Schema;
@@ -18,7 +19,7 @@ impl Session<'_> {
     /// For every plan that writes an existing object. `after` gives what the write makes of the live one. `is_adopted`
     /// is for the first write after an adoption or an import, which sends nothing if the object has all that is asked.
     pub async fn warn_of_crd_losses(&self, address: &Address, is_adopted: bool, after: impl FnOnce(&Json) -> Json) {
-        if (address.group(), address.kind.as_str()) != lifecycle::CRD || self.call.is_during_apply() {
+        if (address.group(), address.kind.as_str()) != lifecycle::CRD || self.phase() == Phase::Apply {
             return;
         }
         let Some(Ok(Some(found))) = self.briefly(Box::pin(self.find(address))).await else { return };

@@ -4,6 +4,7 @@ use tfplugin::{Call, Diagnostic, Instance, Severity};
 
 use super::reach::key;
 use super::{DryRun, Intent};
+use crate::decision::Phase;
 use crate::live::{Claim, Context};
 use crate::object::Address;
 use crate::object::key::Key;
@@ -36,7 +37,7 @@ impl Context {
         let clashes = claims.into_iter().filter(|(key, claim)| !self.ledger.claims(key, *claim));
         let names: Vec<String> = clashes.map(|(key, _)| key.describe()).collect();
         let severity = match self.rehearsals().setting {
-            _ if names.is_empty() || call.is_during_apply() => return,
+            _ if names.is_empty() || self.phase(call) == Phase::Apply => return,
             DryRun::Off => return,
             DryRun::Warn => Severity::Warning,
             DryRun::Error => Severity::Error,

@@ -18,6 +18,7 @@ use self::reach::Access;
 pub(super) use self::reach::Rehearsals;
 pub use self::verdict::Refusal;
 use super::{Context, ObjectError, Session};
+use crate::decision::Phase;
 use crate::object::Address;
 use crate::schema::stand_ins::StandIns;
 
@@ -79,7 +80,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn rehearses(&self) -> bool {
-        self.rehearsals.setting != DryRun::Off && !self.call.is_during_apply() && !self.call.has_errors()
+        self.rehearsals.setting != DryRun::Off && self.phase() != Phase::Apply && !self.call.has_errors()
     }
 
     /// Runs `write` on a session that stores nothing, and reports what the plan should say of its failure.

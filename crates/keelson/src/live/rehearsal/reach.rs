@@ -10,6 +10,7 @@ use tokio::time::timeout;
 
 use super::DryRun;
 use crate::catalog::lifecycle;
+use crate::decision::Phase;
 use crate::live::{Failure, Session};
 use crate::object::Address;
 use crate::object::key::Key;
@@ -69,7 +70,7 @@ impl Session<'_> {
         &self,
         work: impl Future<Output = Result<T, Failure>>,
     ) -> Option<Result<T, Failure>> {
-        if self.rehearsals.has_failed.load(Ordering::Relaxed) && !self.call.is_during_apply() {
+        if self.rehearsals.has_failed.load(Ordering::Relaxed) && self.phase() != Phase::Apply {
             return None;
         }
         let result = work.await;

@@ -8,10 +8,12 @@ use tfplugin::{Diagnostic, Severity};
 use super::reach::{key, namespace};
 use super::{DryRun, Intent, Rehearsal};
 use crate::catalog::lifecycle::{self, CRD, NAMESPACE};
+use crate::decision::Phase;
 use crate::live::{ObjectError, Session};
 use crate::object::Address;
 
 /// A failed dry run that is to be reported.
+#[derive(Clone)]
 pub struct Refusal {
     pub answer: Rejection,
     /// What the apply would say.
@@ -42,7 +44,7 @@ impl Session<'_> {
         let (is_invalid, is_now) = (answer.is_invalid(), *intent == Intent::RemakeNow);
         let counts = match &answer {
             // This is the plan that Terraform makes again, and it may have seen another resource's write half done.
-            _ if !is_now && self.call.has_apply_begun() => false,
+            _ if !is_now && self.phase() == Phase::Apply => false,
             Rejection::Forbidden | Rejection::Escalation if !is_now => {
                 self.warn_of_rights(rehearsal);
                 false

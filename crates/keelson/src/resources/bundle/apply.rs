@@ -15,8 +15,9 @@ use super::remove::Removal;
 use super::{failures, ignored, listed, plan, rehearsal, waits};
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
+use crate::decision::{Action, Policy, Refusal};
 use crate::live::apply::{Desired, Objects, Written};
-use crate::live::{Deleted, Evidence, Found};
+use crate::live::{Deleted, Evidence, Found, ObjectError, refused};
 use crate::manifest::Memory;
 use crate::object::field_path::Pattern;
 use crate::object::key::Key;
@@ -50,46 +51,36 @@ pub struct Task {
     held: Option<Held>,
     /// Without a CRD's schemas.
     found: Option<Found>,
-    recreate: bool,
+    action: Action,
     /// Why an object from `crds/` was left alone.
     left_alone: Option<String>,
 }
 
-/// The line for an object that has the name of a new document, unless it was left for the bundle `id`.
-pub fn obstacle(document: &Document, Found { object, live }: &Found, id: &str) -> Option<String> {
-    match live["metadata"]["deletionTimestamp"].is_string() {
-        true => Some(format!("{object}, {}: it is being deleted, so apply again once it has gone", document.place)),
-        false if Holders::of(live).is_vacant() || Holders::of(live).has(id) => None,
-        false => Some(format!("{object}, {}", document.place)),
-    }
-}
-
-pub fn already_exist(lines: &str) -> Diagnostic {
-    Diagnostic::error("Objects of the bundle already exist").detail(format!(
-        "Nothing was written. These are not in this resource's state, so someone else may own them:\n\n{lines}\n\n\
-         To manage them here, and delete them with the bundle, set adopt = true. A bundle that is replaced under \
-         create_before_destroy needs that too, to take over its own objects, and so does one whose first apply was \
-         killed, which may be the cause here."
-    ))
+enum Look {
+    Due(Box<Task>),
+    /// Someone else's object has the name. The line says which.
+    Taken(String),
 }
 
 impl Apply<'_> {
     /// Looks at each object that is to be written, and refuses what can be refused before anything is.
-    pub async fn survey(self, inventory: &mut Inventory) -> Result<Vec<Task>> {
+    pub async fn survey(self, inventory: &mut Inventory) -> Result<Vec<Task>, ObjectError> {
         self.rekey(inventory);
         let is_settled = |document: &Document| {
-            let is_same =
-                |held: &Held| held.document.manifest == document.manifest && held.fields == *document.fields();
             let held = inventory.get(&document.key).filter(|held| held.memory.provenance.unconfirmed_since.is_none());
             let is_to_adopt = |held: &Held| self.adopt && held.memory.provenance.namesake.is_some();
-            !self.thorough && held.is_some_and(|held| is_same(held) && !is_to_adopt(held))
+            !self.thorough && held.is_some_and(|held| !held.differs_from(document) && !is_to_adopt(held))
         };
         let due = self.documents.values().filter(|document| !is_settled(document));
         let looks = due.map(|document| self.look(document, inventory.get(&document.key).cloned()));
-        let tasks: Vec<Task> = self.objects.session.concurrently(looks).await.into_iter().collect::<Result<_>>()?;
-
-        let taken = listed(tasks.iter().filter_map(|task| self.obstacle(task)));
-        if taken.is_empty() { Ok(tasks) } else { Err(already_exist(&taken)) }
+        let (mut tasks, mut taken) = (Vec::new(), Vec::new());
+        for look in self.objects.session.concurrently(looks).await {
+            match look? {
+                Look::Due(task) => tasks.push(*task),
+                Look::Taken(line) => taken.push(line),
+            }
+        }
+        if taken.is_empty() { Ok(tasks) } else { Err(failures::already_exist(&listed(taken))) }
     }
 
     /// Files each object under its document's key, so that one whose key alone has changed is not pruned.
@@ -105,12 +96,12 @@ impl Apply<'_> {
         }
     }
 
-    async fn look(self, document: &Arc<Document>, mut held: Option<Held>) -> Result<Task> {
-        let blame = |failure| document.blame(failure);
+    async fn look(self, document: &Arc<Document>, mut held: Option<Held>) -> Result<Look> {
+        let blame = |failure: ObjectError| document.blame(failure);
         self.objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
         if let Some(doubted) = held.as_mut().filter(|held| held.memory.provenance.unconfirmed_since.is_some()) {
             let sent = self.objects.find(&document.address, &doubted.document.manifest.whole(), &doubted.memory).await;
-            if sent.map_err(blame)?.is_none() {
+            if sent.map_err(|failure| document.blame(failure))?.is_none() {
                 held = None;
             }
         }
@@ -118,27 +109,18 @@ impl Apply<'_> {
             Some(_) => self.objects.session.find_own(&document.address).await.map_err(blame)?,
             None => self.objects.session.find(&document.address).await.map_err(blame)?,
         };
-        let mut recreate = false;
-        if let Some(Found { live, .. }) = &found {
-            self.objects.hide(live, &Memory::default());
-            if let Some(held) = &held
-                && !document.is_from_crds()
-                && let Some(paths) = plan::immutable_changes(held, document, Some(live))
-            {
-                let mut now = held.clone();
-                now.memory.provenance.see(live, None, &self.objects.manager.name);
-                now.see(live);
-                plan::check_recreation(self.objects.session.context, &now, document, &paths)?;
-                recreate = true;
+        let live = found.as_ref().map(|found| &found.live);
+        live.into_iter().for_each(|live| self.objects.hide(live, &Memory::default()));
+        let policy = Policy { adopts: self.adopt, ..Policy::BUNDLE };
+        let action = match plan::decide_on_live(self.objects.session, policy, self.id, document, held.as_ref(), live) {
+            Ok(action) => action,
+            Err(refusal @ (Refusal::NameTaken | Refusal::Terminating)) => {
+                return Ok(Look::Taken(failures::taken(document, found.as_ref(), &refusal)));
             }
-        }
+            Err(refusal) => return Err(document.blame(refused(&document.key, &refusal))),
+        };
         found.iter_mut().for_each(|found| lifecycle::remove_schemas(&mut found.live));
-        Ok(Task { document: document.clone(), held, found, recreate, left_alone: None })
-    }
-
-    fn obstacle(self, Task { document, held, found, .. }: &Task) -> Option<String> {
-        let is_adopted = |found: &Found| self.adopt && found.live["metadata"]["deletionTimestamp"].is_null();
-        obstacle(document, found.as_ref().filter(|found| held.is_none() && !is_adopted(found))?, self.id)
+        Ok(Look::Due(Box::new(Task { document: document.clone(), held, found, action, left_alone: None })))
     }
 
     /// Writes, waits and prunes. Failures go to the call.
@@ -168,7 +150,9 @@ impl Apply<'_> {
                 inventory.extend(task.held.map(|held| (key.clone(), held)));
             }
             crds::warn_of_left_alone(call, &Vec::from_iter(left_alone.iter().map(|(it, why)| (&it.address, &**why))));
-            failures::grouped("write", failed, Document::blame).into_iter().for_each(|error| call.report(error));
+            failures::grouped("write", failed, |document, failure| document.blame(failure))
+                .into_iter()
+                .for_each(|error| call.report(error));
         }
         if self.wait && !call.has_errors() {
             waits::until_ready(self.objects.session, awaited, self.deadline, inventory).await;
@@ -193,13 +177,13 @@ impl Apply<'_> {
     }
 
     /// Keeps `task.held` true at each step.
-    async fn write(self, Task { document, held, found, recreate, .. }: &mut Task) -> Result<Option<Written>> {
+    async fn write(self, Task { document, held, found, action, .. }: &mut Task) -> Result<Option<Written>> {
         let manifest = &*document.manifest.whole();
         let objects = Objects { computed: &ignored::paths(self.ignored, manifest), ..self.objects };
         let this = Apply { objects, ..self };
         let session = objects.session;
         session.hide(|secrets| secrets.add_fields(&document.sensitive));
-        if let Some((found, old)) = found.take_if(|_| *recreate).zip(held.as_ref()) {
+        if let Some((found, old)) = found.take_if(|_| matches!(action, Action::Replace(_))).zip(held.as_ref()) {
             rehearsal::before_remaking(objects, manifest).await?;
             let planned = &old.memory.provenance;
             // The plan has said that it is a namesake.
@@ -233,7 +217,7 @@ impl Apply<'_> {
                         Ok(Some(found)) if self.adopt && is_shareable => {
                             this.adopt(&found, desired, &mut holders).await?
                         }
-                        _ => return Err(failure),
+                        _ => return Err(failure.into()),
                     },
                 }
             }
@@ -287,7 +271,7 @@ impl Apply<'_> {
             failed => {
                 let Some(Found { live, .. }) = objects.session.find(&document.address).await? else {
                     let gone = Diagnostic::error(format!("{} was deleted during the apply", document.address));
-                    return Err(failed.and_then(Result::err).unwrap_or(gone));
+                    return Err(failed.and_then(Result::err).map_or(gone, Diagnostic::from));
                 };
                 match release.decide(manifest, held.as_ref(), &live) {
                     Decision::Write => release.write(objects, desired, held.as_ref(), &live).await?,
@@ -332,7 +316,7 @@ impl Apply<'_> {
         let leaving = inventory.extract_if(.., |key, _| !self.documents.contains_key(key));
         let (released, mut doomed): (Inventory, Inventory) =
             leaving.partition(|(_, held)| is_still_needed(held, self.documents));
-        let removal = Removal { objects: self.objects, id: self.id, deadline: self.deadline };
+        let removal = Removal { objects: self.objects, id: self.id, deadline: self.deadline, is_planned: true };
         self.objects.session.concurrently(released.values().map(|held| removal.release(held))).await;
         if let Err(failure) = removal.all(&mut doomed).await {
             self.objects.session.call.report(failure);

@@ -13,7 +13,7 @@ use super::{listed, warning_about};
 use crate::Json;
 use crate::catalog::lifecycle::CRD;
 use crate::live::apply::{Desired, Objects, Written};
-use crate::live::{Edit, Failure, Session};
+use crate::live::{Edit, Failure, ObjectError, Session};
 use crate::manifest::view::View;
 use crate::manifest::{Memory, content};
 use crate::object::{Address, crd, group_kind, put};
@@ -107,7 +107,7 @@ impl Release<'_> {
         desired: Desired<'_>,
         held: Option<&Held>,
         live: &Json,
-    ) -> Result<Written> {
+    ) -> Result<Written, ObjectError> {
         let manifest = desired.manifest;
         let address = Address { api_version: Address::of(manifest).api_version, ..Address::of(live) };
         let (before, mut memory) = match held.filter(|held| held.memory.written) {
@@ -145,7 +145,7 @@ impl Release<'_> {
             }
         };
         if let Err(failure) = work.await {
-            session.call.report(Diagnostic { severity: Severity::Warning, ..failure });
+            session.call.report(Diagnostic { severity: Severity::Warning, ..failure.into() });
         }
     }
 }

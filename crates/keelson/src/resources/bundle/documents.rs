@@ -85,8 +85,12 @@ impl Document {
     /// Says which document a failure is about.
     pub fn blame(&self, failure: impl Into<Diagnostic>) -> Diagnostic {
         let failure = failure.into();
-        let detail = format!("{}\n\nThis is {}, in {} of yaml.", failure.detail, self.address, self.place);
+        let detail = format!("{}\n\n{}", failure.detail, self.whereabouts());
         failure.detail(detail.trim_start())
+    }
+
+    pub fn whereabouts(&self) -> String {
+        format!("This is {}, in {} of yaml.", self.address, self.place)
     }
 }
 

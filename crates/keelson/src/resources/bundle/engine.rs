@@ -10,7 +10,7 @@ use super::apply::Apply;
 use super::documents::{Documents, Sources};
 use super::handover::Handover;
 use super::inventory::{self, BundlePrivate, Inventory};
-use super::leaving::{Leaving, moves_data};
+use super::leaving::Leaving;
 use super::preview::Preview;
 use super::refresh::refresh;
 use super::remove::Removal;
@@ -19,8 +19,9 @@ use crate::Json;
 use crate::arguments::manager;
 use crate::arguments::patterns::{self, SENSITIVE_FIELDS};
 use crate::catalog::{checks, lifecycle};
+use crate::decision::{Phase, Policy};
 use crate::live::apply::{KIND_PATIENCE, Objects};
-use crate::live::{By, Context, Session};
+use crate::live::{By, Context, Planner, Session};
 use crate::manifest::Memory;
 use crate::object::group_kind;
 use crate::object::key::Key;
@@ -117,7 +118,7 @@ impl Engine {
         &self,
         call: &Call,
         stored: &Instance,
-        private: &BundlePrivate,
+        private: &mut BundlePrivate,
         planned: &mut Value,
     ) -> Result<()> {
         let prior = &stored.value;
@@ -131,50 +132,37 @@ impl Engine {
         {
             planned.set("yaml", old);
         }
-        let (session, manager) = (Session::open(&self.context, call).ok(), manager(prior));
-        let leaving =
-            Leaving { context: &self.context, call, session: session.as_ref(), id: id(prior), inventory: &inventory };
+        let (session, planner) = (Session::open(&self.context, call).ok(), self.planner(call));
+        let leaving = Leaving { planner, session: session.as_ref(), id: id(prior), inventory: &inventory };
+        // Here `complete` stays known, so an apply stops if its own plan then finds that data would go.
         let Some(documents) = documents else {
             planned.set("objects", Value::Unknown);
-            // An unknown namespace is taken to stay as it is. If it does not, `complete` stops the apply.
             match is_described(planned).then(|| self.sources.customized(planned)).transpose()? {
-                Some((source, _)) => leaving.prune(&source.documents(prior.get("namespace").as_str())?).await,
-                None => {
-                    self.context.ledger.lists_unknown()?;
-                    leaving.unknown();
-                }
+                // An unknown namespace is taken to stay as it is.
+                Some((source, _)) => drop(leaving.prune(&source.documents(prior.get("namespace").as_str())?).await),
+                None => self.context.note_unknown_data()?,
             }
             return Ok(());
         };
         planned.set("objects", plan::changed_objects(&inventory, &documents));
-        // Terraform refuses a plan, made again during apply, in which a value that the first knew is unknown. Nothing
-        // else lets an apply find out that its first plan could not see this coming.
-        if moves_data(&inventory, &documents) {
-            planned.set("complete", Value::Unknown);
-            call.report(Diagnostic::warning("Objects that hold data move to another namespace").detail(
-                "They are made anew there, without their data. If the plan did not know the namespace, Terraform now \
-                 stops with an inconsistent value for complete, before anything is written. Then plan again.",
-            ));
-        }
         self.list(call, &documents);
-        leaving.prune(&documents).await;
-        let objects = session.as_ref().map(|session| objects(session, &manager));
-        plan::warn_of_recreation(&self.context, call, objects, &inventory, &documents).await?;
-        Preview {
-            front: self.sources.front,
-            context: &self.context,
-            call,
-            prior: stored,
-            planned,
-            documents: &documents,
+        let deletions = leaving.prune(&documents).await;
+        private.name_dependents(deletions.dependents);
+        let decisions = plan::decide(planner, session.as_ref(), &inventory, &documents).await?;
+        if deletions.must_be_foreseen || decisions.must_be_foreseen {
+            planned.set("complete", Value::Unknown);
         }
-        .update(&inventory)
-        .await;
+        let preview = Preview { front: self.sources.front, planner, prior: stored, planned, documents: &documents };
+        preview.update(&inventory, &decisions).await;
         Ok(())
     }
 
+    fn planner<'a>(&'a self, call: &'a Call) -> Planner<'a> {
+        Planner { context: &self.context, call, policy: Policy::BUNDLE }
+    }
+
     fn list(&self, call: &Call, documents: &Documents) {
-        let clashes = documents.keys().filter_map(|key| self.context.ledger.lists(key, By::Bundle).err());
+        let clashes = documents.keys().filter_map(|key| self.context.note_configured(key, By::Bundle).err());
         clashes.for_each(|clash| call.report(clash));
     }
 
@@ -261,7 +249,7 @@ impl Engine {
             hooks::forget(state, &hooks, &documents);
         }
         let keys = state.get("objects").as_map().into_iter().flatten().filter_map(|(key, _)| Key::parse(key));
-        keys.for_each(|key| self.context.ledger.stores(&key));
+        keys.for_each(|key| self.context.note_stored(&key));
         // Always, so that a release which picks other lines plans no change.
         state.set(review::NAME, review::of(&documents));
         mask::stored_lines(state, &documents);
@@ -275,7 +263,7 @@ impl Engine {
 
     pub async fn read(&self, call: &Call, mut current: Instance) -> Result<Option<Instance>> {
         let private = BundlePrivate::open(&current.private)?;
-        self.context.ledger.note_refresh();
+        self.context.note_refresh();
         if self.context.is_unknown() {
             return Ok(Some(current));
         }
@@ -292,7 +280,7 @@ impl Engine {
     }
 
     pub async fn plan(&self, call: &Call, PlanRequest { prior, config: mut planned }: PlanRequest) -> Result<Plan> {
-        let private = BundlePrivate::open(&prior.private)?;
+        let mut private = BundlePrivate::open(&prior.private)?;
         planned.set("complete", true);
         if self.sources.front == Front::Bundle && is_described(&planned) {
             hooks::warn_of_left_out(call, &self.sources.customized(&planned)?.1);
@@ -302,16 +290,16 @@ impl Engine {
             let documents = self.configured(&planned)?;
             // A replacement is first planned as an update, and a chart's upgrade may lack what its install has.
             let own = documents.iter().flat_map(Documents::keys).filter(|key| private.has(key));
-            own.for_each(|key| self.context.ledger.keeps_after_all(key));
+            own.for_each(|key| self.context.note_kept_after_all(key));
             documents.iter().for_each(|documents| self.list(call, documents));
             if documents.is_none() {
-                self.context.ledger.note_unknown_objects();
+                self.context.note_unknown_objects();
                 let source = is_described(&planned).then(|| self.sources.customized(&planned)).transpose()?;
                 // Without its namespace it may list another's claim, but only if it lists one at all.
                 if source.is_none_or(|(source, _)| {
                     source.manifests().any(|it| lifecycle::may_hold_data(group_kind(it.outline())))
                 }) {
-                    self.context.ledger.lists_unknown()?;
+                    self.context.note_unknown_data()?;
                 }
             }
             planned.set("id", Value::Unknown);
@@ -321,26 +309,30 @@ impl Engine {
             if let Some(documents) = &documents {
                 let preview = Preview {
                     front: self.sources.front,
-                    context: &self.context,
-                    call,
+                    planner: self.planner(call),
                     prior: &prior,
                     planned: &planned,
                     documents,
                 };
-                preview.create(&self.unfinished).await;
+                preview.create(&self.unfinished).await?;
             }
         } else {
-            self.plan_update(call, &prior, &private, &mut planned).await?;
+            self.plan_update(call, &prior, &mut private, &mut planned).await?;
         }
         Ok(Plan { planned: Instance { value: planned, private: private.with_successor(successor) }, ..Plan::default() })
     }
 
     pub async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
-        let private = BundlePrivate::open(&prior.private)?;
-        let (session, inventory) = (Session::open(&self.context, call).ok(), &self.inventory(&prior.value, &private)?);
-        Leaving { context: &self.context, call, session: session.as_ref(), id: id(&prior.value), inventory }
-            .destroy()
-            .await;
+        let mut private = BundlePrivate::open(&prior.private)?;
+        // Terraform plans the destroy of a bundle that `create_before_destroy` has deposed only during the apply.
+        private.is_unplanned = self.context.phase(call) == Phase::Apply;
+        if !private.is_unplanned {
+            let (session, inventory) =
+                (Session::open(&self.context, call).ok(), &self.inventory(&prior.value, &private)?);
+            let leaving =
+                Leaving { planner: self.planner(call), session: session.as_ref(), id: id(&prior.value), inventory };
+            private.name_dependents(leaving.destroy().await.dependents);
+        }
         // A replacement that failed may have left its successor in state.
         Ok(private.with_successor(None))
     }
@@ -351,7 +343,12 @@ impl Engine {
         let (session, manager) = (Session::open(&self.context, call)?, manager(&prior));
         session.hide(|secrets| secrets.add_fields(&patterns::sensitive(&prior)));
         let deadline = Deadline::start(prior.get("timeouts").at(0), "delete", TIMEOUT);
-        let removal = Removal { objects: objects(&session, &manager), id: id(&prior), deadline };
+        let removal = Removal {
+            objects: objects(&session, &manager),
+            id: id(&prior),
+            deadline,
+            is_planned: !private.is_unplanned,
+        };
         let work = async {
             let Some(successor) = &private.successor else { return removal.all(&mut inventory).await };
             // With no private state, only the cluster knows which kinds are outside namespaces.

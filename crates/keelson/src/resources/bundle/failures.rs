@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use cluster::Rejection;
 use tfplugin::Diagnostic;
 
 use super::documents::Document;
+use crate::decision::Refusal;
+use crate::live::{Found, ObjectError};
 
 const MOST_SHOWN_APART: usize = 3;
 
@@ -29,4 +32,22 @@ pub fn grouped(
         None => alike,
     };
     by_cause.into_values().flat_map(as_one).collect()
+}
+
+/// The line for an object that has the name of a new document.
+pub fn taken(document: &Document, found: Option<&Found>, refusal: &Refusal) -> String {
+    let object = found.map_or_else(|| document.address.to_string(), |found| found.object.to_string());
+    let why =
+        if *refusal == Refusal::Terminating { ": it is being deleted, so apply again once it has gone" } else { "" };
+    format!("{object}, {}{why}", document.place)
+}
+
+pub fn already_exist(lines: &str) -> ObjectError {
+    let message = Diagnostic::error("Objects of the bundle already exist").detail(format!(
+        "Nothing was written. These are not in this resource's state, so someone else may own them:\n\n{lines}\n\n\
+         To manage them here, and delete them with the bundle, set adopt = true. A bundle that is replaced under \
+         create_before_destroy needs that too, to take over its own objects, and so does one whose first apply was \
+         killed, which may be the cause here."
+    ));
+    ObjectError::rejected(Rejection::NameTaken, message)
 }

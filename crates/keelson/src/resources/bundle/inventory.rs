@@ -39,6 +39,9 @@ pub struct BundlePrivate {
     /// Set by the plan of a create, so a delete that finds it is the first half of a replacement.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub successor: Option<Successor>,
+    /// Set by the plan of a destroy that was made only during the apply, so that nobody has seen what it names.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unplanned: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,6 +82,13 @@ impl BundlePrivate {
         self.objects.contains_key(&key.to_string())
     }
 
+    /// Passes on to the deletes what their plan has named, by the keys of the owners.
+    pub fn name_dependents(&mut self, dependents: Vec<(Key, Vec<String>)>) {
+        for (key, names) in dependents {
+            self.objects.entry(key.to_string()).or_default().memory.provenance.dependents = names;
+        }
+    }
+
     pub fn with_successor(self, successor: Option<Successor>) -> Vec<u8> {
         BundlePrivate { successor, ..self }.encode()
     }
@@ -108,6 +118,11 @@ impl Held {
             expires_from: None,
             holders: Holders::default(),
         }
+    }
+
+    /// Whether the document has changed, or the object has drifted or is unfinished.
+    pub fn differs_from(&self, document: &Document) -> bool {
+        self.document.manifest != document.manifest || self.fields != *document.fields()
     }
 
     pub fn is(&self, key: &Key) -> bool {

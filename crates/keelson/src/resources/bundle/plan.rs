@@ -1,15 +1,20 @@
-//! Plans `objects`, and warns of what an apply makes again. The cluster can affect the messages, but never the values.
+//! Plans `objects`, and asks the life cycle's decision about each object. The cluster never affects `objects`.
 
-use tfplugin::{Call, Diagnostic, Result, Value};
+use std::collections::BTreeMap;
+
+use tfplugin::{Result, Value};
 
 use super::documents::{Document, Documents};
+use super::holders::Holders;
 use super::inventory::{self, Held, Inventory, is_kept};
 use super::{listed, warning_about};
 use crate::Json;
-use crate::live::Context;
-use crate::live::apply::Objects;
+use crate::catalog::lifecycle;
+use crate::decision::{self, Action, Desired, Live, Policy, Refusal, Stored};
+use crate::live::{Change, Decided, Planner, Session, listed_paths};
 use crate::manifest::{content, edit, write_only};
-use crate::object::secret;
+use crate::object::key::Key;
+use crate::object::{secret, uid};
 
 /// The first plan: one line for each object.
 pub fn new_objects(documents: &Documents) -> Value {
@@ -37,71 +42,100 @@ pub fn changed_objects(inventory: &Inventory, documents: &Documents) -> Value {
     Value::Map(documents.iter().map(|(key, document)| (key.to_string(), planned(document))).collect())
 }
 
-/// `objects` is `None` while the cluster is not known.
-pub async fn warn_of_recreation(
-    context: &Context,
-    call: &Call,
-    objects: Option<Objects<'_>>,
-    inventory: &Inventory,
-    documents: &Documents,
-) -> Result<()> {
-    let mut remade = Vec::new();
-    for held in inventory.values() {
-        let Some(document) = held.among(documents).filter(|it| !it.is_from_crds()) else { continue };
-        let mut frozen = immutable_changes(held, document, None);
-        if let Some(objects) = objects.filter(|_| frozen.is_some()) {
-            let found = objects.session.find(&document.address).await?;
-            frozen = found.and_then(|found| immutable_changes(held, document, Some(&found.live)));
-        }
-        if frozen.is_none() {
-            let manifests = [held.document.manifest.outline(), document.manifest.outline()];
-            let planned = context.plan_remake(call, &held.key(), manifests, &held.memory.provenance).await;
-            planned.map_err(|error| document.blame(error))?;
-        }
-        if let Some(paths) = frozen {
-            check_recreation(context, held, document, &paths)?;
-            remade.push((&document.address, paths));
-        }
-    }
-    if let Some(warning) =
-        warning_about("This plan deletes objects and creates them again", remade.iter().map(|it| it.0))
-    {
-        call.report(warning.detail(format!(
-            "Kubernetes cannot change these fields in place:\n\n{}\n\nThe rest of the bundle is not replaced.",
-            listed(remade.iter().map(|(address, paths)| format!("{address}: {paths}")))
-        )));
-    }
-    Ok(())
+/// What the plan has decided for the objects that stay in the bundle.
+#[derive(Default)]
+pub struct Decisions {
+    /// By the keys of their documents.
+    pub actions: BTreeMap<Key, Action>,
+    /// See [`Decided::must_be_foreseen`].
+    pub must_be_foreseen: bool,
 }
 
-/// The paths, if any, at which the YAML changes what cannot change. `live` can only clear a suspicion, as when the YAML
-/// starts to spell out a default, so an apply recreates no more than its plan warned of.
-pub fn immutable_changes(held: &Held, document: &Document, live: Option<&Json>) -> Option<String> {
-    if held.document.manifest == document.manifest {
-        return None;
+/// `session` is `None` while the cluster is not known.
+pub async fn decide(
+    planner: Planner<'_>,
+    session: Option<&Session<'_>>,
+    inventory: &Inventory,
+    documents: &Documents,
+) -> Result<Decisions> {
+    let (mut decisions, mut replaced) = (Decisions::default(), Vec::new());
+    for held in inventory.values() {
+        let Some(document) = held.among(documents) else { continue };
+        let mut desired = desired(held, document, None);
+        if let Some(session) = session.filter(|_| !desired.immutable.is_empty()) {
+            let Some(found) = session.find(&document.address).await? else {
+                decisions.actions.insert(document.key.clone(), Action::Create);
+                continue;
+            };
+            desired = self::desired(held, document, Some(&found.live));
+        }
+        let change =
+            Change { subject: held.subject(), after: document.manifest.outline(), desired, is_unfinished: false };
+        let decided: Decided = planner.update(change).await.map_err(|error| document.blame(error))?;
+        if let Action::Replace(causes) = &decided.action {
+            replaced.push((&document.address, listed_paths(causes)));
+        }
+        decisions.must_be_foreseen |= decided.must_be_foreseen();
+        decisions.actions.insert(document.key.clone(), decided.action);
+    }
+    let summary = "This plan deletes objects and creates them again";
+    if let Some(warning) = warning_about(summary, replaced.iter().map(|it| it.0)) {
+        planner.call.report(warning.detail(format!(
+            "Kubernetes cannot change these fields in place:\n\n{}\n\nThe rest of the bundle is not replaced.",
+            listed(replaced.iter().map(|(address, paths)| format!("{address}: {paths}")))
+        )));
+    }
+    Ok(decisions)
+}
+
+/// What the document asks of the object that was last applied. `live` can only clear a suspicion of an immutable change,
+/// as when the YAML starts to spell out a default, so an apply replaces no more than its plan warned of.
+pub fn desired(held: &Held, document: &Document, live: Option<&Json>) -> Desired {
+    let mut desired = Desired {
+        differs: held.differs_from(document),
+        is_kept: is_kept(document.manifest.outline()),
+        ..Desired::default()
+    };
+    if held.document.manifest == document.manifest || document.is_from_crds() {
+        return desired;
     }
     let (before, after) = (&held.document.manifest.whole(), &document.manifest.whole());
     let configured = content::of(before);
-    let mut paths = edit::immutable_changes(before, after, &configured, &held.memory);
-    if let Some(live) = live.filter(|_| !paths.is_empty()) {
+    desired.immutable = edit::immutable_changes(before, after, &configured, &held.memory);
+    if let Some(live) = live.filter(|_| !desired.immutable.is_empty()) {
         let mut object = live.clone();
         if held.memory.provenance.namesake.is_none() {
             write_only::merge(&mut object, &configured);
         }
-        paths = edit::immutable_changes(before, after, &object, &held.memory);
+        desired.immutable = edit::immutable_changes(before, after, &object, &held.memory);
     }
-    (!paths.is_empty()).then(|| paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
+    desired
 }
 
-pub fn check_recreation(context: &Context, held: &Held, document: &Document, paths: &str) -> Result<()> {
-    let subject = held.subject();
-    let Some(loss) = subject.loss() else {
-        return context
-            .plan_replacement(&subject, is_kept(document.manifest.outline()))
-            .map_err(|error| document.blame(error));
-    };
-    Err(document.blame(Diagnostic::error(format!("{} cannot be changed in place", document.address)).detail(format!(
-        "Kubernetes cannot change {paths}, and making the object again would delete {loss}. Undo that change. If the \
-         data may go, apply once without this document, then put it back."
-    ))))
+/// Decides on the object as it is now, or `None` if there is none, for the bundle `id`.
+pub fn decide_on_live(
+    session: &Session<'_>,
+    policy: Policy,
+    id: &str,
+    document: &Document,
+    held: Option<&Held>,
+    object: Option<&Json>,
+) -> Result<Action, Refusal> {
+    let live = object.map(|object| {
+        let holders = Holders::of(object);
+        let own_uid = held.map(|held| held.memory.provenance.uid.as_deref());
+        Live {
+            is_ours: match own_uid {
+                Some(own) => own.is_none() || own == uid(object),
+                None => holders.is_vacant() || holders.has(id),
+            },
+            is_terminating: object["metadata"]["deletionTimestamp"].is_string(),
+            is_kept: is_kept(object),
+            loss: lifecycle::loss(object).map(str::to_owned),
+            ..Live::default()
+        }
+    });
+    let stored = held.map(|held| Stored { is_kept: is_kept(held.document.manifest.outline()), ..Stored::default() });
+    let desired = held.map(|held| desired(held, document, object)).unwrap_or_default();
+    decision::decide(stored.as_ref(), Some(&desired), live.as_ref(), session.context.policy(policy), session.phase())
 }

@@ -28,7 +28,7 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
     let objects = Objects { computed: &ignored::paths(&ignored::patterns(bundle), manifest), ..objects };
     objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
     let Some(found) = objects.find(&document.address, manifest, &held.memory).await? else {
-        objects.session.context.ledger.loses(&document.key);
+        objects.session.context.note_gone(&document.key);
         return Ok(held.may_have_expired().then_some(held));
     };
     objects.note(&document.address, manifest, &found, &mut held.memory, ignored::NAME);

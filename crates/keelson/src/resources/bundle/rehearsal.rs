@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 
 use tfplugin::{Diagnostic, Result, Value};
 
-use super::apply::{already_exist, obstacle};
 use super::crds::Release;
 use super::documents::{Document, Documents};
 use super::engine::Front;
 use super::inventory::{Held, Inventory, Successor};
-use super::{ignored, listed};
+use super::{failures, ignored, listed, plan};
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
+use crate::decision::{Action, Policy};
 use crate::live::apply::{Desired, Objects};
 use crate::live::{Context, Intent, Refusal, Rehearsal, Session};
 use crate::manifest::{Memory, content};
@@ -25,14 +25,10 @@ use crate::schema::stand_ins::StandIns;
 const MOST_REFUSALS_SHOWN: usize = 50;
 
 /// What an apply would do about a document.
-#[derive(Clone, Copy)]
-pub enum Step<'a> {
-    Create,
-    Adopt,
-    Update(&'a Held),
-    Remake,
-    /// Writes an object from `crds/` that exists.
-    Upgrade(Option<&'a Held>),
+pub struct Step<'a> {
+    pub document: &'a Document,
+    pub held: Option<&'a Held>,
+    pub action: Action,
 }
 
 /// How the apply would write.
@@ -50,16 +46,16 @@ pub struct Settings<'a> {
 }
 
 impl Settings<'_> {
-    pub async fn rehearse(self, session: &Session<'_>, steps: Vec<(&Document, Step<'_>)>) {
+    pub async fn rehearse(self, session: &Session<'_>, steps: Vec<Step<'_>>) {
         // A change of what is written early, such as a definition, excuses the refusals of the rest, so those go first.
         let is_early = |document: &Document| {
             Stage::of(document.key.group_kind()) == Stage::Foundations
                 || document.key.group_kind() == ("", "LimitRange")
         };
-        let (first, rest): (Vec<_>, Vec<_>) = steps.into_iter().partition(|(document, _)| is_early(document));
+        let (first, rest): (Vec<_>, Vec<_>) = steps.into_iter().partition(|step| is_early(step.document));
         let mut refusals = Vec::new();
         for wave in [first, rest] {
-            let work = wave.into_iter().map(|(document, step)| self.one(session, document, step));
+            let work = wave.into_iter().map(|step| self.one(session, step));
             refusals.extend(session.concurrently(work).await.into_iter().flatten());
         }
         refusals.sort_by_key(|&(document, _)| &document.key);
@@ -71,36 +67,32 @@ impl Settings<'_> {
         groups.into_values().filter_map(summed_up).for_each(|diagnostic| session.call.report(diagnostic));
     }
 
-    async fn one<'d>(
-        self,
-        session: &Session<'_>,
-        document: &'d Document,
-        step: Step<'_>,
-    ) -> Option<(&'d Document, Refusal)> {
+    async fn one<'d>(self, session: &Session<'_>, step: Step<'d>) -> Option<(&'d Document, Refusal)> {
+        let Step { document, held, ref action } = step;
         let _room = session.room_for(document.manifest.bulk()).await;
         let (address, manifest) = (&document.address, &*document.manifest.whole());
         session.hide(|secrets| secrets.add_fields(&document.sensitive));
-        let intent = match step {
-            Step::Create => Intent::Create,
-            Step::Adopt | Step::Update(_) | Step::Upgrade(_) => Intent::Update,
-            Step::Remake => Intent::Remake,
+        let intent = match action {
+            Action::Create => Intent::Create,
+            Action::Replace(_) => Intent::Remake,
+            _ => Intent::Update,
         };
         let write = |session| async move {
             let computed = &ignored::paths(self.ignored, manifest);
             let objects = Objects { session: &session, manager: self.manager, computed };
-            let written = match step {
-                Step::Create | Step::Remake => objects.create(Desired::of(manifest)).await,
-                Step::Adopt => {
-                    let found = if self.front == Front::Chart { session.find(address).await? } else { None };
-                    let memory = found.map_or_else(Memory::imported, |found| self.front.adopting(&found.live));
-                    objects.update(address, &Json::Null, Desired::of(manifest), &memory).await
-                }
-                Step::Upgrade(held) => {
+            let written = match (action, held) {
+                (Action::Create | Action::Replace(_), _) => objects.create(Desired::of(manifest)).await,
+                _ if document.is_from_crds() => {
                     let Some(found) = session.find(address).await? else { return Ok(()) };
                     let release = Release { name: self.release, id: self.id, manager: self.manager };
                     release.write(objects, Desired::of(manifest), held, &found.live).await
                 }
-                Step::Update(held) => {
+                (_, None) => {
+                    let found = if self.front == Front::Chart { session.find(address).await? } else { None };
+                    let memory = found.map_or_else(Memory::imported, |found| self.front.adopting(&found.live));
+                    objects.update(address, &Json::Null, Desired::of(manifest), &memory).await
+                }
+                (_, Some(held)) => {
                     let mut memory = held.memory.clone();
                     memory.predecessors.extend(self.earlier.map(str::to_owned));
                     memory.predecessors.retain(|name| *name != self.manager.name);
@@ -113,7 +105,9 @@ impl Settings<'_> {
         let mut refusal = session.refusal_of(manifest, rehearsal, write).await?;
         if refusal.answer == Rejection::NameTaken {
             let found = session.briefly(Box::pin(session.find(address))).await?.ok()??;
-            refusal.failure.detail = obstacle(document, &found, self.id)?;
+            let cause =
+                plan::decide_on_live(session, Policy::BUNDLE, self.id, document, None, Some(&found.live)).err()?;
+            refusal.failure = Diagnostic::error(failures::taken(document, Some(&found), &cause)).into();
         }
         Some((document, refusal))
     }
@@ -121,27 +115,26 @@ impl Settings<'_> {
 
 /// One diagnostic for refusals that end in the same note.
 fn summed_up(mut group: Vec<(&Document, Refusal)>) -> Option<Diagnostic> {
-    let (document, Refusal { answer, failure, note }) = group.first()?;
-    let (answer, severity, note, count) = (answer.clone(), failure.severity, *note, group.len());
-    let failure = if answer == Rejection::NameTaken {
-        already_exist(&listed(group.iter().map(|(_, refusal)| &refusal.failure.detail)))
+    let (document, first) = group.first()?;
+    let (first, count) = (first.clone(), group.len());
+    let message = |refusal: &Refusal| Diagnostic::from(refusal.failure.clone());
+    let failure = if first.answer == Rejection::NameTaken {
+        failures::already_exist(&listed(group.iter().map(|(_, refusal)| message(refusal).summary)))
     } else if count == 1 {
-        document.blame(failure.clone())
+        first.failure.clone().note(&document.whereabouts())
     } else {
         group.truncate(MOST_REFUSALS_SHOWN);
-        let paragraph = |(document, Refusal { failure, .. }): &(&Document, Refusal)| {
-            let cause = match failure.summary.starts_with("Could not ") {
-                true => failure.detail.clone(),
-                false => format!("{}. {}", failure.summary, failure.detail),
-            };
+        let paragraph = |(document, refusal): &(&Document, Refusal)| {
+            let Diagnostic { summary, detail, .. } = message(refusal);
+            let cause = if refusal.failure.request().is_some() { detail } else { format!("{summary}. {detail}") };
             format!("{}, in {} of yaml:\n{cause}", document.address, document.place)
         };
         let more = (count > group.len()).then(|| format!("And {} more.", count - group.len()));
         let paragraphs: Vec<String> = group.iter().map(paragraph).chain(more).collect();
-        Diagnostic::error(format!("The cluster would refuse {count} objects of the bundle"))
-            .detail(paragraphs.join("\n\n"))
+        let summary = format!("The cluster would refuse {count} objects of the bundle");
+        Diagnostic::error(summary).detail(paragraphs.join("\n\n")).into()
     };
-    Some(Refusal { answer, failure: Diagnostic { severity, ..failure }, note }.into())
+    Some(Refusal { failure, ..first }.into())
 }
 
 /// The last look before an object is deleted to make this one.
@@ -165,9 +158,7 @@ pub fn successor(context: &Context, documents: Option<&Documents>) -> Successor 
         // At that step the old definition is still in force.
         let is_redefined =
             definitions.iter().any(|it| lifecycle::contains(it.manifest.outline(), document.key.group_kind(), None));
-        context.ledger.is_stored(&document.key)
-            && lifecycle::loss(document.manifest.outline()).is_none()
-            && !is_redefined
+        context.is_stored(&document.key) && lifecycle::loss(document.manifest.outline()).is_none() && !is_redefined
     };
     let remade = all().filter(|document| is_remade(document));
     Successor {

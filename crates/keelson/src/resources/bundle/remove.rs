@@ -8,9 +8,10 @@ use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory, Successor, is_kept};
 use super::{failures, listed, rehearsal};
 use crate::catalog::lifecycle::{self, Stage};
+use crate::decision::Policy;
 use crate::live::apply::Objects;
 use crate::live::messages::not_deleted;
-use crate::live::{Deleted, Deleting, Session};
+use crate::live::{Context, DeleteRequest, Deleted, Deleting, Dependents};
 use crate::object::key::Key;
 use crate::object::{Address, uid};
 use crate::ownership::{DEFAULT_MANAGER, Owners, TYPED_MANAGER};
@@ -23,35 +24,33 @@ pub struct Removal<'a> {
     /// The bundle's.
     pub id: &'a str,
     pub deadline: Deadline,
+    /// Whether people have seen a plan that names the data which goes.
+    pub is_planned: bool,
 }
 
-/// Why a Namespace or a CRD must stay, if something in it is not this bundle's to delete. `own` may still be in it.
-pub async fn tenant(session: &Session<'_>, container: &Held, id: &str, own: &Inventory) -> Result<Option<String>> {
-    for live in session.contents(container.document.manifest.outline()).await? {
-        let (key, holders) = (Key::of(&Address::of(&live)), Holders::of(&live));
-        let may_hold_data = lifecycle::may_hold_data(key.group_kind());
+/// Why a Namespace or a CRD must stay, if something in it is another resource's. `own` may still be in it.
+pub fn tenant(context: &Context, dependents: &Dependents, id: &str, own: &Inventory) -> Option<String> {
+    for live in &dependents.contents {
+        let (key, holders) = (Key::of(&Address::of(live)), Holders::of(live));
         // A controller copies annotations to what it makes.
-        let is_owned = live["metadata"]["ownerReferences"][0].is_object() && !(may_hold_data && is_kept(&live));
-        let goes_anyway = live["metadata"]["deletionTimestamp"].is_string() || is_owned;
-        if goes_anyway || session.context.ledger.is_deleted(&key) {
+        let is_owned = live["metadata"]["ownerReferences"][0].is_object();
+        if is_owned || live["metadata"]["deletionTimestamp"].is_string() || context.is_planned_for_deletion(&key) {
             continue;
         }
-        let is_anothers = match own.values().any(|held| held.is(&key)) {
-            true => holders.without(id).is_held(),
-            false if holders.is_unmarked() => {
-                let owners = Owners::of(&live);
-                owners.is_applied_by(DEFAULT_MANAGER)
-                    || may_hold_data && owners.managers().any(|it| it == TYPED_MANAGER)
-            }
-            false => holders.is_held() && holders != Holders::only(id),
+        let is_anothers = if own.values().any(|held| held.is(&key)) {
+            holders.without(id).is_held()
+        } else if holders.is_unmarked() {
+            let owners = Owners::of(live);
+            let is_typed = owners.managers().any(|it| it == TYPED_MANAGER);
+            owners.is_applied_by(DEFAULT_MANAGER) || is_typed && lifecycle::may_hold_data(key.group_kind())
+        } else {
+            holders.is_held() && holders != Holders::only(id)
         };
-        if is_kept(&live) {
-            return Ok(Some(format!("It holds {}, which is annotated to be kept", key.describe())));
-        } else if is_anothers {
-            return Ok(Some(format!("It holds objects of another bundle or resource, such as {}", key.describe())));
+        if is_anothers && !is_kept(live) {
+            return Some(format!("It holds objects of another bundle or resource, such as {}", key.describe()));
         }
     }
-    Ok(None)
+    None
 }
 
 impl Removal<'_> {
@@ -69,7 +68,9 @@ impl Removal<'_> {
                 }
             }
             // Only now, since a finalizer may hold one object until another has gone.
-            let wait = |(key, object)| async move { (key, session.finish_delete(&object, self.deadline).await) };
+            let wait = |(key, object)| async move {
+                (key, session.finish_delete(&object, self.deadline).await.map_err(Diagnostic::from))
+            };
             outcomes.extend(session.watching(pending.into_iter().map(wait)).await);
 
             let mut failed = Vec::new();
@@ -94,7 +95,7 @@ impl Removal<'_> {
         let Some(mut found) = session.find_own(address).await? else { return Ok(None) };
         lifecycle::remove_schemas(&mut found.live);
         let mut planned = held.memory.provenance.clone();
-        planned.kept_in_config |= is_kept(held.document.manifest.outline()) || is_kept(&found.live);
+        planned.kept_in_config |= is_kept(held.document.manifest.outline());
         let evidence = held.evidence(self.objects, &found);
 
         // Of two that leave at once, the one whose write comes second finds itself the last.
@@ -102,7 +103,7 @@ impl Removal<'_> {
         let mut holders = Holders::of(&found.live);
         if without_us(&holders).is_some() {
             // Before the write, after which the other may delete it at any moment.
-            session.context.ledger.spares(&held.key());
+            session.context.note_retained(&held.key());
             holders = holders::update(session, &found, without_us).await?;
         }
         if without_us(&holders).is_some() {
@@ -112,13 +113,21 @@ impl Removal<'_> {
             }
             return Ok(None);
         }
-        match tenant(session, held, self.id, &Inventory::new()).await? {
-            Some(why) => session.call.report(not_deleted(address, &why)),
-            None => match session.begin_delete(&found, evidence, &planned, self.deadline).await? {
+        let dependents = &session.dependents_of(&found).await?;
+        let is_data = dependents.loss(&held.key(), lifecycle::loss(&found.live)).is_some();
+        if let Some(why) = tenant(session.context, dependents, self.id, &Inventory::new()) {
+            session.call.report(not_deleted(address, &why));
+        } else if is_data && !self.is_planned {
+            session.context.note_retained(&held.key());
+            session.call.report(not_deleted(address, "It holds data, and the plan did not name it"));
+        } else {
+            let request =
+                DeleteRequest { found: &found, dependents, evidence, planned: &planned, policy: Policy::BUNDLE };
+            match session.begin_delete(request, self.deadline).await? {
                 Deleting::Pending(object) => return Ok(Some(object)),
                 Deleting::Done(Deleted::Yes) => return Ok(None),
                 Deleting::Done(Deleted::Spared) => {}
-            },
+            }
         }
         self.release(held).await;
         Ok(None)
@@ -160,11 +169,19 @@ impl Removal<'_> {
         let keys: Option<Vec<Key>> =
             successor.keys.as_ref().map(|keys| keys.iter().filter_map(|key| Key::parse(key)).collect());
         let is_wanted = |held: &Held| keys.as_ref().is_none_or(|keys| keys.iter().any(|key| held.is(key)));
+        let session = self.objects.session;
+        let mut with_data = Vec::new();
+        for (key, held) in &inventory {
+            let subject = held.subject();
+            if subject.loss().is_some() || !session.planned_dependents(&subject).await.owned.is_empty() {
+                with_data.push(key.clone());
+            }
+        }
         let (kept, mut doomed): (Inventory, Inventory) = inventory.into_iter().partition(|(key, held)| {
             // A chart looks there for the passwords to the data that stays.
             let is_looked_up = front == Front::Chart && matches!(key.group_kind(), ("", "Secret" | "ConfigMap"));
             let stays_if_wanted = !complete || is_looked_up;
-            held.subject().loss().is_some() || held.memory.provenance.is_kept() || stays_if_wanted && is_wanted(held)
+            with_data.contains(key) || held.memory.provenance.is_kept() || stays_if_wanted && is_wanted(held)
         });
         rehearsal::before_replacing(self.objects, self.id, &doomed, successor).await?;
         self.all(&mut doomed).await?;

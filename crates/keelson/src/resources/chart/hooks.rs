@@ -141,7 +141,7 @@ impl Runner<'_> {
 
     async fn delete(&self, found: &Found) -> Result<Deleted> {
         let evidence = uid(&found.live).map_or(Evidence::None, Evidence::Uid);
-        self.session.delete(found, evidence, &Provenance::default(), self.deadline).await
+        Ok(self.session.delete(found, evidence, &Provenance::default(), self.deadline).await?)
     }
 }
 

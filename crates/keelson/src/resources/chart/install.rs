@@ -3,11 +3,13 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
+use cluster::Rejection;
 use serde_json::json;
-use tfplugin::{Diagnostic, Result};
+use tfplugin::Result;
 
 use super::hooks::{Hooks, Runner};
 use crate::catalog::lifecycle::NAMESPACE;
+use crate::live::ObjectError;
 use crate::live::apply::Desired;
 use crate::object::Address;
 use crate::object::key::Key;
@@ -102,20 +104,16 @@ impl Install<'_> {
         }
         match apply.objects.create(Desired { manifest: &manifest, write_only: None, patience: apply.patience }).await {
             // Another release may have come first.
-            Err(failure) if !matches!(session.find(&address).await, Ok(Some(_))) => Err(failure),
+            Err(failure) if !matches!(session.find(&address).await, Ok(Some(_))) => Err(failure.into()),
             _ => Ok(false),
         }
     }
 
-    fn with_advice(&self, refusal: Diagnostic, apply: Apply<'_>) -> Diagnostic {
-        if apply.is_update || !refusal.summary.contains("already exist") {
+    fn with_advice(&self, refusal: ObjectError, apply: Apply<'_>) -> ObjectError {
+        if apply.is_update || refusal.rejection() != Rejection::NameTaken {
             return refusal;
         }
         let id = format!("{}/{}", self.namespace, self.name);
-        let detail = format!(
-            "{}\n\nIf Helm has installed them, import the release instead, with the id {id:?}.",
-            refusal.detail
-        );
-        refusal.detail(detail)
+        refusal.note(&format!("If Helm has installed them, import the release instead, with the id {id:?}."))
     }
 }

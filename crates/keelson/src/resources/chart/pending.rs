@@ -1,7 +1,7 @@
 //! Whether a chart may render differently once the resources before it are applied.
 //!
 //! Terraform plans again during apply, and refuses a result that differs from the first. It plans a resource after
-//! those that it depends on, so the ledger has what they will bring.
+//! those that it depends on, so their plans have said what they will bring.
 
 use cluster::Relay;
 
@@ -20,7 +20,7 @@ pub async fn awaits_kinds(session: &Session<'_>, files: &Files) -> bool {
     if !mentions(files, "APIVersions") && !mentions(files, "lookup") {
         return false;
     }
-    for Key { kind, name, .. } in session.context.ledger.listed(CRD) {
+    for Key { kind, name, .. } in session.context.configured_of_kind(CRD) {
         if name.split_once('.').is_some_and(|(_, group)| mentions(files, group)) {
             let address = Address { api_version: format!("{}/v1", CRD.0), kind, namespace: None, name };
             if matches!(session.find(&address).await, Ok(None)) {
@@ -33,12 +33,12 @@ pub async fn awaits_kinds(session: &Session<'_>, files: &Files) -> bool {
 
 /// Whether it asks the cluster anything, while another bundle or chart does not know what it will bring.
 pub fn awaits_anything(session: &Session<'_>, files: &Files) -> bool {
-    session.context.ledger.has_unknown_objects() && (mentions(files, "APIVersions") || mentions(files, "lookup"))
+    session.context.has_unknown_objects() && (mentions(files, "APIVersions") || mentions(files, "lookup"))
 }
 
 /// Whether it has looked in vain for an object that another resource will make.
 pub fn awaits_objects(session: &Session<'_>, relay: &Relay, is_own: impl Fn(&Key) -> bool) -> bool {
-    relay.misses().iter().map(Key::of_object).any(|key| session.context.ledger.is_listed(&key) && !is_own(&key))
+    relay.misses().iter().map(Key::of_object).any(|key| session.context.is_configured(&key) && !is_own(&key))
 }
 
 /// Whether it looks up a kind that a replacement deletes first.

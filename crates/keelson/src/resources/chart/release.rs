@@ -12,6 +12,7 @@ use super::source::{self, Source};
 use super::values::{self, Values};
 use super::{pending, secrets, takeover, volatile};
 use crate::catalog::lifecycle::{CRD, NAMESPACE};
+use crate::decision::Phase;
 use crate::live::Session;
 use crate::manifest::content;
 use crate::object::Address;
@@ -156,7 +157,7 @@ impl Request<'_> {
         revision: i64,
     ) -> Result<Release> {
         let Request { engine, call, prior, earlier, config, is_plan } = *self;
-        let may_wait = is_plan && !call.is_during_apply();
+        let may_wait = is_plan && engine.context.phase(call) != Phase::Apply;
         let (major_version, relay) = (helm.major_version().await?, &session.relay().await?);
         if may_wait
             && (prior.is_null() && pending::awaits_anything(session, &files)

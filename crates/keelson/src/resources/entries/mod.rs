@@ -122,7 +122,7 @@ impl EntriesResource {
 
     async fn target_if_served<'a>(&self, session: &'a Session<'a>, state: &Value) -> Result<Option<Target<'a>>> {
         match self.fixed_target(session, state) {
-            None => Target::in_any_version(session, state).await,
+            None => Ok(Target::in_any_version(session, state).await?),
             fixed => Ok(fixed),
         }
     }

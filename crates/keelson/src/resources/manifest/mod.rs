@@ -22,7 +22,7 @@ use tfplugin::{
     Call, Change, Diagnostic, ImportTarget, Instance, MoveSource, Path, Plan, PlanRequest, Resource, Result, Value,
 };
 
-use self::plan::{Planner, to_write};
+use self::plan::{ManifestPlanner, to_write};
 use self::state::ManifestPrivate;
 use crate::Json;
 use crate::arguments::dynamic::{self as values, fill, to_json};
@@ -30,10 +30,11 @@ use crate::arguments::waits::Goal;
 use crate::arguments::{identity, manager, patterns};
 use crate::catalog::lifecycle;
 use crate::catalog::readiness::{self, Verdict};
+use crate::decision::{Action, Policy};
 use crate::live::ObjectError;
 use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
 use crate::live::messages::nothing_to_import;
-use crate::live::{By, Context, Evidence, Session, Subject, Wait};
+use crate::live::{Context, Decided, Evidence, Planner, Session, Subject, Wait};
 use crate::manifest::{Memory, content};
 use crate::object::{Address, depth, group_kind, secret};
 use crate::private::Private;
@@ -161,11 +162,11 @@ impl Resource for ManifestResource {
     }
 
     fn recall(&self, state: &mut Value) {
-        state::key(&state::address(state), &Memory::default()).inspect(|key| self.context.ledger.stores(key));
+        state::key(&state::address(state), &Memory::default()).inspect(|key| self.context.note_stored(key));
     }
 
     async fn read(&self, call: &Call, Instance { value, private }: Instance) -> Result<Option<Instance>> {
-        self.context.ledger.note_refresh();
+        self.context.note_refresh();
         if !self.context.is_unknown() {
             return refresh::read(&Session::for_refresh(&self.context, call)?, Instance { value, private }).await;
         }
@@ -175,33 +176,34 @@ impl Resource for ManifestResource {
     }
 
     async fn plan(&self, call: &Call, PlanRequest { mut prior, config }: PlanRequest) -> Result<Plan> {
-        let planner = Planner { context: &self.context, call, config: &config };
+        let planner = ManifestPlanner { context: &self.context, call, config: &config };
         let mut private = ManifestPrivate::open(&prior.private)?;
-        let (value, requires_replace) = match prior.value.is_null() {
-            true => (planner.create().await?, Vec::new()),
-            false => planner.update(&prior.value, &private).await?,
-        };
-        if prior.value.is_null() {
+        let (value, requires_replace) = if prior.value.is_null() {
+            let value = planner.create().await?;
             let key = state::key(&state::address(&config), &Memory::default());
-            self.context.plan_creation(
-                call,
-                key.as_ref(),
-                (!private.takeover).then_some(&mut private.memory.provenance),
-            )?;
+            let replaced = (!private.takeover).then_some(&mut private.memory.provenance);
+            planner.life_cycle().creation(key.as_ref(), &to_json(config.get("manifest")), replaced).await?;
             if !private.takeover {
                 prior.private = private.encode();
             }
-        }
+            (value, Vec::new())
+        } else {
+            let (value, Decided { action, dependents, .. }) = planner.update(&prior.value, &private).await?;
+            private.name_dependents(dependents, &mut prior.private);
+            (value, if let Action::Replace(causes) = action { causes } else { Vec::new() })
+        };
         self.rehearse(call, &prior, config, &value, !requires_replace.is_empty()).await;
         // Otherwise private state changes only with an accepted write, so a refused update is planned again as it was.
         Ok(Plan { planned: Instance { value, private: prior.private }, requires_replace })
     }
 
-    async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
-        let memory = ManifestPrivate::open(&prior.private)?.memory;
-        if let Some(key) = state::key(&state::address(&prior.value), &memory) {
-            let subject = Subject { key, stored: &mask::unmasked(&prior.value), provenance: &memory.provenance };
-            self.context.plan_deletion(&subject, By::Resource)?.into_iter().for_each(|warning| call.report(warning));
+    async fn plan_destroy(&self, call: &Call, mut prior: Instance) -> Result<Vec<u8>> {
+        let mut private = ManifestPrivate::open(&prior.private)?;
+        if let Some(key) = state::key(&state::address(&prior.value), &private.memory) {
+            let subject =
+                Subject { key, stored: &mask::unmasked(&prior.value), provenance: &private.memory.provenance };
+            let planner = Planner { context: &self.context, call, policy: Policy::MANIFEST };
+            private.name_dependents(planner.destroy(&subject).await?, &mut prior.private);
         }
         Ok(prior.private)
     }

@@ -13,24 +13,26 @@ use crate::arguments::patterns::SENSITIVE_FIELDS;
 use crate::catalog::remake::STATEFUL_SET;
 use crate::catalog::unions::{self, Excluded};
 use crate::catalog::{self, lifecycle};
-use crate::live::apply::{Desired, Objects};
-use crate::live::messages::{records_import, replacement, waits_again};
-use crate::live::{By, Context, Session, Subject};
+use crate::decision::{Action, Desired, Phase, Policy};
+use crate::live::apply::{self, Objects};
+use crate::live::messages::{records_import, waits_again};
+use crate::live::{By, Change, Context, Decided, Planner, Session, Subject, listed_paths};
 use crate::manifest::openapi::{Problem, Schema};
 use crate::manifest::{Memory, blanks, content, edit};
 use crate::object::key::Key;
 use crate::object::{Address, field_path, put, remove, secret};
-use crate::provenance::is_marked_keep;
 
-const MOST_FIELDS_NAMED: usize = 8;
-
-pub struct Planner<'a> {
+pub struct ManifestPlanner<'a> {
     pub context: &'a Context,
     pub call: &'a Call,
     pub config: &'a Value,
 }
 
-impl Planner<'_> {
+impl ManifestPlanner<'_> {
+    pub fn life_cycle(&self) -> Planner<'_> {
+        Planner { context: self.context, call: self.call, policy: Policy::MANIFEST }
+    }
+
     pub async fn create(&self) -> Result<Value> {
         let manifest = to_json(self.config.get("manifest"));
         let schemas = self.check(&manifest).await?;
@@ -41,92 +43,124 @@ impl Planner<'_> {
         Ok(self.planned(like(&mask::masked(object, self.config), &Value::Null)))
     }
 
-    /// Also gives the paths that force a replacement.
-    pub async fn update(&self, prior: &Value, private: &ManifestPrivate) -> Result<(Value, Vec<Path>)> {
+    pub async fn update(&self, prior: &Value, private: &ManifestPrivate) -> Result<(Value, Decided)> {
         let (before, after) = (to_json(prior.get("manifest")), to_json(self.config.get("manifest")));
         let memory = &Memory { imported: private.memory.imported || before.is_null(), ..private.memory.clone() };
+        let address = state::address(prior);
         let is_withheld = before != after && differs_only_by_withheld(&before, &after, memory);
-        self.warn_of_leftover_keys(prior, &after, memory);
-        let mut replace = Vec::new();
-        let masked = |object| self.planned(like(&mask::masked(object, self.config), prior.get("object")));
         let is_unchanged = before == after || is_withheld;
-        let mut planned = if is_unchanged {
-            let masks_the_same = prior.get(SENSITIVE_FIELDS) == self.config.get(SENSITIVE_FIELDS);
-            if masks_the_same { self.planned(prior.get("object").clone()) } else { masked(mask::unmasked(prior)) }
-        } else {
-            let object = last_seen(prior, &before, &after);
-            replace = replacing_changes(&state::address(prior), &before, &after, &object, memory);
-            let is_doomed =
-                state::key(&state::address(prior), memory).is_some_and(|key| self.context.ledger.is_doomed(&key));
-            if replace.is_empty() && is_doomed && is_unknown(&after["metadata"]["namespace"]) {
-                replace.push(Path::attribute("manifest").field("metadata").field("namespace"));
-            }
-            // A replacement is checked when it is planned as a create.
-            if replace.is_empty() {
-                self.check(&after).await?;
-                if let Ok(session) = Session::open(self.context, self.call) {
-                    session
-                        .warn_of_crd_losses(&state::address(prior), memory.imported, |live| assume(&after, live))
-                        .await;
-                }
-                let excluded = self.warn_of_excluded(prior, &before, &after, memory).await;
-                self.warn_of_leftovers(prior, [&before, &after], memory, &excluded);
-            }
-            let (object, computed) = (mask::unmasked(prior), state::computed(self.config));
-            masked(promise::for_update(&before, &after, &object, &computed, !memory.imported))
-        };
-        // An import has copied whatever is live, and may have copied values that are now write-only.
-        if memory.imported && !self.config.get("manifest_wo").is_null() {
-            planned = self.planned(Value::Unknown);
-        }
+        self.warn_of_leftover_keys(prior, &after, memory);
+        let mut planned = self.promise(prior, (!is_unchanged).then_some([&before, &after]), memory);
         if is_withheld {
             planned.set("manifest", prior.get("manifest").clone());
         }
-        if self.config.get("object").as_map().is_some() && !prior.get("object").is_null() {
-            planned.set("object", prior.get("object").clone());
-        }
-        // Private state alone makes no update. `object` never has this member, so no expression depends on it.
-        let only_records = private.unrecorded && is_unchanged;
-        if (memory.unready.is_some() || only_records) && replace.is_empty() && self.config.get("object").is_null() {
-            let mut object = to_json(planned.get("object"));
-            put(&mut object, &["metadata", "resourceVersion"], unknown());
-            planned.set("object", like(&object, prior.get("object")));
-            let address = state::address(prior);
-            self.call.report(if memory.unready.is_some() { waits_again(&address) } else { records_import(&address) });
+
+        let mut desired = Desired { differs: planned != *prior, ..Desired::default() };
+        if !is_unchanged {
+            let object = last_seen(prior, &before, &after);
+            (desired.immutable, desired.unknown_immutable) =
+                immutable_changes(&address, &before, &after, &object, memory);
         }
         let revisions = [prior, self.config].map(|state| state.get("manifest_wo_revision").as_int());
         if matches!(revisions, [Some(old), Some(new)] if old != new) && is_sealed(&before) {
-            replace.push(Path::attribute("manifest_wo_revision"));
+            desired.immutable.push(Path::attribute("manifest_wo_revision"));
         }
-        if let Some(key) = state::key(&state::address(prior), memory).filter(|_| !replace.is_empty()) {
-            let subject = &Subject { key, stored: &mask::unmasked(prior), provenance: &memory.provenance };
-            let at_manifest = |diagnostic: Diagnostic| diagnostic.at(Path::attribute("manifest"));
-            self.context.check_timely(subject, &list(&replace)).map_err(at_manifest)?;
-            self.context.plan_replacement(subject, is_marked_keep(&after)).map_err(at_manifest)?;
-            replacement(subject, &list(&replace))
-                .into_iter()
-                .for_each(|warning| self.call.report(at_manifest(warning)));
-        }
+        let is_unfinished = memory.unready.is_some() || private.unrecorded;
+        let decided = self.decide(prior, &planned, desired, is_unfinished, memory).await?;
         if let Some(key) = state::key(&Address::of(&after), memory) {
-            self.context.ledger.lists(&key, By::Resource)?;
-            if replace.is_empty() && key.group_kind() == STATEFUL_SET {
-                self.remake(&key, prior, memory, &mut planned).await?;
+            self.context.note_configured(&key, By::Resource)?;
+        }
+        // A replacement is checked when it is planned as a create.
+        if matches!(decided.action, Action::Replace(_) | Action::None) {
+            return Ok((planned, decided));
+        }
+
+        if !is_unchanged {
+            self.check(&after).await?;
+            let excluded = self.warn_of_excluded(prior, &before, &after, memory).await;
+            self.warn_of_leftovers(prior, [&before, &after], memory, &excluded);
+            if let Ok(session) = Session::open(self.context, self.call) {
+                session.warn_of_crd_losses(&address, memory.imported, |live| assume(&after, live)).await;
             }
         }
-        Ok((planned, replace))
+        // Under `ignore_changes = all`, the configuration has the prior `object`, which must stay as it is.
+        if !self.config.get("object").is_null() {
+            return Ok((planned, decided));
+        }
+        let only_records = private.unrecorded && is_unchanged;
+        if memory.unready.is_some() {
+            self.call.report(waits_again(&address));
+        } else if only_records {
+            self.call.report(records_import(&address));
+        }
+        let mut unknown_metadata = Vec::new();
+        // Private state alone makes no update. `object` never has this member, so no expression depends on it.
+        if memory.unready.is_some() || only_records || decided.must_be_foreseen() {
+            unknown_metadata.push("resourceVersion");
+        }
+        if decided.action == Action::Recreate {
+            unknown_metadata.extend(content::ASSIGNED);
+        }
+        if !unknown_metadata.is_empty() {
+            let mut object = to_json(planned.get("object"));
+            unknown_metadata.into_iter().for_each(|name| put(&mut object, &["metadata", name], unknown()));
+            planned.set("object", like(&object, prior.get("object")));
+        }
+        Ok((planned, decided))
     }
 
-    /// A StatefulSet that an update makes again has a new uid.
-    async fn remake(&self, key: &Key, prior: &Value, memory: &Memory, planned: &mut Value) -> Result<()> {
-        let [before, mut after] = [prior, planned].map(|state| to_json(state.get("object")));
-        if after.is_object()
-            && self.context.plan_remake(self.call, key, [&before, &after], &memory.provenance).await?
-            && self.config.get("object").is_null()
-        {
-            content::ASSIGNED.into_iter().for_each(|name| put(&mut after, &["metadata", name], unknown()));
-            planned.set("object", like(&after, prior.get("object")));
+    /// The planned state, given the manifests before and after if they differ.
+    fn promise(&self, prior: &Value, edit: Option<[&Json; 2]>, memory: &Memory) -> Value {
+        if self.config.get("object").as_map().is_some() && !prior.get("object").is_null() {
+            let mut planned = self.config.clone();
+            planned.set("object", prior.get("object").clone());
+            return planned;
         }
-        Ok(())
+        // An import has copied whatever is live, and may have copied values that are now write-only.
+        if memory.imported && !self.config.get("manifest_wo").is_null() {
+            return self.planned(Value::Unknown);
+        }
+        let object = match edit {
+            None if prior.get(SENSITIVE_FIELDS) == self.config.get(SENSITIVE_FIELDS) => {
+                return self.planned(prior.get("object").clone());
+            }
+            None => mask::unmasked(prior),
+            Some([before, after]) => promise::for_update(
+                before,
+                after,
+                &mask::unmasked(prior),
+                &state::computed(self.config),
+                !memory.imported,
+            ),
+        };
+        self.planned(like(&mask::masked(object, self.config), prior.get("object")))
+    }
+
+    async fn decide(
+        &self,
+        prior: &Value,
+        planned: &Value,
+        desired: Desired,
+        is_unfinished: bool,
+        memory: &Memory,
+    ) -> Result<Decided> {
+        let address = state::address(prior);
+        let key = state::key(&address, memory).unwrap_or_else(|| Key::of(&address));
+        // Only a replacement and the rules for StatefulSets look at the objects, which may be megabytes.
+        let is_looked_at =
+            key.group_kind() == STATEFUL_SET || !desired.immutable.is_empty() || !desired.unknown_immutable.is_empty();
+        let [before, after] =
+            [prior, planned].map(|state| if is_looked_at { mask::unmasked(state) } else { Json::Null });
+        // While all of `object` is unknown, the manifest says what it can.
+        let after =
+            if after.is_object() || !is_looked_at { after } else { assume(&to_json(planned.get("manifest")), &before) };
+        let subject = || Subject { key: key.clone(), stored: &before, provenance: &memory.provenance };
+        let change = Change { subject: subject(), after: &after, desired, is_unfinished };
+        let decided = self.life_cycle().update(change).await.map_err(|error| error.at(Path::attribute("manifest")))?;
+        if let Some(warning) = Planner::replacement_warning(&subject(), &decided) {
+            self.call.report(warning.at(Path::attribute("manifest")));
+        }
+        Ok(decided)
     }
 
     fn planned(&self, object: Value) -> Value {
@@ -187,7 +221,7 @@ impl Planner<'_> {
             self.call.report(warning.at(Path::attribute("manifest")).detail(format!(
                 "As with kubectl, these select an empty label: {}. To leave an entry out, filter the map:\n\n  \
                  {{ for key, value in local.selector : key => value if value != null }}",
-                list(&paths)
+                listed_paths(&paths)
             )));
         }
     }
@@ -218,12 +252,12 @@ impl Planner<'_> {
         let is_custom = lifecycle::is_custom(address.group());
         let may_exclude = unions::may_exclude(before, after, is_custom)
             || is_revised && unions::may_exclude(&Json::Null, &values, is_custom);
-        if !may_exclude || self.call.is_during_apply() {
+        if !may_exclude || self.context.phase(self.call) == Phase::Apply {
             return Vec::new();
         }
         let Ok(session) = &Session::open(self.context, self.call) else { return Vec::new() };
         let objects = Objects { session, manager: &manager(self.config), computed: &state::computed(self.config) };
-        let desired = Desired { write_only: is_revised.then_some(&values), ..Desired::of(after) };
+        let desired = apply::Desired { write_only: is_revised.then_some(&values), ..apply::Desired::of(after) };
         objects.warn_of_excluded(&address, before, desired, memory).await
     }
 
@@ -242,7 +276,7 @@ impl Planner<'_> {
                 "It was imported, and has fields that the configuration lacks: {}. This apply takes them out of \
                  manifest, and leaves them in the cluster. From then on, a field that is dropped is removed. To \
                  remove one now, set it to null.",
-                list(&paths)
+                listed_paths(&paths)
             );
             self.call.report(warning.detail(detail).at(Path::attribute("manifest")));
         }
@@ -284,30 +318,40 @@ pub fn to_write(mut planned: Json, configured: Json, memory: &Memory) -> Json {
     planned
 }
 
-/// An unknown value is taken to stay as it is, because a wrong guess then costs a failed apply and not the object. The
-/// exception is the name of an object that holds no data: it is usually unknown because it is about to change.
-fn replacing_changes(address: &Address, before: &Json, after: &Json, object: &Json, memory: &Memory) -> Vec<Path> {
+/// The immutable fields that change, and those that may. An unknown value is taken to stay as it is, but for a name or a
+/// namespace: those are usually unknown because they are about to change.
+fn immutable_changes(
+    address: &Address,
+    before: &Json,
+    after: &Json,
+    object: &Json,
+    memory: &Memory,
+) -> (Vec<Path>, Vec<Path>) {
     let before = if before.is_null() { object } else { before };
     let assumed = assume(after, before);
     let wanted = Address::of(&assumed);
     let metadata = |name| Path::attribute("metadata").field(name);
-    let may_change = |name: &str| is_unknown(&after["metadata"][name]) && memory.provenance.loss(object).is_none();
     let is_renamed = match wanted.name.is_empty() {
         true => assumed["metadata"]["generateName"] != object["metadata"]["generateName"],
         false => wanted.name != address.name,
     };
-    let is_moved = wanted.namespace_or_default() != address.namespace_or_default() || may_change("namespace");
-    let identity = [
+    let is_moved = wanted.namespace_or_default() != address.namespace_or_default();
+    let those_that_hold = |paths: Vec<(bool, Path)>| Vec::from_iter(paths.into_iter().filter(|it| it.0).map(|it| it.1));
+    let mut changing = those_that_hold(vec![
         (wanted.group() != address.group(), Path::attribute("apiVersion")),
         (wanted.kind != address.kind, Path::attribute("kind")),
-        (is_renamed || may_change("name"), metadata("name")),
+        (is_renamed, metadata("name")),
         (is_moved && !memory.cluster_scoped, metadata("namespace")),
-    ];
-    let mut paths: Vec<Path> = identity.into_iter().filter(|(changes, _)| *changes).map(|(_, path)| path).collect();
-    if paths.is_empty() {
-        paths = edit::immutable_changes(before, &assumed, object, memory);
+    ]);
+    if changing.is_empty() {
+        changing = edit::immutable_changes(before, &assumed, object, memory);
     }
-    paths.iter().map(|path| in_manifest(path, before, after)).collect()
+    let unknown = those_that_hold(vec![
+        (is_unknown(&after["metadata"]["name"]), metadata("name")),
+        (is_unknown(&after["metadata"]["namespace"]) && !memory.cluster_scoped, metadata("namespace")),
+    ]);
+    let located = |paths: Vec<Path>| paths.iter().map(|path| in_manifest(path, before, after)).collect();
+    (located(changing), located(unknown))
 }
 
 /// Terraform ignores a path at which nothing changes, so this goes only as far as the manifests differ.
@@ -315,10 +359,4 @@ fn in_manifest(path: &Path, before: &Json, after: &Json) -> Path {
     let differs = |steps: &[Step]| field_path::get(before, steps) != field_path::get(after, steps);
     let length = (1..=path.0.len()).take_while(|&length| differs(&path.0[..length])).count();
     Path([Step::Attribute("manifest".into())].iter().chain(&path.0[..length]).cloned().collect())
-}
-
-fn list(paths: &[Path]) -> String {
-    let mut names: Vec<String> = paths.iter().take(MOST_FIELDS_NAMED).map(Path::to_string).collect();
-    names.extend((paths.len() > names.len()).then(|| format!("and {} more", paths.len() - names.len())));
-    names.join(", ")
 }

@@ -19,7 +19,7 @@ pub async fn read(session: &Session<'_>, current: Instance) -> Result<Option<Ins
     let objects = Objects { session, manager: &manager(&current.value), computed: &state::computed(&current.value) };
     let (manifest, mut private) = (to_json(current.value.get("manifest")), ManifestPrivate::open(&current.private)?);
     let Some(found) = objects.find(&address, &manifest, &private.memory).await? else {
-        state::key(&address, &Memory::default()).inspect(|key| session.context.ledger.loses(key));
+        state::key(&address, &Memory::default()).inspect(|key| session.context.note_gone(key));
         return Ok(None);
     };
     private.memory.provenance.refreshed = true;

@@ -36,6 +36,14 @@ impl Private for ManifestPrivate {
 }
 
 impl ManifestPrivate {
+    /// Passes on to the delete what its plan has named. `stored` stays as it is where there is nothing to add.
+    pub fn name_dependents(&mut self, dependents: Vec<String>, stored: &mut Vec<u8>) {
+        if self.memory.provenance.dependents != dependents {
+            self.memory.provenance.dependents = dependents;
+            *stored = self.encode();
+        }
+    }
+
     pub fn open(bytes: &[u8]) -> Result<ManifestPrivate> {
         let Some(mut private) = ManifestPrivate::decode(bytes)? else {
             return Ok(ManifestPrivate { takeover: true, ..ManifestPrivate::default() });

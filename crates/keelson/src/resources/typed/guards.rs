@@ -1,15 +1,18 @@
-//! Holds a typed plan to the rules about deleting.
+//! Puts a typed plan to the life cycle's decision, and turns the answer into Terraform's values.
 
-use tfplugin::{Call, Path, Result, Step, Value};
+use tfplugin::{Call, Result, Step, Value};
 
+use crate::Json;
 use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
 use crate::catalog::remake::STATEFUL_SET;
 use crate::catalog::{Table, lookup};
-use crate::live::messages::replacement;
-use crate::live::{By, Context, Subject};
+use crate::decision::{Action, Desired, Policy};
+use crate::live::{By, Change, Context, Decided, Planner, Subject};
+use crate::object::group_kind;
 use crate::object::key::Key;
-use crate::provenance::{Provenance, is_marked_keep};
+use crate::provenance::Provenance;
 use crate::schema::plan::Planned;
+use crate::schema::private::TypedPrivate;
 
 pub struct Guards<'a> {
     pub context: &'a Context,
@@ -25,10 +28,20 @@ impl Guards<'_> {
         is_known.then(|| Key::of_object(&self.table.kind.object(planned)))
     }
 
-    fn with_subject<T>(&self, prior: &Value, provenance: &Provenance, work: impl FnOnce(&Subject<'_>) -> T) -> T {
-        let (key, stored) =
-            (Key::of_object(&self.table.kind.object(prior)), self.table.body(&self.table.to_api(prior)));
-        work(&Subject { key, stored: &stored, provenance })
+    fn planner(&self) -> Planner<'_> {
+        Planner { context: self.context, call: self.call, policy: Policy::TYPED }
+    }
+
+    fn object(&self, state: &Value) -> Json {
+        self.table.body(&self.table.to_api(state))
+    }
+
+    fn subject<'s>(&self, prior: &Value, stored: &'s Json, provenance: &'s Provenance) -> Subject<'s> {
+        Subject { key: Key::of_object(&self.table.kind.object(prior)), stored, provenance }
+    }
+
+    pub async fn create(&self, planned: &Value, replaced: Option<&mut Provenance>) -> Result<()> {
+        self.planner().creation(self.key(planned).as_ref(), &self.object(planned), replaced).await
     }
 
     /// Makes the configuration ask for the size that someone else has grown a claim to, which satisfies its own.
@@ -42,56 +55,63 @@ impl Guards<'_> {
         }
     }
 
-    pub fn update(&self, prior: &Value, config: &Value, provenance: &Provenance, planned: &mut Planned) -> Result<()> {
-        let Guards { context, call, table } = self;
-        if !planned.replace.is_empty()
-            && lifecycle::exceeds(lifecycle::requested_size(&table.to_api(&planned.value)), &provenance.capacity)
-        {
+    /// Leaves in `planned.replace` only what does force a replacement.
+    pub async fn update(
+        &self,
+        prior: &Value,
+        config: &Value,
+        private: &TypedPrivate,
+        planned: &mut Planned,
+    ) -> Result<Decided> {
+        let (table, provenance) = (self.table, &private.provenance);
+        let (before, after) = (&self.object(prior), &self.object(&planned.value));
+        let mut causes = std::mem::take(&mut planned.replace);
+        if lifecycle::exceeds(lifecycle::requested_size(after), &provenance.capacity) {
             let [parents @ .., _] = CLAIM_REQUEST;
-            planned.replace.retain(|path| *path != table.locate(&parents.join(".")));
+            causes.retain(|path| *path != table.locate(&parents.join(".")));
         }
-        if !planned.replace.is_empty() {
-            self.with_subject(prior, provenance, |subject| {
-                // An unknown value is taken to stay as it is: a wrong guess then costs a failed apply, and not the data.
-                if subject.loss().is_some() && !context.ledger.is_doomed(&subject.key) {
-                    planned.replace.retain(|path| is_known(config, &path.0));
-                }
-                let Some(first) = planned.replace.first() else { return Ok(()) };
-                let causes = planned.replace.iter().map(Path::to_string).collect::<Vec<_>>().join(", ");
-                if subject.loss().is_some() {
-                    context.check_timely(subject, &causes).map_err(|error| error.at(first.clone()))?;
-                }
-                let is_kept = is_marked_keep(&table.to_api(&planned.value));
-                context.plan_replacement(subject, is_kept).map_err(|error| error.at(first.clone()))?;
-                replacement(subject, &causes).into_iter().for_each(|warning| call.report(warning.at(first.clone())));
-                Result::<()>::Ok(())
-            })?;
+        let first = causes.first().cloned().unwrap_or_default();
+        let (immutable, unknown_immutable) = causes.into_iter().partition(|path| is_known(config, &path.0));
+        let change = Change {
+            subject: self.subject(prior, before, provenance),
+            after,
+            desired: Desired { differs: planned.value != *prior, immutable, unknown_immutable, ..Desired::default() },
+            is_unfinished: private.unready.is_some() || private.imported && planned.has_unrecorded,
+        };
+        let decided = self.planner().update(change).await.map_err(|error| error.at(first.clone()))?;
+        if let Some(warning) = Planner::replacement_warning(&self.subject(prior, before, provenance), &decided) {
+            self.call.report(warning.at(first));
         }
-        self.key(&planned.value).map_or(Ok(()), |key| context.ledger.lists(&key, By::Resource))
-    }
 
-    /// A StatefulSet that an update makes again has a new uid.
-    pub async fn remake(&self, prior: &Value, provenance: &Provenance, planned: &mut Planned) -> Result<()> {
-        let (table, key) = (self.table, Key::of_object(&self.table.kind.object(prior)));
-        if key.group_kind() != STATEFUL_SET || !planned.replace.is_empty() {
-            return Ok(());
-        }
-        let [before, after] = [prior, &planned.value].map(|state| table.body(&table.to_api(state)));
         let is_open = |path: &&str| !lookup(&planned.value, path).is_wholly_known();
-        let may_turn_out_so = ["spec.volume_claim_template", "spec.pod_management_policy"].iter().any(is_open);
-        if self.context.plan_remake(self.call, &key, [&before, &after], provenance).await? || may_turn_out_so {
-            for path in ["metadata.uid", "metadata.generation", "metadata.resourceVersion"] {
-                at_mut(&mut planned.value, &table.locate(path).0).into_iter().for_each(|it| *it = Value::Unknown);
+        let may_be_recreated = group_kind(before) == STATEFUL_SET
+            && ["spec.volume_claim_template", "spec.pod_management_policy"].iter().any(is_open);
+        let unknown: &[&str] = match &decided.action {
+            Action::Replace(causes) => {
+                planned.replace = causes.clone();
+                &[]
+            }
+            action if *action == Action::Recreate || may_be_recreated => &["uid", "generation", "resourceVersion"],
+            // Private state alone makes no update. An unknown `id` would, but would also replace what refers to it.
+            Action::Update if planned.value == *prior || private.unready.is_some() || decided.must_be_foreseen() => {
+                &["resourceVersion"]
+            }
+            _ => &[],
+        };
+        for name in unknown {
+            if let Some(value) = at_mut(&mut planned.value, &table.locate(&format!("metadata.{name}")).0) {
+                *value = Value::Unknown;
             }
         }
-        Ok(())
+        if let Some(key) = self.key(&planned.value) {
+            self.context.note_configured(&key, By::Resource)?;
+        }
+        Ok(decided)
     }
 
-    pub fn destroy(&self, prior: &Value, provenance: &Provenance) -> Result<()> {
-        let warning =
-            self.with_subject(prior, provenance, |subject| self.context.plan_deletion(subject, By::Resource))?;
-        warning.into_iter().for_each(|warning| self.call.report(warning));
-        Ok(())
+    /// Gives what [`Provenance::dependents`] must have for the delete.
+    pub async fn destroy(&self, prior: &Value, provenance: &Provenance) -> Result<Vec<String>> {
+        self.planner().destroy(&self.subject(prior, &self.object(prior), provenance)).await
     }
 }
 

@@ -23,8 +23,9 @@ use self::guards::Guards;
 use crate::Json;
 use crate::arguments::{deprecated_resource, identity};
 use crate::catalog::{Kind, Scope, Table, checks, lookup};
+use crate::decision::{Action, Phase};
 use crate::live::messages::{nothing_to_import, records_import, waits_again};
-use crate::live::{Context, Session};
+use crate::live::{Context, Decided, Session};
 use crate::object::key::Key;
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
@@ -76,11 +77,11 @@ impl Resource for TypedResource {
     }
 
     fn recall(&self, state: &mut Value) {
-        self.context.ledger.stores(&Key::of_object(&self.table.kind.object(state)));
+        self.context.note_stored(&Key::of_object(&self.table.kind.object(state)));
     }
 
     async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {
-        self.context.ledger.note_refresh();
+        self.context.note_refresh();
         if self.context.is_unknown() {
             return Ok(Some(current));
         }
@@ -97,24 +98,24 @@ impl Resource for TypedResource {
         if prior.value.is_null() {
             require_a_name(self.table, &planned.value, &config)?;
             let replaced = (!private.takeover).then_some(&mut private.provenance);
-            self.context.plan_creation(call, guards.key(&planned.value).as_ref(), replaced)?;
+            guards.create(&planned.value, replaced).await?;
             if !private.takeover {
                 prior.private = private.encode();
             }
         } else {
-            guards.update(&prior.value, &config, &private.provenance, &mut planned)?;
-            guards.remake(&prior.value, &private.provenance, &mut planned).await?;
-        }
-        if private.unready.is_some() && !prior.value.is_null() && planned.replace.is_empty() {
-            unready::plan_an_update(&mut planned.value);
-            call.report(waits_again(&self.table.kind.object(&prior.value)));
-        }
-        if private.imported && planned.has_unrecorded && planned.value == prior.value {
-            unready::plan_an_update(&mut planned.value);
-            call.report(records_import(&self.table.kind.object(&prior.value)));
-        }
-        if !prior.value.is_null() && planned.replace.is_empty() && planned.value != prior.value {
-            self.warn_of_excluded(call, &prior.value, &planned.value, &config).await;
+            let differs = planned.value != prior.value;
+            let Decided { action, dependents, .. } =
+                guards.update(&prior.value, &config, &private, &mut planned).await?;
+            if matches!(action, Action::Update | Action::Recreate) {
+                let object = self.table.kind.object(&prior.value);
+                if private.unready.is_some() {
+                    call.report(waits_again(&object));
+                } else if !differs && action == Action::Update {
+                    call.report(records_import(&object));
+                }
+                self.warn_of_excluded(call, &prior.value, &planned.value, &config).await;
+            }
+            private.name_dependents(dependents, &mut prior.private);
         }
         if let Some(warning) = failure::warning_of_leftovers(self.table, &prior.value, &planned) {
             call.report(warning);
@@ -127,9 +128,10 @@ impl Resource for TypedResource {
         })
     }
 
-    async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
-        let private = TypedPrivate::open(&prior.private, self.table.fields(), &prior.value)?;
-        Guards { context: &self.context, call, table: self.table }.destroy(&prior.value, &private.provenance)?;
+    async fn plan_destroy(&self, call: &Call, mut prior: Instance) -> Result<Vec<u8>> {
+        let mut private = TypedPrivate::open(&prior.private, self.table.fields(), &prior.value)?;
+        let guards = Guards { context: &self.context, call, table: self.table };
+        private.name_dependents(guards.destroy(&prior.value, &private.provenance).await?, &mut prior.private);
         Ok(prior.private)
     }
 
@@ -171,7 +173,7 @@ impl TypedResource {
     async fn warn_of_excluded(&self, call: &Call, prior: &Value, planned: &Value, config: &Value) {
         let write = Write::new(self.table, prior, planned, config, TypedPrivate::default());
         if write.may_exclude()
-            && !call.is_during_apply()
+            && self.context.phase(call) != Phase::Apply
             && let Ok(session) = &Session::open(&self.context, call)
         {
             Apply { table: self.table, session }.warn_of_excluded(&self.table.kind.object(prior), &write).await;

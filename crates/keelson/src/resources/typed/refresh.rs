@@ -20,7 +20,7 @@ pub async fn read(session: &Session<'_>, table: &Table, current: Instance) -> Re
     match (Apply { table, session }).find(&current.value, &private).await {
         Ok(Some(live)) => Ok(Some(refreshed(session, table, &current.value, private, &Found { object, live }))),
         Ok(None) => {
-            session.context.ledger.loses(&Key::of_object(&object));
+            session.context.note_gone(&Key::of_object(&object));
             Ok(None)
         }
         Err(failure) => {

@@ -17,13 +17,3 @@ pub fn review(table: &Table, state: &Value, private: &mut TypedPrivate, live: &J
     };
     private.unready.take_if(|baseline| baseline.judge(live, rule) == Verdict::Ready);
 }
-
-/// Private state alone makes no update. An unknown `id` would, but would also replace what refers to it.
-pub fn plan_an_update(planned: &mut Value) {
-    let mut metadata = planned.get("metadata").clone();
-    match &mut metadata {
-        Value::List(blocks) => blocks.iter_mut().for_each(|block| block.set("resource_version", Value::Unknown)),
-        object => object.set("resource_version", Value::Unknown),
-    }
-    planned.set("metadata", metadata);
-}
