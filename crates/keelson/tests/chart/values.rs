@@ -45,3 +45,15 @@ fn a_respelling_of_the_values_writes_nothing() {
     }
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn a_million_that_moves_to_set_is_rendered_as_an_integer() {
+    let stack = Stack::new(hcl(r#"values = ["size: 1000000"]"#));
+    let template = r#"{apiVersion: v1, kind: ConfigMap, metadata: {name: seen}, data: {size: "{{ .Values.size }}"} }"#;
+    small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", &format!("# A map.\n{template}"));
+    stack.apply();
+    assert_eq!(stack.live("configmap/seen")["data"]["size"], "1e+06");
+
+    stack.write(hcl(r#"set = [{ name = "size", value = 1000000 }]"#)).apply();
+    assert_eq!(stack.live("configmap/seen")["data"]["size"], "1000000");
+}

@@ -69,7 +69,7 @@ impl Request<'_> {
         }
         let (values, record, source) = (Values::of(config)?, Record::of(prior), Source::of(config));
         let has_same_values = record.values == values_digest(&values.merged)
-            && (flag(prior, "skip_crds") == flag(config, "skip_crds") || !record.outlines.is_empty());
+            && (self.renders_values_like(prior) || !record.outlines.is_empty());
         let is_unchanged = has_same_values && self.has_source_of(prior);
         if is_unchanged && !matches!(source, Source::Local(_)) {
             return Ok(Release::Same(record));
@@ -217,11 +217,18 @@ impl Request<'_> {
         let is_same = stored.values == record.values
             // With no digest, the release was taken over from Helm, and has stayed on that version of a remote chart.
             && stored.files.as_ref().map_or_else(|| self.has_source_of(earlier), |files| Some(files) == record.files.as_ref())
-            && flag(earlier, "skip_crds") == flag(self.config, "skip_crds");
+            && self.renders_values_like(earlier);
         let mut rendering = is_same.then(|| Value::object(RENDERED.map(|name| (name, earlier.get(name).clone()))))?;
         rendering.set("revision", 1_i64);
         record.store(&mut rendering);
         Some(rendering)
+    }
+
+    /// Whether equal values give the same rendering as in `state`. Moving 1000000 from `values` to `set` is how users
+    /// stop Helm from printing it as 1e+06.
+    fn renders_values_like(&self, state: &Value) -> bool {
+        let integers = |chart| Values::of(chart).ok().map(|values| values.large_integers());
+        flag(state, "skip_crds") == flag(self.config, "skip_crds") && integers(state) == integers(self.config)
     }
 
     fn has_source_of(&self, state: &Value) -> bool {

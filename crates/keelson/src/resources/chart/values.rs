@@ -10,6 +10,8 @@ pub const ARGUMENTS: [&str; 3] = ["values", "set", "set_sensitive"];
 /// Helm's own limits.
 const LARGEST_INDEX: usize = 65536;
 const DEEPEST: usize = 30;
+/// Go prints a float with an exponent from here on.
+const FIRST_WITH_EXPONENT: u64 = 1_000_000;
 
 #[derive(Clone)]
 pub struct Values {
@@ -44,6 +46,15 @@ impl Values {
         let merged = &values.merged;
         values.integers.retain(|(path, number)| path.iter().fold(merged, step_into) == number);
         Ok(values)
+    }
+
+    /// The integers that a template would print in another way if they came from a document.
+    pub fn large_integers(&self) -> Json {
+        let mut found = json!({});
+        for (path, number) in self.integers.iter().filter(|(_, number)| number.unsigned_abs() >= FIRST_WITH_EXPONENT) {
+            *path.iter().fold(&mut found, make_way) = (*number).into();
+        }
+        found
     }
 
     /// The text for Helm, which reads it as YAML.
