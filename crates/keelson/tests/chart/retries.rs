@@ -59,7 +59,9 @@ fn a_second_install_keeps_or_names_each_key_and_lacks_no_secret() {
     );
     stack.assert_plan_is_empty();
 
+    stack.kubectl(&["patch", "secret/drawn", "--field-manager=rotator", "-p", r#"{"stringData": {"plain": "new"}}"#]);
     replace().assert_does_not_say("(changes)");
+    assert_eq!(value("drawn", "plain"), "new");
     assert_eq!((&kept(), &drawn()), (&first_kept, &second));
 
     stack.file("values.yaml", "{password: two, host: third}");

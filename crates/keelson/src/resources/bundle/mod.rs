@@ -28,7 +28,7 @@ mod front;
 mod handover;
 mod holders;
 pub(super) mod hooks;
-mod ignored;
+pub mod ignored;
 pub(super) mod inventory;
 mod leaving;
 pub(super) mod marks;

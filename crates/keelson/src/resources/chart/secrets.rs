@@ -7,12 +7,14 @@ use tfplugin::{Call, Diagnostic, Result, Value};
 use super::release::text;
 use super::view::View;
 use crate::Json;
+use crate::arguments::manager;
 use crate::live::Session;
-use crate::manifest::content;
+use crate::manifest::edit::Difference;
+use crate::manifest::{Memory, content, view};
 use crate::object::key::Key;
 use crate::object::secret::is_secret;
 use crate::object::{Address, members, names};
-use crate::resources::bundle::{Engine, listed};
+use crate::resources::bundle::{Engine, ignored, listed};
 
 const REVIEW: &str = "review";
 const CHANGES: &str = "(changes)";
@@ -92,13 +94,16 @@ impl Changes {
         for (secret, is_hook) in written.filter(|(it, _)| is_secret(it) && !Address::of(it).name.is_empty()) {
             let key = Key::of(&Address::of(secret));
             let Some(found) = session.find(&address(&key)).await? else { continue };
-            let data = |secret: &Json| content::of(secret)["data"].take();
-            let (new, live) = (data(secret), &found.live["data"]);
-            let old = old.iter().find(|it| it.0 == key).map(|it| data(&it.1)).unwrap_or_default();
-            // A hook is made anew, but an object keeps the keys that others have added.
-            let is_written = |name: &&String| is_hook || !new[*name].is_null() || !old[*name].is_null();
-            let keys = names(&new, live).filter(is_written).filter(|name| new[*name] != live[*name]);
-            let keys: BTreeSet<String> = keys.cloned().collect();
+            let mut target = content::of(secret);
+            // A hook is made anew, but an object keeps the keys that others have added or rotated.
+            if !is_hook {
+                let before = old.iter().find(|it| it.0 == key).map(|it| content::of(&it.1)).unwrap_or_default();
+                let computed = &ignored::paths(&ignored::patterns(wish), secret);
+                let view = view::View { manager: &manager(wish), computed, memory: &Memory::default() };
+                target = Difference::new(view, &before, &target, &found.live, None).target;
+            }
+            let (new, live) = (&target["data"], &found.live["data"]);
+            let keys: BTreeSet<String> = names(new, live).filter(|name| new[*name] != live[*name]).cloned().collect();
             changes.0.extend((!keys.is_empty()).then_some((key, keys)));
         }
         Ok(changes)
