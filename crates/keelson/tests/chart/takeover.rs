@@ -82,3 +82,39 @@ fn a_chart_is_moved_from_a_helm_release() {
         stack.try_live("deployment/web").is_none() && stack.try_live("secret/sh.helm.release.v1.port.v1").is_none()
     );
 }
+
+#[test]
+fn a_rollback_or_another_tools_edit_is_drift() {
+    const TEMPLATE: &str = r#"
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: web} }
+  template:
+    metadata: {labels: {app: web} }
+    spec: {containers: [{name: app, image: "{{ .Values.image }}"}]}"#;
+    let with = |image: &str| hcl(&format!("values = [\"image: {image}\"]"));
+    let stack = Stack::new(with("web:2"));
+    small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", TEMPLATE);
+    let run_helm = |arguments| helm(&stack, &HELM_3, &stack.cluster().kubeconfig(), arguments);
+    let image = || stack.live("deployment/web")["spec"]["template"]["spec"]["containers"][0]["image"].take();
+    run_helm("install port ./harbour --set=image=web:1");
+    run_helm("upgrade port ./harbour --set=image=web:2");
+    let import = format!("\nimport {{\nto = {CHART}\nid = \"{}/port\"\n}}", stack.namespace());
+    stack.write(with("web:3") + &import).apply();
+
+    run_helm("rollback port 1");
+    stack.apply().assert_says(r#""web:1" -> "web:3""#).assert_says(r#"changed by "helm""#);
+    assert_eq!(image(), "web:3");
+
+    stack.kubectl(&["set", "image", "deployment/web", "app=web:9", "--field-manager=k9s"]);
+    stack.apply().assert_says(r#""web:9" -> "web:3""#).assert_says(r#"changed by "k9s""#);
+    assert_eq!(image(), "web:3");
+
+    run_helm("rollback port 1");
+    stack.write(with("web:4")).apply();
+    assert_eq!(image(), "web:4");
+    stack.assert_plan_is_empty();
+}
