@@ -80,6 +80,7 @@ impl Difference {
         search.within("", &Path::default(), [before, &staying, &target], &Owners::of(live));
         // Kubernetes itself decides whether a claim's request may change.
         search.found.retain(|it| lifecycle::claim_request(&target).is_none() || it.field != CLAIM_REQUEST.join("."));
+        let lingers = lingers || loses_an_item("", &staying, &target, &Owners::of(live));
         let needs_patch = lingers || spares_computed || !ceded.is_empty() || !stale.is_empty() || !excluded.is_empty();
         Difference { conflicts: search.found, staying, target, needs_patch, excluded }
     }
@@ -102,6 +103,19 @@ impl Difference {
         }
         retype("", &mut self.target, body);
     }
+}
+
+/// Whether `target` lacks an item of a list that the server merges. If someone has edited an item's key, such as a
+/// port's number, an apply would add our item and leave theirs.
+fn loses_an_item(list: &str, live: &Json, target: &Json, owners: &Owners<'_>) -> bool {
+    if live == target || owners.is_by_parts() == Some(false) {
+        return false;
+    }
+    let is_lost = |(item, partner): (&Json, Option<usize>)| {
+        partner.is_none_or(|partner| loses_an_item(list, item, &target[partner], &owners.item(item)))
+    };
+    items(live).iter().zip(pair(list, items(live), items(target))).any(is_lost)
+        || members(live).any(|(name, member)| loses_an_item(name, member, &target[name], &owners.member(name)))
 }
 
 /// What `before` has for the value at a path in `after`, where list items may have moved.

@@ -167,3 +167,52 @@ fn an_equal_quantity_from_an_operator_is_no_change() {
 
     stack.assert_plan_is_empty().assert_does_not_say("Warning");
 }
+
+#[test]
+fn a_list_item_that_was_renumbered_or_moved_is_put_back() {
+    let mut objects = json!({
+        "app": deployment(json!({})),
+        "service": {"apiVersion": "v1", "kind": "Service", "spec": {"ports": [{"port": 4}]}},
+    });
+    let env = json!([{"name": "A", "value": "1"}, {"name": "B", "value": "$(A)"}]);
+    container_mut(&mut objects["app"])["env"] = env.clone();
+    container_mut(&mut objects["app"])["ports"] = json!([{"containerPort": 4}]);
+    let stack = Stack::new(BOTH);
+    stack.set("objects", objects).apply();
+    let at = |rest: &str| format!("/spec/template/spec/containers/0/{rest}");
+
+    each(&stack, "deployment", "k9s", json!([{"op": "move", "from": at("env/0"), "path": at("env/1")}]));
+    stack.apply().assert_says("2 changed").assert_says("(order of a list)");
+    assert_each(&stack, "deployment", &at("env"), env);
+
+    // The server would accept our container port beside theirs, and refuse two Service ports that have no names.
+    each(&stack, "deployment", "k9s", json!([{"op": "replace", "path": at("ports/0/containerPort"), "value": 5}]));
+    each(&stack, "service", "k9s", json!([{"op": "replace", "path": "/spec/ports/0/port", "value": 5}]));
+    stack.apply();
+    assert_each(&stack, "deployment", &at("ports"), json!([{"containerPort": 4, "protocol": "TCP"}]));
+    assert_each(&stack, "service", "/spec/ports", json!([{"port": 4, "protocol": "TCP", "targetPort": 4}]));
+    stack.assert_plan_is_empty();
+}
+
+#[test]
+fn a_hand_edit_after_a_refused_write_is_in_the_next_plan() {
+    let objects = |key: &str| {
+        let of = |kind: &str, member: &str| json!({"apiVersion": "v1", "kind": kind, member: {"fixed": "ours", "same": "ours", key: "1"}});
+        json!({"map": of("ConfigMap", "data"), "secret": of("Secret", "stringData")})
+    };
+    let stack = Stack::new(BOTH);
+    stack.set("objects", objects("a")).apply();
+    stack.env("KUBE_DRY_RUN", "off").set("objects", objects("not a key")).apply_fails();
+    each(&stack, "configmap", "kubectl-edit", json!({"data": {"fixed": "theirs"}}));
+    each(&stack, "secret", "kubectl-edit", json!({"stringData": {"fixed": "theirs"}}));
+
+    let plan = stack.set("objects", objects("b")).plan();
+    let change = plan.change("kubernetes_bundle.all");
+    for key in ["ConfigMap", "Secret"].map(|kind| format!("core/{kind}/{0}/bundle-{0}", stack.namespace())) {
+        let is_shown = |path: &str| change["before"]["objects"][&key][path] != change["after"]["objects"][&key][path];
+        assert_eq!(["data.fixed", "data.same"].map(is_shown), [true, false], "{key}");
+    }
+    stack.apply_plan(&plan);
+    assert_each(&stack, "configmap", "/data", json!({"fixed": "ours", "same": "ours", "b": "1"}));
+    stack.assert_plan_is_empty();
+}

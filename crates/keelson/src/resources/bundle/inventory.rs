@@ -27,6 +27,7 @@ use crate::timeouts::now;
 /// Lines in `objects` that are about the object and not of it.
 pub const NOT_READY: &str = "(wait)";
 pub const NAMESAKE: &str = "(replaced)";
+pub const REORDERED: &str = "(order of a list)";
 pub const REMAKING: &str = "(made again)";
 /// These two are only in an incomplete bundle, whose replacement gets no private state.
 const UNCONFIRMED: &str = "(unconfirmed since)";

@@ -5,11 +5,12 @@ use tfplugin::{Result, Value};
 
 use super::crds::{self, Decision, Release};
 use super::holders::Holders;
-use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY, REMAKING};
+use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY, REMAKING, REORDERED};
 use super::{ignored, marks, waits};
+use crate::Json;
 use crate::live::Found;
 use crate::live::apply::Objects;
-use crate::manifest::content;
+use crate::manifest::content::{self, PLACEHOLDER};
 use crate::object::crd;
 
 /// Drops the objects that are gone and writes drift into the others. If any read fails, so does the whole.
@@ -53,13 +54,11 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
     if is_left_alone {
         held.fields = document.fields().clone();
     }
-    // One that is behind the YAML is written again in any case, and another version has other fields.
-    if !is_left_alone && !document.place.is_empty() && object.resource.api_version == document.address.api_version {
+    // Another version has other fields.
+    if !is_left_alone && object.resource.api_version == document.address.api_version {
         let asked = content::of(manifest);
         let shown = objects.view(&held.memory).shown(&asked, &live);
-        let not_ready = held.fields.remove_entry(NOT_READY);
-        held.fields = if shown == asked { document.fields().clone() } else { document.fields_of(&asked, &shown) };
-        held.fields.extend(not_ready);
+        show_drift(&mut held, &asked, &shown);
     }
     if held.memory.provenance.namesake.is_some() && !is_left_alone && bundle.get("adopt").as_bool() == Some(true) {
         held.fields.insert(NAMESAKE.to_owned(), "outside Terraform, so it is adopted again".to_owned());
@@ -68,4 +67,24 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
         held.fields.insert(REMAKING.to_owned(), "by an apply that did not finish".to_owned());
     }
     Ok(Some(held))
+}
+
+/// `asked` is the content that was last applied, and `shown` is what the object has in its place.
+fn show_drift(held: &mut Held, asked: &Json, shown: &Json) {
+    let document = &held.document;
+    // After a failed write the YAML has moved on, and no longer says which of the object's values are sensitive.
+    if document.place.is_empty() {
+        let (applied, now) = (document.fields_of(asked, asked), document.fields_of(asked, shown));
+        for (_, line) in held.fields.iter_mut().filter(|(path, _)| applied.get(*path) != now.get(*path)) {
+            *line = PLACEHOLDER.to_owned();
+        }
+        return;
+    }
+    let not_ready = held.fields.remove_entry(NOT_READY);
+    held.fields = if shown == asked { document.fields().clone() } else { document.fields_of(asked, shown) };
+    // Items have their lines by name, but the order of init containers or of variables matters too.
+    if shown != asked && held.fields == *document.fields() {
+        held.fields.insert(REORDERED.to_owned(), PLACEHOLDER.to_owned());
+    }
+    held.fields.extend(not_ready);
 }
