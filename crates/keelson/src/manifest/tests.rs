@@ -87,6 +87,8 @@ fn a_changed_value_is_drift_unless_there_is_evidence() {
         (BUOY, "spec.caBundle", "Cg==", "injector", true),
         ("v1/Secret", "data.password", "YQ==", "rotator", false),
         ("v1/Secret", "data.password", "YQ==", "helm", true),
+        ("v1/Secret", "data.password", "YQ==", "Helm", true),
+        ("v1/Secret", "data.password", "YQ==", "helm3.exe", true),
         ("v1/Secret", "data.password", "YQ==", "kubectl-patch", true),
         ("v1/Secret", "metadata.labels.tier", "web", "rotator", true),
         ("v1/ConfigMap", "data.bundle", "", "injector", false),

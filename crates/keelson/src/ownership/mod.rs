@@ -49,9 +49,10 @@ pub fn helm_managers(live: &crate::Json) -> Vec<String> {
     Owners::of(live).managers().filter(|name| is_helm(name)).map(str::to_owned).collect()
 }
 
-/// Helm and hashicorp/helm each go by their program's file name.
+/// Helm and hashicorp/helm each go by their program's file name, such as `helm3`. Some releases of Helm send `Helm`.
 pub fn is_helm(manager: &str) -> bool {
-    ["helm", "helm.exe"].contains(&manager) || manager.starts_with("terraform-provider-helm")
+    let program = manager.trim_end_matches(".exe").trim_end_matches(|letter: char| letter.is_ascii_digit());
+    program.eq_ignore_ascii_case("helm") || manager.starts_with("terraform-provider-helm")
 }
 
 pub fn is_person(manager: &str) -> bool {
