@@ -56,6 +56,8 @@ pub enum Refusal {
     Kept,
     HoldsKept(Key),
     NotOurs(String),
+    /// Recreating a StatefulSet deletes it and grows its PVCs, so it must be ours even if it holds no data.
+    NotOursToRecreate,
     Protected(String),
     /// The provider itself would have to replace an object that holds data.
     HoldsData(String, Vec<Path>),
@@ -181,6 +183,8 @@ fn decide_edit(
     if !causes.is_empty() || desired.is_replacement_requested {
         check_replacement(stored, desired, live, &causes, policy, phase)?;
         Ok(Action::Replace(causes))
+    } else if desired.recreates && !live.is_ours && !policy.adopts {
+        Err(Refusal::NotOursToRecreate)
     } else if desired.recreates {
         Ok(Action::Recreate)
     } else if desired.differs || stored.is_unfinished || policy.adopts && !live.is_ours {

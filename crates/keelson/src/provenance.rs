@@ -28,6 +28,11 @@ pub fn is_kept_by_helm(object: &Json) -> bool {
     policy.is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
 }
 
+/// Whether it is the object that had this uid. A StatefulSet that we have recreated still is.
+pub fn has_uid(live: &Json, own: &str) -> bool {
+    uid(live) == Some(own) || remake::succeeds(live, own)
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Provenance {
@@ -84,10 +89,15 @@ impl Provenance {
         in_state.filter(|_| self.namesake.is_none()).or(self.uid.as_deref())
     }
 
+    /// Every uid that state has seen under the object's name.
+    pub fn seen_uids(&self, in_state: Option<&str>) -> Vec<String> {
+        [in_state, self.uid.as_deref(), self.namesake.as_deref()].into_iter().flatten().map(str::to_owned).collect()
+    }
+
     /// After a read.
     pub fn see(&mut self, live: &Json, uid_in_state: Option<&str>, manager: &str) {
         let is_remade = self.own_uid(uid_in_state).is_some_and(|own| remake::succeeds(live, own));
-        self.remaking |= is_remade || remake::is_interrupted(live);
+        self.remaking |= is_remade || remake::is_interrupted(live) || remake::is_marked(live);
         let own = self.own_uid(uid_in_state).filter(|_| !is_remade).or(uid(live)).map(str::to_owned);
         self.namesake = uid(live).map(str::to_owned).filter(|found| Some(found) != own.as_ref());
         self.uid = own;

@@ -13,6 +13,12 @@ const PREDECESSORS: &str = "keelson/predecessors";
 const MOST_PREDECESSORS: usize = 3;
 /// In `status`, which no state keeps.
 const INTERRUPTED: &str = "keelson/interrupted";
+/// The annotation of a set that is about to be deleted. By it, a refresh knows that a journal may be left to discard.
+pub const RECREATING: &str = "keelson/recreating";
+/// The field manager of what a recreation writes beside the new set itself.
+pub const MANAGER: &str = "keelson-recreate";
+/// A partition that no pod's ordinal reaches.
+const HOLD_ALL: u64 = i32::MAX as u64;
 
 fn templates(set: &Json) -> &[Json] {
     items(&set["spec"]["volumeClaimTemplates"])
@@ -65,9 +71,48 @@ pub fn successor(set: &Json) -> Json {
         put(&mut body, &["metadata", name], metadata[name].clone());
     }
     put(&mut body, &["metadata", "annotations", PREDECESSORS], uids.join(",").into());
+    if let Some(annotations) = body.pointer_mut("/metadata/annotations") {
+        remove(annotations, RECREATING);
+    }
     let ours = body.pointer_mut("/spec/volumeClaimTemplates").and_then(Json::as_array_mut);
     ours.into_iter().flatten().for_each(|template| drop(remove(template, "status")));
     body
+}
+
+pub fn is_marked(set: &Json) -> bool {
+    group_kind(set) == STATEFUL_SET && set["metadata"]["annotations"][RECREATING].is_string()
+}
+
+/// The pods whose ordinals are below it keep the set's current revision when its template changes.
+pub fn partition(set: &Json) -> u64 {
+    set["spec"]["updateStrategy"]["rollingUpdate"]["partition"].as_u64().unwrap_or(0)
+}
+
+/// The name of the ControllerRevision for the pods below the partition, if that may not be the set's own template.
+pub fn held_back_revision(set: &Json) -> Option<&str> {
+    let status = &set["status"];
+    let is_rolled_out = status["currentRevision"] == status["updateRevision"]
+        && status["observedGeneration"] == set["metadata"]["generation"];
+    status["currentRevision"].as_str().filter(|_| partition(set) > 0 && !is_rolled_out)
+}
+
+/// A new set takes its first template for its current revision. So it starts with that of `revision`, and with a
+/// partition that keeps every pod as it is.
+pub fn starting_at(mut successor: Json, revision: &Json) -> Json {
+    let mut template = revision["data"]["spec"]["template"].clone();
+    remove(&mut template, "$patch");
+    put(&mut successor, &["spec", "template"], template);
+    put(&mut successor, &["spec", "updateStrategy", "rollingUpdate", "partition"], HOLD_ALL.into());
+    successor
+}
+
+/// A set that is still as [`starting_at`] made it, with the template and the partition of its predecessor.
+pub fn resumed(set: &Json, predecessor: &Json) -> Option<Json> {
+    let mut resumed = (partition(set) == HOLD_ALL).then(|| set.clone())?;
+    for name in ["template", "updateStrategy"] {
+        put(&mut resumed, &["spec", name], predecessor["spec"][name].clone());
+    }
+    Some(resumed)
 }
 
 pub fn predecessors(set: &Json) -> impl Iterator<Item = &str> {
@@ -142,6 +187,33 @@ mod tests {
         ] {
             assert_eq!(is_needed(&before, &after), expected, "{after}");
         }
+    }
+
+    #[test]
+    fn a_partition_keeps_the_current_revision_through_a_recreation() {
+        let partitioned = |partition: u64, update: &str, observed: u64| {
+            let strategy = json!({"rollingUpdate": {"partition": partition}});
+            json!({
+                "metadata": {"generation": 2},
+                "spec": {"template": {"image": "new"}, "updateStrategy": strategy},
+                "status": {"currentRevision": "old", "updateRevision": update, "observedGeneration": observed},
+            })
+        };
+        for (set, expected) in [
+            (partitioned(1, "new", 2), Some("old")),
+            (partitioned(1, "old", 1), Some("old")),
+            (partitioned(1, "old", 2), None),
+            (partitioned(0, "new", 2), None),
+        ] {
+            assert_eq!(held_back_revision(&set), expected, "{set}");
+        }
+
+        let set = partitioned(1, "new", 2);
+        let revision = json!({"data": {"spec": {"template": {"$patch": "replace", "image": "old"}}}});
+        let started = starting_at(successor(&set), &revision);
+        assert_eq!((&started["spec"]["template"], partition(&started)), (&json!({"image": "old"}), HOLD_ALL));
+        assert_eq!(resumed(&started, &set).unwrap()["spec"], set["spec"]);
+        assert_eq!(resumed(&successor(&set), &set), None);
     }
 
     #[test]

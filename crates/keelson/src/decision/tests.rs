@@ -62,6 +62,8 @@ fn each_situation_has_its_action() {
         ("unfinished", Ok(Action::Update)),
         ("theirs adopt", Ok(Action::Update)),
         ("edited grown data protected", Ok(Action::Recreate)),
+        ("edited grown theirs", Err(Refusal::NotOursToRecreate)),
+        ("edited grown theirs adopt", Ok(Action::Recreate)),
         ("edited grown immutable", Ok(Action::Replace(size()))),
         ("edited immutable data", Ok(Action::Replace(size()))),
         ("edited immutable bundle", Ok(Action::Replace(size()))),

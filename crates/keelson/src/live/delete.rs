@@ -7,12 +7,12 @@ use super::error::failed;
 use super::{Creation, Dependents, Found, Session, Wait, guards};
 use crate::Json;
 use crate::catalog::readiness::Verdict;
-use crate::catalog::{self, lifecycle, remake};
+use crate::catalog::{self, lifecycle};
 use crate::decision::{Action, Live, Phase, Policy, Reason, Stored, decide};
 use crate::live::ObjectError;
 use crate::object;
 use crate::object::key::Key;
-use crate::provenance::{Provenance, is_kept_by_helm, is_marked_keep};
+use crate::provenance::{Provenance, has_uid, is_kept_by_helm, is_marked_keep};
 use crate::timeouts::Deadline;
 
 /// Why we take an object to be ours, and not one that someone has made under the same name.
@@ -75,7 +75,7 @@ impl Session<'_> {
     ) -> Result<bool, ObjectError> {
         let Found { object, live } = found;
         match evidence {
-            Evidence::Uid(uid) => Ok(object::uid(live) == Some(uid) || remake::succeeds(live, uid)),
+            Evidence::Uid(uid) => Ok(has_uid(live, uid)),
             Evidence::Unconfirmed(creation) => {
                 self.confirm(object, creation, planned).await.map_err(|failure| failure.explain("read", object))
             }

@@ -105,6 +105,13 @@ pub fn refused(key: &Key, refusal: &Refusal) -> Diagnostic {
             "It is not the object that this resource made or imported, and replacing it would delete {loss}. Make \
              the configuration match it.\n\n{TAKE_OVER}"
         )),
+        Refusal::NotOursToRecreate => error(
+            "cannot be made again",
+            format!(
+                "This change takes deleting the set, and it is not the one that this resource made or imported. Nothing \
+                 was changed.\n\n{TAKE_OVER} If this stops a destroy, add -refresh=false."
+            ),
+        ),
         Refusal::Protected(loss) => error(
             "is protected",
             format!(

@@ -102,8 +102,8 @@ impl Planner<'_> {
         let Change { subject, after, mut desired, is_unfinished } = change;
         let Subject { key, stored: before, provenance } = &subject;
         desired.is_kept = is_marked_keep(after) || self.policy.heeds_helm_keep && is_kept_by_helm(after);
-        desired.recreates =
-            key.group_kind() == STATEFUL_SET && (remake::is_needed(before, after) || provenance.remaking);
+        let was_interrupted = provenance.remaking && provenance.namesake.is_none();
+        desired.recreates = key.group_kind() == STATEFUL_SET && (remake::is_needed(before, after) || was_interrupted);
         let may_be_replaced = !desired.immutable.is_empty() || !desired.unknown_immutable.is_empty();
         let dependents = if may_be_replaced { self.dependents(&subject).await } else { Dependents::default() };
         let live = self.last_seen(&subject, &dependents);

@@ -1,5 +1,6 @@
 //! StatefulSets that are made again around their pods, in every family.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use testbed::{Action, Fault, FaultProxy, Provider, Request, Stack, eventually, unique_name};
 
@@ -58,9 +59,17 @@ impl Sets {
             }
             let owner = || stack.live(&format!("pod/{name}-1"))["metadata"]["ownerReferences"][0]["uid"].take();
             eventually("the set has adopted its pods", || owner() == set["metadata"]["uid"]);
-            assert!(stack.try_live(&format!("configmap/keelson-remake-{name}")).is_none());
+            assert_eq!(set["metadata"]["annotations"]["keelson/recreating"], Value::Null);
         }
+        self.assert_no_journal();
         stack.assert_plan_is_empty().assert_does_not_say("Warning");
+    }
+
+    #[track_caller]
+    fn assert_no_journal(&self) {
+        for (kind, name) in ["secret", "configmap"].into_iter().flat_map(|kind| NAMES.map(|name| (kind, name))) {
+            assert_eq!(self.stack.try_live(&format!("{kind}/keelson-remake-{name}")), None);
+        }
     }
 
     fn fail_at(&self, (verb, resource): (&'static str, &'static str)) {
@@ -77,11 +86,11 @@ impl Sets {
 const CREATE: (&str, &str) = ("POST", "/statefulsets");
 const STEPS: [(&str, &str); 6] = [
     ("PATCH", "/persistentvolumeclaims"),
-    ("POST", "/configmaps"),
+    ("POST", "/secrets"),
     ("DELETE", "/statefulsets"),
     CREATE,
     ("PATCH", "/statefulsets"),
-    ("DELETE", "/configmaps"),
+    ("DELETE", "/secrets"),
 ];
 
 #[test]
@@ -99,6 +108,8 @@ fn a_larger_template_grows_every_claim_and_restarts_no_pod() {
     assert!(NAMES.iter().all(|name| plan.text.contains(&format!("/data-{name}-2\" grows to 2Gi"))), "{}", plan.text);
     stack.apply_plan(&plan);
     sets.assert_settled_at("2Gi");
+    let to_a_config_map = |it: &Request| it.verb != "GET" && it.path.contains("/configmaps");
+    assert!(!sets.proxy.requests().iter().any(to_a_config_map), "a set may have write-only values");
     assert_eq!(stack.attributes(TYPED)["metadata"][0]["uid"], stack.live("statefulset/typed")["metadata"]["uid"]);
 
     stack.set("policy", "Parallel").set("tier", "fast").apply();
@@ -140,12 +151,23 @@ fn after_a_failure_at_any_step_the_next_apply_goes_on() {
 fn after_a_kill_at_any_step_the_next_apply_goes_on() {
     let sets = Sets::start("standard");
     let state = sets.stack.set("size", "2Gi").state().to_string();
+    let reference = |name: &str| json!([{"apiVersion": "apps/v1", "kind": "StatefulSet", "name": name, "uid": sets.stack.uid(&format!("statefulset/{name}"))}]);
+    for name in NAMES {
+        let dependent = json!({"metadata": {"name": name, "ownerReferences": reference(name)}});
+        sets.stack.cluster().api().create(&sets.stack.path("configmap"), &dependent);
+    }
     for step in STEPS {
         sets.fail_at(step);
         sets.stack.file("terraform.tfstate", &state);
     }
     sets.stack.apply().assert_does_not_say("replaced outside");
     sets.assert_settled_at("2Gi");
+    for name in NAMES {
+        assert_eq!(sets.stack.live(&format!("configmap/{name}"))["metadata"]["ownerReferences"], reference(name));
+        // No pod has this claim, so the controller would not give it back its owner.
+        let owners = sets.stack.live(&format!("pvc/data-{name}-2"))["metadata"]["ownerReferences"].take();
+        assert_eq!(owners[0]["uid"], reference(name)[0]["uid"]);
+    }
 }
 
 #[test]
@@ -160,7 +182,82 @@ fn a_set_that_was_left_deleted_comes_back_if_the_edit_is_undone_and_goes_whole_i
     sets.fail_at(CREATE);
     sets.stack.destroy();
     eventually("the pods have gone", || sets.stack.cluster().api().list(&sets.stack.path("pod")).is_empty());
-    assert!(NAMES.iter().all(|name| sets.stack.try_live(&format!("configmap/keelson-remake-{name}")).is_none()));
+    sets.assert_no_journal();
+}
+
+#[test]
+fn a_journal_goes_when_the_edit_is_taken_back_and_one_from_0_1_0_is_finished() {
+    let sets = Sets::start("standard");
+    let (stack, api) = (&sets.stack, sets.stack.cluster().api());
+    let (state, before) = (stack.state().to_string(), stack.uid("statefulset/typed"));
+    stack.set("policy", "Parallel");
+    sets.fail_at(("DELETE", "/statefulsets"));
+    stack.file("terraform.tfstate", &state).set("policy", "OrderedReady").apply();
+    sets.assert_settled_at("1Gi");
+    assert_eq!(stack.uid("statefulset/typed"), before);
+
+    stack.set("size", "2Gi");
+    sets.fail_at(CREATE);
+    for name in NAMES.map(|name| format!("keelson-remake-{name}")) {
+        let encoded = stack.live(&format!("secret/{name}"))["data"]["statefulset.json"].take();
+        let set = String::from_utf8(BASE64_STANDARD.decode(encoded.as_str().unwrap()).unwrap()).unwrap();
+        api.create(&stack.path("configmap"), &json!({"metadata": {"name": name}, "data": {"statefulset.json": set}}));
+        api.delete(&stack.path(&format!("secret/{name}")));
+    }
+    stack.apply();
+    sets.assert_settled_at("2Gi");
+}
+
+#[test]
+fn a_pod_below_the_partition_keeps_its_revision() {
+    let mut sets = Sets::start("standard");
+    let stack = &sets.stack;
+    let image_of = |pod: &str| stack.try_live(pod).map(|pod| pod["spec"]["containers"][0]["image"].clone());
+    let assert_held_back = || {
+        for name in NAMES {
+            let pod = format!("pod/{name}-0");
+            let deleted = stack.cluster().api().delete(&stack.path(&pod))["metadata"]["uid"].take();
+            eventually("the pod is back", || stack.try_live(&pod).is_some_and(|it| it["metadata"]["uid"] != deleted));
+            assert_eq!(image_of(&pod), Some("db:1".into()), "{pod}");
+            eventually("the other has the new image", || image_of(&format!("pod/{name}-1")) == Some("db:2".into()));
+        }
+        stack.assert_plan_is_empty();
+    };
+    stack.set("partition", 1).set("image", "db:2").set("size", "2Gi").apply();
+    assert_held_back();
+
+    // Now the rollout is under way before the set is recreated, and the apply ends while the set has the old template.
+    sets.uids = uids(stack);
+    stack.set("size", "3Gi");
+    sets.fail_at(CREATE);
+    sets.fail_at(("PATCH", "/statefulsets"));
+    stack.apply();
+    sets.assert_settled_at("3Gi");
+    assert_held_back();
+}
+
+#[test]
+fn someone_elses_set_is_not_recreated() {
+    let sets = Sets::start("standard");
+    let (stack, api) = (&sets.stack, sets.stack.cluster().api());
+    let saved = stack.set("size", "2Gi").plan();
+    for name in NAMES {
+        let reference = format!("statefulset/{name}");
+        let mut spec = stack.live(&reference)["spec"].take();
+        spec["volumeClaimTemplates"][0]["spec"]["resources"]["requests"]["storage"] = "512Mi".into();
+        api.delete(&format!("{}?propagationPolicy=Orphan", stack.path(&reference)));
+        eventually("ours has gone", || stack.try_live(&reference).is_none());
+        api.create(&stack.path("statefulset"), &json!({"metadata": {"name": name}, "spec": spec}));
+    }
+    let theirs = NAMES.map(|name| stack.uid(&format!("statefulset/{name}")));
+    sets.proxy.clear();
+
+    let refused = stack.apply_plan_fails(&saved);
+    assert_eq!(refused.text.matches("cannot be made again").count(), NAMES.len(), "{}", refused.text);
+    stack.set("size", "1Gi").apply_fails().assert_says("is not the one that this resource made");
+
+    assert_eq!(NAMES.map(|name| stack.uid(&format!("statefulset/{name}"))), theirs);
+    assert_eq!(sets.proxy.writes().len(), 0);
 }
 
 #[test]

@@ -2,6 +2,8 @@ variable "size" { default = "1Gi" }
 variable "class" { default = "standard" }
 variable "policy" { default = "OrderedReady" }
 variable "tier" { default = "slow" }
+variable "image" { default = "db:1" }
+variable "partition" { default = 0 }
 
 resource "kubernetes_stateful_set_v1" "typed" {
   metadata {
@@ -13,12 +15,16 @@ resource "kubernetes_stateful_set_v1" "typed" {
     pod_management_policy = var.policy
     selector { match_labels = { app = "typed" } }
     persistent_volume_claim_retention_policy { when_deleted = "Delete" }
+    update_strategy {
+      type = "RollingUpdate"
+      rolling_update { partition = var.partition }
+    }
     template {
       metadata { labels = { app = "typed" } }
       spec {
         container {
           name  = "db"
-          image = "db:1"
+          image = var.image
         }
       }
     }
@@ -46,9 +52,10 @@ locals {
       podManagementPolicy                  = var.policy
       selector                             = { matchLabels = { app = name } }
       persistentVolumeClaimRetentionPolicy = { whenDeleted = "Delete" }
+      updateStrategy                       = { rollingUpdate = { partition = var.partition } }
       template = {
         metadata = { labels = { app = name } }
-        spec     = { containers = [{ name = "db", image = "db:1" }] }
+        spec     = { containers = [{ name = "db", image = var.image }] }
       }
       volumeClaimTemplates = [{
         metadata = { name = "data", labels = { tier = var.tier } }

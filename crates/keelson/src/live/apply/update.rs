@@ -129,7 +129,13 @@ impl Objects<'_> {
         let update = &Update::new(*self, address, before, desired, memory).await?;
         let (session, object) = (self.session, &update.object);
         let is_foreseen = remake::is_needed(before, desired.manifest);
-        let remake = Remake { session, object, manager: &self.manager.name, deadline: desired.patience };
+        let remake = Remake {
+            session,
+            object,
+            own_uid: memory.provenance.uid.as_deref(),
+            manager: &self.manager.name,
+            deadline: desired.patience,
+        };
         let known = remake.if_needed(|live| is_foreseen.then(|| update.on(live.clone()).target()).transpose()).await;
         let known = known.map_err(|failure| failure.explain("update", object))?;
         let attempt = |live: Json| {

@@ -1,21 +1,50 @@
-//! A ConfigMap that has a StatefulSet while the cluster does not. State is written only when an apply ends, and lacks
+//! A Secret that has a StatefulSet while the cluster does not. State is written only when an apply ends, and lacks
 //! the replica count and other writers' fields in any case.
 
-use cluster::{ApiResource, DeleteOptions, Error, ObjectRef};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use cluster::{ApiResource, DeleteOptions, ObjectRef, PatchKind};
 use serde_json::json;
+use tfplugin::Diagnostic;
 
-use crate::catalog::remake::{self, STATEFUL_SET};
-use crate::live::Found;
-use crate::live::ObjectError;
-use crate::live::{Edit, Failure, Session};
-use crate::object::{Address, group};
+use super::dependents::Dependent;
+use crate::catalog::remake::{self, MANAGER, STATEFUL_SET};
+use crate::live::{Failure, Found, ObjectError, Session};
+use crate::object::{Address, group, uid};
 use crate::{Json, catalog};
 
-const KEY: &str = "statefulset.json";
-const MANAGER: &str = "keelson";
+const SET: &str = "statefulset.json";
+const DEPENDENTS: &str = "dependents.json";
+const SECRET: [&str; 2] = ["Secret", "secrets"];
+/// Where version 0.1.0 kept it.
+const CONFIG_MAP: [&str; 2] = ["ConfigMap", "configmaps"];
 
-fn journal_of(set: &ObjectRef) -> ObjectRef {
-    let (kind, plural) = ("ConfigMap".into(), "configmaps".into());
+/// A later release may have to finish what this one began, so the way in which it is stored is a promise.
+pub(super) struct Journal {
+    /// As it was when it was deleted.
+    pub set: Json,
+    pub dependents: Vec<Dependent>,
+}
+
+impl Journal {
+    /// `None` if the Secret or ConfigMap is no journal of the set of this name.
+    fn decode(stored: &Json, name: &str) -> Option<Journal> {
+        let bytes = |key: &str| match stored["data"][key].as_str()? {
+            text if stored["kind"] == SECRET[0] => BASE64_STANDARD.decode(text).ok(),
+            text => Some(text.as_bytes().to_vec()),
+        };
+        let set: Json = serde_json::from_slice(&bytes(SET)?).ok()?;
+        let dependents = bytes(DEPENDENTS).and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        (set["metadata"]["name"] == name).then_some(Journal { set, dependents })
+    }
+
+    fn encode(&self) -> Json {
+        let encoded = |json: &Json| BASE64_STANDARD.encode(json.to_string());
+        json!({SET: encoded(&self.set), DEPENDENTS: encoded(&json!(self.dependents))})
+    }
+}
+
+fn journal_of(set: &ObjectRef, kind: [&str; 2]) -> ObjectRef {
+    let [kind, plural] = kind.map(str::to_owned);
     let resource = ApiResource { api_version: "v1".into(), kind, plural, namespaced: true };
     ObjectRef::new(resource, set.namespace.as_deref(), &format!("keelson-remake-{}", set.name))
 }
@@ -44,34 +73,56 @@ impl Session<'_> {
         if !is_a_set(object) || live.as_ref().is_some_and(|live| live["metadata"]["deletionTimestamp"].is_null()) {
             return Ok(live);
         }
-        let is_its_own =
-            |noted: &Json| live.as_ref().is_none_or(|live| live["metadata"]["uid"] == noted["metadata"]["uid"]);
-        Ok(self.read_journal(object).await?.filter(is_its_own).map(remake::interrupted).or(live))
+        let noted = self.read_journal(object).await?.map(|journal| journal.set);
+        let is_its_own = |noted: &Json| live.as_ref().is_none_or(|live| uid(live) == uid(noted));
+        Ok(noted.filter(is_its_own).map(remake::interrupted).or(live))
     }
 
-    /// Whoever may not read it has written none.
-    pub(super) async fn read_journal(&self, set: &ObjectRef) -> Result<Option<Json>, Failure> {
-        let journal = match self.unless_stopped(self.client.get(&journal_of(set))).await? {
+    pub(super) async fn read_journal(&self, set: &ObjectRef) -> Result<Option<Journal>, Failure> {
+        for kind in [SECRET, CONFIG_MAP] {
+            if let Some((journal, _)) = self.journal_in(set, kind).await? {
+                return Ok(Some(journal));
+            }
+        }
+        Ok(None)
+    }
+
+    /// With the object that has it. Whoever may not read a journal has written none.
+    async fn journal_in(&self, set: &ObjectRef, kind: [&str; 2]) -> Result<Option<(Journal, Json)>, Failure> {
+        let stored = match self.unless_stopped(self.client.get(&journal_of(set, kind))).await? {
             Err(error) if error.is_forbidden() => None,
             read => read?,
         };
-        let noted = journal.and_then(|journal| serde_json::from_str::<Json>(journal["data"][KEY].as_str()?).ok());
-        Ok(noted.filter(|noted| noted["metadata"]["name"] == set.name))
+        Ok(stored.and_then(|stored| Some((Journal::decode(&stored, &set.name)?, stored))))
     }
 
-    pub(super) async fn write_journal(&self, set: &ObjectRef, live: &Json) -> Result<(), Failure> {
-        let (object, data) = (journal_of(set), json!({KEY: live.to_string()}));
-        let body = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": object.name}, "data": data});
-        match self.about(&[live]).client.create(&object.collection(), &body, &self.write_options(MANAGER)).await {
-            Err(Error::AlreadyExists { .. }) => {
-                self.edit(&object, None, MANAGER, |_| Ok(Edit::Patch(json!({"data": data})))).await.map(drop)
-            }
-            created => Ok(created.map(drop)?),
+    pub(super) async fn write_journal(&self, set: &ObjectRef, journal: &Journal) -> Result<(), Failure> {
+        let (object, options) = (journal_of(set, SECRET), self.write_options(MANAGER));
+        let client = self.about(&[&journal.set]).client;
+        let metadata = json!({"name": object.name});
+        let mut body = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": journal.encode()});
+        // Unlike the read of a refresh, this one fails without the right: a journal is of no use unless it can be read.
+        let Some(earlier) = client.get(&object).await? else {
+            return Ok(client.create(&object.collection(), &body, &options).await.map(drop)?);
+        };
+        if Journal::decode(&earlier, &set.name).is_none() {
+            let detail =
+                format!("Keelson needs that name for a copy of {set} while it recreates it. Nothing was deleted.");
+            return Err(Diagnostic::error(format!("{object} already exists")).detail(detail).into());
         }
+        body["metadata"]["resourceVersion"] = earlier["metadata"]["resourceVersion"].clone();
+        Ok(client.patch(&object, PatchKind::Merge, &body, &options).await.map(drop)?)
     }
 
-    pub(super) async fn discard_journal(&self, set: &ObjectRef) -> Result<(), Error> {
-        let options = DeleteOptions { dry_run: self.dry_run, ..DeleteOptions::default() };
-        self.client.delete(&journal_of(set), &options).await.map(drop)
+    /// The ConfigMap goes first. Left alone, it would be taken for the current journal.
+    pub(super) async fn discard_journal(&self, set: &ObjectRef) -> Result<(), Failure> {
+        for kind in [CONFIG_MAP, SECRET] {
+            if let Some((_, stored)) = self.journal_in(set, kind).await? {
+                let uid = uid(&stored).map(str::to_owned);
+                let options = DeleteOptions { uid, dry_run: self.dry_run, ..DeleteOptions::default() };
+                self.client.delete(&journal_of(set, kind), &options).await?;
+            }
+        }
+        Ok(())
     }
 }

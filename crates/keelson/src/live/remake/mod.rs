@@ -1,29 +1,30 @@
 //! Makes a StatefulSet again around its running pods, for the fields in [`crate::catalog::remake`].
 //!
-//! The steps are: rehearse all of them, grow the claims, write the journal, delete the set alone, create it, give its
-//! fields back to their managers, discard the journal. Each can be repeated, so the next apply finishes whatever failed.
+//! The steps are: send all of them as dry runs, grow the claims, annotate the set, write the journal, delete the set
+//! alone, create it, restore what the new set does not inherit, and discard the journal. Each can be repeated, so the next
+//! apply finishes whatever failed.
 
+mod dependents;
 mod journal;
 
-use cluster::Rejection;
-use cluster::{ApiResource, Collection, DeleteOptions, Error, ListOptions, ObjectRef, Propagation};
+use cluster::{ApiResource, Collection, DeleteOptions, Error, ListOptions, ObjectRef, Propagation, Rejection};
 use serde_json::json;
 use tfplugin::{Call, Diagnostic, Result};
 use tokio::time::{Instant, sleep};
 
+use self::journal::Journal;
 use super::error::failed;
 use super::find::POLL_INTERVAL;
-use crate::live::ObjectError;
-
-use super::{Context, Edit, Failure, Session, Wait};
+use super::{Context, Edit, Failure, ObjectError, Session, Wait, refused};
 use crate::Json;
 use crate::catalog::lifecycle::{CLAIM_REQUEST, keep_growth};
 use crate::catalog::readiness::Verdict;
-use crate::catalog::remake::{self, Growth};
+use crate::catalog::remake::{self, Growth, MANAGER, RECREATING};
+use crate::decision::Refusal;
 use crate::object::key::Key;
 use crate::object::{items, put, uid};
-use crate::ownership::TYPED_MANAGER;
-use crate::provenance::{KEEP, Provenance, is_marked_keep};
+use crate::ownership::{TYPED_MANAGER, owners};
+use crate::provenance::{KEEP, Provenance, has_uid, is_marked_keep};
 use crate::timeouts::Deadline;
 
 const NOTHING_CHANGED: &str = "Nothing was changed.";
@@ -32,6 +33,8 @@ const RESUMABLE: &str = "The set's pods and claims are unharmed, and the next ap
 pub struct Remake<'a> {
     pub session: &'a Session<'a>,
     pub object: &'a ObjectRef,
+    /// Of the set that the resource made or imported. `None` if state has none, so that it goes by name as a delete does.
+    pub own_uid: Option<&'a str>,
     pub manager: &'a str,
     pub deadline: Deadline,
 }
@@ -47,72 +50,104 @@ impl Remake<'_> {
         if !journal::is_a_set(object) {
             return Ok(None);
         }
+        let mut known = session.try_get_own(object).await?.ok_or(Failure::Absent)?;
+        let may_tidy = |live: &Json| self.is_own(live) && !remake::is_interrupted(live) && !session.dry_run;
+        // An earlier apply may have ended after the create. Its journal is needed before another takes its place.
+        if may_tidy(&known) && remake::predecessors(&known).next().is_some() && !remake::is_marked(&known) {
+            known = self.tidy(known).await?;
+        }
         let attempt = |live: Json| {
             let target = target(&live).map(|target| target.filter(|target| remake::is_needed(&live, target)));
             async move {
                 match target? {
                     Some(target) => self.run(&live, &target).await,
                     None if remake::is_interrupted(&live) => self.run(&live, &live).await,
-                    None if remake::predecessors(&live).next().is_some() && !session.dry_run => self.tidy(live).await,
+                    // It ended before the delete, and the edit has been taken back.
+                    None if remake::is_marked(&live) && may_tidy(&live) => self.tidy(live).await,
                     None => Ok(live),
                 }
             }
         };
-        let known = session.try_get_own(object).await?.ok_or(Failure::Absent)?;
         session.edit_in_steps(object, Some(known), attempt).await.map(Some)
+    }
+
+    fn is_own(&self, live: &Json) -> bool {
+        self.own_uid.is_none_or(|own| has_uid(live, own))
     }
 
     async fn run(&self, live: &Json, target: &Json) -> Result<Json, Failure> {
         let Remake { session, object, .. } = *self;
-        let is_deleted = remake::is_interrupted(live);
-        if !is_deleted {
-            check(&Key::of_object(object), live, is_marked_keep(live))?;
+        // The plan has judged that by itself, and knows whether the apply will adopt the set.
+        if !self.is_own(live) && !session.dry_run {
+            return Err(refused(&Key::of_object(object), &Refusal::NotOursToRecreate).into());
         }
+        let journal = match remake::is_interrupted(live) {
+            true => session.read_journal(object).await?.ok_or(Failure::Absent)?,
+            false => {
+                check(&Key::of_object(object), live, is_marked_keep(live))?;
+                Journal { set: live.clone(), dependents: session.direct_dependents(live).await? }
+            }
+        };
         let growths = Growth::of(&object.name, live, target);
         let claims = claims(session, object.namespace.as_deref(), &growths).await;
         let claims = claims.map_err(|error| stopped("list the claims of", object, &error, NOTHING_CHANGED))?;
-
-        let rehearsal = Remake { session: &Session { dry_run: true, ..session.clone() }, ..*self };
-        rehearsal.make_way(live, &claims).await?;
-        match rehearsal.create(&remake::successor(target)).await {
-            // The set itself has the name, and counts against the quota.
-            Err(error)
-                if !matches!(error.rejection(), Rejection::NameTaken | Rejection::Exhausted | Rejection::Undecided) =>
-            {
-                return Err(stopped("make again", object, &error, NOTHING_CHANGED));
-            }
-            _ if session.dry_run => {
-                let message = Diagnostic::error("The rest of the update needs the new set");
-                return Err(ObjectError::rejected(Rejection::Undecided, message).into());
-            }
-            _ => {}
+        let mut successor = remake::successor(&remake::with_changes(live, target));
+        if let Some(revision) = self.held_back_revision(&journal.set).await? {
+            successor = remake::starting_at(successor, &revision);
         }
 
-        self.make_way(live, &claims).await?;
+        let dry_run = Remake { session: &Session { dry_run: true, ..session.clone() }, ..*self };
+        dry_run.make_way(live, &claims, &journal).await?;
+        let updated = remake::successor(target);
+        dry_run.try_create(&updated).await?;
+        if successor != updated {
+            dry_run.try_create(&successor).await?;
+        }
+        if session.dry_run {
+            let message = Diagnostic::error("The rest of the update needs the new set");
+            return Err(ObjectError::rejected(Rejection::Undecided, message).into());
+        }
+
+        self.make_way(live, &claims, &journal).await?;
         let is_gone = |now: Option<&Json>| {
             Verdict::ready_if(now.is_none_or(|now| uid(now) != uid(live)), "its pods are being released")
         };
         Wait { session, object, deadline: self.deadline }.until(&mut None, "was not made again", is_gone).await?;
-        let successor = remake::successor(&remake::with_changes(live, target));
-        loop {
+        let mut created = loop {
             match self.create(&successor).await {
-                Ok(created) => return self.tidy(created).await,
+                Ok(created) => break created,
                 // A quota learns of the delete a moment later.
                 Err(error) if error.rejection() == Rejection::Exhausted && Instant::now() < self.deadline.at => {
                     session.unless_stopped(sleep(POLL_INTERVAL)).await?;
                 }
                 Err(error) => return Err(stopped("make again", object, &error, RESUMABLE)),
             }
+        };
+        // If the update changed the template first, the controller would take the new one for the current revision.
+        if remake::partition(target) > 0 {
+            created = self.until_observed(created, "was not updated").await?;
         }
+        self.tidy(created).await
+    }
+
+    /// The ControllerRevision of the pods that a partition holds back, if there is one.
+    async fn held_back_revision(&self, set: &Json) -> Result<Option<Json>, Failure> {
+        let Some(name) = remake::held_back_revision(set) else { return Ok(None) };
+        let (kind, plural) = ("ControllerRevision".into(), "controllerrevisions".into());
+        let resource = ApiResource { api_version: "apps/v1".into(), kind, plural, namespaced: true };
+        let revision = ObjectRef::new(resource, self.object.namespace.as_deref(), name);
+        let note = format!("It has the template of the pods below the partition of {}. {NOTHING_CHANGED}", self.object);
+        Ok(self.session.get(&revision).await.map_err(|error| error.note(&note))?)
     }
 
     /// The steps up to the delete.
-    async fn make_way(&self, live: &Json, claims: &[(ObjectRef, Json)]) -> Result<(), Failure> {
+    async fn make_way(&self, live: &Json, claims: &[(ObjectRef, Json)], journal: &Journal) -> Result<(), Failure> {
         let Remake { session, object, manager, .. } = *self;
         let outcome = if session.dry_run { NOTHING_CHANGED } else { RESUMABLE };
         let judge = |verb, subject: &ObjectRef, result: Result<(), Failure>| match result {
+            Err(Failure::Request(error)) if error.is_conflict() && !session.dry_run => Err(error.into()),
             Err(Failure::Request(error)) if session.dry_run && error.rejection() == Rejection::Undecided => Ok(()),
-            Err(Failure::Request(error)) if !error.is_conflict() => Err(stopped(verb, subject, &error, outcome)),
+            Err(Failure::Request(error)) => Err(stopped(verb, subject, &error, outcome)),
             result => result,
         };
         for (claim, size) in claims {
@@ -130,14 +165,27 @@ impl Remake<'_> {
         if remake::is_interrupted(live) {
             return Ok(());
         }
-        judge("note in a ConfigMap", object, session.write_journal(object, live).await)?;
+        if session.dry_run
+            && let Err(error) = session.reattach(&journal.dependents, live).await
+            && error.rejection() != Rejection::Undecided
+        {
+            return Err(error.note(NOTHING_CHANGED).into());
+        }
+        let mut set = live.clone();
+        if !remake::is_marked(live) {
+            let mark = Edit::Patch(json!({"metadata": {"annotations": {RECREATING: "true"}}}));
+            let marked = session.send(object, live, MANAGER, mark).await;
+            judge("annotate", object, marked.map(|marked| set = marked))?;
+        }
         // The journal must be the very version that goes.
         let options = DeleteOptions {
             propagation: Some(Propagation::Orphan),
-            uid: uid(live).map(str::to_owned),
-            resource_version: live["metadata"]["resourceVersion"].as_str().map(str::to_owned),
+            uid: uid(&set).map(str::to_owned),
+            resource_version: set["metadata"]["resourceVersion"].as_str().map(str::to_owned),
             dry_run: session.dry_run,
         };
+        let journal = Journal { set, dependents: journal.dependents.clone() };
+        judge("store in a Secret a copy of", object, session.write_journal(object, &journal).await)?;
         let deleted = session.about(&[live]).client.delete(object, &options).await;
         judge("make again", object, deleted.map(drop).map_err(Failure::from))
     }
@@ -147,20 +195,68 @@ impl Remake<'_> {
         session.about(&[body]).client.create(&object.collection(), body, &session.write_options(manager)).await
     }
 
-    /// The steps after the create, which has made us the manager of every field.
-    async fn tidy(&self, live: Json) -> Result<Json, Failure> {
+    /// For a dry run, in which the old set still has the name and counts against the quota.
+    async fn try_create(&self, body: &Json) -> Result<(), Failure> {
+        let Err(error) = self.create(body).await else { return Ok(()) };
+        match error.rejection() {
+            Rejection::NameTaken | Rejection::Exhausted | Rejection::Undecided => Ok(()),
+            _ => Err(stopped("make again", self.object, &error, NOTHING_CHANGED)),
+        }
+    }
+
+    /// Waits until the controller has adopted the pods of a new set, and has chosen its current revision.
+    async fn until_observed(&self, set: Json, failure: &str) -> Result<Json> {
+        let Remake { session, object, deadline, .. } = *self;
+        let is_observed = |now: Option<&Json>| {
+            let is_observed = now.is_none_or(|now| now["status"]["observedGeneration"].is_u64());
+            Verdict::ready_if(is_observed, "it has not adopted its pods")
+        };
+        let mut seen = Some(set.clone());
+        Wait { session, object, deadline }.until(&mut seen, failure, is_observed).await?;
+        Ok(seen.unwrap_or(set))
+    }
+
+    /// The steps after the create. For a set that was not deleted after all, it only removes what is left of the attempt.
+    async fn tidy(&self, mut live: Json) -> Result<Json, Failure> {
+        let Remake { session, object, .. } = *self;
+        if let Some(journal) = session.read_journal(object).await? {
+            if remake::predecessors(&live).next() == uid(&journal.set) {
+                live = self.restore(live, &journal).await?;
+            }
+            let discarded = session.discard_journal(object).await;
+            discarded.map_err(|failure| failure.explain("delete the stored copy of", object).note(RESUMABLE))?;
+        }
+        let unmark = |now: &Json| {
+            Ok(match remake::is_marked(now) && uid(now) == uid(&live) {
+                true => Edit::Patch(json!({"metadata": {"annotations": {RECREATING: null}}})),
+                false => Edit::Nothing,
+            })
+        };
+        session.edit(object, Some(live.clone()), MANAGER, unmark).await
+    }
+
+    /// Gives the new set what a create cannot: its place in a rollout, its fields' managers, and its dependents.
+    async fn restore(&self, mut live: Json, journal: &Journal) -> Result<Json, Failure> {
         let Remake { session, object, manager, .. } = *self;
-        let Some(noted) = session.read_journal(object).await? else { return Ok(live) };
-        let managers = &noted["metadata"]["managedFields"];
-        let restore = |now: &Json| {
-            Ok(match remake::predecessors(now).next() == uid(&noted) && !items(managers).is_empty() {
+        let is_successor = |now: &Json| remake::predecessors(now).next() == uid(&journal.set);
+        if remake::resumed(&live, &journal.set).is_some() {
+            live = self.until_observed(live, "was not updated").await?;
+            let resume = |now: &Json| {
+                Ok(remake::resumed(now, &journal.set).filter(|_| is_successor(now)).map_or(Edit::Nothing, Edit::Become))
+            };
+            live = session.edit(object, Some(live), manager, resume).await?;
+        }
+        let managers: Vec<&Json> = owners::entries(&journal.set).iter().filter(|it| it["manager"] != MANAGER).collect();
+        let hand_back = |now: &Json| {
+            Ok(match is_successor(now) && !managers.is_empty() {
                 true => Edit::Patch(json!({"metadata": {"managedFields": managers}})),
                 false => Edit::Nothing,
             })
         };
-        let live = session.edit(object, Some(live), manager, restore).await?;
-        let discarded = session.discard_journal(object).await;
-        discarded.map_err(|error| stopped("delete the ConfigMap that noted", object, &error, RESUMABLE))?;
+        live = session.edit(object, Some(live), manager, hand_back).await?;
+        if is_successor(&live) {
+            session.reattach(&journal.dependents, &live).await.map_err(|error| error.note(RESUMABLE))?;
+        }
         Ok(live)
     }
 }
@@ -173,22 +269,15 @@ impl Session<'_> {
         live: &Json,
         deadline: Deadline,
     ) -> Result<Json, ObjectError> {
-        let remake = Remake { session: self, object, manager: TYPED_MANAGER, deadline };
+        let remake = Remake { session: self, object, own_uid: uid(live), manager: TYPED_MANAGER, deadline };
         let explain = |failure: Failure| failure.explain("delete", object);
         if !journal::is_a_set(object) || self.dry_run {
             return Ok(live.clone());
         } else if !remake::is_interrupted(live) {
             return remake.tidy(live.clone()).await.map_err(explain);
         }
-        let mut seen = Some(remake.run(live, live).await.map_err(explain)?);
-        let is_seen = |now: Option<&Json>| {
-            Verdict::ready_if(
-                now.is_none_or(|now| now["status"]["observedGeneration"].is_u64()),
-                "it has not adopted its pods",
-            )
-        };
-        Wait { session: self, object, deadline }.until(&mut seen, "was not deleted", is_seen).await?;
-        Ok(seen.unwrap_or_default())
+        let created = remake.run(live, live).await.map_err(explain)?;
+        Ok(remake.until_observed(created, "was not deleted").await?)
     }
 }
 
@@ -204,7 +293,8 @@ impl Context {
         if !remake::is_needed(before, after) {
             if provenance.remaking {
                 call.report(Diagnostic::warning(format!("{} was being made again", key.describe())).detail(
-                    "An earlier apply ended half way through that. This one finishes it, with the same pods and claims.",
+                    "An earlier apply ended half way through that. This one finishes it, or cleans up if the set was not \
+                     deleted yet. The pods and claims stay.",
                 ));
             }
             return Ok(provenance.remaking);
@@ -218,17 +308,12 @@ impl Context {
             Err(_) => None,
         };
         let line = |name: String, size: &Json| format!("\n  {name} grows to {}", size.to_string().trim_matches('"'));
-        let mut lines: String = match listed {
+        let lines: String = match listed {
             Some(Ok(claims)) => claims.iter().map(|(claim, size)| line(claim.to_string(), size)).collect(),
             _ => {
                 growths.iter().map(|it| line(format!("Each PersistentVolumeClaim {}N", it.prefix), &it.size)).collect()
             }
         };
-        if after["spec"]["updateStrategy"]["rollingUpdate"]["partition"].as_u64().is_some_and(|held_back| held_back > 0)
-        {
-            lines += "\n\nIt has a partition. The new set knows only the latest template, so a pod below the partition gets \
-                      that one when it is next made.";
-        }
         let detail = format!(
             "Kubernetes cannot change a claim template or the pod management policy in place. So the set alone is deleted and \
              created again, with a new uid. It adopts its pods and claims, and that restarts no pod.\n{lines}"

@@ -71,6 +71,9 @@ pub async fn decide(
         }
         let change =
             Change { subject: held.subject(), after: document.manifest.outline(), desired, is_unfinished: false };
+        // The refresh has noted a namesake that the apply adopts before it updates it.
+        let policy = Policy { adopts: held.fields.contains_key(inventory::NAMESAKE), ..planner.policy };
+        let planner = Planner { policy, ..planner };
         let decided: Decided = planner.update(change).await.map_err(|error| document.blame(error))?;
         if let Action::Replace(causes) = &decided.action {
             replaced.push((&document.address, listed_paths(causes)));

@@ -52,10 +52,11 @@ impl Apply<'_> {
         let (table, planned) = (self.table, &change.planned.value);
         let deadline = Deadline::start(planned.get("timeouts"), "update", table.kind.write_timeout);
         let private = TypedPrivate::open(&change.planned.private, table.fields(), &change.prior)?;
+        let own_uid = private.provenance.own_uid(lookup(&change.prior, "metadata.uid").as_text()).map(str::to_owned);
         let write = Write::new(table, &change.prior, planned, &change.config, private);
         let (session, object) = (self.session, &table.kind.object(&change.prior));
         let is_foreseen = lookup(planned, "metadata.uid").is_unknown();
-        let remake = Remake { session, object, manager: TYPED_MANAGER, deadline };
+        let remake = Remake { session, object, own_uid: own_uid.as_deref(), manager: TYPED_MANAGER, deadline };
         let known = match remake.if_needed(|live| Ok(is_foreseen.then(|| write.target(live)))).await {
             Ok(known) => known,
             Err(failure) => return Err(explain(session, table, "update", object, failure).await),
