@@ -22,7 +22,7 @@ use crate::credentials::{Credential, Credentials};
 use crate::redirect::{MOST_REDIRECTS, is_same_origin, redirected};
 use crate::retry::{Failure, Retries};
 use crate::target::escape;
-use crate::{Error, Said, Settings, Status, Timeouts, discovery, json, transport, warning};
+use crate::{Error, Said, Settings, Status, Timeouts, discovery, identity, json, transport, warning};
 
 pub(crate) const JSON: &str = "application/json";
 /// Watches aside. Each takes a connection, and about 100 KiB with it.
@@ -43,6 +43,7 @@ pub struct Client {
 
 struct Shared {
     server: String,
+    ca_certificates: Vec<Vec<u8>>,
     headers: HeaderMap,
     timeouts: Timeouts,
     credentials: Credentials,
@@ -145,6 +146,7 @@ impl Client {
         let headers = std::mem::take(&mut config.headers);
         let shared = Shared {
             server: config.endpoint.server.clone(),
+            ca_certificates: identity::authorities(&config.endpoint.trust),
             headers,
             timeouts: config.endpoint.timeouts,
             credentials: Credentials::new(config)?,
@@ -174,6 +176,11 @@ impl Client {
     /// The server's URL.
     pub fn server(&self) -> &str {
         &self.shared.server
+    }
+
+    /// In DER. Empty if the system's CAs are trusted, or any certificate is.
+    pub fn ca_certificates(&self) -> &[Vec<u8>] {
+        &self.shared.ca_certificates
     }
 
     /// How many requests have had an answer that is not an overloaded or failing server's.

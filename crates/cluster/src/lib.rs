@@ -10,6 +10,7 @@ mod credentials;
 mod discovery;
 mod error;
 mod exec;
+mod identity;
 pub mod json;
 mod likeness;
 mod objects;

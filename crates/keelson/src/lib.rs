@@ -5,6 +5,7 @@
 mod actions;
 mod arguments;
 pub mod catalog;
+mod cluster_id;
 mod data;
 mod decision;
 pub mod functions;

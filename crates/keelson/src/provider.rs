@@ -11,7 +11,7 @@ use crate::data::any_kind::{ManyObjects, OneObject};
 use crate::data::typed::TypedDataSource;
 use crate::data::{all_namespaces, kustomization, nodes, server_version};
 use crate::list::{ManifestList, TypedList};
-use crate::live::Context;
+use crate::live::{Context, OnOwnCluster, StoresObjects};
 use crate::resources::absent::Absent;
 use crate::resources::bundle::BundleResource;
 use crate::resources::chart::ChartResource;
@@ -36,9 +36,13 @@ pub fn provider() -> Provider {
         actions: BTreeMap::new(),
         functions: crate::functions::all(),
     };
+    let on_own_cluster =
+        |resource: Box<dyn StoresObjects>| Box::new(OnOwnCluster { resource, context: context.clone() });
     for table in catalog::tables() {
         for &name in table.kind.names {
-            provider.resources.insert(name, Box::new(TypedResource { name, table, context: context.clone() }));
+            provider
+                .resources
+                .insert(name, on_own_cluster(Box::new(TypedResource { name, table, context: context.clone() })));
             provider.lists.insert(name, Box::new(TypedList { name, table, context: context.clone() }));
         }
         for &name in table.kind.names.iter().take(table.kind.data_source.names) {
@@ -50,16 +54,16 @@ pub fn provider() -> Provider {
     provider.lists.insert("kubernetes_manifest", Box::new(ManifestList(context())));
 
     let resources = &mut provider.resources;
-    resources.insert("kubernetes_manifest", Box::new(ManifestResource::new(context())));
-    resources.insert("kubernetes_bundle", Box::new(BundleResource::new(context())));
-    resources.insert("kubernetes_chart", Box::new(ChartResource::new(context())));
+    resources.insert("kubernetes_manifest", on_own_cluster(Box::new(ManifestResource::new(context()))));
+    resources.insert("kubernetes_bundle", on_own_cluster(Box::new(BundleResource::new(context()))));
+    resources.insert("kubernetes_chart", on_own_cluster(Box::new(ChartResource::new(context()))));
     for table in
         [&labels::LABELS, &annotations::ANNOTATIONS, &env::ENV, &node_taint::TAINT, &data::CONFIG_MAP, &data::SECRET]
     {
-        resources.insert(table.name, Box::new(EntriesResource::new(table, context())));
+        resources.insert(table.name, on_own_cluster(Box::new(EntriesResource::new(table, context()))));
     }
-    resources.insert("kubernetes_absent", Box::new(Absent(context())));
-    resources.insert("kubernetes_patch", Box::new(patch::Patch(context())));
+    resources.insert("kubernetes_absent", on_own_cluster(Box::new(Absent(context()))));
+    resources.insert("kubernetes_patch", on_own_cluster(Box::new(patch::Patch(context()))));
     resources.insert(token_request::NAME, Box::new(token_request::TokenRequest(context())));
     for name in [signing::NAME, signing::UNVERSIONED] {
         resources.insert(name, Box::new(SigningRequest { name, context: context() }));

@@ -12,7 +12,7 @@ const FLOORS: &[&[&str]] = &[
     &["ownership"],
     &["catalog"],
     &["decision", "provenance"],
-    &["schema"],
+    &["cluster_id", "schema"],
     &["manifest"],
     &["live"],
     &["arguments"],

@@ -51,6 +51,13 @@ pub fn id(state: &Value) -> String {
     parts.collect::<Vec<_>>().join(",")
 }
 
+/// The object that a state names. `kind` is for a type whose configuration names none.
+pub fn address(state: &Value, kind: Option<ApiResource>) -> Address {
+    let part = |path| text(state, path).unwrap_or_default().to_owned();
+    let (api_version, kind) = kind.map_or_else(|| (part("api_version"), part("kind")), |it| (it.api_version, it.kind));
+    Address { api_version, kind, namespace: Some(namespace(state).to_owned()), name: part("metadata.name") }
+}
+
 /// What the plan of a resource that edits the object should rehearse, and on what prior state.
 ///
 /// `state` has stand-ins. `kind` is for a type whose configuration names none.
@@ -65,10 +72,7 @@ pub fn rehearsal(
     if plan.planned.value == prior.value || prior.value.is_null() && !prior.private.is_empty() {
         return None;
     }
-    let part = |path| text(&state, path).unwrap_or_default().to_owned();
-    let (api_version, kind) = kind.map_or_else(|| (part("api_version"), part("kind")), |it| (it.api_version, it.kind));
-    let address =
-        Address { api_version, kind, namespace: Some(namespace(&state).to_owned()), name: part("metadata.name") };
+    let address = address(&state, kind);
     let Instance { value: prior, private } =
         if plan.requires_replace.is_empty() { prior.clone() } else { Instance::default() };
     let change = Change { prior, config: state.clone(), planned: Instance { value: state, private } };

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use cluster::Client;
 use tfplugin::{Call, Diagnostic, Result};
 
+use super::cluster_lookup::ClusterLookup;
 use super::dependents::OwnedData;
 use super::ledger::Ledger;
 use super::listings::Listings;
@@ -26,6 +27,7 @@ pub struct Context {
 #[derive(Default)]
 struct Configured {
     connection: Connection,
+    cluster_lookup: Arc<ClusterLookup>,
     ignored: Arc<Ignored>,
     rehearsals: Arc<Rehearsals>,
     listings: Arc<Listings>,
@@ -62,6 +64,10 @@ impl Context {
         Ok(client.on_warning(move |text| call.report(Diagnostic::warning(format!("Kubernetes warns: {text}")))))
     }
 
+    pub(super) fn cluster_lookup(&self) -> Arc<ClusterLookup> {
+        self.lock().cluster_lookup.clone()
+    }
+
     pub fn ignored(&self) -> Arc<Ignored> {
         self.lock().ignored.clone()
     }
@@ -84,7 +90,7 @@ impl Context {
 
     pub(crate) fn configure(&self, connection: Connection, ignored: Ignored, dry_run: DryRun) {
         let rehearsals = Arc::new(Rehearsals::new(dry_run));
-        *self.lock() = Configured { connection, ignored: Arc::new(ignored), rehearsals, listings: Arc::default() };
+        *self.lock() = Configured { connection, ignored: Arc::new(ignored), rehearsals, ..Configured::default() };
     }
 
     fn lock(&self) -> MutexGuard<'_, Configured> {

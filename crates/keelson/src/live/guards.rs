@@ -28,7 +28,9 @@ impl Subject<'_> {
 impl Session<'_> {
     /// Brings `provenance` up to date with what a refresh has found, and says if that is not our object.
     pub fn observe(&self, found: &Found, provenance: &mut Provenance, uid_in_state: Option<&str>, manager: &str) {
-        provenance.see(&found.live, uid_in_state, manager);
+        let is_restored = provenance.namesake.is_none()
+            && provenance.own_uid(uid_in_state).is_some_and(|uid| self.context.is_restored(uid));
+        provenance.see(&found.live, if is_restored { crate::object::uid(&found.live) } else { uid_in_state }, manager);
         self.context.ledger.sees(&Key::of_object(&found.object), provenance);
         if provenance.namesake.is_some() {
             let rule = match provenance.loss {

@@ -3,6 +3,7 @@
 
 pub mod apply;
 mod batch;
+mod cluster_lookup;
 mod context;
 mod create;
 mod delete;
@@ -15,6 +16,7 @@ mod ledger;
 mod listings;
 pub mod messages;
 mod others;
+mod own_cluster;
 mod plan;
 mod redaction;
 mod rehearsal;
@@ -33,6 +35,7 @@ pub use error::{Failure, ObjectError, failed, kind_not_served};
 pub use find::Found;
 pub use guards::{Subject, listed_paths, refused};
 pub use ledger::{By, Claim};
+pub use own_cluster::{OnOwnCluster, StoredObject, StoresObjects};
 pub use plan::{Change, Decided, Planner};
 pub use redaction::Secrets;
 pub use rehearsal::{DryRun, Intent, Refusal, Rehearsal};

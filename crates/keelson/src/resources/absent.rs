@@ -9,7 +9,7 @@ use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Reso
 use crate::arguments::{tables, target};
 use crate::catalog::{Field, boolean, checks, lifecycle, string};
 use crate::live::ObjectError;
-use crate::live::{Context, Deleted, Evidence, Found, Intent, Rehearsal, Session};
+use crate::live::{Context, Deleted, Evidence, Found, Intent, Rehearsal, Session, StoredObject, StoresObjects};
 use crate::object::key::Key;
 use crate::object::{Address, uid};
 use crate::provenance::{KEEP, Provenance, is_marked_keep};
@@ -136,6 +136,13 @@ async fn warn_of_misspelling(session: &Session<'_>, address: &Address) {
             Diagnostic::warning(format!("This cluster has no kind {} in {}", address.kind, address.api_version));
         let detail = "So there is nothing to delete. Check the spelling of both, capitals included.";
         session.call.report(warning.detail(detail).at(Path::attribute("kind")));
+    }
+}
+
+impl StoresObjects for Absent {
+    fn stored_objects(&self, state: &Value, _private: &[u8]) -> Result<Vec<StoredObject>> {
+        let uids = Vec::from_iter(state.get("uid").as_text().map(str::to_owned));
+        Ok(vec![StoredObject { key: Key::of(&address(state)), uids }])
     }
 }
 

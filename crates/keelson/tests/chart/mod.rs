@@ -5,6 +5,7 @@ mod customize;
 mod failures;
 mod judge;
 mod marks;
+mod ownership;
 mod plans;
 mod retries;
 mod second_thoughts;

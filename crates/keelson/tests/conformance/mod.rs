@@ -2,6 +2,7 @@
 //!
 //! A new family is a row in `families`, a new kind a constant in `samples`, and a new behaviour a test on a `Trial`.
 
+mod clusters;
 mod data;
 mod families;
 mod indirect_loss;

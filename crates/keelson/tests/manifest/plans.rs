@@ -175,11 +175,13 @@ fn an_unchanged_object_costs_one_request() {
     // Until its first write, an apply's plans look like any other.
     let again = count("dryRun=All");
     assert!(again <= 10, "{again} dry runs");
-    assert_eq!((count("/openapi/"), count("/namespaces/") - again, count("") - again), (2, 12, 16));
+    assert_eq!(count("/namespaces/kube-system"), 1, "one request says which cluster this is");
+    assert_eq!((count("/openapi/"), count("/namespaces/") - again - 1, count("") - again - 1), (2, 12, 16));
     proxy.clear();
     stack.assert_plan_is_empty();
     // On a busy machine the cluster seems far, and a list of each kind may stand in for some reads.
     let (lists, all) = (count("limit="), count(""));
     assert_eq!(count("/namespaces/"), all, "a plan needs neither discovery nor OpenAPI");
-    assert!(lists <= 2 && (8..=12).contains(&(all - lists)), "{:#?}", proxy.requests());
+    assert_eq!(count("/namespaces/kube-system"), 1);
+    assert!(lists <= 2 && (8..=12).contains(&(all - lists - 1)), "{:#?}", proxy.requests());
 }

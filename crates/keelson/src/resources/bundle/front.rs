@@ -9,10 +9,10 @@ use tfplugin::{Call, Change, Instance, Plan, PlanRequest, Resource, Result, Type
 use super::apply::Apply;
 use super::documents::Sources;
 use super::engine::{Engine, Front, Procedure};
-use super::inventory::Inventory;
+use super::inventory::{BundlePrivate, Inventory};
 use super::{customize, ignored, review};
 use crate::arguments::{field_manager_block, patterns, timeouts_block};
-use crate::live::{Context, Secrets};
+use crate::live::{Context, Secrets, StoredObject, StoresObjects};
 
 pub struct BundleResource(Engine);
 
@@ -63,6 +63,12 @@ impl Procedure for AllAtOnce {
         let tasks = apply.survey(inventory).await?;
         apply.run(tasks, inventory).await;
         Ok(())
+    }
+}
+
+impl StoresObjects for BundleResource {
+    fn stored_objects(&self, state: &Value, private: &[u8]) -> Result<Vec<StoredObject>> {
+        Ok(BundlePrivate::open(private)?.stored_objects(state))
     }
 }
 

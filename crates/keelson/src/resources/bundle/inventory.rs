@@ -16,12 +16,12 @@ use super::holders::Holders;
 use crate::Json;
 use crate::catalog::lifecycle;
 use crate::live::apply::Objects;
-use crate::live::{Evidence, Found, Subject};
+use crate::live::{Evidence, Found, StoredObject, Subject};
 use crate::manifest::{Memory, content};
 use crate::object::key::Key;
 use crate::object::secret;
 use crate::private::{Envelope, Private};
-use crate::provenance::{Provenance, is_kept_by_helm, is_marked_keep};
+use crate::provenance::{Provenance, has_uid, is_kept_by_helm, is_marked_keep};
 use crate::timeouts::now;
 
 /// Lines in `objects` that are about the object and not of it.
@@ -93,6 +93,16 @@ impl BundlePrivate {
     pub fn with_successor(self, successor: Option<Successor>) -> Vec<u8> {
         BundlePrivate { successor, ..self }.encode()
     }
+
+    /// The names and uids in `state`, without the cost of parsing its `yaml`.
+    pub fn stored_objects(&self, state: &Value) -> Vec<StoredObject> {
+        let unrecorded = Provenance::default();
+        let stored = |(text, lines): (&String, &Value)| {
+            let provenance = self.objects.get(text).map_or(&unrecorded, |record| &record.memory.provenance);
+            Some(StoredObject { key: Key::parse(text)?, uids: provenance.seen_uids(lines.get(UID).as_text()) })
+        };
+        state.get("objects").as_map().into_iter().flatten().filter_map(stored).collect()
+    }
 }
 
 pub type Inventory = BTreeMap<Key, Held>;
@@ -144,6 +154,14 @@ impl Held {
         Evidence::of(None, &self.memory.provenance, false, || {
             objects.creation(&self.document.manifest.whole(), &found.object)
         })
+    }
+
+    /// Whether `live` is the object that the bundle `id` made or adopted, and no other bundle has taken it over.
+    pub fn is_own(&self, id: &str, live: &Json) -> bool {
+        let provenance = &self.memory.provenance;
+        let is_same =
+            provenance.uid.as_deref().map_or(provenance.unconfirmed_since.is_none(), |uid| has_uid(live, uid));
+        is_same && !Holders::of(live).excludes(id)
     }
 
     /// Notes what only a bundle heeds in an object, after each read or write.

@@ -43,7 +43,7 @@ mod review;
 mod waits;
 
 pub(super) use apply::{Apply, Task};
-pub(super) use documents::{Documents, FROM_CRDS, Placed, Sources};
+pub(super) use documents::{Document, Documents, FROM_CRDS, Placed, Sources};
 pub(super) use engine::{Engine, Front, Procedure, TIMEOUT};
 pub use front::BundleResource;
 pub(super) use front::with_shared_arguments;

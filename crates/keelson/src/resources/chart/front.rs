@@ -15,16 +15,17 @@ use tfplugin::{
 use super::discretion::{hide_inputs, sensitive_texts};
 use super::hooks::{Hooks, Runner};
 use super::install::Install;
+use super::ownership::{self, Owner};
 use super::record::Record;
 use super::release::{RENDERED, Release, Request, flag, text};
 use super::secrets::{self, Changes};
 use super::values::{self, Values};
 use super::view::View;
 use super::{schema, takeover};
-use crate::live::{Context, Session};
+use crate::live::{Context, Session, StoredObject, StoresObjects};
 use crate::object::Address;
 use crate::resources::bundle::crds::release_name;
-use crate::resources::bundle::inventory::BundlePrivate;
+use crate::resources::bundle::inventory::{self, BundlePrivate};
 use crate::resources::bundle::{Engine, Front, Sources, TIMEOUT};
 use crate::timeouts::Deadline;
 
@@ -163,6 +164,12 @@ impl ChartResource {
     }
 }
 
+impl StoresObjects for ChartResource {
+    fn stored_objects(&self, state: &Value, private: &[u8]) -> Result<Vec<StoredObject>> {
+        Ok(BundlePrivate::open(private)?.stored_objects(state))
+    }
+}
+
 #[async_trait]
 impl Resource for ChartResource {
     fn schema(&self) -> Schema {
@@ -285,17 +292,23 @@ impl Resource for ChartResource {
         hide_inputs(call, &chart);
         change.prior = self.view().for_engine(change.prior, Some(&Value::Null))?;
         // Its data passes to the successor, and a delete hook might wipe it.
-        let successor = BundlePrivate::open(&change.planned.private)?.successor;
-        if successor.is_some_and(|it| it.release.is_none_or(|release| Some(release) == release_name(&chart))) {
+        let private = BundlePrivate::open(&change.planned.private)?;
+        let successor = private.successor.as_ref();
+        if successor.is_some_and(|it| it.release.is_none() || it.release == release_name(&chart)) {
             return self.engine.delete(call, change).await;
         }
         let session = &Session::open(&self.engine.context, call)?;
-        // Hooks need the release's accounts and settings.
+        let documents = self.engine.sources.documents(&chart)?;
+        let inventory = inventory::load(&change.prior, &private, &documents)?;
+        let owner = match self.view().is_uninstalled(&chart)? {
+            true => Owner::Nobody,
+            false => ownership::of_release(session, text(&chart, "id"), &inventory, &documents).await?,
+        };
+        // Hooks need the release's accounts and settings, and may do anything to its data.
         let mut hooks = self.view().hooks(&chart)?;
-        if self.view().is_uninstalled(&chart)? {
+        if owner != Owner::ThisResource {
             if ["pre-delete", "post-delete"].iter().any(|event| !hooks.of(event).is_empty()) {
-                let warning = Diagnostic::warning(format!("The delete hooks of {} did not run", text(&chart, "name")));
-                call.report(warning.detail("The release's objects had gone already."));
+                call.report(ownership::delete_hooks_skipped(&chart, owner));
             }
             hooks = Hooks::default();
         }
@@ -304,7 +317,7 @@ impl Resource for ChartResource {
         runner.run(&hooks, "pre-delete").await?;
         self.engine.delete(call, change).await?;
         self.engine.give_up(call, &chart, &self.view().leaving_definitions(&chart, &Value::Null)?).await?;
-        takeover::delete_records(session, &chart, deadline).await?;
+        takeover::delete_records(session, &chart, owner, deadline).await?;
         runner.run(&hooks, "post-delete").await
     }
 

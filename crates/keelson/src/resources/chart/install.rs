@@ -8,6 +8,7 @@ use serde_json::json;
 use tfplugin::Result;
 
 use super::hooks::{Hooks, Runner};
+use super::ownership::{self, Owner};
 use crate::catalog::lifecycle::NAMESPACE;
 use crate::live::ObjectError;
 use crate::live::apply::Desired;
@@ -28,6 +29,7 @@ pub struct Install<'a> {
 #[async_trait]
 impl Procedure for Install<'_> {
     async fn run(&self, apply: Apply<'_>, inventory: &mut Inventory) -> Result<()> {
+        self.check_owner(apply, inventory).await?;
         let (definitions, others): (Documents, Documents) =
             apply.documents.clone().into_iter().partition(|(_, document)| document.is_from_crds());
         let mut defined: Inventory = inventory.extract_if(.., |key, _| definitions.contains_key(key)).collect();
@@ -50,6 +52,18 @@ impl Procedure for Install<'_> {
 }
 
 impl Install<'_> {
+    /// A first install needs no such check, since it refuses objects that exist.
+    async fn check_owner(&self, apply: Apply<'_>, inventory: &Inventory) -> Result<()> {
+        let has_hooks = self.occasion.is_some_and(|occasion| self.hooks.during(occasion).next().is_some());
+        if !has_hooks || !apply.is_update || apply.adopt {
+            return Ok(());
+        }
+        match ownership::of_release(apply.objects.session, apply.id, inventory, apply.documents).await? {
+            Owner::SomeoneElse => Err(ownership::hooks_refused(self.name)),
+            Owner::ThisResource | Owner::Nobody => Ok(()),
+        }
+    }
+
     async fn after_definitions(&self, apply: Apply<'_>, mut tasks: Vec<Task>, inventory: &mut Inventory) -> Result<()> {
         let session = apply.objects.session;
         let [before, after] = ["pre", "post"].map(|when| format!("{when}-{}", self.occasion.unwrap_or_default()));

@@ -10,6 +10,7 @@
 //! | `volatile`, `pending` | What a plan cannot know: values that are drawn anew, and what the same apply will bring |
 //! | `secrets` | The Secrets that a second install must not end without, and the keys that a plan changes |
 //! | `install`, `hooks` | The order of an install or an upgrade |
+//! | `ownership` | Whether the release in the cluster is the one in state, so that hooks may run on it |
 //! | `view`, `repeated` | State as the engine and as the reader see it. Keeps a label that changes on every object out of the way |
 //! | `takeover` | Helm's own record of a release |
 //!
@@ -22,6 +23,7 @@ mod front;
 mod helm;
 mod hooks;
 mod install;
+mod ownership;
 mod pending;
 mod record;
 mod release;

@@ -25,6 +25,9 @@ pub struct Record {
     /// The last revision that Helm made, if the release was taken over.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub helm_revision: Option<i64>,
+    /// When Helm first installed it, as its records say. That tells them from those of another release of this name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub helm_installed: Option<String>,
     /// The objects have Helm's label and annotations. Those of an older state get them with their next upgrade.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub marked: bool,

@@ -10,6 +10,7 @@ use tfplugin::{Call, Diagnostic, Instance, MoveSource, Result, Value};
 
 use super::discretion::printable_notes;
 use super::files::Files;
+use super::ownership::Owner;
 use super::record::{Record, values_digest};
 use super::release::text;
 use super::schema::{check_name, schema};
@@ -97,6 +98,10 @@ fn decode(record: &Json) -> Option<Json> {
     serde_json::from_slice(&text).ok()
 }
 
+fn first_deployed(release: &Json) -> Option<String> {
+    release["info"]["first_deployed"].as_str().filter(|time| !time.is_empty()).map(str::to_owned)
+}
+
 /// Fills in the state of an import or a move.
 pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<Instance> {
     let session = &Session::open(&engine.context, call)?;
@@ -138,6 +143,7 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
         values: values_digest(&values),
         outlines,
         helm_revision: Some(revision),
+        helm_installed: first_deployed(&release),
         marked: true,
         ..Record::default()
     }
@@ -223,14 +229,26 @@ pub fn differs_from_record(first: &[(Key, Json)], second: &[(Key, Json)], record
 }
 
 /// With the release gone, they would only keep Helm from using its name again.
-pub async fn delete_records(session: &Session<'_>, chart: &Value, deadline: Deadline) -> Result<()> {
-    let Some(last) = Record::of(chart).helm_revision else { return Ok(()) };
+pub async fn delete_records(session: &Session<'_>, chart: &Value, owner: Owner, deadline: Deadline) -> Result<()> {
+    let Record { helm_revision: Some(last), helm_installed, .. } = Record::of(chart) else { return Ok(()) };
+    let mut found = Vec::new();
     for (_, object) in records(session, chart).await?.into_iter().filter(|(revision, _)| *revision <= last) {
-        if let Some(live) = session.get(&object).await? {
-            let found = Found { object, live };
-            let evidence = uid(&found.live).map_or(Evidence::None, Evidence::Uid);
-            session.delete(&found, evidence, &Provenance::default(), deadline).await?;
-        }
+        found.extend(session.get(&object).await?.map(|live| Found { object, live }));
+    }
+    let Some(newest) = found.last() else { return Ok(()) };
+    let is_ours = match helm_installed {
+        Some(installed) => decode(&newest.live).as_ref().and_then(first_deployed) == Some(installed),
+        // Version 0.1.0 did not store that.
+        None => owner == Owner::ThisResource,
+    };
+    if !is_ours {
+        let warning = Diagnostic::warning(format!("Helm's record of {} stays", text(chart, "name")));
+        session.call.report(warning.detail("Nothing shows that it is of the release that this resource took over."));
+        return Ok(());
+    }
+    for record in &found {
+        let evidence = uid(&record.live).map_or(Evidence::None, Evidence::Uid);
+        session.delete(record, evidence, &Provenance::default(), deadline).await?;
     }
     Ok(())
 }

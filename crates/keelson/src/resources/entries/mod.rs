@@ -20,7 +20,8 @@ use crate::arguments::tables::{self, namespace, text};
 use crate::arguments::target::{self, Target};
 use crate::catalog::{Field, boolean, string};
 use crate::live::ObjectError;
-use crate::live::{Context, Failure, Session};
+use crate::live::{Context, Failure, Session, StoredObject, StoresObjects};
+use crate::object::key::Key;
 use crate::object::place::Place;
 use crate::object::secret;
 use crate::ownership::overrides::Overrides;
@@ -139,7 +140,7 @@ impl EntriesResource {
 
     async fn refresh(&self, session: &Session<'_>, current: Instance) -> Result<Instance> {
         let (fields, state) = (self.fields(), &current.value);
-        let private = TypedPrivate::open(&current.private, fields, state)?;
+        let mut private = TypedPrivate::open(&current.private, fields, state)?;
         let live = match self.target_if_served(session, state).await? {
             Some(target) => target.get().await?,
             None => None,
@@ -153,7 +154,8 @@ impl EntriesResource {
         private.changes.undo(&mut found, &self.canonical(state));
         let refresh = Refresh { ignored: &Ignored::default(), takeover: false, is_untracked: false };
         let value = refresh.state(fields, Some(state), &from_json(fields, &found, Zeros::Computed), &Owners::default());
-        Ok(Instance { value, ..current })
+        private.provenance.take_over(&live);
+        Ok(Instance { value, private: private.encode() })
     }
 
     async fn write(&self, session: &Session<'_>, change: Change) -> Result<Instance, ObjectError> {
@@ -172,7 +174,9 @@ impl EntriesResource {
         let changes = Overrides::between(&self.canonical(&planned), &self.found(&planned, &reply), secret);
         let earlier = TypedPrivate::open(&change.planned.private, self.fields(), prior)?.changes;
         session.report_overrides(&target.object, &changes.since(&earlier));
-        Ok(Instance { value: planned, private: TypedPrivate { changes, ..TypedPrivate::default() }.encode() })
+        let mut private = TypedPrivate { changes, ..TypedPrivate::default() };
+        private.provenance.take_over(&reply);
+        Ok(Instance { value: planned, private: private.encode() })
     }
 
     async fn rehearse(&self, call: &Call, prior: &Instance, plan: &Plan) -> Option<()> {
@@ -250,6 +254,16 @@ async fn hand_over(target: &Target<'_>, entries: &Entries, old: &str, new: &str,
             Ok(EntriesChange { before: entries, after: &[], manager: old, force: false }.apply(live))
         })
         .await
+}
+
+impl StoresObjects for EntriesResource {
+    fn stored_objects(&self, state: &Value, private: &[u8]) -> Result<Vec<StoredObject>> {
+        let key = Key::of(&target::address(state, self.table.kind.map(|kind| kind())));
+        Ok(vec![StoredObject {
+            key,
+            uids: TypedPrivate::decode(private)?.unwrap_or_default().provenance.seen_uids(None),
+        }])
+    }
 }
 
 #[async_trait]

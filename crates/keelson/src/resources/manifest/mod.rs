@@ -34,7 +34,7 @@ use crate::decision::{Action, Policy};
 use crate::live::ObjectError;
 use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
 use crate::live::messages::nothing_to_import;
-use crate::live::{Context, Decided, Evidence, Planner, Session, Subject, Wait};
+use crate::live::{Context, Decided, Evidence, Planner, Session, StoredObject, StoresObjects, Subject, Wait};
 use crate::manifest::{Memory, content};
 use crate::object::{Address, depth, group_kind, secret};
 use crate::private::Private;
@@ -135,6 +135,14 @@ fn judge(state: &Value, live: &Json) -> Verdict {
     match (established, Goal::of(state)) {
         (Verdict::Ready, Ok(Some(goal))) => goal.judge(live),
         (verdict, _) => verdict,
+    }
+}
+
+impl StoresObjects for ManifestResource {
+    fn stored_objects(&self, state: &Value, private: &[u8]) -> Result<Vec<StoredObject>> {
+        let memory = ManifestPrivate::open(private)?.memory;
+        let uids = memory.provenance.seen_uids(state::uid(state));
+        Ok(Vec::from_iter(state::key(&state::address(state), &memory).map(|key| StoredObject { key, uids })))
     }
 }
 

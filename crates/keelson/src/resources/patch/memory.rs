@@ -28,7 +28,7 @@ use crate::private::{Envelope, Private};
 #[serde(default)]
 pub struct PatchPrivate {
     /// The object that was patched. One that has taken its name never had the earlier values.
-    uid: Json,
+    pub uid: Json,
     /// As configured at the last write. State's copy shows drift.
     patch: Json,
     /// The same, as it was sent.

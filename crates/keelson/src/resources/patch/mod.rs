@@ -28,8 +28,9 @@ use crate::arguments::tables;
 use crate::arguments::target::{self, Target};
 use crate::catalog::{Field, boolean, lookup, one_of, string};
 use crate::live::ObjectError;
-use crate::live::{Context, Failure, Session};
+use crate::live::{Context, Failure, Session, StoredObject, StoresObjects};
 use crate::manifest::content;
+use crate::object::key::Key;
 use crate::object::{Address, depth, gaps};
 use crate::ownership::PATCH_MANAGER as MANAGER;
 use crate::private::Private;
@@ -168,6 +169,13 @@ impl Patch {
     }
 }
 
+impl StoresObjects for Patch {
+    fn stored_objects(&self, state: &Value, private: &[u8]) -> Result<Vec<StoredObject>> {
+        let uids = Vec::from_iter(recall(state, private)?.uid.as_str().map(str::to_owned));
+        Ok(vec![StoredObject { key: Key::of(&target::address(state, None)), uids }])
+    }
+}
+
 #[async_trait]
 impl Resource for Patch {
     fn schema(&self) -> Schema {
@@ -215,11 +223,17 @@ impl Resource for Patch {
             return Ok(Some(current));
         }
         let (session, state) = (&Session::open(&self.0, call)?, &mut current.value);
-        let memory = recall(state, &current.private)?;
+        let mut memory = recall(state, &current.private)?;
         let live = match Target::in_any_version(session, state).await? {
             Some(target) => target.get().await?,
             None => None,
         };
+        if let Some(live) = &live
+            && memory.uid.as_str().is_some_and(|uid| self.0.is_restored(uid))
+        {
+            memory.uid = live["metadata"]["uid"].clone();
+            current.private = memory.encode();
+        }
         match live.map(|live| memory.refresh(&live)) {
             None => call.report(target::vanished(tables::text(state, "kind").unwrap_or_default(), state)),
             Some(Some(shown)) if to_json(state.get("patch")) != shown => {

@@ -25,7 +25,7 @@ use crate::arguments::{deprecated_resource, identity};
 use crate::catalog::{Kind, Scope, Table, checks, lookup};
 use crate::decision::{Action, Phase};
 use crate::live::messages::{nothing_to_import, records_import, waits_again};
-use crate::live::{Context, Decided, Session};
+use crate::live::{Context, Decided, Session, StoredObject, StoresObjects};
 use crate::object::key::Key;
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
@@ -36,6 +36,14 @@ pub struct TypedResource {
     pub name: &'static str,
     pub table: &'static Table,
     pub context: Arc<Context>,
+}
+
+impl StoresObjects for TypedResource {
+    fn stored_objects(&self, state: &Value, private: &[u8]) -> Result<Vec<StoredObject>> {
+        let provenance = TypedPrivate::decode(private)?.unwrap_or_default().provenance;
+        let uids = provenance.seen_uids(lookup(state, "metadata.uid").as_text());
+        Ok(vec![StoredObject { key: Key::of_object(&self.table.kind.object(state)), uids }])
+    }
 }
 
 #[async_trait]
