@@ -2,6 +2,8 @@
 //!
 //! `words` has the words that they are written in, and `docs/architecture.md` says how to add a field or a kind.
 
+pub mod aggregation;
+pub mod allocations;
 pub mod checks;
 pub mod common;
 mod field;

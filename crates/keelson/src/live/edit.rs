@@ -6,10 +6,10 @@ use cluster::{ObjectRef, PatchKind, WriteOptions};
 use serde_json::json;
 use tfplugin::Result;
 
-use super::{Failure, Session};
+use super::{Failure, ObjectError, Session, failed};
 use crate::Json;
 use crate::object::merge::patch;
-use crate::object::{nulls, put};
+use crate::object::{Address, nulls, put};
 use crate::ownership::owners;
 
 const MOST_CONFLICTS: u64 = 30;
@@ -59,6 +59,23 @@ impl Session<'_> {
         });
         let patch = Edit::Patch(json!({"metadata": {"managedFields": [entry]}}));
         self.send(object, &live, manager, patch).await.unwrap_or(live)
+    }
+
+    /// Reads nothing first, so that it also works after the user has interrupted. An object that has gone is no failure.
+    pub async fn remove_annotation(&self, address: &Address, key: &str, manager: &str) -> Result<(), ObjectError> {
+        let (patch, options) = (json!({"metadata": {"annotations": {key: null}}}), self.write_options(manager));
+        let work = async {
+            let Some(resource) = self.client.resolve(&address.api_version, &address.kind).await? else { return Ok(()) };
+            self.client
+                .without_warnings()
+                .patch(&address.object(resource), PatchKind::Merge, &patch, &options)
+                .await
+                .map(drop)
+        };
+        match work.await {
+            Err(error) if !error.is_not_found() => Err(failed("annotate", address, &error)),
+            _ => Ok(()),
+        }
     }
 
     /// As [`Session::edit`], where `attempt` may take several calls of [`Session::send`].

@@ -37,13 +37,16 @@ pub fn is_setting(key: &str, owners: &Owners<'_>) -> bool {
     (owners.by_hand() || owners.managers().any(|manager| DEPLOY_TOOLS.contains(&manager))) && !is_record(key)
 }
 
+/// The annotation that says which bundles have an object. The keys of their other annotations begin with it.
+pub const BUNDLE_ANNOTATIONS: &str = "keelson/bundle";
+
 /// Whether Kubernetes or kubectl keeps this label or annotation. Its manager does not tell: the server credits some to
 /// whoever made the object, and exported YAML carries the others.
 pub fn is_record(key: &str) -> bool {
     const RECORDS: &[&str] = &[
         "kubectl.kubernetes.io/last-applied-configuration",
         "kubectl.kubernetes.io/restartedAt",
-        "keelson/bundle",
+        BUNDLE_ANNOTATIONS,
         "keelson/patches",
         "kubernetes.io/change-cause",
         "kubernetes.io/limit-ranger",

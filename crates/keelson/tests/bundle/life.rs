@@ -23,7 +23,8 @@ fn documents_in_any_order_are_applied_in_stages_and_destroyed_in_reverse() {
     run.assert_says(&format!(r#""{group}/Buoy/{name}/red" = (known after apply)"#)).assert_says("app:1");
     assert_eq!(order(), [0, 1, 2, 3]);
     assert_eq!(stack.live("deployment/web")["status"]["availableReplicas"], 1);
-    assert!(stack.live(&format!("namespace/{name}"))["metadata"]["annotations"].is_null());
+    let own = serde_json::json!({"keelson/bundle": stack.attributes(BUNDLE)["id"]});
+    assert_eq!(stack.live(&format!("namespace/{name}"))["metadata"]["annotations"], own);
 
     proxy.clear();
     stack.assert_plan_is_empty();

@@ -1,7 +1,5 @@
 //! The order of writes and of deletes.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use serde_json::json;
 use testbed::{Fault, eventually};
 
@@ -44,38 +42,41 @@ fn a_gateway_class_is_deleted_while_its_operator_runs() {
     assert!(stack.try_live("deployment/gatekeeper").is_none());
 }
 
-/// Kills the CLI and the provider once the server has made `configmap/new`.
-fn apply_and_die(stack: &Stack) {
-    let (proxy, has_sent) = (stack.proxy(), AtomicBool::new(false));
-    proxy.rule(move |request| match request.path.contains("/configmaps/new") {
-        true if has_sent.load(Ordering::SeqCst) => Fault::NeverAnswer,
-        true if request.is_write() && !has_sent.swap(true, Ordering::SeqCst) => Fault::LoseReply,
-        _ => Fault::Pass,
-    });
-    let running = stack.spawn(&["apply", "-auto-approve", "-lock=false"]);
-    eventually("the object is made", || stack.try_live("configmap/new").is_some());
-    drop(running);
-    stack.env("KUBE_CONFIG_PATH", stack.cluster().kubeconfig());
-}
-
 #[test]
-fn a_bundle_that_was_killed_in_an_update_knows_its_objects() {
-    let stack = bundle("", &[&config_map("a", "low")]);
+fn a_renamed_service_keeps_its_node_port_and_its_address() {
+    let service = |name: &str, spec: &str| object("v1", "Service", name, &format!("spec: {{type: NodePort, {spec}}}"));
+    let stack = bundle("", &[&service("old", "ports: [{port: 80}]"), &service("other", "ports: [{port: 80}]")]);
     stack.apply();
-    apply_and_die(install(&stack, &[&config_map("a", "low"), &config_map("new", "low")]));
-    let before = uid(&stack, "configmap/new");
+    let spec = |name: &str| stack.live(&format!("service/{name}"))["spec"].take();
+    let (old, before) = (spec("old"), uid(&stack, "service/old"));
+    let rename = |more: &str| {
+        let ports = format!("ports: [{{name: a, port: 80, nodePort: {}}}, {more}]", old["ports"][0]["nodePort"]);
+        let new = service("new", &format!("clusterIP: {}, {ports}", old["clusterIP"]));
+        install(&stack, &[&new, &service("other", "ports: [{port: 80}]")])
+    };
 
-    stack.apply();
+    // The old Service stays if the new one cannot be created.
+    let taken = format!("{{name: b, port: 81, nodePort: {}}}", spec("other")["ports"][0]["nodePort"]);
+    rename(&taken).apply_fails().assert_says("already allocated");
+    assert_eq!(uid(&stack, "service/old"), before);
 
-    assert_eq!(uid(&stack, "configmap/new"), before);
+    rename("").apply();
+    let new = spec("new");
+    assert_eq!((&new["clusterIP"], &new["ports"][0]["nodePort"]), (&old["clusterIP"], &old["ports"][0]["nodePort"]));
+    assert!(stack.try_live("service/old").is_none());
     stack.assert_plan_is_empty();
-    stack.destroy();
-    assert!(stack.try_live("configmap/new").is_none());
 }
 
 #[test]
-fn after_a_killed_create_the_error_names_that_cause() {
-    let stack = bundle("", &[&config_map("new", "low")]);
-    apply_and_die(&stack);
-    stack.apply_fails().assert_says("whose first apply was killed");
+fn an_install_writes_one_object_twice_and_an_edit_writes_each_once() {
+    let documents = |data: &str| ["a", "b", "c"].map(|name| config_map(name, data)).join("\n---\n");
+    let stack = bundle("", &[&documents("low")]);
+    let proxy = stack.proxy();
+    for (data, writes) in [("low", 4), ("low\n  wind: calm", 3), ("high", 3)] {
+        proxy.clear();
+        install(&stack, &[&documents(data)]).apply();
+        assert_eq!(proxy.writes().len(), writes, "{data}");
+    }
+    let id = stack.attributes(BUNDLE)["id"].take();
+    assert_eq!(stack.live("configmap/a")["metadata"]["annotations"], json!({"keelson/bundle": id}));
 }

@@ -1,9 +1,11 @@
 //! `kubernetes_chart`, kustomizations, `patch` and `exclude`, through the CLI. Helm and kubectl are the judges.
 
+mod aggregation;
 mod crds;
 mod customize;
 mod failures;
 mod judge;
+mod killed;
 mod marks;
 mod ownership;
 mod plans;

@@ -54,6 +54,21 @@ fn a_chart_imports_a_release_and_gives_it_back() {
 }
 
 #[test]
+fn a_release_that_went_to_helm_and_came_back_is_destroyed_whole() {
+    let stack = Stack::new(hcl(""));
+    let template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: it} }";
+    small_chart(stack.env("PATH", HELM_3.directory()), "harbour", "1.0.0", template);
+    stack.apply();
+    stack.run(&["state", "rm", CHART]).succeeded();
+    helm(&stack, &HELM_3, &stack.cluster().kubeconfig(), "upgrade --install --take-ownership port ./harbour");
+
+    stack.import(CHART, &format!("{}/port", stack.namespace()));
+    stack.destroy();
+
+    assert!(stack.try_live("configmap/it").is_none());
+}
+
+#[test]
 fn a_chart_is_moved_from_a_helm_release() {
     let (stack, group) = harbour(settings("web:1"), &HELM_3);
     define(&stack, &group);

@@ -28,10 +28,19 @@ const OWNER: Family = Family { name: "", role: Role::Owner, resource: |_, _| Non
 const PATCHER: Family = Family { role: Role::Patcher, ..OWNER };
 
 pub const FAMILIES: &[Family] = &[
-    Family { name: "typed", resource: |sample, metadata| Some(with_metadata(sample.typed, metadata)), ..OWNER },
+    Family {
+        name: "typed",
+        resource: |sample, metadata| Some(with_metadata(sample.typed, metadata)),
+        exceptions: &[("a killed update's label goes", "an unconfigured label is drift only if kubectl added it")],
+        ..OWNER
+    },
     Family {
         name: "manifest",
         resource: |sample, metadata| Some(("kubernetes_manifest", format!("manifest = {}", sample.whole(metadata)))),
+        exceptions: &[
+            ("a killed update's key goes", "a refresh compares only the fields of the stored manifest"),
+            ("a killed update's label goes", "the same"),
+        ],
         ..OWNER
     },
     Family {
@@ -39,7 +48,22 @@ pub const FAMILIES: &[Family] = &[
         resource: |sample, metadata| {
             Some(("kubernetes_bundle", format!("yaml = yamlencode({})", sample.whole(metadata))))
         },
-        tracks: |attributes| attributes["objects"].as_object().is_some_and(|objects| !objects.is_empty()),
+        tracks: has_objects,
+        ..OWNER
+    },
+    Family {
+        name: "chart",
+        resource: |sample, metadata| {
+            let chart = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/chart");
+            let values = format!("[yamlencode({{ object = {} }})]", sample.whole(metadata));
+            let release = format!("name = {}\nnamespace = var.namespace\nchart = {chart:?}", metadata["name"]);
+            Some(("kubernetes_chart", format!("{release}\nwait = false\nvalues = {values}")))
+        },
+        tracks: has_objects,
+        exceptions: &[(
+            "the plan is a create",
+            "it is an update, which installs the rendering in state with its passwords",
+        )],
         ..OWNER
     },
     Family {
@@ -53,6 +77,10 @@ pub const FAMILIES: &[Family] = &[
     },
     Family { name: "entries", resource: |sample, metadata| Some(with_metadata(sample.entries?, metadata)), ..PATCHER },
 ];
+
+fn has_objects(attributes: &Value) -> bool {
+    attributes["objects"].as_object().is_some_and(|objects| !objects.is_empty())
+}
 
 /// A body that opens with `metadata {` gets the name in that block.
 fn with_metadata((type_name, body): (&'static str, &str), metadata: &Value) -> (&'static str, String) {

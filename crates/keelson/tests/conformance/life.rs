@@ -92,7 +92,7 @@ fn an_object_deleted_by_hand_is_created_again() {
     trial.members.iter().for_each(|member| member.delete_by_hand());
 
     let plan = trial.stack.plan();
-    trial.assert_each("the plan makes it again", |member| plan.action(&member.address) == Action::Create);
+    trial.assert_each("the plan is a create", |member| plan.action(&member.address) == Action::Create);
     trial.stack.apply_plan(&plan);
     trial.assert_values("low");
 }

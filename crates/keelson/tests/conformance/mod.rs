@@ -6,6 +6,7 @@ mod clusters;
 mod data;
 mod families;
 mod indirect_loss;
+mod killed;
 mod life;
 mod requests;
 mod samples;

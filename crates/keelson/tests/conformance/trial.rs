@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use serde_json::{Value, json};
+use testbed::tools::HELM;
 use testbed::{Api, Cluster, Fault, FaultProxy, Request, Run, Stack};
 
 use super::families::{FAMILIES, Family, Role};
@@ -42,7 +43,7 @@ impl Trial {
     pub fn on(cluster: &Cluster, sample: &'static Sample, takes_part: impl Fn(&Family) -> bool) -> Trial {
         let stack = Stack::on(cluster, "variable \"value\" { default = \"low\" }\nlocals { own = var.namespace }");
         let proxy = FaultProxy::start(cluster);
-        stack.env("KUBE_CONFIG_PATH", proxy.kubeconfig());
+        stack.env("KUBE_CONFIG_PATH", proxy.kubeconfig()).env("PATH", HELM.directory());
         let families = FAMILIES.iter().filter(|family| takes_part(family));
         let members: Vec<_> = families.filter_map(|family| Member::new(&stack, family, sample)).collect();
         assert!(!members.is_empty(), "no family takes part");

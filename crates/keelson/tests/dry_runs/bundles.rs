@@ -81,7 +81,9 @@ fn what_the_bundle_itself_brings_or_changes_is_no_refusal() {
     apply(install(&stack, &objects("depth", "depth"), json!({}))).assert_is_silent();
 
     plan(install(&stack, &objects("depth", "height"), json!({}))).assert_has("error", "/red", "height");
-    plan(install(&stack, &objects("height", "height"), json!({}))).assert_is_silent();
+    let redefined = plan(install(&stack, &objects("height", "height"), json!({})));
+    redefined.assert_has("warning", &name, "It removes spec.depth");
+    assert!(redefined.success && redefined.matching("A dry run found").is_empty(), "{}", redefined.text());
 }
 
 #[test]

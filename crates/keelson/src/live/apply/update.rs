@@ -16,7 +16,8 @@ use crate::live::{Edit, Failure, Remake, Session};
 use crate::manifest::edit::{Conflict, Difference};
 use crate::manifest::view::View;
 use crate::manifest::{Memory, blanks, content, write_only};
-use crate::object::{Address, nulls, put};
+use crate::object::{Address, members, nulls, put};
+use crate::ownership::tags::BUNDLE_ANNOTATIONS;
 use crate::ownership::{Owners, owners};
 
 /// An edit from one manifest to another, to be made on whichever version of the object is live.
@@ -75,6 +76,15 @@ impl<'a> Update<'a> {
         let is_renamed = memory.predecessors.iter().any(|old| owners.is_applied_by(old))
             && !owners.is_applied_by(&objects.manager.name);
         let is_done = difference.target == live && (before == after || !memory.written) && !is_renamed;
+        // A bundle's annotations are in no manifest. To keep them in any other way would take a second request.
+        let own_annotations = owners.listed("metadata").listed("annotations");
+        for (key, value) in members(&difference.staying["metadata"]["annotations"]) {
+            let is_ours =
+                key.starts_with(BUNDLE_ANNOTATIONS) && own_annotations.listed(key).is_applied_by(&objects.manager.name);
+            if is_ours && after["metadata"]["annotations"][key].is_null() {
+                put(&mut after, &["metadata", "annotations", key], value.clone());
+            }
+        }
         let body = content::body(schemas.fit(&object.resource, after), object);
         Attempt { session: objects.session, view, object, live, body, difference, is_done }
     }

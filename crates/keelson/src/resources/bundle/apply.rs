@@ -5,15 +5,21 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use tfplugin::{Diagnostic, Result};
 
+use super::added_fields::Added;
+use super::added_objects::Announcement;
+use super::annotations::{self, ADDED_FIELDS, HOLDERS, INSTALLING};
 use super::crds::{self, Decision, Release};
 use super::documents::{Document, Documents};
 use super::engine::Front;
+use super::first_install::FirstInstall;
 use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory};
 use super::leaving::is_still_needed;
+use super::node_ports::InTheWay;
 use super::remove::Removal;
 use super::{failures, ignored, listed, plan, rehearsal, waits};
 use crate::Json;
+use crate::catalog::allocations::SERVICE;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::decision::{Action, Policy, Refusal};
 use crate::live::apply::{Desired, Objects, Written};
@@ -22,7 +28,6 @@ use crate::manifest::Memory;
 use crate::object::field_path::Pattern;
 use crate::object::key::Key;
 use crate::object::{Address, group_kind, uid};
-use crate::ownership::DEFAULT_MANAGER;
 use crate::timeouts::{Deadline, now};
 
 #[derive(Clone, Copy)]
@@ -34,6 +39,7 @@ pub struct Apply<'a> {
     pub release: &'a str,
     /// The id is in state already.
     pub is_update: bool,
+    pub first_install: &'a FirstInstall<'a>,
     pub front: Front,
     pub adopt: bool,
     pub wait: bool,
@@ -54,6 +60,14 @@ pub struct Task {
     action: Action,
     /// Why an object from `crds/` was left alone.
     left_alone: Option<String>,
+    /// It is created with the annotation that says that a first install is under way.
+    opens_install: bool,
+}
+
+impl Task {
+    fn creates(&self) -> bool {
+        self.found.is_none() && !self.document.is_from_crds()
+    }
 }
 
 enum Look {
@@ -62,7 +76,7 @@ enum Look {
     Taken(String),
 }
 
-impl Apply<'_> {
+impl<'a> Apply<'a> {
     /// Looks at each object that is to be written, and refuses what can be refused before anything is.
     pub async fn survey(self, inventory: &mut Inventory) -> Result<Vec<Task>, ObjectError> {
         self.rekey(inventory);
@@ -111,6 +125,10 @@ impl Apply<'_> {
         };
         let live = found.as_ref().map(|found| &found.live);
         live.into_iter().for_each(|live| self.objects.hide(live, &Memory::default()));
+        // The apply then starts again, under the id of the killed install.
+        if !self.is_update && held.is_none() && live.is_some_and(|live| self.first_install.discovers_killed(live)) {
+            return Ok(Look::Taken(failures::taken(document, found.as_ref(), &Refusal::NameTaken)));
+        }
         let policy = Policy { adopts: self.adopt, ..Policy::BUNDLE };
         let action = match plan::decide_on_live(self.objects.session, policy, self.id, document, held.as_ref(), live) {
             Ok(action) => action,
@@ -120,23 +138,39 @@ impl Apply<'_> {
             Err(refusal) => return Err(document.blame(refused(&document.key, &refusal))),
         };
         found.iter_mut().for_each(|found| lifecycle::remove_schemas(&mut found.live));
-        Ok(Look::Due(Box::new(Task { document: document.clone(), held, found, action, left_alone: None })))
+        Ok(Look::Due(Box::new(Task {
+            document: document.clone(),
+            held,
+            found,
+            action,
+            left_alone: None,
+            opens_install: false,
+        })))
     }
 
     /// Writes, waits and prunes. Failures go to the call.
     pub async fn run(self, mut tasks: Vec<Task>, inventory: &mut Inventory) {
         let call = self.objects.session.call;
         let (mut awaited, mut unwritten): (Vec<_>, Vec<Key>) = Default::default();
+        if self.is_update {
+            self.announce_creates(&mut tasks, inventory).await;
+        }
         for stage in Stage::ALL {
             // Nothing works without the foundations, and webhooks for a half-made bundle could block its repair.
             if call.has_errors() && matches!(stage, Stage::Prerequisites | Stage::Webhooks) {
                 return;
             }
+            if stage == Stage::of(SERVICE)
+                && !call.has_errors()
+                && let Err(failure) = self.free_node_ports(&tasks, inventory).await
+            {
+                return call.report(failure);
+            }
             let due = tasks.extract_if(.., |task| Stage::of(task.document.key.group_kind()) == stage);
             // New pods would start with the old values.
             let due = due.filter(|task| !unwritten.iter().any(|settings| task.document.mentions(settings)));
             let (mut failed, mut left_alone) = (Vec::new(), Vec::new());
-            for (task, outcome) in self.objects.session.concurrently(due.map(|task| self.perform(task))).await {
+            for (task, outcome) in self.perform_all(due.collect(), inventory).await {
                 let key = &task.document.key;
                 match outcome {
                     Ok(written) => awaited.extend(written.map(|written| (key.clone(), written))),
@@ -163,6 +197,56 @@ impl Apply<'_> {
         }
     }
 
+    /// Lists in the cluster what an update is about to create, in case it is killed.
+    async fn announce_creates(self, tasks: &mut [Task], inventory: &mut Inventory) {
+        let keys = |is_wanted: fn(&Task) -> bool| {
+            tasks.iter().filter(move |task| is_wanted(task)).map(|task| task.document.key.clone())
+        };
+        let leaving = inventory.keys().filter(|key| !self.documents.contains_key(key)).cloned();
+        let announcement = Announcement {
+            id: self.id,
+            created: tasks.iter().filter(|task| task.creates()).map(|task| task.document.address.clone()).collect(),
+            updated: keys(|task| task.action == Action::Update).collect(),
+            deleted: keys(|task| matches!(task.action, Action::Create | Action::Replace(_))).chain(leaving).collect(),
+        };
+        let Some(key) = announcement.write(self.objects.session, inventory).await else { return };
+        // A task has its own copy, which takes the place of the inventory's.
+        if let Some(task) = tasks.iter_mut().find(|task| task.document.key == key && task.held.is_some()) {
+            task.held = inventory.get(&key).cloned();
+        }
+    }
+
+    /// Deletes the Services that leave and have a node port or an address that another needs. A dry run of that other comes first.
+    async fn free_node_ports(self, tasks: &[Task], inventory: &mut Inventory) -> Result<()> {
+        let in_the_way = InTheWay::find(self.objects.session, self.id, inventory, self.documents).await;
+        for task in tasks.iter().filter(|task| task.creates()) {
+            if let Some(manifest) = in_the_way.avoided_by(task.document.manifest.outline()) {
+                rehearsal::before_remaking(self.objects, &manifest)
+                    .await
+                    .map_err(|failure| task.document.blame(failure))?;
+            }
+        }
+        let mut doomed: Inventory = inventory.extract_if(.., |key, _| in_the_way.0.contains_key(key)).collect();
+        let outcome = self.removal().all(&mut doomed).await;
+        inventory.append(&mut doomed);
+        outcome
+    }
+
+    /// Performs the tasks of one stage. No object of a first install may exist before the one that says it is under way.
+    async fn perform_all(self, mut tasks: Vec<Task>, inventory: &Inventory) -> Vec<(Task, Result<Option<Written>>)> {
+        let mut outcomes = Vec::new();
+        if !self.is_update && !inventory.values().any(|held| held.says_installing) {
+            let may_expire = |task: &Task| lifecycle::time_to_live(task.document.manifest.outline()).is_some();
+            let creates = tasks.iter().enumerate().filter(|(_, task)| task.creates());
+            let first = creates.min_by_key(|(_, task)| (may_expire(task), &task.document.key)).map(|(index, _)| index);
+            if let Some(index) = first {
+                outcomes.push(self.perform(Task { opens_install: true, ..tasks.remove(index) }).await);
+            }
+        }
+        outcomes.extend(self.objects.session.concurrently(tasks.into_iter().map(|task| self.perform(task))).await);
+        outcomes
+    }
+
     /// Returns the task, with what the inventory must now say of the document, and what there is to wait for.
     async fn perform(self, mut task: Task) -> (Task, Result<Option<Written>>) {
         let (call, _room) =
@@ -177,12 +261,17 @@ impl Apply<'_> {
     }
 
     /// Keeps `task.held` true at each step.
-    async fn write(self, Task { document, held, found, action, .. }: &mut Task) -> Result<Option<Written>> {
+    async fn write(
+        self,
+        Task { document, held, found, action, opens_install, .. }: &mut Task,
+    ) -> Result<Option<Written>> {
         let manifest = &*document.manifest.whole();
         let objects = Objects { computed: &ignored::paths(self.ignored, manifest), ..self.objects };
         let this = Apply { objects, ..self };
         let session = objects.session;
         session.hide(|secrets| secrets.add_fields(&document.sensitive));
+        let earlier = held.as_ref().map(|held| held.document.clone());
+        let mut recorded = held.as_ref().map(|held| held.recorded.clone()).unwrap_or_default();
         if let Some((found, old)) = found.take_if(|_| matches!(action, Action::Replace(_))).zip(held.as_ref()) {
             rehearsal::before_remaking(objects, manifest).await?;
             let planned = &old.memory.provenance;
@@ -205,12 +294,9 @@ impl Apply<'_> {
             (None, _) => {
                 *held = None;
                 expires_from = lifecycle::time_to_live(manifest).map(|seconds| now().saturating_add(seconds));
-                // Under another manager's name, nothing else would tell a later adopter that a bundle made it.
-                if self.is_update || is_shareable && objects.manager.name != DEFAULT_MANAGER {
-                    holders = Holders::only(self.id);
-                }
-                let marked = (!holders.is_unmarked()).then(|| holders.on(manifest));
-                match objects.create(Desired { manifest: marked.as_ref().unwrap_or(manifest), ..desired }).await {
+                holders = Holders::only(self.id);
+                let marked = self.to_create(manifest, earlier.as_deref(), *opens_install);
+                match objects.create(Desired { manifest: &marked, ..desired }).await {
                     Ok(written) => written,
                     // Another bundle that lists it may have come first in this apply.
                     Err(failure) => match session.find(&document.address).await {
@@ -235,11 +321,15 @@ impl Apply<'_> {
                 if lifecycle::time_to_live(manifest) != lifecycle::time_to_live(held.document.manifest.outline()) {
                     expires_from = None;
                 }
-                objects.update(&document.address, &held.document.manifest.whole(), desired, &held.memory).await?
+                let [before, after] = self.to_update(held, manifest, &found.live);
+                objects
+                    .update(&document.address, &before, Desired { manifest: &after, ..desired }, &held.memory)
+                    .await?
             }
             (Some(found), None) => this.adopt(found, desired, &mut holders).await?,
         };
-        let held = held.insert(Held { expires_from, ..Held::new(document, written.memory.clone()) });
+        recorded.added_fields = Added::of(self.id, &written.live).map(|added| added.write);
+        let held = held.insert(Held { expires_from, recorded, ..Held::new(document, written.memory.clone()) });
         held.see(&written.live);
         held.holders = holders;
         if written.memory.provenance.unconfirmed_since.is_some() {
@@ -248,6 +338,35 @@ impl Apply<'_> {
         lifecycle::remove_schemas(&mut written.live);
         objects.until_established(&mut written, self.deadline).await?;
         Ok(Some(written))
+    }
+
+    /// The manifest with the annotations by which the object is found if this apply is killed.
+    fn to_create(self, manifest: &Json, earlier: Option<&Document>, opens_install: bool) -> Json {
+        let mut marked = manifest.clone();
+        annotations::set(&mut marked, HOLDERS, self.id);
+        if opens_install {
+            annotations::set(&mut marked, INSTALLING, &self.first_install.name);
+        }
+        if self.is_update {
+            let before = earlier.map(|document| document.manifest.whole());
+            Added::by_create(self.id, before.as_deref(), manifest).put_on(&mut marked);
+        }
+        marked
+    }
+
+    /// The manifests before and after an update, with the annotation that names the fields which it adds.
+    fn to_update(self, held: &Held, manifest: &Json, live: &Json) -> [Json; 2] {
+        let (mut before, mut after) = (held.document.manifest.whole().into_owned(), manifest.clone());
+        let unrecorded = Added::unrecorded(self.id, held.recorded.added_fields.as_deref(), live);
+        match Added::by_update(self.id, [&before, manifest, live], unrecorded) {
+            Some(added) => added.put_on(&mut after),
+            // The annotation of an earlier update goes with this one, but is no reason for a write.
+            None if before != after && Added::of(self.id, live).is_some() => {
+                annotations::set(&mut before, ADDED_FIELDS, annotations::get(live, ADDED_FIELDS).unwrap_or_default());
+            }
+            None => {}
+        }
+        [before, after]
     }
 
     /// Decides by the object as it is now, whatever the plan saw.
@@ -312,11 +431,15 @@ impl Apply<'_> {
         Ok(written)
     }
 
+    fn removal(self) -> Removal<'a> {
+        Removal { objects: self.objects, id: self.id, deadline: self.deadline, is_planned: true }
+    }
+
     async fn prune(self, inventory: &mut Inventory) {
         let leaving = inventory.extract_if(.., |key, _| !self.documents.contains_key(key));
         let (released, mut doomed): (Inventory, Inventory) =
             leaving.partition(|(_, held)| is_still_needed(held, self.documents));
-        let removal = Removal { objects: self.objects, id: self.id, deadline: self.deadline, is_planned: true };
+        let removal = self.removal();
         self.objects.session.concurrently(released.values().map(|held| removal.release(held))).await;
         if let Err(failure) = removal.all(&mut doomed).await {
             self.objects.session.call.report(failure);

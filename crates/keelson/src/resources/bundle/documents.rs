@@ -10,7 +10,7 @@ use tfplugin::{Diagnostic, Result, Value};
 use super::engine::Front;
 use super::fields::{self, Fields};
 use super::packed::Packed;
-use super::{customize, holders, hooks, listed, marks, mask};
+use super::{annotations, customize, hooks, listed, marks, mask};
 use crate::arguments::patterns;
 use crate::catalog::{checks, lifecycle};
 use crate::live::Secrets;
@@ -121,7 +121,7 @@ impl Source {
                 None => format!("document {number} (line {line})"),
             };
             problems.extend(check(&object, front).err().map(|problem| format!("{place}: {problem}")));
-            holders::remove_mark(&mut object);
+            annotations::remove_all(&mut object);
             manifests.push((Arc::new(object.into()), place));
         };
         yaml::for_each_document(text, take).map_err(|error| invalid(format!("At {error}.")))?;

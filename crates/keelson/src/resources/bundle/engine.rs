@@ -8,13 +8,14 @@ use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Resu
 
 use super::apply::Apply;
 use super::documents::{Documents, Sources};
+use super::first_install::{self, Begun, FirstInstall};
 use super::handover::Handover;
 use super::inventory::{self, BundlePrivate, Inventory};
 use super::leaving::Leaving;
 use super::preview::Preview;
 use super::refresh::refresh;
 use super::remove::Removal;
-use super::{crds, customize, hooks, ignored, mask, plan, rehearsal, review, waits};
+use super::{added_objects, annotations, crds, customize, hooks, ignored, mask, plan, rehearsal, review, waits};
 use crate::Json;
 use crate::arguments::manager;
 use crate::arguments::patterns::{self, SENSITIVE_FIELDS};
@@ -58,6 +59,7 @@ pub struct Engine {
     handover: Handover,
     /// The objects of the incomplete bundles in state.
     unfinished: Handover,
+    begun: Begun,
 }
 
 fn is_set(bundle: &Value, flag: &str) -> bool {
@@ -88,7 +90,7 @@ fn note_manager(inventory: &mut Inventory, prior: &Value) {
 impl Engine {
     pub fn new(context: Arc<Context>, sources: Sources) -> Engine {
         let (handover, unfinished) = Default::default();
-        Engine { context, sources, handover, unfinished }
+        Engine { context, sources, handover, unfinished, begun: Begun::default() }
     }
 
     fn inventory(&self, state: &Value, private: &BundlePrivate) -> Result<Inventory> {
@@ -184,7 +186,12 @@ impl Engine {
             note_manager(&mut inventory, &prior);
         }
         inventory.values_mut().for_each(|held| held.memory.predecessors.retain(|name| *name != manager.name));
-        let id = prior.get("id").as_str().map_or_else(|| format!("{:016x}", fastrand::u64(..)), str::to_owned);
+        // Under a new id, an object that still has the old one would pass for another bundle's.
+        let inherited = inventory.values().find_map(|held| held.predecessor_id.as_deref());
+        let id = prior.get("id").as_str().or(inherited).map_or_else(annotations::random_id, str::to_owned);
+        self.begun.insert(&id);
+        let release = crds::release_name(&config).unwrap_or_default();
+        let first_install = FirstInstall::new(first_install::name(&release, &documents), &self.begun);
         let limits = config.get("timeouts").at(0);
         // A refresh under the earlier settings has hidden what these now take.
         let takes_more =
@@ -193,7 +200,8 @@ impl Engine {
             objects: objects(&session, &manager),
             documents: &documents,
             id: &id,
-            release: &crds::release_name(&config).unwrap_or_default(),
+            release: &release,
+            first_install: &first_install,
             is_update: !prior.is_null(),
             front: self.sources.front,
             adopt: is_set(&config, "adopt"),
@@ -207,16 +215,31 @@ impl Engine {
             patience: Deadline::start(limits, operation, KIND_PATIENCE),
         };
         documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(document.manifest.outline())));
-        match procedure.run(apply, &mut inventory).await {
+        let mut outcome = procedure.run(apply, &mut inventory).await;
+        let mut id = id.as_str();
+        if let Some(killed) = first_install.killed_id().filter(|_| outcome.is_err()) {
+            id = killed;
+            let own = documents.values().filter(|document| !document.is_from_crds());
+            let addresses = own.map(|document| document.address.clone()).collect();
+            // With only some of them in state, no later apply would know the others.
+            let mut recovered = inventory.clone();
+            outcome = added_objects::recover(apply.objects, id, addresses, &mut recovered).await;
+            if outcome.is_ok() {
+                inventory = recovered;
+                outcome = procedure.run(Apply { id, ..apply }, &mut inventory).await;
+            }
+        }
+        match outcome {
             Ok(()) => {}
             Err(refusal) if !prior.is_null() => return Err(refusal),
             // What a replacement has left to us must go back into state.
             Err(refusal) => call.report(refusal),
         }
+        first_install::finish(&session, id, &inventory).await;
         if prior.is_null() && inventory.is_empty() && call.has_errors() {
             state = Value::Null;
         }
-        state.set("id", id.as_str());
+        state.set("id", id);
         state.set("complete", !call.has_errors());
         Ok(inventory::store(state, inventory, &documents))
     }

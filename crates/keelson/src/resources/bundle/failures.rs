@@ -46,8 +46,7 @@ pub fn already_exist(lines: &str) -> ObjectError {
     let message = Diagnostic::error("Objects of the bundle already exist").detail(format!(
         "Nothing was written. These are not in this resource's state, so someone else may own them:\n\n{lines}\n\n\
          To manage them here, and delete them with the bundle, set adopt = true. A bundle that is replaced under \
-         create_before_destroy needs that too, to take over its own objects, and so does one whose first apply was \
-         killed, which may be the cause here."
+         create_before_destroy needs that too, to take over its own objects."
     ));
     ObjectError::rejected(Rejection::NameTaken, message)
 }

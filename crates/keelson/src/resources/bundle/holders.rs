@@ -1,25 +1,23 @@
 //! Which bundles have an object. A bundle cannot reach another's state, so this stands in an annotation.
 //!
-//! Most objects never get one: those that a create makes belong to their creator. One that an update makes gets the
-//! bundle's id, which outlives a killed provider. Adopting takes an object over, unless its kind may hold data: that is
+//! An object is created with the bundle's id, which outlives a killed provider. One that has none, as from version
+//! 0.1.0, belongs to its creator. Adopting takes an object over, unless its kind may hold data: that is
 //! shared, and goes with the last of its bundles.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tfplugin::Result;
 
+use super::annotations::{HOLDERS as MARK, MANAGER};
 use crate::Json;
 use crate::live::{Edit, Failure, Found, Session};
-use crate::object::{put, uid};
+use crate::object::uid;
 use crate::ownership::{DEFAULT_MANAGER, Owners, owners};
 
-const MARK: &str = "keelson/bundle";
 /// Between the two halves of a replacement.
 const VACANT: &str = "vacant";
 /// Stands for the bundle that made the object, whose id it does not carry.
 const CREATOR: &str = "creator";
-/// Not the bundle's own field manager, whose next apply would remove the mark.
-const MANAGER: &str = "keelson-bundle";
 
 /// The comma-separated words of the annotation. `-ID` is a bundle that has left: were it to try again after a failure, it
 /// would otherwise take itself for the creator.
@@ -42,6 +40,14 @@ impl Holders {
 
     pub fn is_unmarked(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// The id, if there is one bundle and has been no other.
+    pub fn sole(&self) -> Option<&str> {
+        match &self.0[..] {
+            [id] if self.is_held() && id != CREATOR => Some(id),
+            _ => None,
+        }
     }
 
     pub fn is_vacant(&self) -> bool {
@@ -84,25 +90,11 @@ impl Holders {
         words.push(id.to_owned());
         Holders(words)
     }
-
-    /// The manifest with this mark.
-    pub fn on(&self, manifest: &Json) -> Json {
-        let mut marked = manifest.clone();
-        put(&mut marked, &["metadata", "annotations", MARK], self.0.join(",").into());
-        marked
-    }
 }
 
 /// Whether a bundle may have made it. An object that is only a name has no managers.
 pub fn is_made_here(live: &Json) -> bool {
     owners::entries(live).is_empty() || Owners::of(live).is_applied_by(DEFAULT_MANAGER)
-}
-
-/// YAML that was exported from a cluster may carry one.
-pub fn remove_mark(manifest: &mut Json) {
-    if let Some(Json::Object(annotations)) = manifest.pointer_mut("/metadata/annotations") {
-        annotations.remove(MARK);
-    }
 }
 
 /// Changes the mark on the newest version of the object, if `change` gives another. Gives the mark that it then has,

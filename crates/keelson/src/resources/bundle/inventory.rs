@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tfplugin::{Diagnostic, Instance, Result, Value};
 
+use super::annotations::{self, INSTALLING};
 use super::documents::{Document, Documents};
 use super::fields::Fields;
 use super::holders::Holders;
@@ -29,6 +30,7 @@ pub const NOT_READY: &str = "(wait)";
 pub const NAMESAKE: &str = "(replaced)";
 pub const REORDERED: &str = "(order of a list)";
 pub const REMAKING: &str = "(made again)";
+pub const UNFINISHED: &str = "(unfinished)";
 /// These two are only in an incomplete bundle, whose replacement gets no private state.
 const UNCONFIRMED: &str = "(unconfirmed since)";
 const UID: &str = "(uid)";
@@ -68,6 +70,18 @@ struct Record {
     expires_from: Option<u64>,
     #[serde(skip_serializing_if = "Holders::is_unmarked")]
     holders: Holders,
+    #[serde(flatten)]
+    recorded: Recorded,
+}
+
+/// The random ids in the annotations that state has taken account of. Any other is from an apply that was killed.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recorded {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub added_fields: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub added_objects: Option<String>,
 }
 
 impl Private for BundlePrivate {
@@ -118,6 +132,11 @@ pub struct Held {
     pub expires_from: Option<u64>,
     /// As last seen.
     pub holders: Holders,
+    pub recorded: Recorded,
+    /// This call has seen the annotation of a first install on it.
+    pub says_installing: bool,
+    /// In a replacement: the id of the old bundle, if that could not be taken off the object.
+    pub predecessor_id: Option<String>,
 }
 
 impl Held {
@@ -128,6 +147,9 @@ impl Held {
             memory,
             expires_from: None,
             holders: Holders::default(),
+            recorded: Recorded::default(),
+            says_installing: false,
+            predecessor_id: None,
         }
     }
 
@@ -167,6 +189,7 @@ impl Held {
     /// Notes what only a bundle heeds in an object, after each read or write.
     pub fn see(&mut self, live: &Json) {
         self.holders = Holders::of(live);
+        self.says_installing = annotations::get(live, INSTALLING).is_some() && !self.document.is_from_crds();
         let (provenance, manifest) = (&mut self.memory.provenance, self.document.manifest.outline());
         provenance.kept_live = is_kept(live);
         provenance.kept_in_config = is_kept(manifest);
@@ -204,7 +227,7 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
         })?;
         let lines = lines.as_map().into_iter().flatten();
         let mut fields: Fields = lines.filter_map(|(path, text)| Some((path.clone(), text.as_str()?.into()))).collect();
-        let Record { mut memory, applied, expires_from, holders } =
+        let Record { mut memory, applied, expires_from, holders, recorded } =
             private.objects.get(text).cloned().unwrap_or_default();
         let (provenance, window) = (&mut memory.provenance, fields.remove(UNCONFIRMED).unwrap_or_default());
         let mut times = window.split(" to ").map(|seconds| seconds.parse().ok());
@@ -217,7 +240,19 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
                 Arc::new(Document::new(key.clone(), Arc::new(applied.unwrap_or_else(heading).into()), String::new()))
             }
         };
-        Ok((key, Held { document, fields, memory, expires_from, holders }))
+        Ok((
+            key,
+            Held {
+                document,
+                fields,
+                memory,
+                expires_from,
+                holders,
+                recorded,
+                says_installing: false,
+                predecessor_id: None,
+            },
+        ))
     };
     state.get("objects").as_map().into_iter().flatten().map(held).collect()
 }
@@ -225,7 +260,7 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
 /// `state` with this inventory. `documents` are those of `state`.
 pub fn store(mut state: Value, inventory: Inventory, documents: &Documents) -> Instance {
     let (mut objects, mut private) = (BTreeMap::new(), BundlePrivate::default());
-    for (key, Held { document, mut fields, mut memory, expires_from, holders }) in inventory {
+    for (key, Held { document, mut fields, mut memory, expires_from, holders, recorded, .. }) in inventory {
         let is_current = documents.get(&key).is_some_and(|current| current.manifest == document.manifest);
         let applied = (!is_current).then(|| {
             let manifest = document.manifest.whole().into_owned();
@@ -242,7 +277,7 @@ pub fn store(mut state: Value, inventory: Inventory, documents: &Documents) -> I
             uid.clone().filter(|_| state.get("complete").as_bool() == Some(false)).map(|uid| (UID.to_owned(), uid)),
         );
         objects.insert(key.to_string(), lines(fields));
-        private.objects.insert(key.to_string(), Record { memory, applied, expires_from, holders });
+        private.objects.insert(key.to_string(), Record { memory, applied, expires_from, holders, recorded });
     }
     state.set("objects", Value::Map(objects));
     Instance { value: state, private: private.with_successor(None) }

@@ -7,16 +7,21 @@ use std::sync::Arc;
 use serde_json::json;
 use tfplugin::Value;
 
+use super::annotations::{self, HOLDERS};
 use super::documents::{Document, Documents};
+use super::holders::Holders;
 use crate::Json;
 use crate::object::{members, put};
+use crate::ownership::Owners;
+
+const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 
 /// By the member of `metadata` and the key.
 pub fn of(chart: &Value) -> Json {
     json!({
         "labels": {"app.kubernetes.io/managed-by": "Helm"},
         "annotations": {
-            "meta.helm.sh/release-name": chart.get("name").as_str(),
+            RELEASE_NAME: chart.get("name").as_str(),
             "meta.helm.sh/release-namespace": chart.get("namespace").as_str(),
         },
     })
@@ -27,6 +32,16 @@ pub fn put_on(object: &mut Json, marks: &Json) {
     for (member, entries) in members(marks) {
         members(entries).for_each(|(key, value)| put(object, &["metadata", member, key], value.clone()));
     }
+}
+
+/// The id of the `kubernetes_chart` that created the object for this release. A bundle that has adopted it writes its id
+/// under another field manager than Helm's annotations have.
+pub fn id_of_creator(live: &Json, chart: &Value) -> Option<String> {
+    let owners = Owners::of(live).listed("metadata").listed("annotations");
+    let is_by_chart =
+        owners.listed(HOLDERS).managers().any(|manager| owners.listed(RELEASE_NAME).is_applied_by(manager));
+    let is_of_release = annotations::get(live, RELEASE_NAME) == chart.get("name").as_str();
+    Holders::of(live).sole().filter(|_| is_by_chart && is_of_release).map(str::to_owned)
 }
 
 pub fn put_on_all(documents: &mut Documents, marks: &Json) {

@@ -14,9 +14,14 @@
 //! | `preview`, `rehearsal`, `review` | What a plan says of the objects that are written: warnings, dry runs, and their notable lines |
 //! | `leaving` | What a plan says of the objects that leave |
 //! | `holders`, `handover` | How objects are shared, and pass from one bundle to another, without being deleted |
+//! | `annotations`, `first_install`, `added_objects`, `added_fields` | How the work of an apply that was killed is found again |
+//! | `node_ports` | The Services that must go before their successors come |
 //!
 //! No diagnostic points at `yaml`: the CLI would print its expression, and that may be a heredoc with a Secret in it.
 
+mod added_fields;
+mod added_objects;
+mod annotations;
 mod apply;
 pub(super) mod crds;
 mod customize;
@@ -24,6 +29,7 @@ mod documents;
 mod engine;
 mod failures;
 mod fields;
+mod first_install;
 mod front;
 mod handover;
 mod holders;
@@ -33,6 +39,7 @@ pub(super) mod inventory;
 mod leaving;
 pub(super) mod marks;
 mod mask;
+mod node_ports;
 mod packed;
 mod plan;
 mod preview;

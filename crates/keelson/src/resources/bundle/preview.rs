@@ -10,9 +10,10 @@ use super::documents::{Document, Documents};
 use super::engine::Front;
 use super::handover::Handover;
 use super::inventory::{Held, Inventory};
+use super::node_ports::InTheWay;
 use super::plan::{self, Decisions};
 use super::rehearsal::{self, Step};
-use super::{ignored, listed, warning_about};
+use super::{first_install, ignored, listed, warning_about};
 use crate::Json;
 use crate::arguments::manager;
 use crate::catalog::{lifecycle, unions};
@@ -81,7 +82,10 @@ impl Preview<'_> {
         if are_known && session.rehearses() {
             let earlier = (!prior.value.is_null()).then(|| self::manager(&prior.value).name);
             let ignored = &ignored::patterns(planned);
-            rehearsal::Settings { front, manager, earlier: earlier.as_deref(), ignored, id, release: name }
+            let in_the_way = &InTheWay::find(session, id, inventory, documents).await;
+            let install = prior.value.is_null().then(|| first_install::name(name, documents));
+            let (earlier, install) = (earlier.as_deref(), install.as_deref());
+            rehearsal::Settings { front, manager, earlier, ignored, id, release: name, install, in_the_way }
                 .rehearse(session, steps)
                 .await;
         }

@@ -1,17 +1,22 @@
 //! Reads a bundle's objects.
 
+use std::sync::Arc;
+
 use serde_json::json;
 use tfplugin::{Result, Value};
 
+use super::added_fields::Added;
+use super::annotations::INSTALLING;
 use super::crds::{self, Decision, Release};
+use super::documents::Document;
 use super::holders::Holders;
-use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY, REMAKING, REORDERED};
-use super::{ignored, marks, waits};
+use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY, REMAKING, REORDERED, UNFINISHED};
+use super::{added_objects, ignored, marks, waits};
 use crate::Json;
 use crate::live::Found;
 use crate::live::apply::Objects;
 use crate::manifest::content::{self, PLACEHOLDER};
-use crate::object::crd;
+use crate::object::{Address, crd};
 
 /// Drops the objects that are gone and writes drift into the others. If any read fails, so does the whole.
 pub async fn refresh(objects: Objects<'_>, bundle: &Value, inventory: Inventory) -> Result<Inventory> {
@@ -19,10 +24,18 @@ pub async fn refresh(objects: Objects<'_>, bundle: &Value, inventory: Inventory)
         objects.session.expect_read(&held.document.address, !held.memory.cluster_scoped);
     }
     let read = objects.session.concurrently(inventory.into_values().map(|held| one(objects, bundle, held))).await;
-    read.into_iter().filter_map(Result::transpose).map(|held| held.map(|it| (it.document.key.clone(), it))).collect()
+    let (mut inventory, mut unrecorded) = (Inventory::new(), Vec::new());
+    for outcome in read {
+        let Some((held, addresses)) = outcome? else { continue };
+        inventory.insert(held.document.key.clone(), held);
+        unrecorded.extend(addresses);
+    }
+    added_objects::recover(objects, bundle.get("id").as_str().unwrap_or_default(), unrecorded, &mut inventory).await?;
+    Ok(inventory)
 }
 
-async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Option<Held>> {
+/// Also gives the objects that, by this one's annotation, a killed update may have created.
+async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Option<(Held, Vec<Address>)>> {
     let document = held.document.clone();
     let _room = objects.session.room_for(document.manifest.bulk()).await;
     let manifest = &document.manifest.whole();
@@ -30,12 +43,13 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
     objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
     let Some(found) = objects.find(&document.address, manifest, &held.memory).await? else {
         objects.session.context.note_gone(&document.key);
-        return Ok(held.may_have_expired().then_some(held));
+        return Ok(held.may_have_expired().then_some((held, Vec::new())));
     };
     objects.note(&document.address, manifest, &found, &mut held.memory, ignored::NAME);
-    // Our mark, where there was none, is the work of an apply that was killed before it could store the uid.
+    // Our mark where there was none, or an unrecorded create, is the work of an apply that was killed before it could store the uid.
     let id = bundle.get("id").as_str().unwrap_or_default();
-    if Holders::of(&found.live).has(id) && !held.holders.has(id) {
+    let added = Added::unrecorded(id, held.recorded.added_fields.as_deref(), &found.live);
+    if Holders::of(&found.live).has(id) && (!held.holders.has(id) || added.as_ref().is_some_and(|it| it.created)) {
         held.memory.provenance.take_over(&found.live);
     }
     objects.session.observe(&found, &mut held.memory.provenance, None, &objects.manager.name);
@@ -66,7 +80,15 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
     if held.memory.provenance.remaking {
         held.fields.insert(REMAKING.to_owned(), "by an apply that did not finish".to_owned());
     }
-    Ok(Some(held))
+    if let Some(added) = added.filter(|_| !document.is_from_crds() && !held.holders.excludes(id)) {
+        let applied = added.as_applied(objects.view(&held.memory), manifest, &live);
+        held.document = Arc::new(Document::new(document.key.clone(), Arc::new(applied.into()), String::new()));
+        held.fields.entry(UNFINISHED.to_owned()).or_insert_with(|| added.line());
+    } else if held.says_installing && held.holders.has(id) {
+        held.fields.entry(UNFINISHED.to_owned()).or_insert_with(|| format!("still annotated with {INSTALLING}"));
+    }
+    let unrecorded = added_objects::take_unrecorded(id, &mut held, &live);
+    Ok(Some((held, unrecorded)))
 }
 
 /// `asked` is the content that was last applied, and `shown` is what the object has in its place.

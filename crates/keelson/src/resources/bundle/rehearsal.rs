@@ -8,8 +8,10 @@ use tfplugin::{Diagnostic, Result, Value};
 use super::crds::Release;
 use super::documents::{Document, Documents};
 use super::engine::Front;
+use super::holders::Holders;
 use super::inventory::{Held, Inventory, Successor};
-use super::{failures, ignored, listed, plan};
+use super::node_ports::InTheWay;
+use super::{failures, first_install, ignored, listed, plan};
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::decision::{Action, Policy};
@@ -43,6 +45,18 @@ pub struct Settings<'a> {
     pub id: &'a str,
     /// A chart's `namespace/name`.
     pub release: &'a str,
+    /// The [name](first_install::name) of a first install.
+    pub install: Option<&'a str>,
+    pub in_the_way: &'a InTheWay,
+}
+
+/// A dry run that failed.
+struct Failed<'a> {
+    document: &'a Document,
+    refusal: Refusal,
+    /// If the name is taken: the bundles that have that object, and the id of the killed install that it tells of.
+    holders: Holders,
+    killed: Option<String>,
 }
 
 impl Settings<'_> {
@@ -53,24 +67,34 @@ impl Settings<'_> {
                 || document.key.group_kind() == ("", "LimitRange")
         };
         let (first, rest): (Vec<_>, Vec<_>) = steps.into_iter().partition(|step| is_early(step.document));
-        let mut refusals = Vec::new();
+        let mut refusals: Vec<Failed<'_>> = Vec::new();
         for wave in [first, rest] {
             let work = wave.into_iter().map(|step| self.one(session, step));
             refusals.extend(session.concurrently(work).await.into_iter().flatten());
         }
-        refusals.sort_by_key(|&(document, _)| &document.key);
+        if let Some(killed) = refusals.iter().find_map(|failed| failed.killed.clone()) {
+            let resumed = refusals.extract_if(.., |failed| failed.holders.has(&killed));
+            let resumed = listed(resumed.map(|failed| &failed.document.address));
+            session.call.report(Diagnostic::warning("This plan resumes an install that did not finish").detail(format!(
+                "An apply has created these objects and stored no state:\n\n{resumed}\n\nThe plan shows them as new. They \
+                 are taken over and updated. If that apply is still running, wait for it to end."
+            )));
+        }
+        refusals.sort_by_key(|failed| &failed.document.key);
 
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for (document, refusal) in refusals {
+        for Failed { document, refusal, .. } in refusals {
             groups.entry((refusal.answer == Rejection::NameTaken, refusal.note)).or_default().push((document, refusal));
         }
         groups.into_values().filter_map(summed_up).for_each(|diagnostic| session.call.report(diagnostic));
     }
 
-    async fn one<'d>(self, session: &Session<'_>, step: Step<'d>) -> Option<(&'d Document, Refusal)> {
+    async fn one<'d>(self, session: &Session<'_>, step: Step<'d>) -> Option<Failed<'d>> {
         let Step { document, held, ref action } = step;
         let _room = session.room_for(document.manifest.bulk()).await;
         let (address, manifest) = (&document.address, &*document.manifest.whole());
+        let without_taken_ports = self.in_the_way.avoided_by(manifest);
+        let manifest = without_taken_ports.as_ref().unwrap_or(manifest);
         session.hide(|secrets| secrets.add_fields(&document.sensitive));
         let intent = match action {
             Action::Create => Intent::Create,
@@ -103,13 +127,16 @@ impl Settings<'_> {
         };
         let rehearsal = Rehearsal { address: address.clone(), intent, stand_ins: StandIns::default() };
         let mut refusal = session.refusal_of(manifest, rehearsal, write).await?;
+        let (mut holders, mut killed) = (Holders::default(), None);
         if refusal.answer == Rejection::NameTaken {
             let found = session.briefly(Box::pin(session.find(address))).await?.ok()??;
             let cause =
                 plan::decide_on_live(session, Policy::BUNDLE, self.id, document, None, Some(&found.live)).err()?;
             refusal.failure = Diagnostic::error(failures::taken(document, Some(&found), &cause)).into();
+            holders = Holders::of(&found.live);
+            killed = self.install.and_then(|name| first_install::unfinished_id(name, &found.live));
         }
-        Some((document, refusal))
+        Some(Failed { document, refusal, holders, killed })
     }
 }
 

@@ -7,15 +7,17 @@ use super::engine::Front;
 use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory, Successor, is_kept};
 use super::{failures, listed, rehearsal};
+use crate::Json;
+use crate::catalog::aggregation;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::decision::Policy;
 use crate::live::apply::Objects;
 use crate::live::messages::not_deleted;
-use crate::live::{Context, DeleteRequest, Deleted, Deleting, Dependents};
+use crate::live::{Context, DeleteRequest, Deleted, Deleting, Dependents, Evidence};
 use crate::object::key::Key;
 use crate::object::{Address, uid};
 use crate::ownership::{DEFAULT_MANAGER, Owners, TYPED_MANAGER};
-use crate::provenance::is_kept_by_helm;
+use crate::provenance::{Provenance, is_kept_by_helm};
 use crate::timeouts::Deadline;
 
 #[derive(Clone, Copy)]
@@ -53,38 +55,85 @@ pub fn tenant(context: &Context, dependents: &Dependents, id: &str, own: &Invent
     None
 }
 
+/// The aggregating ClusterRoles of a stage that no other collects; all of them, if they collect each other.
+fn outermost_roles(doomed: &Inventory, stage: Stage) -> Vec<Key> {
+    let due = doomed.iter().filter(|(key, _)| Stage::of(key.group_kind()) == stage);
+    let manifests = due.map(|(key, held)| (key, held.document.manifest.outline()));
+    let roles: Vec<_> = manifests.filter(|(_, manifest)| aggregation::is_aggregating(manifest)).collect();
+    let (outermost, collected): (Vec<_>, Vec<_>) =
+        roles.iter().partition(|(_, role)| !roles.iter().any(|(_, other)| aggregation::collects(other, role)));
+    let first: Vec<&(&Key, &Json)> = if outermost.is_empty() { collected } else { outermost };
+    first.into_iter().map(|(key, _)| (*key).clone()).collect()
+}
+
 impl Removal<'_> {
     /// Takes out of `doomed` what has gone. After a failure, the stages that others depend on are left alone.
     pub async fn all(self, doomed: &mut Inventory) -> Result<()> {
-        let session = self.objects.session;
         for stage in Stage::ALL.into_iter().rev() {
-            let due = doomed.iter().filter(|(key, _)| Stage::of(key.group_kind()) == stage);
-            let requests = due.map(|(key, held)| async move { (key.clone(), self.begin(held).await) });
-            let (mut outcomes, mut pending) = (Vec::new(), Vec::new());
-            for (key, begun) in session.concurrently(requests).await {
-                match begun {
-                    Ok(Some(object)) => pending.push((key, object)),
-                    ended => outcomes.push((key, ended.map(drop))),
-                }
-            }
-            // Only now, since a finalizer may hold one object until another has gone.
-            let wait = |(key, object)| async move {
-                (key, session.finish_delete(&object, self.deadline).await.map_err(Diagnostic::from))
+            let due = |doomed: &Inventory| {
+                doomed.keys().filter(|key| Stage::of(key.group_kind()) == stage).cloned().collect()
             };
-            outcomes.extend(session.watching(pending.into_iter().map(wait)).await);
-
-            let mut failed = Vec::new();
-            for (key, outcome) in outcomes {
-                match outcome {
-                    Ok(()) => drop(doomed.remove(&key)),
-                    Err(failure) => failed.extend(doomed.get(&key).map(|held| (held.document.clone(), failure))),
+            // A controller writes an aggregating role when one of its sources goes, which would create it again.
+            let mut roles = Vec::new();
+            loop {
+                let outermost = outermost_roles(doomed, stage);
+                if outermost.is_empty() {
+                    break;
                 }
+                roles.extend(
+                    outermost.iter().filter_map(|key| doomed.get(key)).map(|held| held.document.address.clone()),
+                );
+                self.together(outermost, doomed).await?;
             }
-            let mut errors = failures::grouped("delete", failed, |_, failure| failure);
-            if let Some(last) = errors.pop() {
-                errors.into_iter().for_each(|error| session.call.report(error));
-                return Err(last);
+            self.together(due(doomed), doomed).await?;
+            for role in &roles {
+                self.delete_if_brought_back(role).await?;
             }
+        }
+        Ok(())
+    }
+
+    /// The controller may have been writing the role at the moment when it was deleted.
+    async fn delete_if_brought_back(self, role: &Address) -> Result<()> {
+        let session = self.objects.session;
+        if let Some(found) = session.find(role).await?
+            && aggregation::is_made_by_controller(&found.live)
+            && let Some(uid) = uid(&found.live)
+        {
+            session.delete(&found, Evidence::Uid(uid), &Provenance::default(), self.deadline).await?;
+        }
+        Ok(())
+    }
+
+    /// Unless it fails, none of `keys` is left in `doomed`.
+    async fn together(self, keys: Vec<Key>, doomed: &mut Inventory) -> Result<()> {
+        let session = self.objects.session;
+        let due = keys.iter().filter_map(|key| doomed.get_key_value(key));
+        let requests = due.map(|(key, held)| async move { (key.clone(), self.begin(held).await) });
+        let (mut outcomes, mut pending) = (Vec::new(), Vec::new());
+        for (key, begun) in session.concurrently(requests).await {
+            match begun {
+                Ok(Some(object)) => pending.push((key, object)),
+                ended => outcomes.push((key, ended.map(drop))),
+            }
+        }
+        // Only now, since a finalizer may hold one object until another has gone.
+        let wait = |(key, object)| async move {
+            (key, session.finish_delete(&object, self.deadline).await.map_err(Diagnostic::from))
+        };
+        outcomes.extend(session.watching(pending.into_iter().map(wait)).await);
+
+        let mut failed = Vec::new();
+        for (key, outcome) in outcomes {
+            match outcome {
+                Ok(()) => drop(doomed.remove(&key)),
+                Err(failure) => failed.extend(doomed.get(&key).map(|held| (held.document.clone(), failure))),
+            }
+        }
+        let mut errors = failures::grouped("delete", failed, |_, failure| failure);
+        if let Some(last) = errors.pop() {
+            errors.into_iter().for_each(|error| session.call.report(error));
+            return Err(last);
         }
         Ok(())
     }
@@ -204,7 +253,7 @@ impl Removal<'_> {
         self.objects.session.concurrently(vacated).await.into_iter().filter_map(Result::transpose).collect()
     }
 
-    async fn vacate(self, (key, held): (Key, Held)) -> Result<Option<(Key, Held)>> {
+    async fn vacate(self, (key, mut held): (Key, Held)) -> Result<Option<(Key, Held)>> {
         let session = self.objects.session;
         let Some(found) = session.find(&held.document.address).await? else {
             return Ok(held.may_have_expired().then_some((key, held)));
@@ -222,7 +271,8 @@ impl Removal<'_> {
         // A broken webhook may refuse this, and the create that follows may be what repairs it.
         if let Err(failure) = holders::update(session, &found, leave).await {
             let detail = format!("{}\n\nIf this apply ends early, the next needs adopt = true.", failure.detail);
-            self.objects.session.call.report(Diagnostic::warning(failure.summary).detail(detail));
+            session.call.report(Diagnostic::warning(failure.summary).detail(detail));
+            held.predecessor_id = Some(self.id.to_owned());
         }
         Ok(Some((key, held)))
     }

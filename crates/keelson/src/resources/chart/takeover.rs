@@ -26,7 +26,7 @@ use crate::object::{items, members, uid};
 use crate::ownership::helm_managers;
 use crate::provenance::Provenance;
 use crate::resources::bundle::inventory::{self, Held};
-use crate::resources::bundle::{Engine, hooks};
+use crate::resources::bundle::{Engine, Inventory, hooks, marks};
 use crate::timeouts::Deadline;
 
 const MOST_BYTES: u64 = 256 << 20;
@@ -151,13 +151,23 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
 
     engine.describe(&mut state)?;
     let documents = engine.sources.documents(&state)?;
+    let chart = &state;
     let looks = documents.iter().map(|(key, document)| async move {
         let Some(found) = session.find(&document.address).await? else { return Ok(None) };
         let memory = Memory { predecessors: helm_managers(&found.live), ..Memory::default() };
-        Ok(Some((key.clone(), Held::new(document, memory))))
+        Result::<_>::Ok(Some((key.clone(), Held::new(document, memory), marks::id_of_creator(&found.live, chart))))
     });
-    let held: Result<_> = session.concurrently(looks).await.into_iter().filter_map(Result::transpose).collect();
-    Ok(inventory::store(state, held?, &documents))
+    let (mut inventory, mut earlier_id) = (Inventory::new(), None);
+    for look in session.concurrently(looks).await {
+        let Some((key, held, creator)) = look? else { continue };
+        inventory.insert(key, held);
+        earlier_id = earlier_id.or(creator);
+    }
+    // The release was given back to Helm. Under a new id, its objects would pass for another resource's.
+    if let Some(id) = earlier_id {
+        state.set("id", id);
+    }
+    Ok(inventory::store(state, inventory, &documents))
 }
 
 /// An import is not told the configuration, yet its plan prints the objects. So these count as sensitive until then.

@@ -1,0 +1,38 @@
+//! A provider that is killed stores nothing. For an update, putting back the state comes to the same.
+
+use super::families::Role;
+use super::samples::{CONFIG_MAP, Sample};
+use super::trial::Trial;
+
+/// Each value also brings a key and a label of its own.
+const GROWING_CONFIG_MAP: Sample = Sample {
+    part: r#"{"metadata": {"labels": {"${var.value}": "x"}}, "data": {"tide": "${var.value}", "${var.value}": "x"}}"#,
+    typed: (
+        "kubernetes_config_map_v1",
+        r#"metadata {
+             labels = { (var.value) = "x" }
+           }
+           data = { tide = var.value, (var.value) = "x" }"#,
+    ),
+    ..CONFIG_MAP
+};
+
+#[test]
+fn a_killed_update_can_be_repeated_or_taken_back() {
+    let trial = Trial::of(Role::Owner, &GROWING_CONFIG_MAP);
+    let stack = &trial.stack;
+    stack.apply();
+    let (state, before) = (stack.state().to_string(), trial.uids());
+    trial.set("high").apply();
+
+    for value in ["high", "low"] {
+        stack.file("terraform.tfstate", &state);
+        trial.set(value).apply();
+        trial.assert_values(value);
+        assert_eq!(trial.uids(), before);
+    }
+
+    trial.assert_each("a killed update's key goes", |member| member.live()["data"]["high"].is_null());
+    trial.assert_each("a killed update's label goes", |it| it.live()["metadata"]["labels"]["high"].is_null());
+    stack.assert_plan_is_empty();
+}
