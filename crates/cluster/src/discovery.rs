@@ -1,14 +1,15 @@
 //! What the server serves. Asks about one group-version at a time, so a broken aggregated API affects only its kinds.
 
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+mod cache;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::cached::Cached;
+pub(crate) use self::cache::Cache;
 use crate::client::Request;
 use crate::openapi::Unparsed;
 use crate::target::group_version_path;
@@ -16,29 +17,6 @@ use crate::{ApiResource, Client, Error};
 
 /// A kind may appear at any moment, but many callers that miss together should cost one request.
 const MISS_LIFETIME: Duration = Duration::from_millis(250);
-
-#[derive(Default)]
-pub(crate) struct Cache {
-    resources: ByGroupVersion<Arc<[ApiResource]>>,
-    schemas: ByGroupVersion<Option<Unparsed>>,
-    first_schemas: ByGroupVersion<Option<Unparsed>>,
-    /// It has failed through all its retries, so asking again for a newer schema would only repeat them.
-    is_openapi_down: AtomicBool,
-    version: Cached<Value>,
-}
-
-#[derive(Default)]
-struct ByGroupVersion<T>(Mutex<HashMap<String, Arc<Cached<T>>>>);
-
-impl<T> ByGroupVersion<T> {
-    fn entry(&self, api_version: &str) -> Arc<Cached<T>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(api_version.to_owned()).or_default().clone()
-    }
-
-    fn forget(&self, api_version: &str) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(api_version);
-    }
-}
 
 #[derive(Deserialize)]
 struct ResourceList {

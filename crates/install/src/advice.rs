@@ -1,9 +1,12 @@
 //! What `install` says when it has finished.
 
+use super::address::{Address, OWN_ADDRESS};
 use super::cli_config::CliConfig;
 use super::configuration::Needs;
-use super::mirror::Mirror;
-use super::{Address, OWN_ADDRESS, Offer, Reach, Result, Say, VERSION, files};
+use super::files;
+use super::mirror::{Mirror, Reach};
+use super::output::{Result, Say};
+use super::versions::{Offer, VERSION};
 
 pub const NO_CONFIGURATION: &str = "this directory has no Terraform or OpenTofu configuration. \
     Run install where you run init, or add --user to install for all your stacks.";

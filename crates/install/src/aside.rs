@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::{self, cannot};
 use super::mirror::{file_name, platform};
-use super::{Result, Say};
+use super::output::{Result, Say};
 
 /// Each version's package for this platform, and its hiding place, which the CLIs take for another platform's.
 fn places(provider: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {

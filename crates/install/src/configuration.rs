@@ -8,8 +8,10 @@ use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{Body, Structure};
 use serde_json::{Value as Json, json};
 
+use super::address::{INCUMBENT_ADDRESSES, OWN_ADDRESS};
+use super::files;
+use super::output::Result;
 use super::versions::Constraint;
-use super::{INCUMBENT_ADDRESSES, OWN_ADDRESS, Result, files};
 
 const TEST_ENDINGS: [&str; 4] = [".tftest.hcl", ".tftest.json", ".tofutest.hcl", ".tofutest.json"];
 

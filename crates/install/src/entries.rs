@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::address::{ALL_ADDRESSES, Address, INCUMBENT_ADDRESSES, OWN_ADDRESS};
 use super::lock::{Entry, LockFile};
+use super::output::{Result, Say};
 use super::record::Record;
-use super::versions::Version;
-use super::{ALL_ADDRESSES, Address, INCUMBENT_ADDRESSES, OWN_ADDRESS, Offer, Result, Say};
+use super::versions::{Offer, Version};
 
 fn addresses_in_lock(lock: &LockFile) -> impl Iterator<Item = &'static str> {
     INCUMBENT_ADDRESSES.into_iter().filter(|address| lock.entry(address).is_some())

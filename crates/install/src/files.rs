@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::{fs, path};
 
-use super::Result;
+use super::output::Result;
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 

@@ -4,7 +4,8 @@
 
 use std::path::Path;
 
-use super::{Result, Say, files};
+use super::files;
+use super::output::{Result, Say};
 
 const FILE: &str = "keelson.tf";
 /// The CLIs quote the first line of the block in their error.

@@ -3,6 +3,7 @@
 //! Both CLIs treat certain directories as mirrors, and ask no registry about a provider that they find in one. So we
 //! put the binary there, under version numbers that satisfy the stack, and lock it in place of any other.
 
+mod address;
 mod advice;
 mod aside;
 mod cli_config;
@@ -13,64 +14,23 @@ mod guard;
 mod link;
 mod lock;
 mod mirror;
+mod output;
 mod record;
 mod versions;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use self::address::{ALL_ADDRESSES, INCUMBENT_ADDRESSES};
+pub use self::address::{Address, OWN_ADDRESS};
 use self::cli_config::CliConfig;
 use self::configuration::Needs;
 use self::lock::LockFile;
 use self::mirror::Mirror;
-pub use self::mirror::{PROGRAM, platform, sha256};
+pub use self::mirror::{PROGRAM, Reach, platform, sha256};
+use self::output::{Result, Say};
 use self::record::Record;
-use self::versions::Version;
-
-/// Its host is not one on the internet, so no registry can serve something else under this name.
-pub const OWN_ADDRESS: &str = "keelson.local/keelson/kubernetes";
-/// What `hashicorp/kubernetes` means to Terraform and to OpenTofu.
-const INCUMBENT_ADDRESSES: [&str; 2] =
-    ["registry.terraform.io/hashicorp/kubernetes", "registry.opentofu.org/hashicorp/kubernetes"];
-const ALL_ADDRESSES: [&str; 3] = [INCUMBENT_ADDRESSES[0], INCUMBENT_ADDRESSES[1], OWN_ADDRESS];
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// An error is a whole message for the user.
-type Result<T = ()> = std::result::Result<T, String>;
-/// Prints a line as soon as it is true, so that a failure still shows what was done before it.
-type Say<'a> = &'a dyn Fn(&str);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reach {
-    /// The stack in the current directory.
-    Stack,
-    User,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Address {
-    Incumbent,
-    Own,
-}
-
-impl Address {
-    fn in_full(self) -> &'static [&'static str] {
-        match self {
-            Address::Incumbent => &INCUMBENT_ADDRESSES,
-            Address::Own => &[OWN_ADDRESS],
-        }
-    }
-}
-
-/// The version numbers to install under.
-struct Offer {
-    versions: BTreeSet<Version>,
-    /// What `init` will take in this stack, as far as its constraints can be read.
-    selected: Option<Version>,
-    /// The same, if the stack uses the provider and the version is sure enough for its lock file.
-    to_lock: Option<Version>,
-}
+use self::versions::{Offer, VERSION, Version};
 
 pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -> Result {
     let _turn = take_turn(reach);

@@ -7,8 +7,8 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Result;
 use super::files::{self, cannot};
+use super::output::Result;
 
 /// Relative, so that a stack can move.
 fn target() -> PathBuf {

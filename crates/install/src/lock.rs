@@ -9,8 +9,8 @@ use hcl_edit::Span;
 use hcl_edit::structure::Block;
 use serde::{Deserialize, Serialize};
 
-use super::Result;
 use super::files::{self, BYTE_ORDER_MARK};
+use super::output::Result;
 use super::versions::{Constraint, Version};
 
 pub struct LockFile {

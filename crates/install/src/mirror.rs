@@ -15,11 +15,19 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use sha2::{Digest, Sha256};
 
+use super::address::ALL_ADDRESSES;
 use super::files::{self, cannot};
 use super::link::{self, is_ours};
+use super::output::{Result, Say};
 use super::record::Record;
-use super::versions::Version;
-use super::{ALL_ADDRESSES, Reach, Result, Say, VERSION};
+use super::versions::{VERSION, Version};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reach {
+    /// The stack in the current directory.
+    Stack,
+    User,
+}
 
 pub const PROGRAM: &str = "terraform-provider-kubernetes";
 

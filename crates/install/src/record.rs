@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::files;
 use super::lock::{Entry, Snapshot};
-use super::{Result, files};
+use super::output::Result;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -3,7 +3,19 @@
 //! Where constraints allow it we take a number with a 99 in it. The incumbent has none such, so lock files and plugin
 //! caches cannot mistake one provider for the other.
 
+use std::collections::BTreeSet;
 use std::fmt;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The version numbers to install under.
+pub struct Offer {
+    pub versions: BTreeSet<Version>,
+    /// What `init` will take in this stack, as far as its constraints can be read.
+    pub selected: Option<Version>,
+    /// The same, if the stack uses the provider and the version is sure enough for its lock file.
+    pub to_lock: Option<Version>,
+}
 
 const MADE_UP: u64 = 99;
 /// The incumbent's major versions, each with the last minor version that a module might pin.

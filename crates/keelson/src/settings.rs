@@ -13,6 +13,7 @@ use cluster::{AmbientProxy, Exec, InCluster, Timeouts};
 use tfplugin::schema::Block;
 use tfplugin::{Call, Diagnostic, Result, Value};
 
+use self::validate::text;
 use crate::live::{Connection, Context};
 use crate::ownership::tags::Ignored;
 
@@ -150,9 +151,4 @@ fn exec(block: &Value) -> Exec {
         args: block.get("args").items().iter().map(|argument| owned(argument).unwrap_or_default()).collect(),
         env: variables.filter_map(|(name, value)| Some((name.clone(), owned(value)?))).collect(),
     }
-}
-
-/// An empty string is how modules commonly leave an argument unset.
-fn text<'a>(block: &'a Value, name: &str) -> Option<&'a str> {
-    block.get(name).as_text()
 }

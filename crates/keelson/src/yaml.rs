@@ -3,6 +3,7 @@
 //! Manifests hold secrets, so an error gives a line and never quotes the text.
 
 mod compose;
+mod error;
 mod key_order;
 mod limits;
 mod repair;
@@ -11,10 +12,9 @@ mod scalar;
 mod tests;
 mod write;
 
-use std::fmt;
-
 use serde_json::Value as Json;
 
+pub use self::error::Error;
 use self::limits::Budget;
 pub use self::write::to_string;
 
@@ -26,26 +26,6 @@ pub struct Document {
     pub number: usize,
     pub line: usize,
 }
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Error {
-    pub line: usize,
-    pub problem: String,
-}
-
-impl Error {
-    fn new(line: usize, problem: impl Into<String>) -> Error {
-        Error { line, problem: problem.into() }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "line {}: {}", self.line, self.problem)
-    }
-}
-
-impl std::error::Error for Error {}
 
 /// The objects in YAML or JSON text. Empty documents are skipped, and a `kind: List` stands for its items.
 /// Whether each has an `apiVersion`, a `kind` and a name is for the caller to check.

@@ -10,7 +10,3 @@ pub(crate) use encode::encode;
 
 /// The whole encoding of a null of any type.
 pub(crate) const NULL: &[u8] = &[0xc0];
-
-/// The extension codes of an unknown value, and of one with refinements, which we drop.
-const UNKNOWN: i8 = 0;
-const REFINED_UNKNOWN: i8 = 12;

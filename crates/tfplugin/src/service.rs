@@ -5,24 +5,26 @@ mod describe;
 mod functions;
 mod lists;
 mod readers;
+mod registry;
 mod resources;
+mod run;
 mod stored;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use bytes::Buf;
 use prost::Message;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use self::resources::Managed;
+use self::registry::{Managed, Registry, Served};
+use self::run::check;
 use crate::codec::Codec;
 use crate::schema::Schema;
-use crate::{Action, Call, Diagnostic, Function, Lister, Provider, Reader, Result, Settings, panics, proto};
+use crate::{Action, Call, Function, Lister, Provider, Reader, Result, Settings, proto};
 
 /// Where a call's encoded replies go. All but the two streaming RPCs send exactly one.
 pub(crate) type Replies = mpsc::Sender<Vec<u8>>;
@@ -144,58 +146,6 @@ impl Service {
     }
 }
 
-/// Everything of one sort that the provider offers, by name.
-struct Registry<T> {
-    sort: &'static str,
-    by_name: BTreeMap<&'static str, T>,
-}
-
-impl<T> Registry<T> {
-    fn new<U>(sort: &'static str, offered: BTreeMap<&'static str, U>, wrap: impl Fn(U) -> T) -> Registry<T> {
-        Registry { sort, by_name: offered.into_iter().map(|(name, offer)| (name, wrap(offer))).collect() }
-    }
-
-    fn get(&self, name: &str) -> Result<&T> {
-        self.by_name.get(name).ok_or_else(|| Diagnostic::error(format!("The provider has no {} {name:?}", self.sort)))
-    }
-}
-
-/// An implementation with its codec, which is built on first use: a run touches few of a provider's types.
-struct Served<T: ?Sized> {
-    inner: Box<T>,
-    schema: fn(&T) -> Schema,
-    codec: OnceLock<Codec>,
-}
-
-impl<T: ?Sized> Served<T> {
-    fn new(inner: Box<T>, schema: fn(&T) -> Schema) -> Served<T> {
-        Served { inner, schema, codec: OnceLock::new() }
-    }
-
-    fn schema(&self) -> Schema {
-        (self.schema)(&self.inner)
-    }
-
-    fn codec(&self) -> &Codec {
-        self.codec.get_or_init(|| self.schema().into())
-    }
-}
-
 fn parse<M: Message + Default>(request: impl Buf) -> Result<M, Refusal> {
     M::decode(request).map_err(|_| Refusal::MalformedRequest)
-}
-
-/// Runs the provider's code. If it fails or panics, reports that and gives `None`.
-async fn attempt<T>(call: &Call, work: impl Future<Output = Result<T>>) -> Option<T> {
-    panics::catch(work).await.map_err(|diagnostic| call.report(diagnostic)).ok()
-}
-
-/// Runs code whose only result is its diagnostics.
-async fn check(call: &Call, work: impl FnOnce() -> Result<()>) -> proto::DiagnosticsResponse {
-    attempt(call, async { work() }).await;
-    proto::DiagnosticsResponse { diagnostics: diagnostics(call) }
-}
-
-fn diagnostics(call: &Call) -> Vec<proto::Diagnostic> {
-    call.take_diagnostics().into_iter().map(Into::into).collect()
 }

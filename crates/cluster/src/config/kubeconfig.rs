@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::Settings;
+use super::file::read_file;
 use crate::Error;
 
 #[derive(Default, Deserialize)]
@@ -217,7 +218,7 @@ fn expand_home(path: &Path) -> PathBuf {
 
 fn load(path: &Path) -> Result<Kubeconfig, Error> {
     let failed = |cause| Error::File { what: "kubeconfig", path: path.to_owned(), cause };
-    let bytes = super::read_file("kubeconfig", path)?;
+    let bytes = read_file("kubeconfig", path)?;
     let options = serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
     let first_document = serde_saphyr::read_with_options::<_, Kubeconfig>(&mut bytes.as_slice(), options).next();
     // The parser's own message can quote the file, credentials and all.

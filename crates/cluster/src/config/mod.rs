@@ -2,10 +2,12 @@
 //!
 //! There is no default server. With no host, no kubeconfig and no service account, the answer is an error.
 
+mod endpoint;
+mod file;
 mod kubeconfig;
 mod settings;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -13,6 +15,8 @@ use http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use serde_json::json;
 use url::Url;
 
+pub(crate) use self::endpoint::{Endpoint, Identity, Trust};
+pub(crate) use self::file::read_file;
 use self::kubeconfig::{AuthProvider, Cluster, ExecEntry, User};
 pub use self::settings::{AmbientProxy, Exec, InCluster, Settings, Timeouts};
 use crate::Error;
@@ -28,29 +32,6 @@ pub(crate) struct Config {
     pub login: Login,
     /// Sent with every request.
     pub headers: HeaderMap,
-}
-
-pub(crate) struct Endpoint {
-    /// With any path prefix, and without a trailing slash.
-    pub server: String,
-    pub trust: Trust,
-    pub tls_server_name: Option<String>,
-    pub proxy_url: Option<String>,
-    pub ambient_proxy: AmbientProxy,
-    pub timeouts: Timeouts,
-}
-
-pub(crate) enum Trust {
-    System,
-    /// PEM.
-    Authority(Vec<u8>),
-    Anyone,
-}
-
-/// A client certificate and its key, in PEM.
-pub(crate) struct Identity {
-    pub certificate: Vec<u8>,
-    pub key: Vec<u8>,
 }
 
 /// Where credentials come from, other than a configured client certificate.
@@ -99,12 +80,6 @@ impl Config {
             login => login,
         };
         Ok(Config { endpoint, identity, identity_files, login, headers })
-    }
-}
-
-impl Endpoint {
-    pub fn is_encrypted(&self) -> bool {
-        self.server.starts_with("https://")
     }
 }
 
@@ -306,8 +281,4 @@ fn impersonate(user: &User, headers: &mut HeaderMap) -> Result<(), Error> {
 pub(crate) fn header_value(what: &str, value: &str) -> Result<HeaderValue, Error> {
     HeaderValue::from_bytes(value.as_bytes())
         .map_err(|_| Error::Config(format!("The {what} holds a line break or another control character.")))
-}
-
-pub(crate) fn read_file(what: &'static str, path: &Path) -> Result<Vec<u8>, Error> {
-    std::fs::read(path).map_err(|error| Error::File { what, path: path.to_owned(), cause: error.to_string() })
 }

@@ -27,14 +27,13 @@ use tokio_rustls::TlsConnector;
 use tower_service::Service;
 
 pub use self::proxy::check_proxy_url;
-use self::route::{ProxyError, Route, RouteStream};
+use self::route::{BoxError, ProxyError, Route, RouteStream};
 use self::tls::Verifier;
 use crate::config::{Endpoint, Identity, Trust};
 use crate::{Error, Timeouts};
 
 pub(crate) type Pool = Client<Connector, Full<Bytes>>;
 
-type BoxError = Box<dyn StdError + Send + Sync>;
 type Connecting<T> = Pin<Box<dyn Future<Output = Result<T, BoxError>> + Send>>;
 
 /// Below the minute after which common load balancers drop an idle connection.

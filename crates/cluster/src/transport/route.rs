@@ -15,11 +15,12 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 use tower_service::Service;
 
-use super::BoxError;
 use super::proxy::Proxy;
 use super::tls::{self, Verifier};
 use crate::Error;
 use crate::config::Trust;
+
+pub(super) type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 pub(super) type RouteStream = MaybeHttpsStream<TokioIo<TcpStream>>;
 

@@ -1,7 +1,7 @@
 //! The `admissionregistration.k8s.io` group: webhooks and admission policies.
 
 use super::common::*;
-use super::*;
+use super::words::*;
 
 pub const KINDS: &[&Kind] =
     &[&MUTATING, &UNVERSIONED_MUTATING, &VALIDATING, &UNVERSIONED_VALIDATING, &POLICY, &POLICY_BINDING];

@@ -1,7 +1,7 @@
 //! What extends and protects the API server: the `apiregistration.k8s.io` and `flowcontrol.apiserver.k8s.io` groups.
 
 use super::common::*;
-use super::*;
+use super::words::*;
 
 pub const KINDS: &[&Kind] = &[&API_SERVICE, &FLOW_SCHEMA, &PRIORITY_LEVEL];
 

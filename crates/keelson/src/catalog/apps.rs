@@ -2,8 +2,8 @@
 
 use super::common::*;
 use super::persistent_volumes::{claim_spec, shrinks};
-use super::readiness;
-use super::*;
+use super::words::*;
+use super::{pod, readiness};
 use crate::timeouts::minutes;
 
 pub const KINDS: &[&Kind] = &[&DEPLOYMENT, &DAEMON_SET, &STATEFUL_SET];

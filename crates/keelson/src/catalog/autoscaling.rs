@@ -4,7 +4,7 @@ use serde_json::json;
 use tfplugin::{Call, Diagnostic, Path, Value};
 
 use super::common::*;
-use super::*;
+use super::words::*;
 use crate::Json;
 
 pub const KINDS: &[&Kind] = &[&V1, &V2, &BETA, &UNVERSIONED];

@@ -4,8 +4,8 @@ use cluster::Propagation;
 use tfplugin::Value;
 
 use super::common::*;
-use super::readiness;
-use super::*;
+use super::words::*;
+use super::{pod, readiness};
 use crate::Json;
 use crate::timeouts::minutes;
 

@@ -1,6 +1,6 @@
 //! Blocks that many kinds share: metadata, selectors and references.
 
-use super::*;
+use super::words::*;
 
 pub fn labels() -> Field {
     string_map("labels").tags(Tags::Labels).check(Check::Keys(checks::label_key)).must(checks::label_value)

@@ -3,7 +3,7 @@
 use tfplugin::Value;
 
 use super::common::*;
-use super::*;
+use super::words::*;
 
 pub fn container() -> Vec<Field> {
     vec![

@@ -6,8 +6,8 @@ use cluster::Propagation;
 use tfplugin::Value;
 
 use super::common::*;
-use super::readiness;
-use super::*;
+use super::words::*;
+use super::{pod, readiness};
 use crate::Json;
 use crate::object::{items, put};
 use crate::timeouts::minutes;

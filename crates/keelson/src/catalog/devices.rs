@@ -1,7 +1,7 @@
 //! Dynamic resource allocation: the `resource.k8s.io` group.
 
 use super::common::*;
-use super::*;
+use super::words::*;
 
 pub const KINDS: &[&Kind] = &[&DEVICE_CLASS, &CLAIM, &CLAIM_TEMPLATE];
 

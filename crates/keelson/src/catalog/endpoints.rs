@@ -1,7 +1,7 @@
 //! Endpoints, and the EndpointSlices of the `discovery.k8s.io` group that succeed them.
 
 use super::common::*;
-use super::*;
+use super::words::*;
 
 pub const KINDS: &[&Kind] = &[&ENDPOINTS, &ENDPOINT_SLICE];
 

@@ -167,6 +167,7 @@ pub struct Field {
     pub personal: Option<Personal>,
     pub assigned: bool,
     pub sticky: bool,
+    pub imports_silently: bool,
     pub only_when: Option<(&'static str, &'static str)>,
     pub recomputed_if: Option<fn(&FieldChange<'_>) -> bool>,
     pub pick: Option<Pick>,

@@ -77,6 +77,11 @@ impl Kind {
         to_api: |_| {},
         from_api: |_, _| {},
     };
+
+    /// The type to use instead of this name, if it is deprecated.
+    pub fn successor_of(&self, name: &str) -> Option<&'static str> {
+        self.successor.or(self.names.first().copied().filter(|first| *first != name))
+    }
 }
 
 /// A kind's data source has its fields, all of them results.

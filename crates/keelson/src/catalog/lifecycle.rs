@@ -3,8 +3,8 @@
 
 use cluster::quantity::Quantity;
 
-use super::remake::STATEFUL_SET;
-use super::{Scope, tables};
+use super::kind::Scope;
+use super::tables::tables;
 use crate::Json;
 use crate::object::{group, group_kind, items, put, remove};
 
@@ -12,6 +12,7 @@ pub const ADMISSION: &str = "admissionregistration.k8s.io";
 pub const RBAC: &str = "rbac.authorization.k8s.io";
 pub const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
 pub const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
+pub const STATEFUL_SET: (&str, &str) = ("apps", "StatefulSet");
 pub const NAMESPACE: (&str, &str) = ("", "Namespace");
 
 /// The groups with a dot that the API server serves by itself. CRDs define others under `k8s.io`, as Gateway API does.

@@ -2,7 +2,7 @@
 
 use super::common::*;
 use super::readiness;
-use super::*;
+use super::words::*;
 
 pub const KINDS: &[&Kind] = &[&INGRESS, &BETA_INGRESS, &INGRESS_CLASS, &NETWORK_POLICY, &SERVICE_CIDR];
 

@@ -6,7 +6,7 @@ use tfplugin::{Call, Diagnostic, Path, Value};
 use super::common::*;
 use super::readiness;
 use super::volume_sources::{secret_ref, sources, spell_out_azure_disk};
-use super::*;
+use super::words::*;
 use crate::timeouts::minutes;
 
 pub const KINDS: &[&Kind] = &[&VOLUME, &CLAIM];

@@ -5,7 +5,7 @@ use tfplugin::Value;
 use super::common::*;
 use super::container::{common_security, container, resources};
 use super::readiness;
-use super::*;
+use super::words::*;
 use crate::Json;
 use crate::timeouts::minutes;
 

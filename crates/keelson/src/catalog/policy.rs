@@ -2,7 +2,7 @@
 
 use super::common::*;
 use super::readiness;
-use super::*;
+use super::words::*;
 use crate::Json;
 use crate::timeouts::minutes;
 

@@ -3,7 +3,7 @@
 use tfplugin::Value;
 
 use super::common::*;
-use super::*;
+use super::words::*;
 
 pub const KINDS: &[&Kind] = &[&ROLE, &CLUSTER_ROLE, &ROLE_BINDING, &CLUSTER_ROLE_BINDING];
 
@@ -68,7 +68,7 @@ const CLUSTER_ROLE_BINDING: Kind = Kind {
 
 fn binding(metadata: Field) -> Vec<Field> {
     let role = vec![
-        one_of("api_group", &[lifecycle::RBAC]).required().in_place(),
+        one_of("api_group", &["rbac.authorization.k8s.io"]).required().in_place(),
         one_of("kind", &["Role", "ClusterRole"]).required(),
         string("name").required(),
     ];

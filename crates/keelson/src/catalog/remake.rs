@@ -3,11 +3,11 @@
 
 use serde_json::json;
 
+pub use super::lifecycle::STATEFUL_SET;
 use super::lifecycle::{is_smaller, requested_size};
 use crate::Json;
 use crate::object::{group_kind, items, members, put, remove, uid};
 
-pub const STATEFUL_SET: (&str, &str) = ("apps", "StatefulSet");
 /// The uids that the set had before, newest first. State may have missed any of them.
 const PREDECESSORS: &str = "keelson/predecessors";
 const MOST_PREDECESSORS: usize = 3;

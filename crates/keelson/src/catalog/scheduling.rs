@@ -3,7 +3,8 @@
 use tfplugin::Value;
 
 use super::common::*;
-use super::*;
+use super::pod;
+use super::words::*;
 
 pub const KINDS: &[&Kind] = &[&PRIORITY_CLASS, &RUNTIME_CLASS];
 

@@ -10,7 +10,7 @@ use tfplugin::Value;
 use super::common::*;
 use super::core::{immutable_flag, is_sealed};
 use super::readiness;
-use super::*;
+use super::words::*;
 use crate::Json;
 use crate::timeouts::minutes;
 

@@ -4,7 +4,7 @@ use tfplugin::Value;
 
 use super::common::*;
 use super::readiness;
-use super::*;
+use super::words::*;
 use crate::timeouts::minutes;
 
 pub const KINDS: &[&Kind] = &[&SERVICE];
@@ -164,6 +164,8 @@ fn ports() -> Field {
         port_number_or_name("target_port")
             .computed()
             .blank("0")
+            // Nearly every Service sets it, and an imported Service must plan nothing.
+            .imports_silently()
             .derived(|seen| seen.block.get("port").as_int().map_or(Value::Unknown, |port| port.to_string().into())),
         // Clients rely on a NodePort service's number, whoever chose it.
         node_port.picked_if(|seen| lookup(seen.resource, "spec.type").as_str() != Some("NodePort")),

@@ -1,7 +1,7 @@
 //! The `storage.k8s.io` group.
 
 use super::common::*;
-use super::*;
+use super::words::*;
 
 pub const KINDS: &[&Kind] = &[&STORAGE_CLASS, &CSI_DRIVER, &BETA_CSI_DRIVER, &VOLUME_ATTRIBUTES_CLASS];
 

@@ -6,7 +6,7 @@ use super::common::*;
 use super::container::{field_ref, resource_field_ref};
 use super::persistent_volumes::claim_spec;
 use super::volume_sources::sources;
-use super::*;
+use super::words::*;
 
 pub fn volumes() -> Field {
     let own = [

@@ -1,6 +1,6 @@
 //! The storage systems that both a pod's volume and a PersistentVolume can name.
 
-use super::*;
+use super::words::*;
 use crate::Json;
 
 fn fs_type() -> Field {

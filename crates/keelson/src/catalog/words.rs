@@ -3,7 +3,9 @@
 use tfplugin::Value;
 use tfplugin::schema::Nesting;
 
-use super::field::*;
+pub(super) use super::checks;
+pub use super::field::*;
+pub use super::kind::*;
 
 /// An optional field that changes in place, and whose JSON name is its own in camel case.
 pub fn field(name: &'static str, shape: Shape) -> Field {
@@ -21,6 +23,7 @@ pub fn field(name: &'static str, shape: Shape) -> Field {
         personal: None,
         assigned: false,
         sticky: false,
+        imports_silently: false,
         only_when: None,
         recomputed_if: None,
         pick: None,
@@ -157,6 +160,11 @@ impl Field {
     /// An update that leaves it out keeps the old value, so what it is [`Field::derived`] to be must be sent.
     pub fn sticky(self) -> Field {
         Field { sticky: true, ..self }
+    }
+
+    /// An import plans no update just to record that this field is configured. Dropped before any apply, it stays, with a warning.
+    pub fn imports_silently(self) -> Field {
+        Field { imports_silently: true, ..self }
     }
 
     /// Planned and sent when its block is created without it. Absence is taken to mean the same, unless the field is

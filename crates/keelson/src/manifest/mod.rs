@@ -2,10 +2,10 @@
 //!
 //! | | |
 //! |---|---|
-//! | `content` | The part of a manifest that is stored, and the manifest that an import gives |
-//! | `defaults` | What an import leaves out because the cluster would fill it in again |
+//! | `content` | The part of a manifest that is stored |
+//! | `import`, `defaults` | The manifest that an import gives, and what it leaves out because the cluster would fill it in again |
 //! | `blanks`, `derived` | What nulls and empty values mean; defaults that an edit outdates |
-//! | `view` | What the configured fields are now |
+//! | `view`, `drift` | What the configured fields are now, and how that differs from our last write |
 //! | `ceded`, `writers` | Which of them another field manager has changed, and the evidence on which it keeps one |
 //! | `quantities` | Where another spelling of an amount is no change |
 //! | `edit` | What an update removes and sets, whom that offends, and whether it takes a replacement |
@@ -16,7 +16,9 @@ pub mod ceded;
 pub mod content;
 mod defaults;
 pub mod derived;
+mod drift;
 pub mod edit;
+mod import;
 mod memory;
 pub mod openapi;
 mod quantities;
@@ -26,4 +28,5 @@ pub mod view;
 pub mod write_only;
 pub mod writers;
 
+pub use import::import;
 pub use memory::Memory;

@@ -2,16 +2,14 @@
 
 use tfplugin::Path;
 
+use super::Memory;
 use super::quantities::Quantities;
 use super::writers::{Writers, is_placeholder};
-use super::{Memory, ceded, content, write_only};
 use crate::Json;
-use crate::catalog::lifecycle;
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::pairing::{key, pair, unpaired};
-use crate::object::{is_list_of_objects, members, put, secret, without_nulls};
-use crate::ownership::overrides::Overrides;
+use crate::object::{is_list_of_objects, members, without_nulls};
 use crate::ownership::{Manager, Owners};
 
 #[derive(Clone, Copy)]
@@ -20,57 +18,6 @@ pub struct View<'a> {
     /// Paths whose live values are never drift.
     pub computed: &'a [Path],
     pub memory: &'a Memory,
-}
-
-impl View<'_> {
-    /// `manifest` with the drift in `live` written into it, or `None` if there is none.
-    pub fn drift(&self, manifest: &Json, live: &Json) -> Option<Json> {
-        let asked = content::of(manifest);
-        let shown = self.shown(&asked, live);
-        (shown != asked).then(|| content::with_drift(manifest, shown))
-    }
-
-    /// The content `asked` as `live` has it, without what the server changed in our write. It holds a Secret's values.
-    pub fn shown(&self, asked: &Json, live: &Json) -> Json {
-        self.since_write(asked, |additions| self.configured(asked, live, !self.memory.written, additions))
-    }
-
-    /// A projection, without what the server changed in our write of `stored`. Additions count only once someone else has
-    /// written such a value, so that the defaults of a newer server are not taken for an edit.
-    pub fn since_write(&self, stored: &Json, project: impl Fn(Additions) -> Json) -> Json {
-        let Memory { written, changes, whole_changes, .. } = self.memory;
-        let (mut shown, mut changes) = (project(Additions::None), changes);
-        if *written && project(Additions::Edited) != shown {
-            (shown, changes) = (project(Additions::All), whole_changes.as_ref().unwrap_or(changes));
-        }
-        changes.undo(&mut shown, stored);
-        shown
-    }
-
-    /// What the server changed, given its reply to a write of the content `asked`.
-    pub fn changes(&self, asked: &Json, reply: &Json, additions: Additions) -> Overrides {
-        Overrides::between(asked, &self.configured(asked, reply, false, additions), secret::members(asked))
-    }
-
-    fn configured(&self, asked: &Json, live: &Json, by_meaning: bool, additions: Additions) -> Json {
-        // A claim that has grown satisfies its request.
-        if let Some((wish, grown)) = lifecycle::claim_request(asked).zip(lifecycle::claim_request(live))
-            && lifecycle::is_smaller(wish, grown)
-        {
-            let mut live = live.clone();
-            put(&mut live, &lifecycle::CLAIM_REQUEST, wish.clone());
-            return self.configured(asked, &live, by_meaning, additions);
-        }
-        let live = &*ceded::undone(&ceded::find(*self, asked, asked, live), live);
-        let places = &self.memory.write_only;
-        let projection = Projection { view: *self, by_meaning, lists_are_shared: false, additions };
-        if places.is_null() {
-            return projection.of(asked, live);
-        }
-        let mut live = write_only::without(places, live);
-        write_only::merge(&mut live, &write_only::values_at(places, asked));
-        projection.of(asked, &live)
-    }
 }
 
 /// Which unconfigured members to show inside a value that is owned whole, such as a selector or a role's rules. There,

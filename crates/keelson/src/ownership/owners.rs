@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
-use super::is_person;
+use super::managers::is_person;
 use crate::Json;
 use crate::object::pairing::pair;
 use crate::object::{items, members};

@@ -8,6 +8,7 @@ pub mod describe;
 pub mod generate;
 pub mod meaning;
 mod object;
+mod pairing;
 pub mod plan;
 pub mod private;
 pub mod refresh;

@@ -105,7 +105,11 @@ impl<'a> Planner<'a> {
     /// `prior` is the block that holds the field.
     fn would_stay_if_dropped(&self, field: &Field, wanted: &Value, prior: &Value) -> bool {
         let had = prior.get(field.name);
-        if field.destination != Destination::Object || field.is_silent(wanted) || field.keeps(had) {
+        if field.destination != Destination::Object
+            || field.imports_silently
+            || field.is_silent(wanted)
+            || field.keeps(had)
+        {
             return false;
         }
         let is_left_to_others = matches!(field.source, Source::Computed | Source::Shared);

@@ -5,7 +5,8 @@ use tfplugin::Value;
 use tfplugin::schema::Nesting;
 
 use super::convert::{Form, members};
-use super::meaning::{Key, items};
+use super::meaning::items;
+use super::pairing::Key;
 use crate::catalog::{Block, Field, Source};
 use crate::object::pairing::{Pairs, by_key, pair_leftovers, unpaired};
 

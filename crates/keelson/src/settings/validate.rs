@@ -3,7 +3,6 @@
 use regex::Regex;
 use tfplugin::{Diagnostic, Path, Value};
 
-use super::text;
 use crate::live::DryRun;
 
 const EXEC_VERSIONS: [&str; 2] = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
@@ -89,4 +88,9 @@ pub(super) fn retired_exec_version(config: &Value) -> Option<Diagnostic> {
 
 fn exec_version_advice() -> String {
     format!("Use {}, whichever the plugin prints.", EXEC_VERSIONS.join(" or "))
+}
+
+/// An empty string is how modules commonly leave an argument unset.
+pub(super) fn text<'a>(block: &'a Value, name: &str) -> Option<&'a str> {
+    block.get(name).as_text()
 }

@@ -9,7 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use serde_json::{Map, Value as Json};
 
-use super::Error;
+use super::error::Error;
 use super::limits::{self, Budget, MAPPING_COST, NODE_COST, TEXT_BYTE_COST};
 use super::repair::Repair;
 use super::scalar::{self, Meaning};

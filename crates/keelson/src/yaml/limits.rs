@@ -1,6 +1,6 @@
 //! What the reader refuses, so that no text can exhaust the stack or a gigabyte of memory.
 
-use super::Error;
+use super::error::Error;
 
 const MAX_TEXT_BYTES: usize = 32 << 20;
 

@@ -5,6 +5,7 @@ mod authority;
 mod control_plane;
 mod discovery;
 mod kubeconfig;
+mod version;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -18,27 +19,12 @@ pub use authority::Identity;
 use control_plane::{ControlPlane, Credentials};
 use discovery::{Discovery, Resource};
 pub(crate) use kubeconfig::kubeconfig;
+pub use version::Kubernetes;
 
 use crate::node::Node;
 use crate::run::{Run, Running};
-use crate::tools::{self, Package};
+use crate::tools;
 use crate::{files, janitor, unique_name, wait};
-
-/// The two ends of the supported range.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kubernetes {
-    Current,
-    Oldest,
-}
-
-impl Kubernetes {
-    fn package(self) -> Package {
-        match self {
-            Self::Current => tools::KUBERNETES,
-            Self::Oldest => tools::OLDEST_KUBERNETES,
-        }
-    }
-}
 
 /// A handle to a cluster, which stops when the last handle is dropped.
 #[derive(Clone)]

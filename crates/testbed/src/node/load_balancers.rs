@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use serde_json::{Value, json};
 
-use super::{is_held, next_address_in, path_of, set_status};
+use super::common::{is_held, next_address_in, path_of, set_status};
 use crate::Api;
 
 /// Reserved for tests, so never a real host.

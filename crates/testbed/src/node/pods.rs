@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use serde_json::{Value, json};
 
-use super::{NODE, NODE_ADDRESS, is_deleting, is_held, next_address_in, path_of, set_status, write};
+use super::common::{NODE, NODE_ADDRESS, is_deleting, is_held, next_address_in, path_of, set_status, write};
 use crate::Api;
 use crate::json::{items, text};
 

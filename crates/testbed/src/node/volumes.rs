@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{PROVISIONER, is_deleting, is_held, write};
+use super::common::{PROVISIONER, is_deleting, is_held, write};
 use crate::Api;
 use crate::json::text;
 

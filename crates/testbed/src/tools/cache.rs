@@ -14,7 +14,12 @@ use aws_lc_rs::digest;
 use rattler_conda_types::{Channel, ChannelConfig};
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::Package;
+/// A conda-forge package for Linux on x86-64, and the programs that we take from it.
+pub struct Package {
+    pub(super) file: &'static str,
+    pub(super) sha256: &'static str,
+    pub(super) programs: &'static [&'static str],
+}
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 

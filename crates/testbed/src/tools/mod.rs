@@ -4,12 +4,7 @@ mod cache;
 
 use std::path::PathBuf;
 
-/// A conda-forge package for Linux on x86-64, and the programs that we take from it.
-pub struct Package {
-    file: &'static str,
-    sha256: &'static str,
-    programs: &'static [&'static str],
-}
+pub use self::cache::Package;
 
 pub const KUBERNETES: Package = Package {
     file: "kubernetes-server-1.34.3-h6950dcc_0.conda",

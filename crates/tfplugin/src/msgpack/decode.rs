@@ -2,9 +2,12 @@
 
 use rmp::{Marker, decode as read};
 
-use super::{REFINED_UNKNOWN, UNKNOWN};
 use crate::mismatch::{Mismatch, descend};
 use crate::{Number, Type, Value, json};
+
+/// The extension codes of an unknown value, and of one with refinements, which we drop.
+pub(super) const UNKNOWN: i8 = 0;
+const REFINED_UNKNOWN: i8 = 12;
 
 pub(crate) fn decode(bytes: &[u8], ty: &Type) -> Result<Value, Mismatch> {
     let mut input = Input(bytes);

@@ -2,7 +2,7 @@
 
 use rmp::encode::{self as write, ByteBuf};
 
-use super::UNKNOWN;
+use super::decode::UNKNOWN;
 use crate::mismatch::Mismatch;
 use crate::{Number, Type, Value};
 

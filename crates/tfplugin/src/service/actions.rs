@@ -3,7 +3,8 @@
 use prost::Message;
 use tokio::sync::mpsc;
 
-use super::{Replies, Service, attempt, check, diagnostics};
+use super::run::{attempt, check, diagnostics};
+use super::{Replies, Service};
 use crate::{Call, proto};
 
 impl Service {

@@ -2,7 +2,9 @@
 
 use prost::Message;
 
-use super::{Registry, Service, attempt, diagnostics};
+use super::Service;
+use super::registry::Registry;
+use super::run::{attempt, diagnostics};
 use crate::schema::{Attribute, Block, IdentitySchema, NestedBlock, Nesting, Presence, Schema, Signature};
 use crate::{Call, Type, proto};
 

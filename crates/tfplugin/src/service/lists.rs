@@ -3,8 +3,9 @@
 use prost::Message;
 use tokio::sync::mpsc;
 
-use super::resources::Managed;
-use super::{Replies, Service, attempt, check, diagnostics};
+use super::registry::Managed;
+use super::run::{attempt, check, diagnostics};
+use super::{Replies, Service};
 use crate::{Call, Found, proto};
 
 impl Service {

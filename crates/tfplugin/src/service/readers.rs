@@ -1,6 +1,8 @@
 //! Data sources and ephemeral resources.
 
-use super::{Registry, Served, Service, attempt, check, diagnostics};
+use super::Service;
+use super::registry::{Registry, Served};
+use super::run::{attempt, check, diagnostics};
 use crate::{Call, Reader, Value, proto};
 
 impl Service {

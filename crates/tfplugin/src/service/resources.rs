@@ -1,68 +1,10 @@
 //! The life of a managed resource: validate, read, plan, apply and import. No failure here loses a state.
 
-use std::sync::OnceLock;
-
-use super::{Served, Service, attempt, check, diagnostics};
-use crate::codec::{self, Codec};
-use crate::{Call, Change, Diagnostic, ImportTarget, Instance, PlanRequest, Resource, Result, Value, proto};
-
-pub(super) struct Managed {
-    pub served: Served<dyn Resource>,
-    identity_codec: OnceLock<Option<Codec>>,
-}
-
-/// An instance, ready to be sent.
-#[derive(Default)]
-pub(super) struct Encoded {
-    pub state: Option<proto::DynamicValue>,
-    pub private: Vec<u8>,
-    pub identity: Option<proto::IdentityData>,
-}
-
-impl Encoded {
-    fn gone() -> Encoded {
-        Encoded { state: Some(codec::null()), ..Encoded::default() }
-    }
-}
-
-impl Managed {
-    pub fn new(resource: Box<dyn Resource>) -> Managed {
-        Managed { served: Served::new(resource, <dyn Resource>::schema), identity_codec: OnceLock::new() }
-    }
-
-    pub fn inner(&self) -> &dyn Resource {
-        &*self.served.inner
-    }
-
-    pub fn codec(&self) -> &Codec {
-        self.served.codec()
-    }
-
-    pub fn identity_codec(&self) -> Option<&Codec> {
-        self.identity_codec.get_or_init(|| self.inner().identity_schema().map(Codec::from)).as_ref()
-    }
-
-    /// Guarded on its own, so that a failure here cannot cost the state.
-    pub async fn identity(&self, call: &Call, state: &Value) -> Option<proto::IdentityData> {
-        let derive = async {
-            let Some(codec) = self.identity_codec().filter(|_| !state.is_null()) else { return Ok(None) };
-            let identity = self.inner().identity(state);
-            let usable = !identity.is_null() && identity.is_wholly_known();
-            Ok(usable.then(|| proto::IdentityData { data: Some(codec.encode(call, identity)) }))
-        };
-        attempt(call, derive).await.flatten()
-    }
-
-    pub async fn encode(&self, call: &Call, Instance { value, private }: Instance) -> Encoded {
-        let identity = self.identity(call, &value).await;
-        Encoded { state: Some(self.codec().encode(call, value)), private, identity }
-    }
-
-    fn decode_identity(&self, wire: &Option<proto::DynamicValue>) -> Result<Value> {
-        let codec = self.identity_codec();
-        codec.ok_or_else(|| Diagnostic::error("This resource type can be imported only by id"))?.decode(wire)
-    }
-}
+use super::Service;
+use super::registry::Encoded;
+use super::run::{attempt, check, diagnostics};
+use crate::codec;
+use crate::{Call, Change, ImportTarget, Instance, PlanRequest, Value, proto};
 
 impl Service {
     pub(super) async fn validate_resource(

@@ -1,8 +1,9 @@
 //! Turns a stored state into something else without reading the object: the current version, another type, or
 //! configuration.
 
-use super::resources::Encoded;
-use super::{Service, attempt, diagnostics};
+use super::Service;
+use super::registry::Encoded;
+use super::run::{attempt, diagnostics};
 use crate::codec::Codec;
 use crate::schema::{Attribute, NestedBlock, Presence};
 use crate::{Call, Diagnostic, MoveSource, Result, Value, json, proto};

@@ -1,9 +1,11 @@
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use serde_json::{Value as Json, json};
 
 use super::*;
 use crate::schema::{Attribute, Block, IdentitySchema, NestedBlock};
-use crate::{Change, Found, Instance, Path, Plan, PlanRequest, Resource, Type, Value};
+use crate::{Change, Diagnostic, Found, Instance, Path, Plan, PlanRequest, Resource, Type, Value};
 
 /// A resource whose `mode` says how it misbehaves.
 struct Thing;

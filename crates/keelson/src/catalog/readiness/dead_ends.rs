@@ -1,6 +1,6 @@
 //! States that cannot mend themselves, so that waiting longer is pointless.
 
-use super::{Verdict, condition, job, reason_and_message, stale};
+use super::{Verdict, job};
 use crate::Json;
 use crate::object::{group_kind, items};
 
@@ -11,13 +11,6 @@ pub fn failed_for_good(object: &Json) -> Option<String> {
         (("batch", "Job"), Verdict::Failed(why)) => Some(why),
         _ => None,
     }
-}
-
-/// A verdict if a controller has given up on the present generation, by the convention of kstatus.
-pub fn stalled(object: &Json) -> Option<Verdict> {
-    let found = condition(object, "Stalled").filter(|found| found["status"] == "True")?;
-    let failure = || Verdict::Failed(format!("it is Stalled ({})", reason_and_message(found)));
-    Some(stale(object, &object["status"]).or_else(|| stale(object, found)).unwrap_or_else(failure))
 }
 
 /// Why a pod can never start with an image that `object`, its workload or the pod itself, asks for now. The pods of an

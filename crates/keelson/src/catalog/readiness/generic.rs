@@ -1,6 +1,6 @@
 //! Rules for objects of any kind.
 
-use super::{Verdict, condition, daemon_set, deployment, job, pod, reason_and_message, secret, stalled, stateful_set};
+use super::{Verdict, condition, daemon_set, deployment, job, pod, reason_and_message, secret, stateful_set};
 use crate::Json;
 use crate::object::{group_kind, items};
 
@@ -34,6 +34,13 @@ fn abnormal(object: &Json) -> Option<Verdict> {
         "Stalled" => stalled(object),
         _ => None,
     })
+}
+
+/// A verdict if a controller has given up on the present generation, by the convention of kstatus.
+pub fn stalled(object: &Json) -> Option<Verdict> {
+    let found = condition(object, "Stalled").filter(|found| found["status"] == "True")?;
+    let failure = || Verdict::Failed(format!("it is Stalled ({})", reason_and_message(found)));
+    Some(stale(object, &object["status"]).or_else(|| stale(object, found)).unwrap_or_else(failure))
 }
 
 fn replicas(object: &Json) -> Verdict {

@@ -2,8 +2,8 @@
 
 use tfplugin::{Diagnostic, Value};
 
+use super::table::{EntriesType, How, pick, template};
 use super::write::of_map;
-use super::{EntriesType, How, pick, template};
 use crate::arguments::{tables, target};
 use crate::catalog::{Check, checks, string_map};
 use crate::object::place::Place;

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::table::{EntriesType, How, pick};
 use super::write::of_map;
-use super::{EntriesType, How, pick};
 use crate::arguments::tables::{self, api_resource, namespace, text};
 use crate::arguments::target;
 use crate::catalog::{Field, Scalar, Shape, field};

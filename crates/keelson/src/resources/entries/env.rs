@@ -3,8 +3,8 @@
 use serde_json::json;
 use tfplugin::{Call, Diagnostic, Path, Result, Value};
 
+use super::table::{EntriesType, How, template};
 use super::write::Entries;
-use super::{EntriesType, How, template};
 use crate::Json;
 use crate::arguments::tables::{self, described, text};
 use crate::arguments::target;

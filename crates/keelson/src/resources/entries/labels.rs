@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::table::{EntriesType, How, pick};
 use super::write::of_map;
-use super::{EntriesType, How, pick};
 use crate::arguments::{tables, target};
 use crate::catalog::{Field, common};
 use crate::object::place::Place;

@@ -6,7 +6,7 @@ use cluster::ObjectRef;
 use serde_json::json;
 use tfplugin::{Call, Diagnostic, Path, Result, Value};
 
-use super::{EntriesType, How};
+use super::table::{EntriesType, How};
 use crate::Json;
 use crate::arguments::tables::{self, api_resource, text};
 use crate::arguments::target;

@@ -3,8 +3,8 @@
 use tfplugin::{Path, Value};
 
 use super::state;
-use super::values::{is_unknown, is_wholly_known, to_json, unknown};
 use crate::Json;
+use crate::arguments::dynamic::{is_unknown, is_wholly_known, to_json, unknown};
 use crate::arguments::patterns;
 use crate::object::field_path::{self, Patterns};
 use crate::object::pairing::merge_key;

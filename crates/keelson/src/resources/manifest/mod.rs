@@ -10,6 +10,7 @@ mod rehearsal;
 mod schema;
 mod state;
 mod validate;
+mod waits;
 
 pub use self::state::imported;
 
@@ -28,15 +29,13 @@ use crate::Json;
 use crate::arguments::dynamic::{self as values, fill, to_json};
 use crate::arguments::waits::Goal;
 use crate::arguments::{identity, manager, patterns};
-use crate::catalog::lifecycle;
-use crate::catalog::readiness::{self, Verdict};
 use crate::decision::{Action, Policy};
 use crate::live::ObjectError;
 use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
 use crate::live::messages::nothing_to_import;
 use crate::live::{Context, Decided, Evidence, Planner, Session, StoredObject, StoresObjects, Subject, Wait};
 use crate::manifest::{Memory, content};
-use crate::object::{Address, depth, group_kind, secret};
+use crate::object::{Address, depth, secret};
 use crate::private::Private;
 use crate::timeouts::{Deadline, minutes};
 
@@ -127,15 +126,6 @@ async fn wait(objects: Objects<'_>, planned: &Value, written: &mut Written, dead
     let result = wait.until_ready(&mut seen, &written.baseline, |live| goal.judge(live)).await;
     written.live = seen.unwrap_or_default();
     result
-}
-
-/// All that [`wait`] waits for, at one look.
-fn judge(state: &Value, live: &Json) -> Verdict {
-    let established = if group_kind(live) == lifecycle::CRD { readiness::crd(live) } else { Verdict::Ready };
-    match (established, Goal::of(state)) {
-        (Verdict::Ready, Ok(Some(goal))) => goal.judge(live),
-        (verdict, _) => verdict,
-    }
 }
 
 impl StoresObjects for ManifestResource {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use tfplugin::{Call, Diagnostic, Path, Result, Step, Value};
 
 use super::state::{self, ManifestPrivate};
-use super::values::{assume, is_unknown, like, to_json, unknown};
 use super::{mask, promise};
 use crate::Json;
+use crate::arguments::dynamic::{assume, is_unknown, like, to_json, unknown};
 use crate::arguments::manager;
 use crate::arguments::patterns::SENSITIVE_FIELDS;
 use crate::catalog::remake::STATEFUL_SET;

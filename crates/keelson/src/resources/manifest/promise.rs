@@ -8,8 +8,8 @@ use serde_json::Map;
 use tfplugin::Path;
 
 use super::object::configured;
-use super::values::{is_unknown, is_wholly_known, unknown};
 use crate::Json;
+use crate::arguments::dynamic::{is_unknown, is_wholly_known, unknown};
 use crate::catalog::{Position, unions};
 use crate::manifest::openapi::Schema;
 use crate::manifest::{content, derived};

@@ -3,13 +3,14 @@
 use tfplugin::{Diagnostic, Instance, Result, Value};
 
 use super::state::{self, ManifestPrivate};
-use super::{judge, mask, object};
+use super::waits::judge;
+use super::{mask, object};
 use crate::arguments::dynamic::{like, to_json};
 use crate::arguments::{manager, patterns};
 use crate::catalog::readiness::Verdict;
 use crate::live::apply::Objects;
 use crate::live::{Found, Session};
-use crate::manifest::{Memory, content};
+use crate::manifest::{Memory, import};
 use crate::object::{depth, gaps};
 use crate::private::Private;
 
@@ -35,7 +36,7 @@ fn refreshed(objects: Objects<'_>, mut state: Value, private: &mut ManifestPriva
     if manifest.is_null() {
         // The incumbent's import, or a move from a typed resource.
         let provenance = private.memory.provenance.clone();
-        (manifest, private.memory) = content::import(live, &session.context.ignored());
+        (manifest, private.memory) = import(live, &session.context.ignored());
         private.memory.provenance = provenance;
         manifest = depth::storable(manifest);
         state.set("manifest", Value::from_json(&manifest));

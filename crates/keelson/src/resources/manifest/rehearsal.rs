@@ -2,8 +2,8 @@
 
 use tfplugin::{Call, Change, Instance, Value};
 
-use super::values::to_json;
 use super::{ManifestResource, state, write};
+use crate::arguments::dynamic::to_json;
 use crate::live::{Intent, Rehearsal, Session};
 use crate::manifest::Memory;
 use crate::object::Address;

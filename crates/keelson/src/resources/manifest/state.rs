@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use tfplugin::{Instance, Path, Result, Value};
 
 use super::object;
-use super::values::{is_unknown, to_json};
 use crate::Json;
+use crate::arguments::dynamic::{is_unknown, to_json};
 use crate::catalog::lifecycle;
 use crate::manifest::view::View;
-use crate::manifest::{Memory, content};
+use crate::manifest::{Memory, import};
 use crate::object::key::Key;
 use crate::object::{Address, depth, field_path};
 use crate::ownership::Manager;
@@ -102,7 +102,7 @@ pub fn uid(state: &Value) -> Option<&str> {
 
 /// The state that importing a live object gives.
 pub fn imported(live: &Json, ignored: &Ignored) -> Instance {
-    let (manifest, memory) = content::import(live, ignored);
+    let (manifest, memory) = import(live, ignored);
     let manifest = depth::storable(manifest);
     let object =
         object::describe(View { manager: &Manager::default(), computed: &[], memory: &memory }, &manifest, live);

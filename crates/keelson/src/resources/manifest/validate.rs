@@ -2,7 +2,7 @@
 
 use tfplugin::{Call, Diagnostic, Path, Value};
 
-use super::values::{is_unknown, to_json};
+use crate::arguments::dynamic::{is_unknown, to_json};
 use crate::arguments::{patterns, waits};
 use crate::catalog::checks;
 use crate::object::{Address, depth, field_path};

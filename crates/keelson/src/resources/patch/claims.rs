@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::memory::Earlier;
+use super::earlier::Earlier;
 use super::seal::{Key, seal};
 use crate::Json;
 use crate::object::place::Place;

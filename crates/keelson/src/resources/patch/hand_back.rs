@@ -5,9 +5,9 @@
 
 use serde_json::json;
 
-use super::MANAGER;
-use super::memory::Earlier;
+use super::earlier::Earlier;
 use crate::Json;
+use crate::ownership::PATCH_MANAGER;
 use crate::ownership::holds::{Hold, holds};
 use crate::ownership::owners::{self, Entry};
 
@@ -17,7 +17,7 @@ pub fn hand_back(live: &Json, restored: &[Earlier]) -> Json {
     let mut entries = owners::entries(live).to_vec();
     let is_back = |earlier: &&Earlier| earlier.place.get(live).unwrap_or(&Json::Null) == &earlier.value;
     for earlier in restored.iter().filter(is_back) {
-        for ours in holds(live, &earlier.place).iter().filter(|hold| hold.by.name == MANAGER) {
+        for ours in holds(live, &earlier.place).iter().filter(|hold| hold.by.name == PATCH_MANAGER) {
             if let Some(entry) = entries.iter_mut().find(|entry| Entry::of(entry) == ours.by) {
                 take(&mut entry["fieldsV1"], &ours.path);
             }

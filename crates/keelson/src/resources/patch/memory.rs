@@ -2,16 +2,16 @@
 //!
 //! [`PatchPrivate`] is the resource's private state: its JSON form is a promise.
 
-mod edit;
+mod attempt;
 
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 use tfplugin::{Diagnostic, Result};
 
-use self::edit::Edit;
-use super::MANAGER;
-use super::claims::{self, Claims};
+pub use self::attempt::Attempt;
+use super::claims;
+use super::earlier::Earlier;
 use super::fields::{self, Field, project};
 use super::seal::Key;
 use crate::Json;
@@ -20,7 +20,6 @@ use crate::manifest::content::PLACEHOLDER;
 use crate::object::place::{Place, Step};
 use crate::object::secret::{self, is_secret};
 use crate::object::{put, without_nulls};
-use crate::ownership::holds::Hold;
 use crate::ownership::overrides::Overrides;
 use crate::private::{Envelope, Private};
 
@@ -45,56 +44,8 @@ pub struct PatchPrivate {
     outdated: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Earlier {
-    pub place: Place,
-    /// Null if there was nothing.
-    pub value: Json,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub holds: Vec<Hold>,
-    /// For a map or an item that the patch made: the members that the server added to it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    made: Option<Vec<String>>,
-}
-
-impl Earlier {
-    pub fn is_made(&self) -> bool {
-        self.made.is_some()
-    }
-
-    /// As if the field had always had the value that `object` has, and no owner but an earlier patch.
-    fn kept(&self, object: &Json) -> Earlier {
-        let value = self.place.get(object).cloned().unwrap_or_default();
-        Earlier { value, holds: self.holds.iter().filter(|hold| is_a_patch(hold)).cloned().collect(), ..self.clone() }
-    }
-
-    fn is_for(&self, field: &Field<'_>) -> bool {
-        self.place == field.place && self.made.is_some() == field.value.is_none()
-    }
-}
-
-/// One try at a write, on one version of the object.
-pub struct Attempt {
-    pub desired: Json,
-    /// A line for each field that only `force` may take from those who apply it.
-    pub conflicts: Vec<String>,
-    /// The fields that only `force` may take from another patch.
-    pub contested: Vec<Place>,
-    /// What was put back, or kept and is no longer ours.
-    pub restored: Vec<Earlier>,
-    /// A line for each field that was left to another patch.
-    pub shared: Vec<String>,
-    /// The memory from before the write, with all that the write is about to overwrite.
-    pub memory: PatchPrivate,
-}
-
 fn differs(place: &Place, a: &Json, b: &Json) -> bool {
     place.get(a).map(without_nulls) != place.get(b).map(without_nulls)
-}
-
-fn is_a_patch(hold: &Hold) -> bool {
-    hold.by.name == MANAGER
 }
 
 impl Private for PatchPrivate {
@@ -160,46 +111,6 @@ impl PatchPrivate {
             }
         }
         Some(shown)
-    }
-
-    /// Puts back what `patch` no longer names, unless it `keeps` its value, then sets what it does. A destroy passes null.
-    pub fn attempt(&self, patch: &Json, live: &Json, keeps: &dyn Fn(&Place) -> bool) -> Attempt {
-        let (uid, key) = (live["metadata"]["uid"].clone(), self.key.clone());
-        let (mut claims, live) = (Claims::on(live, &key), &claims::unmarked(live));
-        let mut memory = if self.uid == uid { self.clone() } else { PatchPrivate { uid, key, ..Default::default() } };
-        let wanted = fields::of(patch);
-        claims.bequests().into_iter().for_each(|bequest| memory.inherit(bequest, &wanted));
-        let (asked, found) = memory.compare(live);
-
-        let (conflicts, contested, restored, shared) = Default::default();
-        let mut attempt = Attempt { desired: live.clone(), conflicts, contested, restored, shared, memory };
-        let mut edit = Edit { attempt: &mut attempt, claims: &mut claims, live, asked: &asked, found: &found };
-        let mut dropped = edit.attempt.memory.earlier.clone();
-        dropped.retain(|earlier| !wanted.iter().any(|field| earlier.is_for(field)));
-        dropped.iter().rev().for_each(|earlier| edit.give_up(earlier, keeps(&earlier.place)));
-        edit.set(patch, &wanted);
-
-        claims.keep_only(&wanted.iter().map(|field| &field.place).collect::<Vec<_>>());
-        claims.mark(&mut attempt.desired);
-        attempt.memory.outdated = true;
-        attempt
-    }
-
-    fn inherit(&mut self, bequest: Earlier, wanted: &[Field<'_>]) {
-        let is_it = |place: &Place| claims::is_same(place, &bequest.place);
-        let mut named = fields::of(&self.asked);
-        named.extend(wanted.iter().map(|field| Field { place: field.place.clone(), value: field.value }));
-        let container = named.into_iter().find(|field| field.value.is_none() && is_it(&field.place));
-        match self.earlier.iter_mut().find(|ours| is_it(&ours.place)) {
-            Some(ours) if ours.is_made() == bequest.is_made() => {
-                *ours = Earlier { place: ours.place.clone(), ..bequest }
-            }
-            None if bequest.is_made() => {
-                self.earlier.extend(container.map(|field| Earlier { place: field.place, ..bequest }));
-                self.earlier.sort_by_key(|earlier| earlier.place.0.len());
-            }
-            _ => {}
-        }
     }
 
     /// After the server has accepted `patch`, sent as `asked`. Also gives a line for each value that it newly overrode.

@@ -3,6 +3,7 @@
 //! It writes a merge patch and not a server-side apply, which could neither remove a field nor restore one.
 
 mod claims;
+mod earlier;
 mod fields;
 mod hand_back;
 mod memory;
@@ -32,7 +33,6 @@ use crate::live::{Context, Failure, Session, StoredObject, StoresObjects};
 use crate::manifest::content;
 use crate::object::key::Key;
 use crate::object::{Address, depth, gaps};
-use crate::ownership::PATCH_MANAGER as MANAGER;
 use crate::private::Private;
 use crate::schema::stand_ins::StandIns;
 use crate::schema::validate::validate;

@@ -1,10 +1,10 @@
 use serde_json::json;
 
-use super::MANAGER;
 use super::memory::{Attempt, PatchPrivate};
 use crate::Json;
 use crate::manifest::content::{PLACEHOLDER, fold_string_data};
 use crate::object::members;
+use crate::ownership::PATCH_MANAGER;
 use crate::private::Private;
 
 /// Writes to a server that changes nothing, and passes the memory through private state.
@@ -117,7 +117,7 @@ fn write_data(memory: &PatchPrivate, patch: &Json, live: &Json) -> (PatchPrivate
     let ours = members(&written["data"]).filter(|(key, value)| live["data"][key] != **value || was_ours(key));
     let ours: Json = ours.map(|(key, _)| (format!("f:{key}"), json!({}))).chain([(".".into(), json!({}))]).collect();
     written["metadata"]["managedFields"] =
-        json!([{"manager": MANAGER, "operation": "Update", "fieldsV1": {"f:data": ours}}]);
+        json!([{"manager": PATCH_MANAGER, "operation": "Update", "fieldsV1": {"f:data": ours}}]);
     (memory, written)
 }
 

@@ -5,12 +5,13 @@ use std::time::Duration;
 use tfplugin::{Diagnostic, Severity};
 
 use super::memory::{Attempt, PatchPrivate};
-use super::{MANAGER, claims, fields, hand_back};
+use super::{claims, fields, hand_back};
 use crate::Json;
 use crate::arguments::target::{Target, conflict};
 use crate::live::{Edit, Failure};
 use crate::object::place::Place;
 use crate::object::secret;
+use crate::ownership::PATCH_MANAGER;
 
 /// A renamed patch is created and destroyed at the same time, so its rival may be about to go.
 const RIVAL_POLLS: usize = 8;
@@ -106,7 +107,7 @@ impl Write<'_> {
             sent = Some(Sent { onto: live.clone(), attempt });
             Ok(write)
         };
-        let result = target.edit(None, MANAGER, decide).await;
+        let result = target.edit(None, PATCH_MANAGER, decide).await;
         Outcome { result, sent, is_contested }
     }
 
@@ -152,11 +153,12 @@ impl Write<'_> {
     async fn hand_back(self, live: &Json, attempt: &Attempt) {
         let target = self.target;
         let decide = |live: &Json| Ok(Edit::Become(hand_back::hand_back(live, &attempt.restored)));
-        match target.edit(Some(live.clone()), MANAGER, decide).await {
+        match target.edit(Some(live.clone()), PATCH_MANAGER, decide).await {
             Ok(_) | Err(Failure::Absent) => {}
             Err(failure) => {
                 let mut warning = Diagnostic { severity: Severity::Warning, ..target.explain(failure, "patch").into() };
-                warning.detail += &format!("\n\nThe values are right, but the manager {MANAGER:?} still owns them.");
+                warning.detail +=
+                    &format!("\n\nThe values are right, but the manager {PATCH_MANAGER:?} still owns them.");
                 target.session.call.report(warning);
             }
         }

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::{Attempt, Earlier, differs, is_a_patch};
+use super::{PatchPrivate, differs};
 use crate::Json;
 use crate::manifest::content::PLACEHOLDER;
 use crate::object::meaning::same_meaning;
@@ -11,15 +11,73 @@ use crate::object::place::Place;
 use crate::object::secret::is_secret;
 use crate::object::without_nulls;
 use crate::ownership::holds::{self, Hold, holds};
-use crate::resources::patch::claims::Claims;
+use crate::resources::patch::claims::{self, Claims};
+use crate::resources::patch::earlier::{Earlier, is_a_patch};
 use crate::resources::patch::fields::{self, Field};
 
+/// One try at a write, on one version of the object.
+pub struct Attempt {
+    pub desired: Json,
+    /// A line for each field that only `force` may take from those who apply it.
+    pub conflicts: Vec<String>,
+    /// The fields that only `force` may take from another patch.
+    pub contested: Vec<Place>,
+    /// What was put back, or kept and is no longer ours.
+    pub restored: Vec<Earlier>,
+    /// A line for each field that was left to another patch.
+    pub shared: Vec<String>,
+    /// The memory from before the write, with all that the write is about to overwrite.
+    pub memory: PatchPrivate,
+}
+
+impl PatchPrivate {
+    /// Puts back what `patch` no longer names, unless it `keeps` its value, then sets what it does. A destroy passes null.
+    pub fn attempt(&self, patch: &Json, live: &Json, keeps: &dyn Fn(&Place) -> bool) -> Attempt {
+        let (uid, key) = (live["metadata"]["uid"].clone(), self.key.clone());
+        let (mut claims, live) = (Claims::on(live, &key), &claims::unmarked(live));
+        let mut memory = if self.uid == uid { self.clone() } else { PatchPrivate { uid, key, ..Default::default() } };
+        let wanted = fields::of(patch);
+        claims.bequests().into_iter().for_each(|bequest| memory.inherit(bequest, &wanted));
+        let (asked, found) = memory.compare(live);
+
+        let (conflicts, contested, restored, shared) = Default::default();
+        let mut attempt = Attempt { desired: live.clone(), conflicts, contested, restored, shared, memory };
+        let mut edit = Edit { attempt: &mut attempt, claims: &mut claims, live, asked: &asked, found: &found };
+        let mut dropped = edit.attempt.memory.earlier.clone();
+        dropped.retain(|earlier| !wanted.iter().any(|field| earlier.is_for(field)));
+        dropped.iter().rev().for_each(|earlier| edit.give_up(earlier, keeps(&earlier.place)));
+        edit.set(patch, &wanted);
+
+        claims.keep_only(&wanted.iter().map(|field| &field.place).collect::<Vec<_>>());
+        claims.mark(&mut attempt.desired);
+        attempt.memory.outdated = true;
+        attempt
+    }
+
+    fn inherit(&mut self, bequest: Earlier, wanted: &[Field<'_>]) {
+        let is_it = |place: &Place| claims::is_same(place, &bequest.place);
+        let mut named = fields::of(&self.asked);
+        named.extend(wanted.iter().map(|field| Field { place: field.place.clone(), value: field.value }));
+        let container = named.into_iter().find(|field| field.value.is_none() && is_it(&field.place));
+        match self.earlier.iter_mut().find(|ours| is_it(&ours.place)) {
+            Some(ours) if ours.is_made() == bequest.is_made() => {
+                *ours = Earlier { place: ours.place.clone(), ..bequest }
+            }
+            None if bequest.is_made() => {
+                self.earlier.extend(container.map(|field| Earlier { place: field.place, ..bequest }));
+                self.earlier.sort_by_key(|earlier| earlier.place.0.len());
+            }
+            _ => {}
+        }
+    }
+}
+
 /// An attempt in the making.
-pub struct Edit<'a> {
+struct Edit<'a> {
     pub attempt: &'a mut Attempt,
     pub claims: &'a mut Claims,
     pub live: &'a Json,
-    /// As [`super::PatchPrivate::compare`] gives them.
+    /// As [`PatchPrivate::compare`] gives them.
     pub asked: &'a Json,
     pub found: &'a Json,
 }

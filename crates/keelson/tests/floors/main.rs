@@ -1,4 +1,6 @@
-//! The modules of `src` import only from lower floors, so there can be no cycle.
+//! The modules of `src` import only from lower floors.
+
+mod cycles;
 
 use std::fs;
 use std::path::{Path, PathBuf};

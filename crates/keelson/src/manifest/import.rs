@@ -1,0 +1,55 @@
+//! The manifest that an import gives.
+
+use super::content::{ASSIGNED, lean, remove_metadata};
+use super::view::View;
+use super::{Memory, defaults};
+use crate::Json;
+use crate::catalog::lifecycle;
+use crate::object::secret::is_secret;
+use crate::object::{group_kind, without_nulls};
+use crate::ownership::tags::{Ignored, is_internal, is_record};
+use crate::ownership::{Manager, Owners};
+
+/// The manifest that a person would have written for a live object, and the memory that goes with it.
+pub fn import(live: &Json, ignored: &Ignored) -> (Json, Memory) {
+    // In a custom kind, a null that the server has stored is a setting.
+    let is_custom = lifecycle::is_custom(group_kind(live).0);
+    let mut manifest = lean(if is_custom { live.clone() } else { without_nulls(live) });
+    remove_metadata(&mut manifest, &ASSIGNED);
+    remove_metadata(&mut manifest, &["finalizers", "ownerReferences"]);
+    remove_others_tags(&mut manifest, &Owners::of(live), ignored);
+    let mut memory = Memory { cluster_scoped: live["metadata"]["namespace"].is_null(), ..Memory::imported() };
+    if is_secret(live) {
+        memory.withhold(&live["data"]);
+    }
+    let manifest = defaults::without_defaults(manifest, live);
+    // A list that is owned whole, such as a pod's tolerations, cannot lose just the cluster's items.
+    let restored = View { manager: &Manager::default(), computed: &[], memory: &memory }.drift(&manifest, live);
+    (restored.unwrap_or(manifest), memory)
+}
+
+/// Takes out the labels and annotations that are ignored or that Kubernetes itself maintains, in templates too.
+fn remove_others_tags(json: &mut Json, owners: &Owners<'_>, ignored: &Ignored) {
+    for (name, member) in json.as_object_mut().into_iter().flatten() {
+        let owners = owners.member(name);
+        let ("metadata", Some(metadata)) = (name.as_str(), member.as_object_mut()) else {
+            remove_others_tags(member, &owners, ignored);
+            continue;
+        };
+        metadata.retain(|sort, tags| {
+            let is_ignored = match sort.as_str() {
+                "labels" => Ignored::label,
+                "annotations" => Ignored::annotation,
+                _ => return true,
+            };
+            let is_maintained = |key: &str| {
+                is_record(key)
+                    || is_internal(key) && owners.member(sort).member(key).managers().all(|it| it.starts_with("kube-"))
+            };
+            tags.as_object_mut().is_some_and(|tags| {
+                tags.retain(|key, _| !is_ignored(ignored, key) && !is_maintained(key));
+                !tags.is_empty()
+            })
+        });
+    }
+}

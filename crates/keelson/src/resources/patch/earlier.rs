@@ -1,0 +1,42 @@
+//! What a field was before a patch set it.
+
+use serde::{Deserialize, Serialize};
+
+use super::fields::Field;
+use crate::Json;
+use crate::object::place::Place;
+use crate::ownership::PATCH_MANAGER;
+use crate::ownership::holds::Hold;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Earlier {
+    pub place: Place,
+    /// Null if there was nothing.
+    pub value: Json,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub holds: Vec<Hold>,
+    /// For a map or an item that the patch made: the members that the server added to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub made: Option<Vec<String>>,
+}
+
+impl Earlier {
+    pub fn is_made(&self) -> bool {
+        self.made.is_some()
+    }
+
+    /// As if the field had always had the value that `object` has, and no owner but an earlier patch.
+    pub fn kept(&self, object: &Json) -> Earlier {
+        let value = self.place.get(object).cloned().unwrap_or_default();
+        Earlier { value, holds: self.holds.iter().filter(|hold| is_a_patch(hold)).cloned().collect(), ..self.clone() }
+    }
+
+    pub fn is_for(&self, field: &Field<'_>) -> bool {
+        self.place == field.place && self.made.is_some() == field.value.is_none()
+    }
+}
+
+pub fn is_a_patch(hold: &Hold) -> bool {
+    hold.by.name == PATCH_MANAGER
+}
