@@ -45,6 +45,9 @@ pub struct Memory {
     /// By path, digests of the configured values that a refresh has overwritten with another manager's.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub drifted: BTreeMap<String, Salted>,
+    /// In a bundle, the paths of the drift that only a replacement can undo, as the last refresh found it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub immutable_drift: Vec<String>,
     #[serde(flatten)]
     pub provenance: Provenance,
     /// The wait after our last write failed, and the object has not been seen ready since.

@@ -107,3 +107,15 @@ fn an_adopted_set_that_deletes_its_claims_is_not_made_again() {
 
     assert_eq!(uid(&stack, "pvc/data-keel-0"), before);
 }
+
+#[test]
+fn an_object_that_someone_made_immutable_is_replaced_to_undo_that() {
+    let stack = bundle("", &[&config_map("a", "low")]);
+    stack.apply();
+    stack.kubectl(&["patch", "configmap/a", "-p", r#"{"immutable": true, "data": {"tide": "high"}}"#]);
+
+    stack.apply().assert_says("deletes objects and creates them again");
+
+    assert_eq!(stack.live("configmap/a")["data"]["tide"], "low");
+    stack.assert_plan_is_empty();
+}

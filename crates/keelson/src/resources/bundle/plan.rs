@@ -14,7 +14,7 @@ use crate::decision::{self, Action, Desired, Live, Policy, Refusal, Stored};
 use crate::live::{Change, Decided, Planner, Session, listed_paths};
 use crate::manifest::{content, edit, write_only};
 use crate::object::key::Key;
-use crate::object::{secret, uid};
+use crate::object::{field_path, secret, uid};
 
 /// The first plan: one line for each object.
 pub fn new_objects(documents: &Documents) -> Value {
@@ -99,7 +99,12 @@ pub fn desired(held: &Held, document: &Document, live: Option<&Json>) -> Desired
         is_kept: is_kept(document.manifest.outline()),
         ..Desired::default()
     };
-    if held.document.manifest == document.manifest || document.is_from_crds() {
+    if document.is_from_crds() {
+        return desired;
+    }
+    if held.document.manifest == document.manifest {
+        let drift = held.memory.immutable_drift.iter().filter(|_| held.fields != *document.fields());
+        desired.immutable = drift.map(|path| field_path::parse(path).unwrap_or_default()).collect();
         return desired;
     }
     let (before, after) = (&held.document.manifest.whole(), &document.manifest.whole());

@@ -13,10 +13,12 @@ use super::holders::Holders;
 use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY, REMAKING, REORDERED, UNFINISHED};
 use super::{added_objects, ignored, marks, waits};
 use crate::Json;
+use crate::catalog::lifecycle;
 use crate::live::Found;
 use crate::live::apply::Objects;
 use crate::manifest::content::{self, PLACEHOLDER};
-use crate::object::{Address, crd};
+use crate::manifest::{Memory, edit, write_only};
+use crate::object::{Address, crd, group_kind};
 
 /// Drops the objects that are gone and writes drift into the others. If any read fails, so does the whole.
 pub async fn refresh(objects: Objects<'_>, bundle: &Value, inventory: Inventory) -> Result<Inventory> {
@@ -73,6 +75,8 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
         let asked = content::of(manifest);
         let shown = objects.view(&held.memory).shown(&asked, &live);
         show_drift(&mut held, &asked, &shown);
+        held.memory.immutable_drift =
+            if shown == asked { Vec::new() } else { immutable_drift(manifest, shown, &live, &held.memory) };
     }
     if held.memory.provenance.namesake.is_some() && !is_left_alone && bundle.get("adopt").as_bool() == Some(true) {
         held.fields.insert(NAMESAKE.to_owned(), "outside Terraform, so it is adopted again".to_owned());
@@ -89,6 +93,17 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
     }
     let unrecorded = added_objects::take_unrecorded(id, &mut held, &live);
     Ok(Some((held, unrecorded)))
+}
+
+/// The paths at which Kubernetes would refuse to undo the drift, as when someone has made a ConfigMap immutable.
+fn immutable_drift(manifest: &Json, shown: Json, live: &Json, memory: &Memory) -> Vec<String> {
+    // Drift never replaces data, or an object that is not ours.
+    if lifecycle::may_hold_data(group_kind(live)) || memory.provenance.namesake.is_some() {
+        return Vec::new();
+    }
+    let (drifted, mut object) = (content::with_drift(manifest, shown), live.clone());
+    write_only::merge(&mut object, &content::of(&drifted));
+    edit::immutable_changes(&drifted, manifest, &object, memory).iter().map(ToString::to_string).collect()
 }
 
 /// `asked` is the content that was last applied, and `shown` is what the object has in its place.
