@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use cluster::ObjectRef;
-use tfplugin::Diagnostic;
+use tfplugin::{Diagnostic, Path};
 
 use crate::catalog::unions::Excluded;
 
@@ -48,6 +48,15 @@ pub fn excluded_fields(object: &dyn Display, excluded: &[Excluded]) -> Option<Di
         Diagnostic::warning(format!("The update removes fields of {object} that are not configured"))
             .detail(format!("{lines}\n\nTo keep one of these, configure it in place of the field that excludes it.")),
     )
+}
+
+/// `None` if there are no such lists.
+pub fn lost_additions(object: &dyn Display, lists: &[Path]) -> Option<Diagnostic> {
+    let lines = lists.iter().map(|path| format!("  {path} has items from another field manager"));
+    let lines = lines.reduce(|all, line| format!("{all}\n{line}"))?;
+    Some(Diagnostic::warning(format!("The update removes list items of {object} that are not configured")).detail(
+        format!("{lines}\n\nThe update replaces that list, or removes the block around it. To keep the items, configure them."),
+    ))
 }
 
 pub fn nothing_to_import(object: &ObjectRef) -> Diagnostic {

@@ -1,9 +1,11 @@
 //! What a controller adds to a list that the configuration leaves out is not drift.
 
+use tfplugin::Path;
+
 use crate::Json;
 use crate::catalog::{Destination, Field, Shape, Source};
 use crate::object::pairing::pair;
-use crate::object::{items, members, remove};
+use crate::object::{field_path, items, members, remove};
 use crate::ownership::{Manager, Owners, TYPED_MANAGER};
 
 /// `live` without those additions. `stored` gives the state in the API's JSON.
@@ -13,6 +15,27 @@ pub fn without(fields: &[Field], live: &Json, stored: impl FnOnce() -> Json) -> 
         strip(fields, &mut rest, &stored(), &owners);
     }
     rest
+}
+
+/// The lists from which an edit of `live` into `target` takes such additions. `shown` is `live` [`without`] them.
+pub fn lost(name: &str, path: &Path, [live, shown, target]: [&Json; 3]) -> Vec<Path> {
+    if live == shown || live == target {
+        return Vec::new();
+    }
+    let Json::Array(list) = live else {
+        let within = |(name, member): (&String, &Json)| {
+            lost(name, &field_path::member(path, name), [member, &shown[name], &target[name]])
+        };
+        return members(live).flat_map(within).collect();
+    };
+    if list.len() != items(shown).len() {
+        let is_lost = |item: &Json| !items(shown).contains(item) && !items(target).contains(item);
+        return Vec::from_iter(list.iter().any(is_lost).then(|| path.clone()));
+    }
+    let within = |(index, partner): (usize, Option<usize>)| {
+        lost(name, &path.index(index), [&live[index], &shown[index], partner.map_or(&Json::Null, |it| &target[it])])
+    };
+    pair(name, list, items(target)).into_iter().enumerate().flat_map(within).collect()
 }
 
 fn is_rival(other: &str) -> bool {

@@ -61,9 +61,14 @@ impl Table {
         to_json(self.fields(), state, Form::Canonical)
     }
 
+    /// `live` without what controllers added to the lists that `state` leaves out.
+    pub fn without_additions(&self, live: &Json, state: &Value) -> Json {
+        additions::without(self.fields(), live, || self.to_api(state))
+    }
+
     /// As [`Table::read`], without what the server changed in our writes or controllers added to absent lists.
     pub fn view(&self, live: &Json, state: &Value, changes: &Overrides) -> Value {
-        let read = self.read(&additions::without(self.fields(), live, || self.to_api(state)), state);
+        let read = self.read(&self.without_additions(live, state), state);
         if changes.is_empty() {
             return read;
         }

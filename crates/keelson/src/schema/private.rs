@@ -31,6 +31,9 @@ pub struct TypedPrivate {
     /// It was imported, and no apply has recorded its configuration since.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub imported: bool,
+    /// The last refresh found a controller's items in a list that state leaves out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_additions: bool,
     /// The state was written by another provider.
     #[serde(skip)]
     pub takeover: bool,

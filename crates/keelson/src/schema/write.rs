@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use tfplugin::Value;
+use tfplugin::{Path, Value};
 
+use super::additions;
 use super::configured::{self, Configured};
 use super::convert::{Form, Zeros, from_json, member, to_json};
 use super::meaning::is_empty;
@@ -92,6 +93,12 @@ impl<'a> Write<'a> {
         let excluded = unions::excluded(&self.table.to_api(&created), &target, &Json::Null);
         unions::remove(&mut target, &excluded);
         (target, excluded)
+    }
+
+    /// The lists from which the edit takes a controller's items. State does not have those, so the plan's values cannot say it.
+    pub fn lost_additions(&self, live: &Json) -> Vec<Path> {
+        let shown = self.table.without_additions(live, &self.prior);
+        additions::lost("", &Path::default(), [live, &shown, &self.target(live)])
     }
 
     pub fn is_first_since_import(&self) -> bool {

@@ -85,3 +85,33 @@ fn an_object_with_only_a_name_tells_kubectl_from_a_controller() {
     stack.apply().assert_says("1 changed");
     assert!(labels().is_null());
 }
+
+#[test]
+fn the_plan_names_a_controllers_items_that_an_edit_takes_along() {
+    let hcl = r#"
+        variable "egress" { default = [] }
+        resource "kubernetes_network_policy_v1" "it" {
+          metadata {
+            name      = "it"
+            namespace = var.namespace
+          }
+          spec {
+            pod_selector {}
+            policy_types = ["Ingress", "Egress"]
+            dynamic "egress" {
+              for_each = var.egress
+              content {}
+            }
+          }
+        }
+    "#;
+    let stack = Stack::new(hcl);
+    stack.apply();
+    patch_as(&stack, "operator", "networkpolicy/it", json!({"spec": {"egress": [{"ports": [{"port": 53}]}]}}));
+    stack.assert_plan_is_empty();
+
+    stack.set("egress", json!([1])).apply().assert_says("spec.egress has items from another field manager");
+
+    assert_eq!(stack.live("networkpolicy/it")["spec"]["egress"], json!([{}]));
+    stack.assert_plan_is_empty();
+}

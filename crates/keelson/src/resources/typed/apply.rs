@@ -8,7 +8,7 @@ use crate::Json;
 use crate::catalog::readiness::{Baseline, Verdict};
 use crate::catalog::{FieldChange, Table, Until, lookup};
 use crate::live::ObjectError;
-use crate::live::messages::excluded_fields;
+use crate::live::messages::{excluded_fields, lost_additions};
 use crate::live::{Created, Creation, Edit, Evidence, Failure, Found, Remake, Session, Verb, Wait};
 use crate::ownership::TYPED_MANAGER;
 use crate::private::Private;
@@ -67,11 +67,10 @@ impl Apply<'_> {
 
     /// For a plan. Names the unconfigured fields that [`Apply::update`] would remove, if the object can be read.
     pub async fn warn_of_excluded(&self, object: &ObjectRef, write: &Write<'_>) {
-        if let Some(Ok(Some(live))) = self.session.briefly(self.session.try_get(object)).await
-            && let Some(warning) = excluded_fields(object, &write.edit(&live).1)
-        {
-            self.session.call.report(warning);
-        }
+        let Some(Ok(Some(live))) = self.session.briefly(self.session.try_get(object)).await else { return };
+        let warnings =
+            [excluded_fields(object, &write.edit(&live).1), lost_additions(object, &write.lost_additions(&live))];
+        warnings.into_iter().flatten().for_each(|warning| self.session.call.report(warning));
     }
 
     /// Makes the edit on the newest version of the object. Gives the object before and after.

@@ -121,7 +121,7 @@ impl Resource for TypedResource {
                 } else if !differs && action == Action::Update {
                     call.report(records_import(&object));
                 }
-                self.warn_of_excluded(call, &prior.value, &planned.value, &config).await;
+                self.warn_of_excluded(call, &prior.value, &planned.value, &config, private.has_additions).await;
             }
             private.name_dependents(dependents, &mut prior.private);
         }
@@ -178,9 +178,9 @@ impl Resource for TypedResource {
 }
 
 impl TypedResource {
-    async fn warn_of_excluded(&self, call: &Call, prior: &Value, planned: &Value, config: &Value) {
+    async fn warn_of_excluded(&self, call: &Call, prior: &Value, planned: &Value, config: &Value, has_additions: bool) {
         let write = Write::new(self.table, prior, planned, config, TypedPrivate::default());
-        if write.may_exclude()
+        if (has_additions || write.may_exclude())
             && self.context.phase(call) != Phase::Apply
             && let Ok(session) = &Session::open(&self.context, call)
         {

@@ -15,7 +15,8 @@ use crate::law::trial::Fault;
 pub const SURVIVED: &str = "survived";
 
 /// What a plan says of a field that a configured one excludes.
-const EXCLUDED: &str = "cannot stand beside";
+/// What follows a path in the warnings that name it.
+const NAMED: [&str; 2] = ["cannot stand beside", "has items from another field manager"];
 /// How many parts of a configuration to offer to the other manager.
 const MOST_TRIES: usize = 6;
 
@@ -128,8 +129,10 @@ fn keeps_place(path: &str, before: &Leaves, after: &Leaves) -> bool {
 /// Whether the plan's values or its warnings say that the value at the path changes.
 pub fn is_said_to_go(scene: &Scene<'_>, planned: &Planned, path: &str) -> bool {
     let is_around = |outer: &str| !outer.is_empty() && is_within(&general(path), &general(outer));
-    let mut excluded =
-        planned.warnings.lines().filter_map(|line| line.split_once(EXCLUDED)?.0.split_whitespace().next_back());
+    let mut excluded = planned
+        .warnings
+        .lines()
+        .filter_map(|line| NAMED.iter().find_map(|words| line.split_once(words))?.0.split_whitespace().next_back());
     if excluded.any(is_around) {
         return true;
     }
