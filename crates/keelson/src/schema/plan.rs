@@ -113,7 +113,10 @@ impl<'a> Planner<'a> {
             return false;
         }
         let is_left_to_others = matches!(field.source, Source::Computed | Source::Shared);
-        let is_doubtful = is_left_to_others && is_chosen(field, prior, self.prior) || field.is_bare_zero(had);
+        // A controller may write a list too, as it does the rules of an aggregated ClusterRole.
+        let is_list = field.as_block().is_some_and(|block| block.repeated);
+        let is_doubtful =
+            is_left_to_others && (is_list || is_chosen(field, prior, self.prior)) || field.is_bare_zero(had);
         is_doubtful && !self.was_configured(field)
             || field.internal_tags(wanted).any(|(key, _)| !self.holds(&format!("{}[{key}]", field.name)))
     }

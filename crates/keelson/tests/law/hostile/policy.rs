@@ -66,7 +66,7 @@ pub fn refusal(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
     }
     let Some((pointer, path)) = fields.into_iter().next() else { return Ok(None) };
     // A plan that removes something may satisfy such a policy honestly.
-    let removes = shared.fields.keys().any(|path| foreign::is_said_to_go(scene, &unopposed, path));
+    let removes = shared.fields.keys().chain([&path]).any(|path| foreign::is_said_to_go(scene, &unopposed, path));
     let is_conditional = !is_absolute && !removes && !pointer.starts_with("/metadata/labels");
     let rule = Rule { path, only_with: is_conditional.then_some(pointer) };
     let story = format!("{}\nThe edit is {}\nThe policy is {rule:?}", shared.story, scene.subject.manifest(&edit));
