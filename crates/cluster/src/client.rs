@@ -19,10 +19,11 @@ use tokio::time::{sleep, timeout};
 
 use crate::config::Config;
 use crate::credentials::{Credential, Credentials};
+use crate::discovery::DiscoveryCache;
 use crate::redirect::{MOST_REDIRECTS, is_same_origin, redirected};
 use crate::retry::{Failure, Retries};
 use crate::target::escape;
-use crate::{Error, Said, Settings, Status, Timeouts, discovery, identity, json, transport, warning};
+use crate::{Error, Said, Settings, Status, Timeouts, json, transport, warning};
 
 pub(crate) const JSON: &str = "application/json";
 /// Watches aside. Each takes a connection, and about 100 KiB with it.
@@ -52,7 +53,7 @@ struct Shared {
     in_flight: Semaphore,
     /// The quickest answer so far, in milliseconds.
     round_trip: AtomicU64,
-    discovered: discovery::Cache,
+    discovered: DiscoveryCache,
 }
 
 pub(crate) struct Request {
@@ -146,7 +147,7 @@ impl Client {
         let headers = std::mem::take(&mut config.headers);
         let shared = Shared {
             server: config.endpoint.server.clone(),
-            ca_certificates: identity::authorities(&config.endpoint.trust),
+            ca_certificates: config.endpoint.trust.authorities(),
             headers,
             timeouts: config.endpoint.timeouts,
             credentials: Credentials::new(config)?,
@@ -154,7 +155,7 @@ impl Client {
             answers: AtomicU64::new(0),
             in_flight: Semaphore::new(MOST_IN_FLIGHT),
             round_trip: AtomicU64::new(u64::MAX),
-            discovered: discovery::Cache::default(),
+            discovered: DiscoveryCache::default(),
         };
         Ok(Client { shared: Arc::new(shared), on_warning: None, on_remark: None })
     }
@@ -199,7 +200,7 @@ impl Client {
         (AT_THE_SERVER as u128 + on_the_wire).min(MOST_IN_FLIGHT as u128) as usize
     }
 
-    pub(crate) fn discovered(&self) -> &discovery::Cache {
+    pub(crate) fn discovered(&self) -> &DiscoveryCache {
         &self.shared.discovered
     }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(crate) use self::cache::Cache;
+pub(crate) use self::cache::DiscoveryCache;
 use crate::client::Request;
 use crate::openapi::Unparsed;
 use crate::target::group_version_path;

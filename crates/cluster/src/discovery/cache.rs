@@ -11,7 +11,7 @@ use crate::cached::Cached;
 use crate::openapi::Unparsed;
 
 #[derive(Default)]
-pub(crate) struct Cache {
+pub(crate) struct DiscoveryCache {
     pub(super) resources: ByGroupVersion<Arc<[ApiResource]>>,
     pub(super) schemas: ByGroupVersion<Option<Unparsed>>,
     pub(super) first_schemas: ByGroupVersion<Option<Unparsed>>,

@@ -3,8 +3,7 @@
 
 use serde_json::json;
 
-pub use super::lifecycle::STATEFUL_SET;
-use super::lifecycle::{is_smaller, requested_size};
+use super::lifecycle::{STATEFUL_SET, is_smaller, requested_size};
 use crate::Json;
 use crate::object::{group_kind, items, members, put, remove, uid};
 

@@ -3,26 +3,10 @@
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::SemaphorePermit;
 
 use super::Session;
-
-/// A watch holds a connection for long, and distance does not slow it.
-const MOST_WATCHES: usize = 16;
-/// In bytes of JSON. Each takes some twenty of memory while it is worked on.
-const MOST_BULK: usize = 1 << 20;
-
-/// What one call may have under way.
-pub(super) struct Room {
-    bulk: Semaphore,
-    watches: Semaphore,
-}
-
-impl Default for Room {
-    fn default() -> Room {
-        Room { bulk: Semaphore::new(MOST_BULK), watches: Semaphore::new(MOST_WATCHES) }
-    }
-}
+use super::room::{MOST_BULK, MOST_WATCHES};
 
 /// Each future is made when its turn comes, since it takes many kilobytes.
 pub trait Work<T>: Iterator<Item: Future<Output = T> + Send> + Send {}

@@ -8,9 +8,9 @@ use cluster::Client;
 use tfplugin::{Call, Diagnostic, Result};
 
 use super::cluster_lookup::ClusterLookup;
-use super::dependents::OwnedData;
 use super::ledger::Ledger;
 use super::listings::Listings;
+use super::owned_data::OwnedData;
 use super::rehearsal::{DryRun, Rehearsals};
 use crate::ownership::tags::Ignored;
 

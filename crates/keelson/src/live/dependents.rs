@@ -1,14 +1,12 @@
 //! What goes with an object when it is deleted: the contents of a Namespace or a CRD, and what it owns.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::PoisonError;
 
-use tokio::sync::OnceCell;
-
+use super::owned_data::Owned;
 use super::{ObjectError, Session};
 use crate::Json;
-use crate::catalog::lifecycle::{self, CRD};
-use crate::catalog::remake::STATEFUL_SET;
+use crate::catalog::lifecycle::{self, CRD, STATEFUL_SET};
 use crate::object::key::Key;
 use crate::object::{Address, group_kind, items, uid};
 use crate::provenance::{is_kept_by_helm, is_marked_keep};
@@ -54,18 +52,6 @@ impl Dependents {
         all.find(is_kept).map(|object| Key::of(&Address::of(object)))
     }
 }
-
-/// An object that holds data, and the uids of all the owners above it.
-struct Owned {
-    object: Json,
-    owners: BTreeSet<String>,
-}
-
-/// By namespace, where `None` is the whole cluster. A destroy of thousands of objects so lists each only once.
-#[derive(Default)]
-pub struct OwnedData(Mutex<BTreeMap<Option<String>, Survey>>);
-
-type Survey = Arc<OnceCell<Vec<Owned>>>;
 
 impl Session<'_> {
     /// `object` may be as state has it. `uid` is `None` if that is not known.

@@ -6,9 +6,9 @@ use cluster::{Client, ObjectRef, WriteOptions};
 use tfplugin::{Call, Diagnostic, Result};
 
 use super::Context;
-use super::batch::Room;
 use super::redaction::Secrets;
 use super::rehearsal::{Rehearsals, Trial};
+use super::room::Room;
 use crate::Json;
 use crate::decision::Phase;
 

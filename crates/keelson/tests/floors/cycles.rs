@@ -14,7 +14,8 @@ static USE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^ *(pub(?:\(\w+\
 static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[A-Za-z_]\w*(?:::\w+)*").unwrap());
 static ITEM: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^[\w() ]*?\b(?:fn|struct|enum|const|static|trait|type) (\w+)").unwrap());
-static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^ *//.*").unwrap());
+/// Comments, and the declarations of modules.
+static IGNORED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^ *(//.*|(pub\S* )?mod \w+;)").unwrap());
 
 #[derive(Default)]
 struct Module {
@@ -27,7 +28,7 @@ struct Module {
 
 impl Module {
     fn parse(text: &str) -> Module {
-        let text = COMMENT.replace_all(text.split("#[cfg(test)]\nmod tests {").next().unwrap(), "");
+        let text = IGNORED.replace_all(text.split("#[cfg(test)]\nmod tests {").next().unwrap(), "");
         let mut module = Module::default();
         for found in USE.captures_iter(&text) {
             let list = if found.get(1).is_some() { &mut module.exports } else { &mut module.imports };

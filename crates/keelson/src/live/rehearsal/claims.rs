@@ -3,7 +3,7 @@
 use tfplugin::{Call, Diagnostic, Instance, Severity};
 
 use super::reach::key;
-use super::{DryRun, Intent};
+use super::request::{DryRun, Intent};
 use crate::decision::Phase;
 use crate::live::{Claim, Context};
 use crate::object::Address;

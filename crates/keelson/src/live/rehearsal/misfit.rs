@@ -3,7 +3,8 @@
 use cluster::Rejection;
 use tfplugin::{Diagnostic, Result};
 
-use super::{Refusal, Rehearsal};
+use super::Refusal;
+use super::request::Rehearsal;
 use crate::Json;
 use crate::catalog::lifecycle;
 use crate::live::{ObjectError, Session};

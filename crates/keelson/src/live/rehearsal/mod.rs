@@ -3,8 +3,10 @@
 //! A family passes its real write code to [`Session::rehearse`], so a rehearsal cannot differ from the apply.
 
 mod claims;
+mod deadline;
 mod misfit;
 mod reach;
+mod request;
 mod successor;
 mod verdict;
 
@@ -16,62 +18,11 @@ use tfplugin::{Call, Result};
 
 use self::reach::Access;
 pub(super) use self::reach::Rehearsals;
+pub(super) use self::request::Trial;
+pub use self::request::{DryRun, Intent, Rehearsal};
 pub use self::verdict::Refusal;
 use super::{Context, ObjectError, Session};
 use crate::decision::Phase;
-use crate::object::Address;
-use crate::schema::stand_ins::StandIns;
-
-/// The provider's `dry_run`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum DryRun {
-    Off,
-    #[default]
-    Warn,
-    Error,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Intent {
-    Create,
-    Update,
-    /// Edits a part of someone else's object.
-    Patch,
-    /// The first plan of a replacement. It knows the predecessor, but `ignore_changes` still hides part of the successor.
-    Replace(Address),
-    /// The second plan of a replacement, whose warnings Terraform drops. It knows only a predecessor of the same name.
-    Succeed,
-    /// The only plan of a replacement that keeps the name: in a bundle, or of a tainted resource.
-    Remake,
-    /// The last look before that delete, when nothing is left that could put a refusal right.
-    RemakeNow,
-}
-
-impl Intent {
-    fn destroys(&self) -> bool {
-        !matches!(self, Intent::Create | Intent::Update | Intent::Patch)
-    }
-}
-
-/// The write that is rehearsed.
-#[derive(Clone)]
-pub struct Rehearsal {
-    pub address: Address,
-    pub intent: Intent,
-    pub stand_ins: StandIns,
-}
-
-/// A rehearsal under way.
-pub(super) struct Trial {
-    rehearsal: Rehearsal,
-    has_written: AtomicBool,
-}
-
-impl Trial {
-    pub(super) fn note_write(&self) {
-        self.has_written.store(true, Ordering::Relaxed);
-    }
-}
 
 impl<'a> Session<'a> {
     /// `None` if this plan sends no dry runs. Terraform plans again during apply, where the real write comes next.

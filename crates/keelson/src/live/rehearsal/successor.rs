@@ -3,7 +3,7 @@
 use cluster::Rejection;
 use cluster::{Error, ObjectRef, WriteOptions};
 
-use super::{Intent, Rehearsal};
+use super::request::{Intent, Rehearsal};
 use crate::Json;
 use crate::catalog::allocations;
 use crate::live::Session;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use tfplugin::{Diagnostic, Severity};
 
 use super::reach::{key, namespace};
-use super::{DryRun, Intent, Rehearsal};
+use super::request::{DryRun, Intent, Rehearsal};
 use crate::catalog::lifecycle::{self, CRD, NAMESPACE};
 use crate::decision::Phase;
 use crate::live::{ObjectError, Session};

@@ -7,7 +7,8 @@ use serde_json::json;
 use tfplugin::Diagnostic;
 
 use super::dependents::Dependent;
-use crate::catalog::remake::{self, MANAGER, STATEFUL_SET};
+use crate::catalog::lifecycle::STATEFUL_SET;
+use crate::catalog::remake::{self, MANAGER};
 use crate::live::{Failure, Found, ObjectError, Session};
 use crate::object::{Address, group, uid};
 use crate::{Json, catalog};

@@ -12,7 +12,7 @@ use serde_json::json;
 use tfplugin::{Diagnostic, Result, Severity};
 
 use super::annotations::{self, ADDED_OBJECTS, MANAGER};
-use super::documents::Document;
+use super::documents::{Document, Location};
 use super::fields::Fields;
 use super::holders::Holders;
 use super::inventory::{Held, Inventory, UNFINISHED};
@@ -90,7 +90,7 @@ pub async fn recover(objects: Objects<'_>, id: &str, addresses: Vec<Address>, in
 fn as_held(objects: Objects<'_>, key: Key, found: &Found) -> Held {
     let (manifest, mut memory) = content::import(&found.live, &objects.session.context.ignored());
     objects.session.observe(found, &mut memory.provenance, None, &objects.manager.name);
-    let mut held = Held::new(&Arc::new(Document::new(key, Arc::new(manifest.into()), String::new())), memory);
+    let mut held = Held::new(&Arc::new(Document::new(key, Arc::new(manifest.into()), Location::Earlier)), memory);
     let lines = [("apiVersion", found.object.resource.api_version.as_str()), (UNFINISHED, CREATED)];
     held.fields = Fields::from(lines.map(|(path, text)| (path.to_owned(), text.to_owned())));
     held.see(&found.live);

@@ -9,14 +9,14 @@ use super::added_fields::Added;
 use super::added_objects::Announcement;
 use super::annotations::{self, ADDED_FIELDS, HOLDERS, INSTALLING};
 use super::crds::{self, Decision, Release};
-use super::documents::{Document, Documents};
-use super::engine::Front;
+use super::documents::{Document, Documents, Location};
 use super::first_install::FirstInstall;
 use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory};
 use super::leaving::is_still_needed;
 use super::node_ports::InTheWay;
 use super::remove::Removal;
+use super::resource_type::Front;
 use super::{failures, ignored, listed, plan, rehearsal, waits};
 use crate::Json;
 use crate::catalog::allocations::SERVICE;
@@ -104,7 +104,7 @@ impl<'a> Apply<'a> {
         let moves: Vec<_> = strays.filter_map(|(old, held)| Some((old.clone(), moved(held)?))).collect();
         for (old, new) in moves {
             if let Some(mut held) = inventory.remove(&old) {
-                held.document = Arc::new(Document::new(new.clone(), held.document.manifest.clone(), String::new()));
+                held.document = Arc::new(Document::new(new.clone(), held.document.manifest.clone(), Location::Earlier));
                 inventory.entry(new).or_insert(held);
             }
         }

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Result, Value};
 
 use super::apply::Apply;
-use super::documents::{Documents, Sources};
+use super::documents::Documents;
 use super::first_install::{self, Begun, FirstInstall};
 use super::handover::Handover;
 use super::inventory::{self, BundlePrivate, Inventory};
@@ -15,36 +15,22 @@ use super::leaving::Leaving;
 use super::preview::Preview;
 use super::refresh::refresh;
 use super::remove::Removal;
-use super::{added_objects, annotations, crds, customize, hooks, ignored, mask, plan, rehearsal, review, waits};
-use crate::Json;
+use super::resource_type::Front;
+use super::sources::Sources;
+use super::upgrade::upgrade;
+use super::{added_objects, annotations, crds, customize, hooks, ignored, plan, rehearsal, review, waits};
 use crate::arguments::manager;
 use crate::arguments::patterns::{self, SENSITIVE_FIELDS};
 use crate::catalog::{checks, lifecycle};
 use crate::decision::{Phase, Policy};
 use crate::live::apply::{KIND_PATIENCE, Objects};
 use crate::live::{By, Context, Planner, Session};
-use crate::manifest::Memory;
 use crate::object::group_kind;
 use crate::object::key::Key;
-use crate::ownership::{Manager, helm_managers};
+use crate::ownership::Manager;
 use crate::timeouts::{self, Deadline, minutes};
 
 pub const TIMEOUT: Duration = minutes(10);
-
-/// The resource type whose objects these are.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Front {
-    Bundle,
-    Chart,
-}
-
-impl Front {
-    /// The memory with which it adopts an object. A chart takes Helm's fields as its own.
-    pub fn adopting(self, live: &Json) -> Memory {
-        let predecessors = if self == Front::Chart { helm_managers(live) } else { Vec::new() };
-        Memory { predecessors, ..Memory::imported() }
-    }
-}
 
 /// The order of an apply.
 #[async_trait]
@@ -268,14 +254,10 @@ impl Engine {
     pub fn recall(&self, state: &mut Value) {
         // The refresh reports a state that cannot be read.
         let Ok((documents, hooks)) = self.sources.documents_and_hooks(state) else { return };
-        if self.sources.front == Front::Bundle {
-            hooks::forget(state, &hooks, &documents);
-        }
+        upgrade(state, self.sources.front, &documents, &hooks);
         let keys = state.get("objects").as_map().into_iter().flatten().filter_map(|(key, _)| Key::parse(key));
         keys.for_each(|key| self.context.note_stored(&key));
-        // Always, so that a release which picks other lines plans no change.
-        state.set(review::NAME, review::of(&documents));
-        mask::stored_lines(state, &documents);
+
         if !is_set(state, "complete")
             && let Ok(mut inventory) = inventory::load(state, &BundlePrivate::default(), &documents)
         {

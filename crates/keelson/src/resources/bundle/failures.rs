@@ -39,7 +39,7 @@ pub fn taken(document: &Document, found: Option<&Found>, refusal: &Refusal) -> S
     let object = found.map_or_else(|| document.address.to_string(), |found| found.object.to_string());
     let why =
         if *refusal == Refusal::Terminating { ": it is being deleted, so apply again once it has gone" } else { "" };
-    format!("{object}, {}{why}", document.place)
+    format!("{object}, {}{why}", document.location)
 }
 
 pub fn already_exist(lines: &str) -> ObjectError {

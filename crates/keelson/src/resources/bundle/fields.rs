@@ -7,8 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::mask::masked;
 use crate::Json;
 use crate::catalog::lifecycle::CRD;
+use crate::live::Secrets;
+use crate::manifest::content::PLACEHOLDER;
 use crate::object::field_path::Pattern;
 use crate::object::meaning::digest;
+use crate::object::secret::HIDDEN;
 use crate::object::{group_kind, pairing, secret};
 
 pub type Fields = BTreeMap<String, String>;
@@ -72,6 +75,17 @@ fn text(leaf: &Json) -> String {
         other => Some(other.to_string()),
     };
     short.filter(|text| text.len() <= LONGEST_VALUE).unwrap_or_else(|| format!("(digest {})", digest(leaf)))
+}
+
+/// The lines `shown`, where each that holds one of the texts, or should, says only whether it is as `asked`.
+pub fn without_texts(asked: &Fields, mut shown: Fields, texts: &Secrets) -> Fields {
+    for (path, line) in shown.iter_mut().filter(|(path, _)| *path != "apiVersion") {
+        let asked = asked.get(path);
+        if texts.show_in(line) || asked.is_some_and(|asked| asked != line && texts.show_in(asked)) {
+            *line = if asked == Some(line) { HIDDEN } else { PLACEHOLDER }.to_owned();
+        }
+    }
+    shown
 }
 
 #[cfg(test)]

@@ -7,9 +7,10 @@ use tfplugin::schema::{Attribute, Block, Schema};
 use tfplugin::{Call, Change, Instance, Plan, PlanRequest, Resource, Result, Type, Value};
 
 use super::apply::Apply;
-use super::documents::Sources;
-use super::engine::{Engine, Front, Procedure};
+use super::engine::{Engine, Procedure};
 use super::inventory::{BundlePrivate, Inventory};
+use super::resource_type::Front;
+use super::sources::Sources;
 use super::{customize, ignored, review};
 use crate::arguments::{field_manager_block, patterns, timeouts_block};
 use crate::live::{Context, Secrets, StoredObject, StoresObjects};

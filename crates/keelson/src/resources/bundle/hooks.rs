@@ -1,13 +1,12 @@
 //! Helm's hook annotations, and which hooks are no objects of a resource.
 
-use tfplugin::{Call, Diagnostic, Value};
+use tfplugin::{Call, Diagnostic};
 
-use super::documents::{Documents, Placed};
-use super::engine::Front;
+use super::documents::Placed;
 use super::listed;
+use super::resource_type::Front;
 use crate::Json;
 use crate::object::Address;
-use crate::object::key::Key;
 
 /// The lower-case words of an annotation such as `helm.sh/hook`.
 pub fn words(manifest: &Json, annotation: &str) -> Vec<String> {
@@ -26,17 +25,6 @@ pub fn is_left_out(front: Front, manifest: &Json) -> bool {
     let is_untimely =
         |event: &String| event.starts_with("test") || event.ends_with("-delete") || event.ends_with("-rollback");
     !events.is_empty() && (front == Front::Chart || events.iter().all(is_untimely))
-}
-
-/// The first release applied every hook. Nobody has taken those out of the YAML, so they must not be pruned.
-pub fn forget(state: &mut Value, hooks: &[Placed], documents: &Documents) {
-    let Some(mut objects) = state.get("objects").as_map().filter(|_| !hooks.is_empty()).cloned() else { return };
-    let is_a_hook = |key: Key| {
-        !documents.contains_key(&key)
-            && hooks.iter().any(|(hook, _)| key.is_same_object(&Key::of(&Address::of(hook.outline())), false))
-    };
-    objects.retain(|key, _| !Key::parse(key).is_some_and(is_a_hook));
-    state.set("objects", Value::Map(objects));
 }
 
 pub fn warn_of_left_out(call: &Call, hooks: &[Placed]) {

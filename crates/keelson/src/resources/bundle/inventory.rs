@@ -11,7 +11,7 @@ use serde_json::json;
 use tfplugin::{Diagnostic, Instance, Result, Value};
 
 use super::annotations::{self, INSTALLING};
-use super::documents::{Document, Documents};
+use super::documents::{Document, Documents, Location};
 use super::fields::Fields;
 use super::holders::Holders;
 use crate::Json;
@@ -237,7 +237,11 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
             (None, Some(document)) => document.clone(),
             (applied, _) => {
                 let heading = || json!({"apiVersion": fields.get("apiVersion"), "kind": key.kind, "metadata": {"name": key.name}});
-                Arc::new(Document::new(key.clone(), Arc::new(applied.unwrap_or_else(heading).into()), String::new()))
+                Arc::new(Document::new(
+                    key.clone(),
+                    Arc::new(applied.unwrap_or_else(heading).into()),
+                    Location::Earlier,
+                ))
             }
         };
         Ok((

@@ -48,6 +48,6 @@ pub fn put_on_all(documents: &mut Documents, marks: &Json) {
     for document in documents.values_mut().filter(|document| !document.is_from_crds()) {
         let mut manifest = document.manifest.whole().into_owned();
         put_on(&mut manifest, marks);
-        *document = Arc::new(Document::new(document.key.clone(), Arc::new(manifest.into()), document.place.clone()));
+        *document = Arc::new(Document::new(document.key.clone(), Arc::new(manifest.into()), document.location.clone()));
     }
 }

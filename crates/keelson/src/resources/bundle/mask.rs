@@ -1,11 +1,8 @@
 //! What `objects` hides: the values at `sensitive_fields`, and all of a Secret but its type, its labels and its keys.
 
-use tfplugin::{Path, Value};
+use tfplugin::Path;
 
-use super::documents::Documents;
-use super::fields::Fields;
 use crate::Json;
-use crate::live::Secrets;
 use crate::manifest::content::PLACEHOLDER;
 use crate::object::field_path::{self, Pattern, Patterns};
 use crate::object::secret::{self, HIDDEN};
@@ -39,29 +36,4 @@ pub fn masked(manifest: &Json, asked: &Json, shown: &Json, sensitive: &[Pattern]
         }
     }
     gaps::without(masked)
-}
-
-/// Format 1 showed more of a Secret. Without this, a plan with no refresh would print those lines as it hid them.
-pub fn stored_lines(state: &mut Value, documents: &Documents) {
-    let Value::Map(attributes) = state else { return };
-    let Some(Value::Map(objects)) = attributes.get_mut("objects") else { return };
-    for (key, document) in documents.iter().filter(|(_, document)| secret::resembles(document.manifest.outline())) {
-        let Some(Value::Map(lines)) = objects.get_mut(&key.to_string()) else { continue };
-        for (path, text) in lines.iter_mut().filter(|(_, text)| text.as_str() != Some(PLACEHOLDER)) {
-            if document.fields().get(path).is_some_and(|shown| shown == HIDDEN) {
-                *text = HIDDEN.into();
-            }
-        }
-    }
-}
-
-/// The lines `shown`, where each that holds one of the texts, or should, says only whether it is as `asked`.
-pub fn without_texts(asked: &Fields, mut shown: Fields, texts: &Secrets) -> Fields {
-    for (path, line) in shown.iter_mut().filter(|(path, _)| *path != "apiVersion") {
-        let asked = asked.get(path);
-        if texts.show_in(line) || asked.is_some_and(|asked| asked != line && texts.show_in(asked)) {
-            *line = if asked == Some(line) { HIDDEN } else { PLACEHOLDER }.to_owned();
-        }
-    }
-    shown
 }

@@ -3,7 +3,8 @@
 //! | | |
 //! |---|---|
 //! | `front`, `engine` | The resource's schema, and its steps as Terraform calls them |
-//! | `documents` | The objects in the YAML, and their names in state. No cluster is asked |
+//! | `resource_type`, `upgrade` | Where charts differ; state that an earlier release wrote |
+//! | `sources`, `documents` | The objects in the YAML, and their names in state. No cluster is asked |
 //! | `packed` | A manifest in little memory |
 //! | `customize`, `hooks` | The documents that `patch` edits, and those that `exclude` or a Helm annotation leaves out |
 //! | `crds`, `marks` | For charts: when `crds/` may write an object that exists, and Helm's label and annotations |
@@ -46,15 +47,20 @@ mod preview;
 mod refresh;
 mod rehearsal;
 mod remove;
+mod resource_type;
 mod review;
+mod sources;
+mod upgrade;
 mod waits;
 
 pub(super) use apply::{Apply, Task};
-pub(super) use documents::{Document, Documents, FROM_CRDS, Placed, Sources};
-pub(super) use engine::{Engine, Front, Procedure, TIMEOUT};
+pub(super) use documents::{Document, Documents, FROM_CRDS, Placed};
+pub(super) use engine::{Engine, Procedure, TIMEOUT};
 pub use front::BundleResource;
 pub(super) use front::with_shared_arguments;
 pub(super) use inventory::Inventory;
+pub(super) use resource_type::Front;
+pub(super) use sources::Sources;
 use tfplugin::Diagnostic;
 
 use crate::object::Address;

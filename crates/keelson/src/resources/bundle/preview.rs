@@ -7,12 +7,12 @@ use tfplugin::{Diagnostic, Instance, Result, Value};
 
 use super::crds::{self, Decision, Release};
 use super::documents::{Document, Documents};
-use super::engine::Front;
 use super::handover::Handover;
 use super::inventory::{Held, Inventory};
 use super::node_ports::InTheWay;
 use super::plan::{self, Decisions};
 use super::rehearsal::{self, Step};
+use super::resource_type::Front;
 use super::{first_install, ignored, listed, warning_about};
 use crate::Json;
 use crate::arguments::manager;

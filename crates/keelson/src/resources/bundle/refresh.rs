@@ -8,7 +8,7 @@ use tfplugin::{Result, Value};
 use super::added_fields::Added;
 use super::annotations::INSTALLING;
 use super::crds::{self, Decision, Release};
-use super::documents::Document;
+use super::documents::{Document, Location};
 use super::holders::Holders;
 use super::inventory::{Held, Inventory, NAMESAKE, NOT_READY, REMAKING, REORDERED, UNFINISHED};
 use super::{added_objects, ignored, marks, waits};
@@ -86,7 +86,7 @@ async fn one(objects: Objects<'_>, bundle: &Value, mut held: Held) -> Result<Opt
     }
     if let Some(added) = added.filter(|_| !document.is_from_crds() && !held.holders.excludes(id)) {
         let applied = added.as_applied(objects.view(&held.memory), manifest, &live);
-        held.document = Arc::new(Document::new(document.key.clone(), Arc::new(applied.into()), String::new()));
+        held.document = Arc::new(Document::new(document.key.clone(), Arc::new(applied.into()), Location::Earlier));
         held.fields.entry(UNFINISHED.to_owned()).or_insert_with(|| added.line());
     } else if held.says_installing && held.holders.has(id) {
         held.fields.entry(UNFINISHED.to_owned()).or_insert_with(|| format!("still annotated with {INSTALLING}"));
@@ -110,7 +110,7 @@ fn immutable_drift(manifest: &Json, shown: Json, live: &Json, memory: &Memory) -
 fn show_drift(held: &mut Held, asked: &Json, shown: &Json) {
     let document = &held.document;
     // After a failed write the YAML has moved on, and no longer says which of the object's values are sensitive.
-    if document.place.is_empty() {
+    if document.location == Location::Earlier {
         let (applied, now) = (document.fields_of(asked, asked), document.fields_of(asked, shown));
         for (_, line) in held.fields.iter_mut().filter(|(path, _)| applied.get(*path) != now.get(*path)) {
             *line = PLACEHOLDER.to_owned();

@@ -7,10 +7,10 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use super::crds::Release;
 use super::documents::{Document, Documents};
-use super::engine::Front;
 use super::holders::Holders;
 use super::inventory::{Held, Inventory, Successor};
 use super::node_ports::InTheWay;
+use super::resource_type::Front;
 use super::{failures, first_install, ignored, listed, plan};
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
@@ -154,7 +154,7 @@ fn summed_up(mut group: Vec<(&Document, Refusal)>) -> Option<Diagnostic> {
         let paragraph = |(document, refusal): &(&Document, Refusal)| {
             let Diagnostic { summary, detail, .. } = message(refusal);
             let cause = if refusal.failure.request().is_some() { detail } else { format!("{summary}. {detail}") };
-            format!("{}, in {} of yaml:\n{cause}", document.address, document.place)
+            format!("{}, in {} of yaml:\n{cause}", document.address, document.location)
         };
         let more = (count > group.len()).then(|| format!("And {} more.", count - group.len()));
         let paragraphs: Vec<String> = group.iter().map(paragraph).chain(more).collect();

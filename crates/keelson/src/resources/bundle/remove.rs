@@ -3,9 +3,9 @@
 use cluster::ObjectRef;
 use tfplugin::{Diagnostic, Result, Severity};
 
-use super::engine::Front;
 use super::holders::{self, Holders};
 use super::inventory::{Held, Inventory, Successor, is_kept};
+use super::resource_type::Front;
 use super::{failures, listed, rehearsal};
 use crate::Json;
 use crate::catalog::aggregation;

@@ -1,6 +1,6 @@
 //! Waits for a bundle's objects, and keeps track of those that did not become ready.
 
-use super::documents::Documents;
+use super::documents::{Documents, Location};
 use super::inventory::{Held, Inventory, NOT_READY};
 use crate::Json;
 use crate::catalog::readiness::{self, Verdict};
@@ -50,6 +50,6 @@ pub fn are_unfinished(inventory: &Inventory) -> bool {
 
 /// Whether that update has nothing left to write, wait for or prune.
 pub fn is_all_done(inventory: &Inventory, documents: &Documents) -> bool {
-    let is_done = |held: &Held| !held.document.place.is_empty() && !held.fields.contains_key(NOT_READY);
+    let is_done = |held: &Held| held.document.location != Location::Earlier && !held.fields.contains_key(NOT_READY);
     inventory.len() == documents.len() && inventory.values().all(is_done)
 }

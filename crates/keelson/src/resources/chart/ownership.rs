@@ -5,7 +5,7 @@
 
 use tfplugin::{Diagnostic, Result, Value};
 
-use super::release::text;
+use super::schema::text;
 use crate::catalog::lifecycle;
 use crate::live::Session;
 use crate::resources::bundle::inventory::is_kept;

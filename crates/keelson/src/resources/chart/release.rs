@@ -8,6 +8,7 @@ use super::files::Files;
 use super::helm::Helm;
 use super::record::{Record, values_digest};
 use super::render::{Renderer, Rendering, kinds_on_offer};
+use super::schema::text;
 use super::source::{self, Source};
 use super::values::{self, Values};
 use super::{pending, secrets, takeover, volatile};
@@ -46,10 +47,6 @@ pub struct Request<'a> {
 
 pub fn flag(chart: &Value, name: &str) -> bool {
     chart.get(name).as_bool() == Some(true)
-}
-
-pub fn text<'a>(chart: &'a Value, name: &str) -> &'a str {
-    chart.get(name).as_str().unwrap_or_default()
 }
 
 impl Request<'_> {

@@ -1,10 +1,15 @@
 //! The arguments, which are named as those of `helm_release`.
 
-use tfplugin::Type;
 use tfplugin::schema::{Attribute, Block, Nesting, Presence, Schema};
+use tfplugin::{Type, Value};
 
 use crate::catalog::checks;
 use crate::resources::bundle::with_shared_arguments;
+
+/// An argument, or the empty string.
+pub fn text<'a>(chart: &'a Value, name: &str) -> &'a str {
+    chart.get(name).as_str().unwrap_or_default()
+}
 
 pub fn schema() -> Schema {
     let text = |name, description| Attribute::optional(name, Type::String).describe(description);

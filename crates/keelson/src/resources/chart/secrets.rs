@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tfplugin::{Call, Diagnostic, Result, Value};
 
-use super::release::text;
+use super::schema::text;
 use super::view::View;
 use crate::Json;
 use crate::arguments::manager;

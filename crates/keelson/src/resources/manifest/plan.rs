@@ -10,7 +10,7 @@ use crate::Json;
 use crate::arguments::dynamic::{assume, is_unknown, like, to_json, unknown};
 use crate::arguments::manager;
 use crate::arguments::patterns::SENSITIVE_FIELDS;
-use crate::catalog::remake::STATEFUL_SET;
+use crate::catalog::lifecycle::STATEFUL_SET;
 use crate::catalog::unions::{self, Excluded};
 use crate::catalog::{self, lifecycle};
 use crate::decision::{Action, Desired, Phase, Policy};

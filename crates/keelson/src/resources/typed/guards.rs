@@ -3,8 +3,7 @@
 use tfplugin::{Call, Result, Step, Value};
 
 use crate::Json;
-use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
-use crate::catalog::remake::STATEFUL_SET;
+use crate::catalog::lifecycle::{self, CLAIM_REQUEST, STATEFUL_SET};
 use crate::catalog::{Table, lookup};
 use crate::decision::{Action, Desired, Policy};
 use crate::live::{By, Change, Context, Decided, Planner, Subject};

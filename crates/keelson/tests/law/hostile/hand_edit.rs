@@ -103,13 +103,16 @@ pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
     }
 }
 
-/// The exceptions in `docs/guides/drift.md` that these edits can meet. None goes through a subresource or writes a
+/// The exceptions in `docs/guides/drift.md`, and the grown claim in `deleting.md`, that these edits can meet. None goes through a subresource or writes a
 /// status, and none is of an empty value.
 fn is_left_to_the_writer(scene: &Scene<'_>, path: &str) -> bool {
     let manager = scene.manager();
     let writes_once = manager.starts_with("kubectl") || manager == "helm";
     let is_secret_value = scene.subject.table.kind.kind == "Secret" && path.starts_with("data.");
-    scene.subject.family != Family::Typed && !writes_once && (is_secret_value || path.ends_with(".caBundle"))
+    let is_grown =
+        scene.subject.table.kind.kind == "PersistentVolumeClaim" && path == "spec.resources.requests.storage";
+    is_grown
+        || scene.subject.family != Family::Typed && !writes_once && (is_secret_value || path.ends_with(".caBundle"))
 }
 
 /// Edits of configured fields: each is a JSON pointer, with a new value or with none.
