@@ -68,8 +68,7 @@ impl Search {
             if is_asked {
                 let (path, value) = (field_path::member(path, &field.json), asked[&field.json].clone());
                 let is_stale = field.filled_from.is_none() && field.is_as_derived(&before);
-                let managers = owners.member(&field.json).managers().map(str::to_owned).collect();
-                self.found.extend(is_stale.then_some(Stale { path, value, managers }));
+                self.found.extend(is_stale.then_some(Stale { path, value, managers: managers_of(field, owners) }));
                 continue;
             }
             let is_dropped = field.sticky && target[&field.json].is_null();
@@ -81,11 +80,20 @@ impl Search {
                 self.found.push(Stale {
                     path: field_path::member(path, &field.json),
                     value: derived.and_then(|derived| member(field, &derived, Form::Sent)).unwrap_or_default(),
-                    managers: owners.member(&field.json).managers().map(str::to_owned).collect(),
+                    managers: managers_of(field, owners),
                 });
             }
         }
     }
+}
+
+/// `block` has the owners of the field's block. Whoever owns a value whole, such as a binding's `subjects`, has not thereby
+/// chosen a default inside it.
+fn managers_of(field: &Field, block: &Owners<'_>) -> Vec<String> {
+    if block.is_by_parts() == Some(false) {
+        return Vec::new();
+    }
+    block.member(&field.json).managers().map(str::to_owned).collect()
 }
 
 /// Whether an edit only spells out or drops the default of an immutable field, as in `shareProcessNamespace: false`. The

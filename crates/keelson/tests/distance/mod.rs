@@ -3,6 +3,8 @@
 use std::thread::sleep;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use regex::Regex;
 use serde_json::{Value, json};
 use testbed::{Cluster, Fault, FaultProxy, Request, Stack, tools, unique_name};
 
@@ -72,6 +74,13 @@ fn far_plan(stack: &Stack, on_list: Fault) -> Vec<Request> {
     proxy.requests()
 }
 
+/// Private state as text, without its digests, which get a new salt each time.
+fn without_salts(private: &Value) -> String {
+    let bytes = BASE64_STANDARD.decode(private.as_str().unwrap_or_default()).unwrap();
+    let salted = Regex::new("[0-9a-f]{16}:[A-Za-z0-9+/]{24}").unwrap();
+    salted.replace_all(&String::from_utf8_lossy(&bytes), "digest").into_owned()
+}
+
 /// A bundle of config maps whose names start with `prefix`.
 fn bundle(namespace: &str, prefix: &str, count: usize) -> Stack {
     let one = |index| {
@@ -105,7 +114,8 @@ fn a_far_plan_lists_all_but_secrets_and_needs_no_list() {
     proxy.clear();
     stack.apply_plan(&plan);
     let requests = proxy.requests();
-    assert_eq!(lists(&requests), 0);
+    // Only the search for the claims that an object owns lists anything.
+    assert!(requests.iter().filter(|it| is_list(it)).all(|it| it.path.contains("/persistentvolumeclaims?")));
     assert!(reads(&requests, "serviceaccounts") >= COPIES);
 }
 
@@ -194,7 +204,11 @@ fn a_far_refresh_finds_all_that_a_near_one_does() {
     let refresh = || {
         std::fs::write(&file, stored.to_string()).unwrap();
         stack.run(&["apply", "-auto-approve", "-refresh-only", "-parallelism=2"]).succeeded();
-        stack.state()["resources"].take()
+        let mut resources = stack.state()["resources"].take();
+        let instances =
+            resources.as_array_mut().unwrap().iter_mut().flat_map(|it| it["instances"].as_array_mut().unwrap());
+        instances.for_each(|instance| instance["private"] = without_salts(&instance["private"]).into());
+        resources
     };
 
     proxy.rule(|request| if is_list(request) { Fault::status(403) } else { Fault::Pass });

@@ -90,3 +90,28 @@ fn a_field_that_a_crd_excludes_goes_and_the_plan_says_so() {
         assert_eq!(stack.live(copy)["spec"], json!({"lit": true, "colour": "red", "port": 1, "flashes": 3}));
     }
 }
+
+#[test]
+fn a_default_that_followed_a_hand_edit_goes_with_that_edit() {
+    let stack = Stack::new(
+        r#"resource "kubernetes_bundle" "it" {
+          namespace = var.namespace
+          yaml = yamlencode({
+            apiVersion = "rbac.authorization.k8s.io/v1"
+            kind       = "RoleBinding"
+            metadata   = { name = "it" }
+            roleRef    = { kind = "ClusterRole", name = "view" }
+            subjects   = [{ kind = "ServiceAccount", name = "app", namespace = "default" }]
+          })
+        }"#,
+    );
+    stack.apply();
+    let subjects = || stack.live("rolebinding/it")["subjects"].take();
+    let before = subjects();
+    let user = json!([{"kind": "User", "name": "app", "namespace": "default"}]);
+    patch_as(&stack, "k9s", "rolebinding/it", json!({"subjects": user}));
+
+    stack.apply();
+
+    assert_eq!(subjects(), before);
+}

@@ -20,7 +20,7 @@ use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::live::apply::Objects;
 use crate::live::{Edit, Found, ObjectError, Session};
-use crate::manifest::content;
+use crate::manifest::import;
 use crate::object::key::Key;
 use crate::object::{Address, uid};
 
@@ -88,7 +88,7 @@ pub async fn recover(objects: Objects<'_>, id: &str, addresses: Vec<Address>, in
 
 /// Its lines have no values, because state does not know which of them the killed apply held to be sensitive.
 fn as_held(objects: Objects<'_>, key: Key, found: &Found) -> Held {
-    let (manifest, mut memory) = content::import(&found.live, &objects.session.context.ignored());
+    let (manifest, mut memory) = import(&found.live, &objects.session.context.ignored());
     objects.session.observe(found, &mut memory.provenance, None, &objects.manager.name);
     let mut held = Held::new(&Arc::new(Document::new(key, Arc::new(manifest.into()), Location::Earlier)), memory);
     let lines = [("apiVersion", found.object.resource.api_version.as_str()), (UNFINISHED, CREATED)];

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use tfplugin::Diagnostic;
+use tfplugin::{Diagnostic, Value};
 
 use super::fields::{self, Fields};
 use super::packed::Packed;
+use crate::Json;
+use crate::arguments::patterns;
 use crate::live::Secrets;
 use crate::manifest::content;
 use crate::object::field_path::Pattern;
 use crate::object::key::Key;
 use crate::object::{Address, items, members};
-use crate::{Json, yaml};
 
 pub type Documents = BTreeMap<Key, Arc<Document>>;
 
@@ -116,3 +117,12 @@ impl Document {
 
 /// A manifest, and where it is in the text.
 pub type Placed = (Arc<Packed>, Location);
+
+pub fn with_sensitive(mut documents: Documents, bundle: &Value, texts: Secrets) -> Documents {
+    let (sensitive, texts): (Arc<[Pattern]>, _) = (patterns::sensitive(bundle).into(), Arc::new(texts));
+    for document in documents.values_mut().filter(|_| !sensitive.is_empty() || !texts.is_empty()) {
+        let plain = Document::new(document.key.clone(), document.manifest.clone(), document.location.clone());
+        *document = Arc::new(Document { sensitive: sensitive.clone(), sensitive_texts: texts.clone(), ..plain });
+    }
+    documents
+}

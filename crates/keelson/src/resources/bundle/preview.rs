@@ -1,6 +1,6 @@
 //! What a plan says of the objects that an apply would write. It yields diagnostics only.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use tfplugin::{Diagnostic, Instance, Result, Value};
@@ -56,12 +56,21 @@ impl Preview<'_> {
             inventory.values().filter_map(|held| Some((&held.among(documents)?.key, held))).collect();
         let adopts = planned.get("adopt").as_bool() == Some(true);
         let may_adopt = adopts || planned.get("adopt").is_unknown();
+        // Asked before our claim, which accounts for those objects.
+        let is_replaced = |key: &&Key| {
+            self.is_second_plan() && context.is_stored(key)
+                || !adopts && prior.value.is_null() && context.has_predecessor(key)
+        };
+        let replaced_with_bundle: BTreeSet<&Key> = documents.keys().filter(is_replaced).collect();
         let claim =
             |key| if held.contains_key(key) { Some(Claim::Keeps) } else { (!may_adopt).then_some(Claim::Creates) };
         let claims = documents.iter().filter(|(_, document)| !self.is_second_plan() && !document.is_from_crds());
         context.claim(call, claims.filter_map(|(key, _)| Some((key, claim(key)?))));
 
-        let action = |document: &Document| decisions.actions.get(&document.key).cloned();
+        let action = |Document { key, .. }: &Document| {
+            let replaced = || replaced_with_bundle.contains(key).then(|| Action::Replace(Vec::new()));
+            decisions.actions.get(key).cloned().or_else(replaced)
+        };
         let due: Vec<_> = documents.values().filter(|document| action(document) != Some(Action::None)).collect();
         if due.is_empty() || context.phase(call) == Phase::Apply || planned.get("adopt").is_unknown() {
             return;
@@ -135,12 +144,9 @@ impl Preview<'_> {
         decided: Option<Action>,
         adopts: bool,
     ) -> Option<Step<'d>> {
-        let (context, key) = (session.context, &document.key);
-        let is_replaced_with_bundle = self.is_second_plan() && context.is_stored(key)
-            || !adopts && self.prior.value.is_null() && context.has_predecessor(key);
         let action = match decided {
             Some(action) => action,
-            None if is_replaced_with_bundle => Action::Replace(Vec::new()),
+
             // The dry run finds a name that is taken, so only an adoption needs a read.
             None if !adopts => Action::Create,
             None => {

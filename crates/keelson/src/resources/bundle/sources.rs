@@ -4,17 +4,15 @@ use std::collections::VecDeque;
 use std::collections::btree_map::Entry;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use sha2::Sha256;
+use sha2::{Digest, Sha256};
 use tfplugin::{Diagnostic, Result, Value};
 
-use super::documents::{Document, Documents, Location, Placed};
+use super::documents::{Document, Documents, Location, Placed, with_sensitive};
 use super::packed::Packed;
 use super::resource_type::Front;
 use super::{annotations, customize, hooks, listed, marks};
-use crate::arguments::patterns;
 use crate::catalog::{checks, lifecycle};
 use crate::live::Secrets;
-use crate::object::field_path::Pattern;
 use crate::object::key::Key;
 use crate::object::{Address, group_kind, group_version, put};
 use crate::{Json, yaml};
@@ -175,15 +173,6 @@ impl Sources {
     pub fn customized(&self, bundle: &Value) -> Result<(Source, Vec<Placed>)> {
         self.get(bundle.get("yaml").as_str().unwrap_or_default())?.customized(bundle, self.front)
     }
-}
-
-fn with_sensitive(mut documents: Documents, bundle: &Value, texts: Secrets) -> Documents {
-    let (sensitive, texts): (Arc<[Pattern]>, _) = (patterns::sensitive(bundle).into(), Arc::new(texts));
-    for document in documents.values_mut().filter(|_| !sensitive.is_empty() || !texts.is_empty()) {
-        let plain = Document::new(document.key.clone(), document.manifest.clone(), document.location.clone());
-        *document = Arc::new(Document { sensitive: sensitive.clone(), sensitive_texts: texts.clone(), ..plain });
-    }
-    documents
 }
 
 #[cfg(test)]
