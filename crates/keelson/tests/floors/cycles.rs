@@ -82,8 +82,8 @@ impl Crate {
         Some(name)
     }
 
-    /// The module that defines what `name` stands for.
-    fn home(&self, name: &Name) -> Option<Name> {
+    /// The module that defines what `name` stands for. A module may take a name that its parent has only imported.
+    fn home(&self, name: &Name, through_imports: bool) -> Option<Name> {
         let depth = (0..=name.len()).rev().find(|depth| self.0.contains_key(&name[..*depth]))?;
         let (owner, module) = self.0.get_key_value(&name[..depth])?;
         let item = match name.get(depth) {
@@ -91,9 +91,9 @@ impl Crate {
             _ => return Some(owner.clone()),
         };
         let is_source = |path: &&String| path.ends_with(&format!("::{item}")) || path.ends_with("::*");
-        let sources = module.exports.iter().chain(&module.imports).filter(is_source);
+        let sources = module.exports.iter().chain(module.imports.iter().filter(|_| through_imports)).filter(is_source);
         let mut names = sources.filter_map(|path| self.absolute(owner, &path.replace('*', item)));
-        names.find_map(|name| self.home(&name))
+        names.find_map(|name| self.home(&name, false))
     }
 
     fn dependencies(&self, name: &Name) -> BTreeSet<Name> {
@@ -101,7 +101,7 @@ impl Crate {
         let is_used = |path: &&String| path.rsplit("::").next().is_some_and(|last| module.mentions.contains(last));
         let inline = module.mentions.iter().filter(|path| path.contains("::"));
         let paths = module.imports.iter().chain(module.exports.iter().filter(is_used)).chain(inline);
-        paths.filter_map(|path| self.home(&self.absolute(name, path)?)).filter(|home| home != name).collect()
+        paths.filter_map(|path| self.home(&self.absolute(name, path)?, true)).filter(|home| home != name).collect()
     }
 
     /// The imports that lie on a circle.

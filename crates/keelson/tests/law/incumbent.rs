@@ -167,6 +167,11 @@ fn switch(bench: &Bench, subject: &Subject, sketch: &Sketch, state: Instance) ->
     }
     let live = leaves::of(subject, &bench.settled(subject));
     let configured = leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
+    // The server makes a volume with no source an emptyDir. The incumbent stores that, and then plans to remove it too.
+    let has_source_from_server = |path: &String| path.ends_with(".emptyDir") && !configured.contains_key(path);
+    if live.keys().any(has_source_from_server) {
+        return None;
+    }
     let is_all_sent = configured.iter().all(|(path, text)| live.get(path) == Some(text))
         && !sketch.has_idle_setting(subject.table.fields());
     match bench.driver.plan(subject.resource_type(), &state, subject.config(sketch)) {
