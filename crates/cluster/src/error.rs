@@ -108,7 +108,7 @@ impl Error {
     pub fn is_transient(&self) -> bool {
         let is_passing = |code| matches!(code, 408 | 429 | 500 | 502..=504);
         match self {
-            Error::Api(status) => is_passing(status.code) && !self.is_about_body() && !self.is_misfit(),
+            Error::Api(status) => is_passing(status.code) && !self.is_about_body() && !self.violates_schema(),
             Error::Foreign { code, .. } => is_passing(*code),
             Error::Unreachable { .. } | Error::ConnectTimeout { .. } => true,
             Error::Interrupted { .. } | Error::Timeout { .. } => true,

@@ -134,7 +134,7 @@ impl Error {
     }
 
     /// Whether server-side apply failed because the stored object does not fit a schema of its kind.
-    pub fn is_misfit(&self) -> bool {
+    pub fn violates_schema(&self) -> bool {
         const SIGNS: [&str; 6] = [
             "failed to create typed live",
             "failed to create manager for existing fields",

@@ -1,6 +1,6 @@
 //! Which cluster a resource's state belongs to, and whether the configured cluster may stand in for it. Pure.
 //!
-//! [`ClusterId`] is in private state, so its JSON form is a promise.
+//! [`ClusterId`] is in private state, so its JSON form must stay readable.
 
 use std::fmt;
 
@@ -9,8 +9,8 @@ use serde_json::json;
 
 use crate::Json;
 use crate::object::{Address, group_kind};
-use crate::ownership::{DEFAULT_MANAGER, Owners, PATCH_MANAGER, TYPED_MANAGER, is_person};
-use crate::provenance::has_uid;
+use crate::ownership::{DEFAULT_MANAGER, Owners, PATCH_MANAGER, TYPED_MANAGER, is_kubectl};
+use crate::ownership_record::has_uid;
 
 /// It stands beside whatever the resource itself keeps in private state. Earlier releases ignore it.
 const MEMBER: &str = "keelson_cluster";
@@ -131,7 +131,7 @@ impl Presence {
 fn is_as_in_a_new_cluster(live: &Json) -> bool {
     let owners = Owners::of(live);
     let writers: Vec<&str> = owners.writers().filter(|(_, part)| *part != "status").map(|(name, _)| name).collect();
-    let is_a_user = |name: &&str| [TYPED_MANAGER, DEFAULT_MANAGER, PATCH_MANAGER].contains(name) || is_person(name);
+    let is_a_user = |name: &&str| [TYPED_MANAGER, DEFAULT_MANAGER, PATCH_MANAGER].contains(name) || is_kubectl(name);
     match (group_kind(live), Address::of(live).name.as_str()) {
         // Each namespace gets these two, and some distributions' controllers add to them.
         (("", "ServiceAccount"), "default") | (("", "ConfigMap"), "kube-root-ca.crt") => !writers.iter().any(is_a_user),

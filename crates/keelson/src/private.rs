@@ -1,4 +1,4 @@
-//! Reads and writes private state. The JSON form of every [`Private`] is a promise.
+//! Reads and writes private state. The JSON form of every [`Private`] must stay readable.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -10,12 +10,12 @@ use crate::Json;
 /// What we write. Every earlier format is opened too.
 const FORMAT: u64 = 2;
 
-/// What surrounds our JSON, so that the incumbent can open the same state.
+/// What surrounds our JSON, so that hashicorp/kubernetes can open the same state.
 pub enum Envelope {
     None,
     /// The member `keelson` of a JSON object.
     Member,
-    /// Bytes that the incumbent reads. It ignores what follows them.
+    /// Bytes that hashicorp/kubernetes reads. It ignores what follows them.
     Prefix(&'static [u8]),
 }
 

@@ -1,4 +1,4 @@
-//! Reads manifests as kubectl does, and writes them as the incumbent's `manifest_encode` does.
+//! Reads manifests as kubectl does, and writes them as hashicorp/kubernetes' `manifest_encode` does.
 //!
 //! Manifests hold secrets, so an error gives a line and never quotes the text.
 

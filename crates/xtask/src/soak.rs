@@ -24,6 +24,6 @@ pub fn run(Arguments { minutes, seed, only }: Arguments) -> Result {
         ("SOAK_SEED", seed.to_string()),
         ("SOAK_ONLY", only),
     ];
-    let test = "law::any_edit_gives_what_a_fresh_create_gives";
+    let test = "random_edits::any_edit_gives_what_a_fresh_create_gives";
     cargo::run_with(&["test", "--workspace", "--test", "e2e", "--", "--exact", test, "--nocapture"], &variables)
 }

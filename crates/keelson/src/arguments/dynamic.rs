@@ -3,7 +3,7 @@
 use tfplugin::{Type, Value};
 
 use crate::Json;
-use crate::object::{gaps, items, members};
+use crate::object::{items, list_placeholders, members};
 
 /// It starts with a code point that Unicode keeps for a program's own use.
 const UNKNOWN: &str = "\u{FDD0}unknown";
@@ -23,7 +23,7 @@ pub fn is_wholly_known(json: &Json) -> bool {
 /// A list in which a refresh has left gaps becomes the live one.
 pub fn to_json(value: &Value) -> Json {
     match value.untyped() {
-        Value::List(items) => gaps::closed(items.iter().map(to_json).collect()).into(),
+        Value::List(items) => list_placeholders::closed(items.iter().map(to_json).collect()).into(),
         Value::Map(members) => members.iter().map(|(name, member)| (name.clone(), to_json(member))).collect(),
         scalar => scalar.to_json().unwrap_or_else(unknown),
     }

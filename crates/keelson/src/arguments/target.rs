@@ -8,7 +8,7 @@ use crate::Json;
 use crate::catalog::{Field, FieldChange, block, checks, string};
 use crate::live::ObjectError;
 use crate::live::messages::not_served;
-use crate::live::{Edit, Failure, Intent, Rehearsal, Session};
+use crate::live::{DryRun, Edit, Failure, Intent, Session};
 use crate::live::{failed, kind_not_served};
 use crate::object::{Address, group};
 use crate::schema::stand_ins::StandIns;
@@ -58,16 +58,16 @@ pub fn address(state: &Value, kind: Option<ApiResource>) -> Address {
     Address { api_version, kind, namespace: Some(namespace(state).to_owned()), name: part("metadata.name") }
 }
 
-/// What the plan of a resource that edits the object should rehearse, and on what prior state.
+/// What the plan of a resource that edits the object should send as a dry run, and on what prior state.
 ///
 /// `state` has stand-ins. `kind` is for a type whose configuration names none.
-pub fn rehearsal(
+pub fn dry_run(
     prior: &Instance,
     plan: &Plan,
     state: Value,
     stand_ins: StandIns,
     kind: Option<ApiResource>,
-) -> Option<(Rehearsal, Change)> {
+) -> Option<(DryRun, Change)> {
     // The second plan of a replacement no longer knows what its predecessor has set, and the first has done the work.
     if plan.planned.value == prior.value || prior.value.is_null() && !prior.private.is_empty() {
         return None;
@@ -76,7 +76,7 @@ pub fn rehearsal(
     let Instance { value: prior, private } =
         if plan.requires_replace.is_empty() { prior.clone() } else { Instance::default() };
     let change = Change { prior, config: state.clone(), planned: Instance { value: state, private } };
-    Some((Rehearsal { address, intent: Intent::Patch, stand_ins }, change))
+    Some((DryRun { address, intent: Intent::Patch, stand_ins }, change))
 }
 
 pub struct Target<'a> {

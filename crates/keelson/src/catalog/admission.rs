@@ -29,7 +29,7 @@ const VALIDATING: Kind = Kind {
     ..ADMISSION
 };
 
-// These two would be aliases, but the incumbent gives them no identity.
+// These two would be aliases, but hashicorp/kubernetes gives them no identity.
 const UNVERSIONED_MUTATING: Kind = Kind {
     names: &["kubernetes_mutating_webhook_configuration"],
     successor: Some(MUTATING.names[0]),
@@ -92,7 +92,7 @@ fn policy_rules(name: &'static str, json: &str) -> Field {
     rules(name, json).with("scope", |scope| scope.blank("*")).and(strings("resource_names"))
 }
 
-/// The one type that the incumbent writes with `=`, and so with plural names.
+/// The one type that hashicorp/kubernetes writes with `=`, and so with plural names.
 const POLICY: Kind = Kind {
     names: &["kubernetes_validating_admission_policy_v1"],
     kind: "ValidatingAdmissionPolicy",

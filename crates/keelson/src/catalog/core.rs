@@ -61,7 +61,7 @@ pub const SERVICE_ACCOUNT: Kind = Kind {
     fields: || service_account(metadata()),
     identity_version: 1,
     data_source: DataSource {
-        // The incumbent's data source has lists where its resource has sets.
+        // hashicorp/kubernetes' data source has lists where its resource has sets.
         extra: || {
             let token = string("default_secret_name").read_only().deprecated();
             let token = token.describe("The first of its `secret`s whose name starts with its own and `-token-`.");
@@ -133,7 +133,7 @@ const REPLICATION_CONTROLLER: Kind = Kind {
     ..Kind::BASE
 };
 
-/// Here alone, the incumbent leaves these to the server. It sends a grace period of 0 unasked, which must stay.
+/// Here alone, hashicorp/kubernetes leaves these to the server. It sends a grace period of 0 unasked, which must stay.
 fn replicated_pod_spec() -> Field {
     let computed = [
         "active_deadline_seconds",

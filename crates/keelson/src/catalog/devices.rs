@@ -3,7 +3,7 @@
 use super::common::*;
 use super::words::*;
 
-pub const KINDS: &[&Kind] = &[&DEVICE_CLASS, &CLAIM, &CLAIM_TEMPLATE];
+pub const KINDS: &[&Kind] = &[&DEVICE_CLASS, &PVC, &CLAIM_TEMPLATE];
 
 const DEVICES: Kind = Kind { api_version: "resource.k8s.io/v1", ..Kind::BASE };
 
@@ -16,7 +16,7 @@ const DEVICE_CLASS: Kind = Kind {
     ..DEVICES
 };
 
-const CLAIM: Kind = Kind {
+const PVC: Kind = Kind {
     names: &["kubernetes_resource_claim_v1"],
     kind: "ResourceClaim",
     plural: "resourceclaims",

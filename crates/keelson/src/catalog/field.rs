@@ -74,7 +74,7 @@ pub enum Destination {
     Object,
     /// It stays in Terraform.
     State,
-    /// The incumbent offers it, but Kubernetes has no such field. It stays in state, with a warning.
+    /// hashicorp/kubernetes offers it, but Kubernetes has no such field. It stays in state, with a warning.
     Nowhere,
     /// To the object but never to state, whenever the named attribute changes.
     WriteOnly {

@@ -28,7 +28,7 @@ pub struct Kind {
     pub scope: Scope,
     /// The top-level fields, `metadata` among them. The engine adds `id` and `timeouts`.
     pub fields: fn() -> Vec<Field>,
-    /// Both are the incumbent's, so that it can open our state. An identity that it lacks has version 0.
+    /// Both are hashicorp/kubernetes', so that it can open our state. An identity that it lacks has version 0.
     pub schema_version: i64,
     pub identity_version: i64,
     pub data_source: DataSource,
@@ -88,7 +88,7 @@ impl Kind {
 pub struct DataSource {
     /// How many of [`Kind::names`] are data sources too.
     pub names: usize,
-    /// Top-level results that the incumbent lets a configuration write.
+    /// Top-level results that hashicorp/kubernetes lets a configuration write.
     pub accepts: &'static [&'static str],
     /// Results that the resource lacks.
     pub extra: fn() -> Vec<Field>,

@@ -11,7 +11,7 @@ use crate::object::{group, group_kind, items, put, remove};
 pub const ADMISSION: &str = "admissionregistration.k8s.io";
 pub const RBAC: &str = "rbac.authorization.k8s.io";
 pub const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
-pub const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
+pub const PVC: (&str, &str) = ("", "PersistentVolumeClaim");
 pub const STATEFUL_SET: (&str, &str) = ("apps", "StatefulSet");
 pub const NAMESPACE: (&str, &str) = ("", "Namespace");
 
@@ -91,19 +91,19 @@ pub fn is_cluster_scoped(kind: (&str, &str)) -> bool {
 
 /// Whether some objects of the kind have a [`loss`].
 pub fn may_hold_data(kind: (&str, &str)) -> bool {
-    matches!(kind, NAMESPACE | CRD | CLAIM | ("", "PersistentVolume") | STATEFUL_SET)
+    matches!(kind, NAMESPACE | CRD | PVC | ("", "PersistentVolume") | STATEFUL_SET)
 }
 
 /// The storage that a PersistentVolumeClaim asks for. Others may raise it.
-pub const CLAIM_REQUEST: [&str; 4] = ["spec", "resources", "requests", "storage"];
+pub const PVC_REQUEST: [&str; 4] = ["spec", "resources", "requests", "storage"];
 
 /// Of a claim, a claim template or a patch to one: the last two name no kind.
 pub fn requested_size(claim: &Json) -> &Json {
-    CLAIM_REQUEST.iter().fold(claim, |json, name| &json[name])
+    PVC_REQUEST.iter().fold(claim, |json, name| &json[name])
 }
 
-pub fn claim_request(object: &Json) -> Option<&Json> {
-    (group_kind(object) == CLAIM).then(|| requested_size(object))
+pub fn pvc_request(object: &Json) -> Option<&Json> {
+    (group_kind(object) == PVC).then(|| requested_size(object))
 }
 
 /// Whether both are sizes, and the first is the smaller.
@@ -114,7 +114,7 @@ pub fn is_smaller(size: &Json, than: &Json) -> bool {
 
 /// The size of the volume that a PersistentVolumeClaim has. Null until it is bound, and for any other object.
 pub fn capacity(object: &Json) -> &Json {
-    if group_kind(object) == CLAIM { &object["status"]["capacity"]["storage"] } else { &Json::Null }
+    if group_kind(object) == PVC { &object["status"]["capacity"]["storage"] } else { &Json::Null }
 }
 
 /// Kubernetes lets a request be lowered to any size that exceeds the claim's capacity.
@@ -128,11 +128,11 @@ pub fn lowers_request(before: &Json, after: &Json, live: &Json) -> bool {
     is_smaller(new, old) && !is_smaller(old, requested_size(live)) && exceeds(new, capacity(live))
 }
 
-/// Raises the request in `wish` to the one that `live` has, which satisfies it.
-pub fn keep_growth(wish: &mut Json, live: &Json) {
-    let asked = requested_size(wish);
-    if let Some(grown) = claim_request(live).filter(|grown| is_smaller(asked, grown)) {
-        put(wish, &CLAIM_REQUEST, grown.clone());
+/// Raises the request in `desired` to the one that `live` has, which satisfies it.
+pub fn keep_growth(desired: &mut Json, live: &Json) {
+    let requested = requested_size(desired);
+    if let Some(grown) = pvc_request(live).filter(|grown| is_smaller(requested, grown)) {
+        put(desired, &PVC_REQUEST, grown.clone());
     }
 }
 
@@ -145,7 +145,7 @@ pub fn loss(object: &Json) -> Option<&'static str> {
         ("", "PersistentVolume") if spec["persistentVolumeReclaimPolicy"] == "Retain" => {
             Some("the cluster's link to the data on its volume")
         }
-        CLAIM | ("", "PersistentVolume") => Some("the data on its volume"),
+        PVC | ("", "PersistentVolume") => Some("the data on its volume"),
         STATEFUL_SET if spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete" => {
             Some("its PersistentVolumeClaims and their data")
         }

@@ -12,7 +12,7 @@ mod kind;
 pub mod lifecycle;
 mod position;
 pub mod readiness;
-pub mod remake;
+pub mod recreate;
 pub mod scale_down;
 mod tables;
 pub mod unions;

@@ -9,7 +9,7 @@ use super::volume_sources::{secret_ref, sources, spell_out_azure_disk};
 use super::words::*;
 use crate::timeouts::minutes;
 
-pub const KINDS: &[&Kind] = &[&VOLUME, &CLAIM];
+pub const KINDS: &[&Kind] = &[&VOLUME, &PVC];
 
 const VOLUME: Kind = Kind {
     names: &["kubernetes_persistent_volume_v1", "kubernetes_persistent_volume"],
@@ -102,7 +102,7 @@ fn azure_disk_fits_its_kind(call: &Call, config: &Value) {
     }
 }
 
-const CLAIM: Kind = Kind {
+const PVC: Kind = Kind {
     names: &["kubernetes_persistent_volume_claim_v1", "kubernetes_persistent_volume_claim"],
     kind: "PersistentVolumeClaim",
     plural: "persistentvolumeclaims",

@@ -49,7 +49,7 @@ impl Table {
 }
 
 fn timeouts() -> Field {
-    // Two of the incumbent's types take `read`. Each request has its own limit, so it bounds nothing.
+    // Two of hashicorp/kubernetes' types take `read`. Each request has its own limit, so it bounds nothing.
     let limits = ["create", "update", "delete", "read"].map(|name| string(name).local("").must(checks::duration));
     single("timeouts", limits.into()).empty_is_absent().local("How long each operation may wait.")
 }

@@ -78,7 +78,7 @@ fn azure_disk() -> Field {
     block("azure_disk", fields)
 }
 
-/// Left out, `fsType` becomes "ext4". For whoever goes back, the incumbent would then replace the volume.
+/// Left out, `fsType` becomes "ext4". For whoever goes back, hashicorp/kubernetes would then replace the volume.
 pub fn spell_out_azure_disk(volume: &mut Json) {
     if let Some(Json::Object(disk)) = volume.get_mut("azureDisk") {
         disk.entry("fsType").or_insert("".into());

@@ -124,8 +124,8 @@ impl Field {
         Field { source: Source::Computed, ..self }
     }
 
-    /// See [`Source::Shared`]. Every field that the incumbent lacks is shared, or sits in a block that is, so that an
-    /// object which already has it keeps it.
+    /// See [`Source::Shared`]. Every field that hashicorp/kubernetes lacks is shared, or sits in a block that is, so
+    /// that an object which already has it keeps it.
     pub fn shared(self) -> Field {
         Field { source: Source::Shared, ..self }
     }
@@ -162,7 +162,8 @@ impl Field {
         Field { sticky: true, ..self }
     }
 
-    /// An import plans no update just to record that this field is configured. Dropped before any apply, it stays, with a warning.
+    /// An import plans no update just to record that this field is configured. Dropped before any apply, it stays, with
+    /// a warning.
     pub fn imports_silently(self) -> Field {
         Field { imports_silently: true, ..self }
     }

@@ -11,7 +11,7 @@ use crate::Json;
 use crate::arguments::timeouts_block;
 use crate::arguments::waits::{self, Goal};
 use crate::catalog::readiness::Verdict;
-use crate::live::apply::KIND_PATIENCE;
+use crate::live::apply::KIND_TIMEOUT;
 use crate::live::{Context, Session, Wait};
 use crate::manifest::content;
 use crate::object::{Address, put};
@@ -80,8 +80,9 @@ impl Reader for OneObject {
         let goal = Goal::of(&config).ok().flatten();
         let timeouts = config.get("timeouts").at(0);
         let deadline = Deadline::start(timeouts, "read", minutes(10));
-        let patience = goal.is_some().then(|| Deadline::start(timeouts, "read", KIND_PATIENCE));
-        let resource = session.resolve(&address, patience).await.map_err(|error| error.at(Path::attribute("kind")))?;
+        let kind_deadline = goal.is_some().then(|| Deadline::start(timeouts, "read", KIND_TIMEOUT));
+        let resource =
+            session.resolve(&address, kind_deadline).await.map_err(|error| error.at(Path::attribute("kind")))?;
         let object = &address.object(resource);
 
         let mut live = session.get(object).await?;

@@ -129,7 +129,7 @@ impl Reader for TypedDataSource {
 }
 
 impl TypedDataSource {
-    /// As the incumbent has it: the configuration, with zero values in `metadata` and null results.
+    /// As hashicorp/kubernetes has it: the configuration, with zero values in `metadata` and null results.
     fn missing(&self, fields: &[Field], config: &Value, namespace: Option<&str>) -> Value {
         let blank = from_json(fields, &serde_json::json!({"metadata": {"namespace": namespace}}), Zeros::All);
         let mut state = config.clone();

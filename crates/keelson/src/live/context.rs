@@ -8,10 +8,10 @@ use cluster::Client;
 use tfplugin::{Call, Diagnostic, Result};
 
 use super::cluster_lookup::ClusterLookup;
+use super::dry_run::{AccessCache, DryRunSetting};
 use super::ledger::Ledger;
 use super::listings::Listings;
 use super::owned_data::OwnedData;
-use super::rehearsal::{DryRun, Rehearsals};
 use crate::ownership::tags::Ignored;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ struct Configured {
     connection: Connection,
     cluster_lookup: Arc<ClusterLookup>,
     ignored: Arc<Ignored>,
-    rehearsals: Arc<Rehearsals>,
+    access_cache: Arc<AccessCache>,
     listings: Arc<Listings>,
 }
 
@@ -80,17 +80,17 @@ impl Context {
         *self.helm_path.lock().unwrap_or_else(PoisonError::into_inner) = path;
     }
 
-    pub(super) fn rehearsals(&self) -> Arc<Rehearsals> {
-        self.lock().rehearsals.clone()
+    pub(super) fn access_cache(&self) -> Arc<AccessCache> {
+        self.lock().access_cache.clone()
     }
 
     pub(super) fn listings(&self) -> Arc<Listings> {
         self.lock().listings.clone()
     }
 
-    pub(crate) fn configure(&self, connection: Connection, ignored: Ignored, dry_run: DryRun) {
-        let rehearsals = Arc::new(Rehearsals::new(dry_run));
-        *self.lock() = Configured { connection, ignored: Arc::new(ignored), rehearsals, ..Configured::default() };
+    pub(crate) fn configure(&self, connection: Connection, ignored: Ignored, dry_run: DryRunSetting) {
+        let access_cache = Arc::new(AccessCache::new(dry_run));
+        *self.lock() = Configured { connection, ignored: Arc::new(ignored), access_cache, ..Configured::default() };
     }
 
     fn lock(&self) -> MutexGuard<'_, Configured> {

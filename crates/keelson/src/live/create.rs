@@ -11,7 +11,7 @@ use super::{Failure, ObjectError, Session};
 use crate::Json;
 use crate::object::put;
 use crate::ownership::owners;
-use crate::provenance::Provenance;
+use crate::ownership_record::OwnershipRecord;
 use crate::timeouts::now;
 
 /// In seconds, for state that says only when a create was first sent.
@@ -36,7 +36,7 @@ pub struct Created {
     /// As sent, if it is unconfirmed.
     pub live: Json,
     /// If the outcome is unknown, all that there is to go by. That has been reported.
-    pub unconfirmed: Option<Provenance>,
+    pub unconfirmed: Option<OwnershipRecord>,
 }
 
 impl Session<'_> {
@@ -45,7 +45,7 @@ impl Session<'_> {
         self.hide(|secrets| secrets.add_object(body));
         let (options, sent) = (&self.write_options(manager), now());
         let session = &self.about(&[body]);
-        let applied = match session.create_successor(object, body, options).await {
+        let applied = match session.create_replacement(object, body, options).await {
             None if *verb == Verb::Apply && !object.name.is_empty() => {
                 Some(session.client.create_by_apply(object, body, options).await)
             }
@@ -68,12 +68,12 @@ impl Session<'_> {
                 let mut live = body.clone();
                 put(&mut live, &["metadata", "name"], name.as_str().into());
                 let until = by.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() + 1;
-                let provenance = Provenance {
+                let ownership_record = OwnershipRecord {
                     unconfirmed_since: Some(sent),
                     unconfirmed_until: Some(until),
-                    ..Provenance::default()
+                    ..OwnershipRecord::default()
                 };
-                Ok(Created { live, unconfirmed: Some(provenance) })
+                Ok(Created { live, unconfirmed: Some(ownership_record) })
             }
             Err(error) => Err(error),
         }
@@ -99,10 +99,10 @@ impl Session<'_> {
         &self,
         object: &ObjectRef,
         creation: &Creation<'_>,
-        provenance: &Provenance,
+        ownership_record: &OwnershipRecord,
     ) -> Result<bool, Failure> {
-        let Some(since) = provenance.unconfirmed_since else { return Ok(true) };
-        let until = provenance.unconfirmed_until.unwrap_or(since.saturating_add(LONGEST_CREATE));
+        let Some(since) = ownership_record.unconfirmed_since else { return Ok(true) };
+        let until = ownership_record.unconfirmed_until.unwrap_or(since.saturating_add(LONGEST_CREATE));
         let [since, until] = [since, until].map(|time| UNIX_EPOCH + Duration::from_secs(time.min(u32::MAX.into())));
         let (options, mut body) = (&self.write_options(creation.manager), creation.body.clone());
         self.hide(|secrets| secrets.add_object(&body));

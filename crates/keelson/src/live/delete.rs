@@ -12,13 +12,13 @@ use crate::decision::{Action, Live, Phase, Policy, Reason, Stored, decide};
 use crate::live::ObjectError;
 use crate::object;
 use crate::object::key::Key;
-use crate::provenance::{Provenance, has_uid, is_kept_by_helm, is_marked_keep};
+use crate::ownership_record::{OwnershipRecord, has_uid, is_kept_by_helm, is_marked_keep};
 use crate::timeouts::Deadline;
 
 /// Why we take an object to be ours, and not one that someone has made under the same name.
 pub enum Evidence<'a> {
     Uid(&'a str),
-    /// What a create that got no reply sent. Its provenance says when.
+    /// What a create that got no reply sent. Its ownership record says when.
     Unconfirmed(Creation<'a>),
     /// The state is from a provider or a release that stored no uid, and has not been refreshed since.
     Name,
@@ -29,13 +29,13 @@ impl<'a> Evidence<'a> {
     /// What a resource's state amounts to. `creation` gives what it would have sent.
     pub fn of(
         uid_in_state: Option<&'a str>,
-        provenance: &'a Provenance,
+        ownership_record: &'a OwnershipRecord,
         is_private_withheld: bool,
         creation: impl FnOnce() -> Creation<'a>,
     ) -> Evidence<'a> {
-        match provenance.own_uid(uid_in_state) {
+        match ownership_record.own_uid(uid_in_state) {
             Some(uid) => Evidence::Uid(uid),
-            None if provenance.unconfirmed_since.is_some() => Evidence::Unconfirmed(creation()),
+            None if ownership_record.unconfirmed_since.is_some() => Evidence::Unconfirmed(creation()),
             // Terraform does that when it replaces a tainted resource, as an unconfirmed create is.
             None if is_private_withheld => Evidence::None,
             None => Evidence::Name,
@@ -48,7 +48,7 @@ pub struct DeleteRequest<'a> {
     pub dependents: &'a Dependents,
     pub evidence: Evidence<'a>,
     /// What the plan went by.
-    pub planned: &'a Provenance,
+    pub planned: &'a OwnershipRecord,
     pub policy: Policy,
 }
 
@@ -56,7 +56,7 @@ pub struct DeleteRequest<'a> {
 pub enum Deleted {
     Yes,
     /// It stays in the cluster, and a warning has said why.
-    Spared,
+    Retained,
 }
 
 pub enum Deleting {
@@ -71,7 +71,7 @@ impl Session<'_> {
         &self,
         found: &Found,
         evidence: &Evidence<'_>,
-        planned: &Provenance,
+        planned: &OwnershipRecord,
     ) -> Result<bool, ObjectError> {
         let Found { object, live } = found;
         match evidence {
@@ -93,12 +93,12 @@ impl Session<'_> {
         let DeleteRequest { found, dependents, evidence, planned, policy } = request;
         let (key, object) = (Key::of_object(&found.object), &found.live);
         let own_loss = lifecycle::loss(object);
-        let holds_spared = own_loss.and_then(|_| self.context.ledger.spared_in(object));
+        let holds_retained = own_loss.and_then(|_| self.context.ledger.retained_in(object));
         let live = Live {
             is_ours: self.is_ours(found, evidence, planned).await?,
             is_kept: is_marked_keep(object) || policy.heeds_helm_keep && is_kept_by_helm(object),
             loss: dependents.loss(&key, own_loss),
-            holds_kept: dependents.kept(policy.heeds_helm_keep).or(holds_spared),
+            holds_kept: dependents.kept(policy.heeds_helm_keep).or(holds_retained),
             ..Live::default()
         };
         // State without a uid has never been refreshed, so its plan went by the kind.
@@ -112,7 +112,7 @@ impl Session<'_> {
         let action = action.map_err(|refusal| guards::refused(&key, &refusal))?;
         if let Action::Forget(reason) = &action {
             if *reason != Reason::NotOurs || own_loss.is_some() {
-                self.context.ledger.spares(&key);
+                self.context.ledger.retains(&key);
             }
             self.call.report(guards::forgotten(&key, reason));
         }
@@ -124,7 +124,7 @@ impl Session<'_> {
         &self,
         found: &Found,
         evidence: Evidence<'_>,
-        planned: &Provenance,
+        planned: &OwnershipRecord,
         deadline: Deadline,
     ) -> Result<Deleted, ObjectError> {
         let dependents = &self.dependents_of(found).await?;
@@ -138,10 +138,10 @@ impl Session<'_> {
     /// For several objects, of which one may not go until another has been asked to.
     pub async fn begin_delete(&self, request: DeleteRequest<'_>, deadline: Deadline) -> Result<Deleting, ObjectError> {
         if self.decide_deletion(&request).await? != Action::Delete {
-            return Ok(Deleting::Done(Deleted::Spared));
+            return Ok(Deleting::Done(Deleted::Retained));
         }
         let Found { object, live } = request.found;
-        let live = &self.finish_remake(object, live, deadline).await?;
+        let live = &self.finish_recreate(object, live, deadline).await?;
         self.note_schemas(live).await;
         let wait = Wait { session: self, object, deadline };
         let kind = catalog::table_of(live).map(|table| table.kind);
@@ -171,7 +171,7 @@ impl Session<'_> {
     async fn conclude_delete(&self, object: &ObjectRef, outcome: Result<(), ObjectError>) -> Result<(), ObjectError> {
         let key = Key::of_object(object);
         if !self.dry_run && outcome.is_ok() {
-            self.context.ledger.buries(&key);
+            self.context.ledger.note_deleted(&key);
         }
         let (group, kind) = key.group_kind();
         match outcome {

@@ -9,7 +9,7 @@ use crate::Json;
 use crate::catalog::lifecycle::{self, CRD, STATEFUL_SET};
 use crate::object::key::Key;
 use crate::object::{Address, group_kind, items, uid};
-use crate::provenance::{is_kept_by_helm, is_marked_keep};
+use crate::ownership_record::{is_kept_by_helm, is_marked_keep};
 
 /// Only metadata, and only of the kinds that the account may list.
 #[derive(Default)]

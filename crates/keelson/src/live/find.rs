@@ -134,16 +134,22 @@ impl Session<'_> {
         matches!(self.served(api_version, kind).await, Ok(None))
     }
 
-    /// Waits until the kind is served. With no `patience`, it looks once.
-    pub async fn resolve(&self, address: &Address, patience: Option<Deadline>) -> Result<ApiResource, ObjectError> {
-        let patience = patience.filter(|_| !self.dry_run);
+    /// Waits until the kind is served. With no `kind_deadline`, it looks once.
+    pub async fn resolve(
+        &self,
+        address: &Address,
+        kind_deadline: Option<Deadline>,
+    ) -> Result<ApiResource, ObjectError> {
+        let kind_deadline = kind_deadline.filter(|_| !self.dry_run);
         loop {
             match self.served(&address.api_version, &address.kind).await? {
                 Some(resource) => return Ok(resource),
-                None if lifecycle::is_custom(address.group()) && patience.is_some_and(|it| Instant::now() < it.at) => {
+                None if lifecycle::is_custom(address.group())
+                    && kind_deadline.is_some_and(|it| Instant::now() < it.at) =>
+                {
                     self.unless_stopped(sleep(POLL_INTERVAL)).await?;
                 }
-                None => return Err(self.not_served(address, patience).await),
+                None => return Err(self.not_served(address, kind_deadline).await),
             }
         }
     }

@@ -9,31 +9,41 @@ use super::{Context, Found, Session};
 use crate::Json;
 use crate::decision::{Policy, Reason, Refusal};
 use crate::object::key::Key;
-use crate::provenance::{KEEP, Provenance};
+use crate::ownership_record::{KEEP, OwnershipRecord};
 
 /// An object that a resource has in state.
 pub struct Subject<'a> {
     pub key: Key,
     /// The object as state has it.
     pub stored: &'a Json,
-    pub provenance: &'a Provenance,
+    pub ownership_record: &'a OwnershipRecord,
 }
 
 impl Subject<'_> {
     pub fn loss(&self) -> Option<&str> {
-        self.provenance.loss(self.stored)
+        self.ownership_record.loss(self.stored)
     }
 }
 
 impl Session<'_> {
-    /// Brings `provenance` up to date with what a refresh has found, and says if that is not our object.
-    pub fn observe(&self, found: &Found, provenance: &mut Provenance, uid_in_state: Option<&str>, manager: &str) {
-        let is_restored = provenance.namesake.is_none()
-            && provenance.own_uid(uid_in_state).is_some_and(|uid| self.context.is_restored(uid));
-        provenance.see(&found.live, if is_restored { crate::object::uid(&found.live) } else { uid_in_state }, manager);
-        self.context.ledger.sees(&Key::of_object(&found.object), provenance);
-        if provenance.namesake.is_some() {
-            let rule = match provenance.loss {
+    /// Brings `ownership_record` up to date with what a refresh has found, and says if that is not our object.
+    pub fn observe(
+        &self,
+        found: &Found,
+        ownership_record: &mut OwnershipRecord,
+        uid_in_state: Option<&str>,
+        manager: &str,
+    ) {
+        let is_restored = ownership_record.other_uid.is_none()
+            && ownership_record.own_uid(uid_in_state).is_some_and(|uid| self.context.is_restored(uid));
+        ownership_record.see(
+            &found.live,
+            if is_restored { crate::object::uid(&found.live) } else { uid_in_state },
+            manager,
+        );
+        self.context.ledger.sees(&Key::of_object(&found.object), ownership_record);
+        if ownership_record.other_uid.is_some() {
+            let rule = match ownership_record.loss {
                 Some(_) => "It holds data, so Keelson will neither replace nor delete it",
                 None => "A destroy leaves it in the cluster, unless an update has been applied to it first",
             };

@@ -12,7 +12,7 @@ use crate::Json;
 use crate::catalog::lifecycle;
 use crate::catalog::scale_down::ScaleDown;
 use crate::object::key::Key;
-use crate::provenance::{KEEP, Provenance};
+use crate::ownership_record::{KEEP, OwnershipRecord};
 
 #[derive(Default)]
 pub struct Ledger(Mutex<Pages>);
@@ -24,7 +24,7 @@ struct Pages {
     /// Some bundle, new or not, cannot say what it lists.
     has_unknown_list: bool,
     /// What bundles delete that holds data, each with its manifest.
-    doomed: Vec<(Key, Json)>,
+    to_delete: Vec<(Key, Json)>,
     /// By name, since a plan may not know whether a kind has namespaces.
     objects: BTreeMap<String, Vec<(Key, Entry)>>,
 }
@@ -35,10 +35,10 @@ struct Entry {
     is_listed_by_resource: bool,
     deleted: Option<By>,
     /// What a refresh found, if a guard may apply.
-    seen: Option<Provenance>,
+    seen: Option<OwnershipRecord>,
     /// The bundles that give it up.
     leaving: BTreeSet<String>,
-    spared: bool,
+    retained: bool,
     is_replaced: bool,
     scale_down: Option<ScaleDown>,
     /// How many resources have it in state, and how many have been planned to have it after the apply.
@@ -83,14 +83,14 @@ impl Ledger {
             entry.check(key)
         })?;
         let pages = self.pages();
-        let container = pages.doomed.iter().find(|(_, manifest)| is_inside(key, manifest));
+        let container = pages.to_delete.iter().find(|(_, manifest)| is_inside(key, manifest));
         container.map_or(Ok(()), |(container, _)| Err(still_inhabited(container, key)))
     }
 
     /// A bundle's plan deletes an object that holds data. Fails if a configuration has, or may have, a part of that data.
     pub fn deletes_data(&self, key: &Key, manifest: &Json) -> Result<()> {
         let mut pages = self.pages();
-        pages.doomed.push((key.clone(), manifest.clone()));
+        pages.to_delete.push((key.clone(), manifest.clone()));
         let mut listed = pages.objects.values().flatten().filter(|(_, entry)| entry.listed.is_some());
         match listed.find(|(other, _)| is_inside(other, manifest)) {
             Some((inhabitant, _)) => Err(still_inhabited(key, inhabitant)),
@@ -201,24 +201,24 @@ impl Ledger {
         })
     }
 
-    pub(super) fn sees(&self, key: &Key, provenance: &Provenance) {
-        if provenance.is_kept() || provenance.loss.is_some() {
-            self.with(key, |entry| entry.seen = Some(provenance.clone()));
+    pub(super) fn sees(&self, key: &Key, ownership_record: &OwnershipRecord) {
+        if ownership_record.is_kept() || ownership_record.loss.is_some() {
+            self.with(key, |entry| entry.seen = Some(ownership_record.clone()));
         }
     }
 
-    pub(super) fn seen(&self, key: &Key) -> Option<Provenance> {
+    pub(super) fn seen(&self, key: &Key) -> Option<OwnershipRecord> {
         self.with(key, |entry| entry.seen.clone())
     }
 
     /// The object was left in the cluster, so what contains it must stay too.
-    pub fn spares(&self, key: &Key) {
-        self.with(key, |entry| entry.spared = true);
+    pub fn retains(&self, key: &Key) {
+        self.with(key, |entry| entry.retained = true);
     }
 
     /// Another resource that had it has deleted it after all.
-    pub(super) fn buries(&self, key: &Key) {
-        self.with(key, |entry| entry.spared = false);
+    pub(super) fn note_deleted(&self, key: &Key) {
+        self.with(key, |entry| entry.retained = false);
     }
 
     /// The plan deletes the object to make it again, perhaps under another name.
@@ -236,25 +236,26 @@ impl Ledger {
     }
 
     /// Whether the object goes in any case, with a Namespace that the plan replaces.
-    pub fn is_doomed(&self, key: &Key) -> bool {
+    pub fn is_to_be_deleted(&self, key: &Key) -> bool {
         let namespace = |name| Key { group: String::new(), kind: lifecycle::NAMESPACE.1.into(), namespace: None, name };
         key.namespace.clone().is_some_and(|name| self.with(&namespace(name), |entry| entry.is_replaced))
     }
 
-    pub(super) fn spared_in(&self, container: &Json) -> Option<Key> {
+    pub(super) fn retained_in(&self, container: &Json) -> Option<Key> {
         let pages = self.pages();
         let mut entries = pages.objects.values().flatten();
-        entries.find(|(key, entry)| entry.spared && is_inside(key, container)).map(|(key, _)| key.clone())
+        entries.find(|(key, entry)| entry.retained && is_inside(key, container)).map(|(key, _)| key.clone())
     }
 
     fn with<T>(&self, key: &Key, work: impl FnOnce(&mut Entry) -> T) -> T {
         let mut pages = self.pages();
-        let namesakes = pages.objects.entry(key.name.clone()).or_default();
-        let index = namesakes.iter().position(|(other, _)| other.is_same_object(key, false)).unwrap_or_else(|| {
-            namesakes.push((key.clone(), Entry::default()));
-            namesakes.len() - 1
-        });
-        work(&mut namesakes[index].1)
+        let with_other_uid = pages.objects.entry(key.name.clone()).or_default();
+        let index =
+            with_other_uid.iter().position(|(other, _)| other.is_same_object(key, false)).unwrap_or_else(|| {
+                with_other_uid.push((key.clone(), Entry::default()));
+                with_other_uid.len() - 1
+            });
+        work(&mut with_other_uid[index].1)
     }
 
     fn pages(&self) -> MutexGuard<'_, Pages> {
@@ -277,7 +278,7 @@ fn still_inhabited(container: &Key, inhabitant: &Key) -> Diagnostic {
 
 impl Pages {
     fn check_unknown(&self) -> Result<()> {
-        let Some((key, _)) = self.doomed.first().filter(|_| self.has_unknown_list) else { return Ok(()) };
+        let Some((key, _)) = self.to_delete.first().filter(|_| self.has_unknown_list) else { return Ok(()) };
         Err(Diagnostic::error("This plan may delete an object that another resource manages").detail(format!(
             "One bundle or chart deletes {}, which holds data. Another may have it, but its objects are not known until \
              apply.\n\nTo rename a resource or a module, add a moved block. Otherwise make the two changes in separate \
@@ -288,7 +289,8 @@ impl Pages {
 }
 
 impl Entry {
-    /// Between plain resources, an object without data may be deleted and made again: both are in the plan for all to see.
+    /// Between plain resources, an object without data may be deleted and made again: both are in the plan for all to
+    /// see.
     fn check(&self, key: &Key) -> Result<()> {
         if self.listed.zip(self.deleted).is_none_or(|both| both == (By::Resource, By::Resource)) {
             return Ok(());

@@ -55,7 +55,7 @@ pub fn lost_additions(object: &dyn Display, lists: &[Path]) -> Option<Diagnostic
     let lines = lists.iter().map(|path| format!("  {path} has items from another field manager"));
     let lines = lines.reduce(|all, line| format!("{all}\n{line}"))?;
     Some(Diagnostic::warning(format!("The update removes list items of {object} that are not configured")).detail(
-        format!("{lines}\n\nThe update replaces that list, or removes the block around it. To keep the items, configure them."),
+        format!("{lines}\n\nThe update writes or removes the whole block around that list. To keep the items, configure them."),
     ))
 }
 

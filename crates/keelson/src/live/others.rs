@@ -36,7 +36,7 @@ impl Context {
 
     /// The object is left in the cluster, so its Namespace or CRD must stay too.
     pub fn note_retained(&self, key: &Key) {
-        self.ledger.spares(key);
+        self.ledger.retains(key);
     }
 
     /// A configuration has the object. Fails if the same plan deletes it.
@@ -54,7 +54,8 @@ impl Context {
         self.ledger.note_unknown_objects();
     }
 
-    /// Objects that are not known until apply may hold data. Fails if another bundle deletes any, since it may be one of them.
+    /// Objects that are not known until apply may hold data. Fails if another bundle deletes any, since it may be one
+    /// of them.
     pub fn note_unknown_data(&self) -> Result<()> {
         self.ledger.lists_unknown()
     }

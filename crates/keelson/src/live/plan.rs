@@ -10,11 +10,11 @@ use super::{Context, Session};
 use crate::Json;
 use crate::catalog::lifecycle;
 use crate::catalog::lifecycle::STATEFUL_SET;
-use crate::catalog::remake;
+use crate::catalog::recreate;
 use crate::catalog::scale_down::ScaleDown;
 use crate::decision::{Action, Desired, Live, Phase, Policy, Reason, Stored, decide};
 use crate::object::key::Key;
-use crate::provenance::{Provenance, is_kept_by_helm, is_marked_keep};
+use crate::ownership_record::{OwnershipRecord, is_kept_by_helm, is_marked_keep};
 
 #[derive(Clone, Copy)]
 pub struct Planner<'a> {
@@ -38,7 +38,7 @@ pub struct Decided {
     pub action: Action,
     /// What would be lost by it.
     pub loss: Option<String>,
-    /// The objects with data that go too, as [`Provenance::dependents`] must have them for the delete.
+    /// The objects with data that go too, as [`OwnershipRecord::dependents`] must have them for the delete.
     pub dependents: Vec<String>,
 }
 
@@ -57,18 +57,18 @@ pub const UNFORESEEN: &str = "If the plan that you approved could not show this,
 
 impl Subject<'_> {
     fn as_stored(&self) -> Stored {
-        let Provenance { kept_in_config, refreshed, .. } = *self.provenance;
+        let OwnershipRecord { kept_in_config, refreshed, .. } = *self.ownership_record;
         Stored { is_kept: kept_in_config, was_refreshed: refreshed, is_unfinished: false, is_loss_planned: true }
     }
 }
 
 impl Session<'_> {
     /// None if the cluster cannot be asked. The delete looks again, and refuses to lose what the plan has not named.
-    pub async fn planned_dependents(&self, Subject { key, stored, provenance }: &Subject<'_>) -> Dependents {
-        if provenance.is_kept() || provenance.namesake.is_some() {
+    pub async fn planned_dependents(&self, Subject { key, stored, ownership_record }: &Subject<'_>) -> Dependents {
+        if ownership_record.is_kept() || ownership_record.other_uid.is_some() {
             return Dependents::default();
         }
-        let search = Box::pin(self.dependents(key, stored, provenance.uid.as_deref()));
+        let search = Box::pin(self.dependents(key, stored, ownership_record.uid.as_deref()));
         self.briefly(search).await.and_then(Result::ok).unwrap_or_default()
     }
 }
@@ -81,14 +81,14 @@ impl Planner<'_> {
 
     /// The object as the refresh saw it.
     fn last_seen(&self, subject: &Subject<'_>, dependents: &Dependents) -> Live {
-        let Subject { key, provenance, .. } = subject;
+        let Subject { key, ownership_record, .. } = subject;
         Live {
-            is_ours: provenance.namesake.is_none(),
+            is_ours: ownership_record.other_uid.is_none(),
             is_terminating: false,
-            is_kept: provenance.kept_live,
+            is_kept: ownership_record.kept_live,
             loss: dependents.loss(key, subject.loss()),
             holds_kept: dependents.kept(self.policy.heeds_helm_keep),
-            goes_with_namespace: self.context.ledger.is_doomed(key),
+            goes_with_namespace: self.context.ledger.is_to_be_deleted(key),
         }
     }
 
@@ -101,10 +101,10 @@ impl Planner<'_> {
 
     pub async fn update(&self, change: Change<'_>) -> Result<Decided> {
         let Change { subject, after, mut desired, is_unfinished } = change;
-        let Subject { key, stored: before, provenance } = &subject;
+        let Subject { key, stored: before, ownership_record } = &subject;
         desired.is_kept = is_marked_keep(after) || self.policy.heeds_helm_keep && is_kept_by_helm(after);
-        let was_interrupted = provenance.remaking && provenance.namesake.is_none();
-        desired.recreates = key.group_kind() == STATEFUL_SET && (remake::is_needed(before, after) || was_interrupted);
+        let was_interrupted = ownership_record.recreating && ownership_record.other_uid.is_none();
+        desired.recreates = key.group_kind() == STATEFUL_SET && (recreate::is_needed(before, after) || was_interrupted);
         let may_be_replaced = !desired.immutable.is_empty() || !desired.unknown_immutable.is_empty();
         let dependents = if may_be_replaced { self.dependents(&subject).await } else { Dependents::default() };
         let live = self.last_seen(&subject, &dependents);
@@ -115,7 +115,7 @@ impl Planner<'_> {
             return Ok(Decided { action, loss: live.loss, dependents: dependents.names(key) });
         }
         if action == Action::Recreate {
-            self.context.plan_remake(self.call, key, [before, after], provenance).await?;
+            self.context.plan_recreate(self.call, key, [before, after], ownership_record).await?;
         }
         Ok(Decided { action, loss: self.scale_down(key, before, after)?, dependents: Vec::new() })
     }
@@ -172,7 +172,7 @@ impl Planner<'_> {
         Ok(Decided { action, loss: live.loss, dependents: dependents.names(key) })
     }
 
-    /// The destroy of a resource that is one object. Gives what [`Provenance::dependents`] must have for the delete.
+    /// The destroy of a resource that is one object. Gives what [`OwnershipRecord::dependents`] must have for the delete.
     pub async fn destroy(&self, subject: &Subject<'_>) -> Result<Vec<String>> {
         // Terraform plans the destroy of an object that `create_before_destroy` has deposed only during the apply.
         if self.context.phase(self.call) == Phase::Apply {
@@ -190,7 +190,12 @@ impl Planner<'_> {
     /// For the plan of a create, which may be the second half of a replacement that we did not ask for. `replaced` is
     /// from the private state that Terraform passes on under `-replace`, and is updated for the destroy step. For a
     /// tainted resource Terraform passes on none, but it has refreshed the object.
-    pub async fn creation(&self, key: Option<&Key>, object: &Json, replaced: Option<&mut Provenance>) -> Result<()> {
+    pub async fn creation(
+        &self,
+        key: Option<&Key>,
+        object: &Json,
+        replaced: Option<&mut OwnershipRecord>,
+    ) -> Result<()> {
         let ledger = &self.context.ledger;
         if let Some(key) = key {
             let is_blind = replaced.is_none() && self.context.phase(self.call) == Phase::Unrefreshed;
@@ -201,28 +206,28 @@ impl Planner<'_> {
                         "It holds data, and only a refresh shows that it is still this resource's own. Plan with one.",
                     ));
             }
-            if let Some(provenance) = replaced.as_deref().or(ledger.seen(key).as_ref()) {
-                self.requested_replacement(&Subject { key: key.clone(), stored: object, provenance }).await?;
+            if let Some(ownership_record) = replaced.as_deref().or(ledger.seen(key).as_ref()) {
+                self.requested_replacement(&Subject { key: key.clone(), stored: object, ownership_record }).await?;
             }
             ledger.lists(key, By::Resource)?;
         }
         // The plan has said that this is another object, and its name is needed.
-        if let Some(provenance) = replaced.filter(|it| it.namesake.is_some() && it.loss.is_none()) {
-            provenance.uid = provenance.namesake.take();
+        if let Some(ownership_record) = replaced.filter(|it| it.other_uid.is_some() && it.loss.is_none()) {
+            ownership_record.uid = ownership_record.other_uid.take();
         }
         Ok(())
     }
 
     /// Terraform shows no warning from this plan, so it can name no dependents.
     async fn requested_replacement(&self, subject: &Subject<'_>) -> Result<()> {
-        let Subject { key, provenance, .. } = subject;
+        let Subject { key, ownership_record, .. } = subject;
         // Under a new name, `subject` is not the object that goes. During apply, that has gone already.
         let may_look = self.context.ledger.is_stored(key) && self.context.phase(self.call) == Phase::Plan;
         let dependents = if may_look { self.dependents(subject).await } else { Dependents::default() };
         let stored =
-            Stored { is_loss_planned: dependents.are_among(key, &provenance.dependents), ..subject.as_stored() };
+            Stored { is_loss_planned: dependents.are_among(key, &ownership_record.dependents), ..subject.as_stored() };
         let desired = Desired { is_replacement_requested: true, ..Desired::default() };
-        let old = Subject { key: key.clone(), stored: &Json::Null, provenance };
+        let old = Subject { key: key.clone(), stored: &Json::Null, ownership_record };
         self.decide(key, &stored, Some(&desired), &self.last_seen(&old, &dependents))?;
         self.context.ledger.replaces(key);
         Ok(())

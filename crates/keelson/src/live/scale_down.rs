@@ -9,7 +9,7 @@ use crate::catalog::scale_down::ScaleDown;
 use crate::object::Address;
 use crate::object::key::Key;
 use crate::ownership::{Owners, TYPED_MANAGER};
-use crate::provenance::{KEEP, is_marked_keep};
+use crate::ownership_record::{KEEP, is_marked_keep};
 
 impl Session<'_> {
     /// `body` is what `manager` is about to send for the object `live`.

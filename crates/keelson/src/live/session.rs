@@ -6,8 +6,8 @@ use cluster::{Client, ObjectRef, WriteOptions};
 use tfplugin::{Call, Diagnostic, Result};
 
 use super::Context;
+use super::dry_run::{AccessCache, ActiveDryRun};
 use super::redaction::Secrets;
-use super::rehearsal::{Rehearsals, Trial};
 use super::room::Room;
 use crate::Json;
 use crate::decision::Phase;
@@ -22,10 +22,10 @@ pub struct Session<'a> {
     /// Its reads may be answered from a list.
     pub(super) is_refresh: bool,
     pub(super) secrets: Arc<Mutex<Secrets>>,
-    pub(super) rehearsals: Arc<Rehearsals>,
+    pub(super) access_cache: Arc<AccessCache>,
     pub(super) room: Arc<Room>,
-    pub(super) trial: Option<Arc<Trial>>,
-    /// Takes what a rehearsal's write code reports, such as overrides, which only an apply should say.
+    pub(super) active_dry_run: Option<Arc<ActiveDryRun>>,
+    /// Takes what a dry run's write code reports, such as overrides, which only an apply should say.
     pub(super) aside: Call,
 }
 
@@ -39,9 +39,9 @@ impl<'a> Session<'a> {
             dry_run: false,
             is_refresh: false,
             secrets: Arc::default(),
-            rehearsals: context.rehearsals(),
+            access_cache: context.access_cache(),
             room: Arc::default(),
-            trial: None,
+            active_dry_run: None,
             aside: Call::default(),
         };
         let secrets = session.secrets.clone();
@@ -75,8 +75,8 @@ impl<'a> Session<'a> {
     }
 
     /// A session that finds out whether the server would accept a write, and stores nothing.
-    pub fn trying(&self) -> Session<'a> {
-        Session { dry_run: true, trial: None, client: self.client.without_warnings(), ..self.clone() }
+    pub fn without_storing(&self) -> Session<'a> {
+        Session { dry_run: true, active_dry_run: None, client: self.client.without_warnings(), ..self.clone() }
     }
 
     /// Logs at `info`, redacted as a diagnostic would be.
@@ -97,7 +97,7 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn write_options(&self, manager: &str) -> WriteOptions {
-        self.trial.iter().for_each(|trial| trial.note_write());
+        self.active_dry_run.iter().for_each(|active_dry_run| active_dry_run.note_write());
         WriteOptions { field_manager: manager.into(), force: false, strict: true, dry_run: self.dry_run }
     }
 

@@ -90,11 +90,11 @@ pub fn remove_metadata(object: &mut Json, names: &[&str]) {
 
 /// `manifest`, edited to have the content `shown`. A Secret's changed value becomes the placeholder.
 pub fn with_drift(manifest: &Json, mut shown: Json) -> Json {
-    let mut asked = of(manifest);
+    let mut desired = of(manifest);
     let mut manifest = manifest.clone();
     if is_secret(&manifest) {
-        let (asked, shown) = (remove(&mut asked, "data"), remove(&mut shown, "data"));
-        for (key, _) in members(&asked).filter(|(key, value)| shown[key] != **value) {
+        let (desired, shown) = (remove(&mut desired, "data"), remove(&mut shown, "data"));
+        for (key, _) in members(&desired).filter(|(key, value)| shown[key] != **value) {
             let member = if manifest["stringData"][key].is_null() { "data" } else { "stringData" };
             match manifest.get_mut(member) {
                 Some(values) if shown[key].is_null() => drop(remove(values, key)),
@@ -103,18 +103,18 @@ pub fn with_drift(manifest: &Json, mut shown: Json) -> Json {
             }
         }
     }
-    lay_over(&asked, &shown, &manifest)
+    lay_over(&desired, &shown, &manifest)
 }
 
 /// The content with the live value for each placeholder, which `ignore_changes` carries from state into a plan.
-pub fn without_placeholders(asked: &Json, live: &Json) -> Json {
-    let mut asked = asked.clone();
-    if let Some(Json::Object(data)) = asked.get_mut("data").filter(|_| is_secret(live)) {
+pub fn without_placeholders(desired: &Json, live: &Json) -> Json {
+    let mut desired = desired.clone();
+    if let Some(Json::Object(data)) = desired.get_mut("data").filter(|_| is_secret(live)) {
         let folded = BASE64_STANDARD.encode(PLACEHOLDER);
         for (key, value) in data.iter_mut().filter(|(_, value)| **value == PLACEHOLDER || **value == folded) {
             *value = live["data"][key].clone();
         }
         data.retain(|_, value| !value.is_null());
     }
-    asked
+    desired
 }

@@ -7,9 +7,9 @@ use tfplugin::{Path, Step};
 use super::openapi::Schema;
 use super::view::{Additions, Projection, View};
 use super::writers::Writers;
-use super::{Memory, blanks, ceded, content, derived};
+use super::{PrivateState, content, dependent_defaults, empty_values, other_managers};
 use crate::Json;
-use crate::catalog::lifecycle::{self, CLAIM_REQUEST};
+use crate::catalog::lifecycle::{self, PVC_REQUEST};
 use crate::catalog::unions::{self, Excluded};
 use crate::catalog::{self, Position};
 use crate::object::field_path::Paths;
@@ -27,7 +27,7 @@ pub struct Difference {
     pub staying: Json,
     /// The live object as it should become.
     pub target: Json,
-    /// An apply would leave a dropped field in place, or reset a computed or ceded one.
+    /// An apply would leave a dropped field in place, or reset a computed one or another manager's.
     pub needs_patch: bool,
     /// Unconfigured fields that `target` lacks because they cannot stand beside configured ones.
     pub excluded: Vec<Excluded>,
@@ -46,12 +46,12 @@ impl Difference {
     pub fn new(view: View<'_>, before: &Json, after: &Json, live: &Json, schema: Option<Schema<'_>>) -> Difference {
         let (staying, lingers) = without_dropped(view, before, after, live, true);
 
-        let ceded = ceded::find(view, before, after, &staying);
-        let ours = &*ceded::undone(&ceded, &staying);
+        let other_managers = other_managers::find(view, before, after, &staying);
+        let ours = &*other_managers::undone(&other_managers, &staying);
 
         let is_unchanged = |path: &&Path| match before {
             Json::Null => !field_path::get(live, &path.0).is_null(),
-            _ if view.memory.had_configured(path, field_path::get(after, &path.0)) => true,
+            _ if view.private_state.had_configured(path, field_path::get(after, &path.0)) => true,
             _ => counterpart(before, after, path) == field_path::get(after, &path.0),
         };
         let computed: Vec<Path> = view.computed.iter().filter(is_unchanged).cloned().collect();
@@ -70,18 +70,21 @@ impl Difference {
             let others = items(&staying["metadata"]["finalizers"]).iter().filter(|name| !finalizers.contains(name));
             finalizers.extend(others.cloned().collect::<Vec<_>>());
         }
-        let mut stale = derived::stale(after, live, &target, |_| false);
-        stale.retain(|it| !it.managers.iter().any(|other| view.manager.is_rival(other, &view.memory.predecessors)));
+        let mut stale = dependent_defaults::stale(after, live, &target, |_| false);
+        stale.retain(|it| {
+            !it.managers.iter().any(|other| view.manager.is_other_manager(other, &view.private_state.predecessors))
+        });
         stale.iter().for_each(|it| field_path::set(&mut target, &it.path, it.value.clone()));
         let excluded = unions::excluded(after, &target, schema.map_or(&Json::Null, Schema::as_json));
         unions::remove(&mut target, &excluded);
 
-        let mut search = Conflicts { writers: Writers::of(live, view.manager, view.memory), found: Vec::new() };
+        let mut search = Conflicts { writers: Writers::of(live, view.manager, view.private_state), found: Vec::new() };
         search.within("", &Path::default(), [before, &staying, &target], &Owners::of(live));
         // Kubernetes itself decides whether a claim's request may change.
-        search.found.retain(|it| lifecycle::claim_request(&target).is_none() || it.field != CLAIM_REQUEST.join("."));
+        search.found.retain(|it| lifecycle::pvc_request(&target).is_none() || it.field != PVC_REQUEST.join("."));
         let lingers = lingers || loses_an_item("", &staying, &target, &Owners::of(live));
-        let needs_patch = lingers || spares_computed || !ceded.is_empty() || !stale.is_empty() || !excluded.is_empty();
+        let needs_patch =
+            lingers || spares_computed || !other_managers.is_empty() || !stale.is_empty() || !excluded.is_empty();
         Difference { conflicts: search.found, staying, target, needs_patch, excluded }
     }
 
@@ -140,7 +143,7 @@ fn counterpart<'a>(mut before: &'a Json, mut after: &Json, path: &Path) -> &'a J
 /// Also says whether an apply would fail to remove any of them.
 fn without_dropped(view: View<'_>, before: &Json, after: &Json, live: &Json, in_place: bool) -> (Json, bool) {
     let mut staying = live.clone();
-    let writers = Writers::of(live, view.manager, view.memory);
+    let writers = Writers::of(live, view.manager, view.private_state);
     let mut removal = Removal { view, writers, in_place, lingers: false, path: Path::default() };
     removal.members(before, after, &mut staying, &Owners::of(live), Position::of(after).unwrap_or_default());
     (staying, removal.lingers)
@@ -159,7 +162,7 @@ struct Removal<'a> {
 impl Removal<'_> {
     fn members(&mut self, before: &Json, after: &Json, live: &mut Json, owners: &Owners<'_>, position: Position) {
         if let Some(alias) = stale_alias(before, after, live, position)
-            && !self.has_rival(&owners.member(alias))
+            && !self.has_other_manager(&owners.member(alias))
         {
             remove(live, alias);
             self.lingers = true;
@@ -180,7 +183,7 @@ impl Removal<'_> {
         self.lingers |= new.as_object().is_some_and(|it| it.is_empty()) && !SHARED_MAPS.contains(&name);
         let is_shared = match old {
             Json::Object(_) => {
-                SHARED_MAPS.contains(&name) || self.has_rival(owners) && owners.is_by_parts() == Some(true)
+                SHARED_MAPS.contains(&name) || self.has_other_manager(owners) && owners.is_by_parts() == Some(true)
             }
             Json::Array(_) => owners.is_by_parts().unwrap_or(is_list_of_objects(old)),
             _ => false,
@@ -230,15 +233,15 @@ impl Removal<'_> {
         });
     }
 
-    fn has_rival(&self, owners: &Owners<'_>) -> bool {
-        owners.managers().any(|other| self.view.manager.is_rival(other, &self.view.memory.predecessors))
+    fn has_other_manager(&self, owners: &Owners<'_>) -> bool {
+        owners.managers().any(|other| self.view.manager.is_other_manager(other, &self.view.private_state.predecessors))
     }
 
     /// A dropped field stays with a manager that applies it too, or to which it had been left.
     fn may_remove(&mut self, configured: &Json, live: &Json, owners: &Owners<'_>) -> bool {
         let is_applied_too = owners.is_applied_by(&self.view.manager.name)
             && owners.managers().any(|other| self.writers.may_keep(other) && owners.is_applied_by(other));
-        let is_changed = !ceded::agrees(configured, live, &Paths::default());
+        let is_changed = !other_managers::agrees(configured, live, &Paths::default());
         let is_left = is_changed && self.writers.keeper(&self.path, configured, owners).is_some();
         let may = !is_applied_too && !is_left;
         self.lingers |= may && !owners.is_applied_only_by(&self.view.manager.name);
@@ -285,7 +288,7 @@ impl Conflicts<'_> {
                 let before = origins[index].map_or(&Json::Null, |origin| &before[origin]);
                 self.within(name, &path.index(index), [before, item, &target[index]], &owners.item(item));
             }
-        } else if !ceded::agrees(before, live, &Paths::default())
+        } else if !other_managers::agrees(before, live, &Paths::default())
             && let Some((manager, _)) = self.writers.keeper(path, target, owners)
         {
             self.found.push(Conflict { manager: manager.into(), field: path.to_string() });
@@ -295,24 +298,27 @@ impl Conflicts<'_> {
 
 /// The paths at which going from the manifest `before` to `after` changes what the catalog knows to be immutable.
 /// `object` is the object as last seen, with the configured values as `before` spells them.
-pub fn immutable_changes(before: &Json, after: &Json, object: &Json, memory: &Memory) -> Vec<Path> {
+pub fn immutable_changes(before: &Json, after: &Json, object: &Json, private_state: &PrivateState) -> Vec<Path> {
     let Some(table) = catalog::table_of(after).filter(|_| object["apiVersion"] == after["apiVersion"]) else {
         return Vec::new();
     };
-    let spoken_of = |before| if memory.imported { blanks::spoken_of(&before, after) } else { before };
+    let spoken_of = |before| if private_state.imported { empty_values::spoken_of(&before, after) } else { before };
     // Nothing tells here how the object has a null that both manifests have, and it is no change.
-    let [before, after] = blanks::in_edit(before, after, &Json::Null, None).map(|manifest| content::of(&manifest));
-    let before = memory.recall(before, &after);
+    let [before, after] =
+        empty_values::in_edit(before, after, &Json::Null, None).map(|manifest| content::of(&manifest));
+    let before = private_state.recall(before, &after);
     let mut object = object.clone();
     if secret::is_secret(&after) {
         put(&mut object, &["data"], before["data"].clone());
     }
-    let view = View { manager: &Manager::default(), computed: &[], memory };
+    let view = View { manager: &Manager::default(), computed: &[], private_state };
     let (staying, _) = without_dropped(view, &spoken_of(before), &after, &object, false);
     let now =
         Projection { view, by_meaning: false, lists_are_shared: true, additions: Additions::None }.of(&after, &staying);
     let mut target = lay_over(&now, &after, &staying);
-    if memory.provenance.grown || lifecycle::exceeds(lifecycle::requested_size(&target), &memory.provenance.capacity) {
+    if private_state.ownership_record.grown
+        || lifecycle::exceeds(lifecycle::requested_size(&target), &private_state.ownership_record.capacity)
+    {
         lifecycle::keep_growth(&mut target, &object);
     }
     table.immutable_changes(&object, &target).iter().map(|path| field_path::parse(path).unwrap_or_default()).collect()

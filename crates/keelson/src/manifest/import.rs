@@ -2,7 +2,7 @@
 
 use super::content::{ASSIGNED, lean, remove_metadata};
 use super::view::View;
-use super::{Memory, defaults};
+use super::{PrivateState, defaults};
 use crate::Json;
 use crate::catalog::lifecycle;
 use crate::object::secret::is_secret;
@@ -10,22 +10,24 @@ use crate::object::{group_kind, without_nulls};
 use crate::ownership::tags::{Ignored, is_internal, is_record};
 use crate::ownership::{Manager, Owners};
 
-/// The manifest that a person would have written for a live object, and the memory that goes with it.
-pub fn import(live: &Json, ignored: &Ignored) -> (Json, Memory) {
+/// The manifest that a person would have written for a live object, and the private state that goes with it.
+pub fn import(live: &Json, ignored: &Ignored) -> (Json, PrivateState) {
     // In a custom kind, a null that the server has stored is a setting.
     let is_custom = lifecycle::is_custom(group_kind(live).0);
     let mut manifest = lean(if is_custom { live.clone() } else { without_nulls(live) });
     remove_metadata(&mut manifest, &ASSIGNED);
     remove_metadata(&mut manifest, &["finalizers", "ownerReferences"]);
     remove_others_tags(&mut manifest, &Owners::of(live), ignored);
-    let mut memory = Memory { cluster_scoped: live["metadata"]["namespace"].is_null(), ..Memory::imported() };
+    let mut private_state =
+        PrivateState { cluster_scoped: live["metadata"]["namespace"].is_null(), ..PrivateState::imported() };
     if is_secret(live) {
-        memory.withhold(&live["data"]);
+        private_state.withhold(&live["data"]);
     }
     let manifest = defaults::without_defaults(manifest, live);
     // A list that is owned whole, such as a pod's tolerations, cannot lose just the cluster's items.
-    let restored = View { manager: &Manager::default(), computed: &[], memory: &memory }.drift(&manifest, live);
-    (restored.unwrap_or(manifest), memory)
+    let restored =
+        View { manager: &Manager::default(), computed: &[], private_state: &private_state }.drift(&manifest, live);
+    (restored.unwrap_or(manifest), private_state)
 }
 
 /// Takes out the labels and annotations that are ignored or that Kubernetes itself maintains, in templates too.

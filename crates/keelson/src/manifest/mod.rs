@@ -4,23 +4,23 @@
 //! |---|---|
 //! | `content` | The part of a manifest that is stored |
 //! | `import`, `defaults` | The manifest that an import gives, and what it leaves out because the cluster would fill it in again |
-//! | `blanks`, `derived` | What nulls and empty values mean; defaults that an edit outdates |
+//! | `empty_values`, `dependent_defaults` | What nulls and empty values mean; defaults that an edit outdates |
 //! | `view`, `drift` | What the configured fields are now, and how that differs from our last write |
-//! | `ceded`, `writers` | Which of them another field manager has changed, and the evidence on which it keeps one |
+//! | `other_managers`, `writers` | Which of them another field manager has changed, and the evidence on which it keeps one |
 //! | `quantities` | Where another spelling of an amount is no change |
 //! | `edit` | What an update removes and sets, whom that offends, and whether it takes a replacement |
-//! | `memory` | All that must be stored beside a manifest |
+//! | `private_state` | All that must be stored beside a manifest |
 
-pub mod blanks;
-pub mod ceded;
 pub mod content;
 mod defaults;
-pub mod derived;
+pub mod dependent_defaults;
 mod drift;
 pub mod edit;
+pub mod empty_values;
 mod import;
-mod memory;
 pub mod openapi;
+pub mod other_managers;
+mod private_state;
 mod quantities;
 #[cfg(test)]
 mod tests;
@@ -29,4 +29,4 @@ pub mod write_only;
 pub mod writers;
 
 pub use import::import;
-pub use memory::Memory;
+pub use private_state::PrivateState;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::edit::Difference;
 use super::view::View;
-use super::{Memory, content};
+use super::{PrivateState, content};
 use crate::Json;
 use crate::object::{field_path, members, put};
 use crate::ownership::Manager;
@@ -20,7 +20,8 @@ fn fields(json: &Json) -> Json {
     Json::Object(members(json).map(|(name, member)| (format!("f:{name}"), fields(member))).collect())
 }
 
-/// `writer` is a manager, with `/scale` after it if it wrote through that subresource, or `+status` if it also writes that.
+/// `writer` is a manager, with `/scale` after it if it wrote through that subresource, or `+status` if it also writes
+/// that.
 fn edited(kind: &str, path: &'static str, configured: Json, found: Json, writer: &str) -> Edited {
     let (api_version, kind) = kind.rsplit_once('/').unwrap();
     let steps: Vec<&str> = path.split('.').collect();
@@ -46,9 +47,9 @@ fn edited(kind: &str, path: &'static str, configured: Json, found: Json, writer:
 
 impl Edited {
     fn with_view<T>(&self, force: bool, work: impl FnOnce(View<'_>) -> T) -> T {
-        let (manager, memory) =
-            (Manager { force, ..Manager::default() }, Memory { written: true, ..Memory::default() });
-        work(View { manager: &manager, computed: &[], memory: &memory })
+        let (manager, private_state) =
+            (Manager { force, ..Manager::default() }, PrivateState { written: true, ..PrivateState::default() });
+        work(View { manager: &manager, computed: &[], private_state: &private_state })
     }
 
     fn is_drift(&self, force: bool) -> bool {

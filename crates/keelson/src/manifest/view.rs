@@ -2,7 +2,7 @@
 
 use tfplugin::Path;
 
-use super::Memory;
+use super::PrivateState;
 use super::quantities::Quantities;
 use super::writers::{Writers, is_placeholder};
 use crate::Json;
@@ -17,7 +17,7 @@ pub struct View<'a> {
     pub manager: &'a Manager,
     /// Paths whose live values are never drift.
     pub computed: &'a [Path],
-    pub memory: &'a Memory,
+    pub private_state: &'a PrivateState,
 }
 
 /// Which unconfigured members to show inside a value that is owned whole, such as a selector or a role's rules. There,
@@ -42,10 +42,10 @@ pub struct Projection<'a> {
 }
 
 impl Projection<'_> {
-    pub fn of(&self, asked: &Json, live: &Json) -> Json {
-        let walk = Walk { options: self, writers: Writers::of(live, self.view.manager, self.view.memory) };
+    pub fn of(&self, desired: &Json, live: &Json) -> Json {
+        let walk = Walk { options: self, writers: Writers::of(live, self.view.manager, self.view.private_state) };
         let (owners, computed) = (Owners::of(live), Paths::new(self.view.computed));
-        walk.value(&At { name: "", owners, computed, quantities: Quantities::of(live) }, asked, live)
+        walk.value(&At { name: "", owners, computed, quantities: Quantities::of(live) }, desired, live)
     }
 }
 
@@ -74,22 +74,22 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn value<'v>(&self, at: &At<'v>, asked: &'v Json, live: &Json) -> Json {
-        if at.computed.end_here() || self.is_same(at, asked, live) || self.is_filled_in(at, asked) {
-            return asked.clone();
+    fn value<'v>(&self, at: &At<'v>, desired: &'v Json, live: &Json) -> Json {
+        if at.computed.end_here() || self.is_same(at, desired, live) || self.is_filled_in(at, desired) {
+            return desired.clone();
         }
-        match (asked, live) {
+        match (desired, live) {
             (Json::Object(ours), Json::Object(_)) => {
                 let added =
                     members(live).filter(|(name, _)| !ours.contains_key(*name) && self.shows_addition(at, name));
                 let added = added.map(|(name, member)| (name.clone(), without_nulls(member)));
-                let shown = ours.iter().map(|(name, asked)| match *asked == live[name] {
-                    true => (name.clone(), asked.clone()),
-                    false => (name.clone(), self.value(&at.member(name), asked, &live[name])),
+                let shown = ours.iter().map(|(name, desired)| match *desired == live[name] {
+                    true => (name.clone(), desired.clone()),
+                    false => (name.clone(), self.value(&at.member(name), desired, &live[name])),
                 });
                 Json::Object(shown.chain(added).filter(|(_, shown)| !shown.is_null()).collect())
             }
-            (Json::Array(ours), Json::Array(theirs)) if is_list_of_objects(asked) && is_list_of_objects(live) => {
+            (Json::Array(ours), Json::Array(theirs)) if is_list_of_objects(desired) && is_list_of_objects(live) => {
                 self.objects(at, ours, theirs)
             }
             (Json::Array(ours), Json::Array(theirs)) if at.owners.is_by_parts() == Some(true) => {
@@ -144,14 +144,14 @@ impl Walk<'_> {
         is_wanted && !owners.managers().any(keeps_additions) && !at.computed.member(name).end_here()
     }
 
-    fn is_same(&self, at: &At<'_>, asked: &Json, live: &Json) -> bool {
-        is_same_scalar(asked, live)
-            || at.quantities.are_equal(asked, live)
-            || self.options.by_meaning && live.is_null() && same_meaning(asked, live)
+    fn is_same(&self, at: &At<'_>, desired: &Json, live: &Json) -> bool {
+        is_same_scalar(desired, live)
+            || at.quantities.are_equal(desired, live)
+            || self.options.by_meaning && live.is_null() && same_meaning(desired, live)
     }
 
     /// Install files leave room for a controller with `rules: []` or `caBundle: ""`.
-    fn is_filled_in(&self, at: &At<'_>, asked: &Json) -> bool {
-        is_placeholder(asked) && at.owners.managers().any(|other| self.writers.may_keep(other))
+    fn is_filled_in(&self, at: &At<'_>, desired: &Json) -> bool {
+        is_placeholder(desired) && at.owners.managers().any(|other| self.writers.may_keep(other))
     }
 }

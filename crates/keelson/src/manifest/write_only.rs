@@ -84,8 +84,8 @@ pub fn without(places: &Json, object: &Json) -> Json {
                 (Json::Object(_), Some(inner)) => clear(place, inner),
                 (Json::Array(places), Some(Json::Array(list))) => {
                     for place in places {
-                        let namesakes = list.iter_mut().filter(|item| key(name, item) == key(name, place));
-                        namesakes.for_each(|item| clear(place, item));
+                        let with_other_uid = list.iter_mut().filter(|item| key(name, item) == key(name, place));
+                        with_other_uid.for_each(|item| clear(place, item));
                     }
                 }
                 _ => {}

@@ -2,7 +2,7 @@
 
 use tfplugin::Path;
 
-use super::Memory;
+use super::PrivateState;
 use crate::Json;
 use crate::catalog::{hand_overs, lifecycle};
 use crate::object::{field_path, group_kind, secret};
@@ -38,10 +38,10 @@ pub fn is_placeholder(configured: &Json) -> bool {
 }
 
 impl<'a> Writers<'a> {
-    pub fn of(live: &'a Json, manager: &'a Manager, memory: &'a Memory) -> Writers<'a> {
+    pub fn of(live: &'a Json, manager: &'a Manager, private_state: &'a PrivateState) -> Writers<'a> {
         Writers {
             manager,
-            predecessors: &memory.predecessors,
+            predecessors: &private_state.predecessors,
             kind: group_kind(live),
             is_secret: secret::is_secret(live),
             controllers: Owners::of(live).listed("status").managers().collect(),
@@ -59,7 +59,7 @@ impl<'a> Writers<'a> {
 
     /// Whether a field can be left to this manager. kubectl and Helm write once, when someone runs them.
     pub fn may_keep(&self, other: &str) -> bool {
-        self.manager.is_rival(other, self.predecessors) && !is_helm(other)
+        self.manager.is_other_manager(other, self.predecessors) && !is_helm(other)
     }
 
     /// Whether this manager keeps whatever it changes.

@@ -1,4 +1,5 @@
-//! An object's identity across versions, as a bundle's `objects` has it: `group/Kind/namespace/name`, or `group/Kind/name` outside namespaces.
+//! An object's identity across versions, as a bundle's `objects` has it: `group/Kind/namespace/name`, or
+//! `group/Kind/name` outside namespaces.
 
 use cluster::ObjectRef;
 

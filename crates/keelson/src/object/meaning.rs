@@ -12,21 +12,21 @@ pub fn digest(json: &Json) -> String {
     BASE64_STANDARD_NO_PAD.encode(&Sha256::digest(without_nulls(json).to_string())[..18])
 }
 
-/// Whether `got` is only another way to write `asked`: the same amount, or nothing for a zero value.
-pub fn same_meaning(asked: &Json, got: &Json) -> bool {
+/// Whether `got` is only another way to write `desired`: the same amount, or nothing for a zero value.
+pub fn same_meaning(desired: &Json, got: &Json) -> bool {
     let text = |json: &Json| match json {
         Json::String(text) => Some(text.clone()),
         Json::Number(number) => Some(number.to_string()),
         _ => None,
     };
-    match (asked, got) {
-        _ if asked == got => true,
+    match (desired, got) {
+        _ if desired == got => true,
         (Json::Bool(flag), Json::Null) => !flag,
         (Json::Number(number), Json::Null) => number.as_f64() == Some(0.0),
         (Json::String(text), Json::Null) => text.is_empty(),
         (Json::Array(items), Json::Null) => items.is_empty(),
         (Json::Object(members), Json::Null) => members.values().all(|member| same_meaning(member, got)),
-        _ => text(asked).zip(text(got)).is_some_and(|(asked, got)| quantity::equal(&asked, &got)),
+        _ => text(desired).zip(text(got)).is_some_and(|(desired, got)| quantity::equal(&desired, &got)),
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Map, json};
 use super::pairing;
 use crate::Json;
 
-/// Stored in the private state of `kubernetes_patch`: its JSON form is a promise.
+/// Stored in the private state of `kubernetes_patch`: its JSON form must stay readable.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Place(pub Vec<Step>);
 

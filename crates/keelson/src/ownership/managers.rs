@@ -1,9 +1,9 @@
 //! The names of field managers: our own, kubectl's and Helm's.
 
-/// The field manager of typed resources. It is the incumbent's, so that fields stay with one owner across a switch.
+/// The field manager of typed resources. It is hashicorp/kubernetes', so that fields stay with one owner across a switch.
 pub const TYPED_MANAGER: &str = "HashiCorp";
 
-/// That of the other families, and the incumbent's too.
+/// That of the other families, and hashicorp/kubernetes' too.
 pub const DEFAULT_MANAGER: &str = "Terraform";
 
 /// That of `kubernetes_patch`.
@@ -32,8 +32,8 @@ impl Manager {
     }
 
     /// Whether `other` may be a controller: it is neither we nor kubectl.
-    pub fn is_rival(&self, other: &str, predecessors: &[String]) -> bool {
-        !self.is_own(other, predecessors) && !is_person(other)
+    pub fn is_other_manager(&self, other: &str, predecessors: &[String]) -> bool {
+        !self.is_own(other, predecessors) && !is_kubectl(other)
     }
 }
 
@@ -43,6 +43,6 @@ pub fn is_helm(manager: &str) -> bool {
     program.eq_ignore_ascii_case("helm") || manager.starts_with("terraform-provider-helm")
 }
 
-pub fn is_person(manager: &str) -> bool {
+pub fn is_kubectl(manager: &str) -> bool {
     manager.starts_with("kubectl")
 }

@@ -1,6 +1,6 @@
 //! Who wrote a field, whose fields we may take, and what the server changed in our writes. Pure.
 
-pub mod holds;
+pub mod managed_fields;
 mod managers;
 pub mod overrides;
 pub mod owners;

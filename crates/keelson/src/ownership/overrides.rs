@@ -1,6 +1,6 @@
 //! Remembers what the server changed in our write, so that a refresh can take it back out.
 //!
-//! [`Overrides`] is stored in private state: its JSON form is a promise.
+//! [`Overrides`] is stored in private state: its JSON form must stay readable.
 
 use std::collections::BTreeMap;
 

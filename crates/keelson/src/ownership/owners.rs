@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
-use super::managers::is_person;
+use super::managers::is_kubectl;
 use crate::Json;
 use crate::object::pairing::pair;
 use crate::object::{items, members};
@@ -104,7 +104,7 @@ impl<'a> Owners<'a> {
     }
 
     pub fn by_hand(&self) -> bool {
-        self.managers().any(is_person)
+        self.managers().any(is_kubectl)
     }
 
     pub fn is_applied_by(&self, manager: &str) -> bool {

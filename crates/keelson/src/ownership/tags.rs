@@ -21,7 +21,7 @@ impl Ignored {
     }
 }
 
-/// Whether a label or annotation belongs to Kubernetes itself, by the incumbent's test, or is one of our marks.
+/// Whether a label or annotation belongs to Kubernetes itself, by hashicorp/kubernetes' test, or is one of our marks.
 pub fn is_internal(key: &str) -> bool {
     let prefix = key.split('/').next().unwrap_or(key);
     prefix.ends_with("kubernetes.io") && !matches!(prefix, "app.kubernetes.io" | "service.beta.kubernetes.io")

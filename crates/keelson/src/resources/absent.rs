@@ -9,10 +9,10 @@ use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Reso
 use crate::arguments::{tables, target};
 use crate::catalog::{Field, boolean, checks, lifecycle, string};
 use crate::live::ObjectError;
-use crate::live::{Context, Deleted, Evidence, Found, Intent, Rehearsal, Session, StoredObject, StoresObjects};
+use crate::live::{Context, Deleted, DryRun, Evidence, Found, Intent, Session, StoredObject, StoresObjects};
 use crate::object::key::Key;
 use crate::object::{Address, uid};
-use crate::provenance::{KEEP, Provenance, is_marked_keep};
+use crate::ownership_record::{KEEP, OwnershipRecord, is_marked_keep};
 use crate::schema::stand_ins::StandIns;
 use crate::schema::validate::validate;
 use crate::timeouts::{Deadline, minutes};
@@ -45,34 +45,36 @@ fn address(state: &Value) -> Address {
 }
 
 /// Fails if a guard forbids deleting the object. Gives what would be lost with it, for the delete.
-async fn check(session: &Session<'_>, found: &Found, state: &Value) -> Result<Provenance> {
+async fn check(session: &Session<'_>, found: &Found, state: &Value) -> Result<OwnershipRecord> {
     let Found { object, live } = found;
     let refusal = |why: String| Err(Diagnostic::error(format!("{object} may not be deleted")).detail(why));
     if is_marked_keep(live) {
         return refusal(format!("It has the annotation {KEEP}. Remove that, or this resource."));
     }
     let (key, dependents) = (Key::of_object(object), session.dependents_of(found).await?);
-    let Some(loss) = dependents.loss(&key, lifecycle::loss(live)) else { return Ok(Provenance::default()) };
+    let Some(loss) = dependents.loss(&key, lifecycle::loss(live)) else { return Ok(OwnershipRecord::default()) };
     session.context.check_protection(&key, Some(&loss))?;
     if state.get("delete_data").as_bool() != Some(true) && !state.get("delete_data").is_unknown() {
         return refusal(format!("That would delete {loss}. If the data may go, set delete_data = true."));
     }
     match dependents.kept(false) {
         Some(kept) => refusal(format!("It holds {}, which has the annotation {KEEP}.", kept.describe())),
-        None => Ok(Provenance { loss: Some(loss), dependents: dependents.names(&key), ..Provenance::default() }),
+        None => {
+            Ok(OwnershipRecord { loss: Some(loss), dependents: dependents.names(&key), ..OwnershipRecord::default() })
+        }
     }
 }
 
 async fn delete(
     session: &Session<'_>,
     found: &Found,
-    checked: &Provenance,
+    checked: &OwnershipRecord,
     deadline: Deadline,
 ) -> Result<(), ObjectError> {
     let evidence = uid(&found.live).map_or(Evidence::Name, Evidence::Uid);
     match session.delete(found, evidence, checked, deadline).await? {
         Deleted::Yes => Ok(()),
-        Deleted::Spared => Err(Diagnostic::error(format!("{} still exists", found.object)).into()),
+        Deleted::Retained => Err(Diagnostic::error(format!("{} still exists", found.object)).into()),
     }
 }
 
@@ -95,12 +97,10 @@ impl Absent {
         call.report(
             warning.detail(format!("Only the object with the uid {uid} is deleted{loss}. What it owns goes with it.")),
         );
-        if let Some(session) = Session::for_rehearsal(&self.0, call) {
-            let rehearsal = Rehearsal { address, intent: Intent::Patch, stand_ins: StandIns::default() };
+        if let Some(session) = Session::for_dry_run(&self.0, call) {
+            let dry_run = DryRun { address, intent: Intent::Patch, stand_ins: StandIns::default() };
             let deadline = Deadline::start(&Value::Null, "create", minutes(10));
-            session
-                .rehearse(rehearsal, |session| async move { delete(&session, found, checked, deadline).await })
-                .await;
+            session.dry_run(dry_run, |session| async move { delete(&session, found, checked, deadline).await }).await;
         }
         Ok(uid.into())
     }

@@ -1,4 +1,4 @@
-//! The families of resource. Each turns Terraform's values into a wish for `live`, and the result into state.
+//! The families of resource. Each turns Terraform's values into a desired object for `live`, and the result into state.
 
 pub mod absent;
 pub mod bundle;

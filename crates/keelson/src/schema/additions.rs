@@ -11,7 +11,7 @@ use crate::ownership::{Manager, Owners, TYPED_MANAGER};
 /// `live` without those additions. `stored` gives the state in the API's JSON.
 pub fn without(fields: &[Field], live: &Json, stored: impl FnOnce() -> Json) -> Json {
     let (mut rest, owners) = (live.clone(), Owners::of(live));
-    if owners.managers().any(is_rival) {
+    if owners.managers().any(is_other_manager) {
         strip(fields, &mut rest, &stored(), &owners);
     }
     rest
@@ -38,12 +38,12 @@ pub fn lost(name: &str, path: &Path, [live, shown, target]: [&Json; 3]) -> Vec<P
     pair(name, list, items(target)).into_iter().enumerate().flat_map(within).collect()
 }
 
-fn is_rival(other: &str) -> bool {
-    Manager { name: TYPED_MANAGER.to_owned(), force: false }.is_rival(other, &[])
+fn is_other_manager(other: &str) -> bool {
+    Manager { name: TYPED_MANAGER.to_owned(), force: false }.is_other_manager(other, &[])
 }
 
 fn is_theirs(owners: &Owners<'_>) -> bool {
-    owners.managers().next().is_some() && owners.managers().all(is_rival)
+    owners.managers().next().is_some() && owners.managers().all(is_other_manager)
 }
 
 fn strip(fields: &[Field], live: &mut Json, stored: &Json, owners: &Owners<'_>) {

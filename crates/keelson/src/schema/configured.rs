@@ -1,7 +1,7 @@
 //! Which settings the configuration held at the last write.
 //!
 //! Only that tells a removed setting from a value that the server or someone else chose. Each is stored under
-//! an address such as `spec.template.spec.container[app].resources`, whose spelling is a promise.
+//! an address such as `spec.template.spec.container[app].resources`, whose spelling must stay readable.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +14,7 @@ use super::generate::jsonencode_respelling;
 use super::meaning::{is_empty, is_zero, items};
 use crate::catalog::{Destination, Field, Source};
 use crate::ownership::tags::is_internal;
-use crate::ownership::{Owners, TYPED_MANAGER, is_person};
+use crate::ownership::{Owners, TYPED_MANAGER, is_kubectl};
 
 /// Follows the address of a setting that was written as an empty value.
 pub const EMPTY: &str = "=";
@@ -62,7 +62,7 @@ impl Configured {
                 if block.is_some_and(|block| block.inline) { owners.clone() } else { owners.member(&field.json) };
             // People fill an empty Secret by hand, and nothing else may have those values.
             let is_written = owners.is_by_parts().is_some_and(|has_parts| has_parts || block.is_none())
-                && owners.managers().all(|manager| manager == TYPED_MANAGER || is_person(manager) && !field.sensitive);
+                && owners.managers().all(|manager| manager == TYPED_MANAGER || is_kubectl(manager) && !field.sensitive);
             // The server's own defaults count as the writer's.
             if field.assigned && field.pick.is_none() && is_written {
                 self.addresses.insert(format!("{address}{DOUBTED}"));
@@ -114,7 +114,7 @@ impl Field {
             && is_empty(wanted)
     }
 
-    /// Whether this is a zero that the API tells from absence, and that the incumbent may have sent unasked.
+    /// Whether this is a zero that the API tells from absence, and that hashicorp/kubernetes may have sent unasked.
     pub fn is_bare_zero(&self, value: &Value) -> bool {
         self.absent_is_distinct && self.default.is_null() && is_zero(value)
     }
@@ -161,7 +161,7 @@ pub fn in_config(fields: &[Field], config: &Value) -> Configured {
     Configured { addresses, record: Record::Written }
 }
 
-/// What can be told from the incumbent's state. It has no shared fields: it would have removed one that was not
+/// What can be told from hashicorp/kubernetes' state. It has no shared fields: it would have removed one that was not
 /// configured.
 pub fn in_foreign_state(fields: &[Field], state: &Value) -> Configured {
     let mut addresses = BTreeSet::new();

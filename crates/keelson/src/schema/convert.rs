@@ -7,7 +7,7 @@ use tfplugin::schema::Nesting;
 use super::meaning::{is_empty, is_zero, items};
 use crate::Json;
 use crate::catalog::{Block, Destination, Field, Scalar, Shape, Source};
-use crate::object::gaps;
+use crate::object::list_placeholders;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -42,7 +42,7 @@ pub fn members<'a>(fields: impl Iterator<Item = &'a Field>, siblings: &[Field], 
 pub fn member(field: &Field, value: &Value, form: Form) -> Option<Json> {
     let value = if form == Form::Canonical { field.effective(value) } else { value };
     let list = |items: Vec<Json>, is_set: bool| {
-        let mut items = gaps::closed(items);
+        let mut items = list_placeholders::closed(items);
         if is_set && form == Form::Canonical {
             items.sort_by_cached_key(Json::to_string);
         }

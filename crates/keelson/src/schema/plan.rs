@@ -81,7 +81,7 @@ impl<'a> Planner<'a> {
             }
             let planned = match (had, prior) {
                 _ if matches!(field.destination, Destination::WriteOnly { .. }) => Value::Null,
-                // The incumbent stores a zero for a field that did not apply, and that must not come into force.
+                // hashicorp/kubernetes stores a zero for a field that did not apply, and that must not come into force.
                 (Some(had), Some(prior))
                     if wanted.is_null()
                         && field.is_bare_zero(had)
@@ -189,7 +189,7 @@ impl<'a> Planner<'a> {
         let or_default = if wanted.is_null() { &field.default } else { wanted };
         match had {
             None => or_default.clone(),
-            // A default is for creating, and a zero that the incumbent sent unasked stays where it is.
+            // A default is for creating, and a zero that hashicorp/kubernetes sent unasked stays where it is.
             Some(had)
                 if wanted.is_null()
                     && (field.is_unset(had) || field.is_bare_zero(had) && !self.was_configured(field)) =>

@@ -1,4 +1,5 @@
-//! A typed resource's private state: `{"keelson": {…}}`, which the incumbent can open. Its JSON form is a promise.
+//! A typed resource's private state: `{"keelson": {…}}`, which hashicorp/kubernetes can open. Its JSON form must stay
+//! readable.
 
 use std::collections::BTreeMap;
 
@@ -9,8 +10,8 @@ use super::configured::{self, Configured};
 use crate::catalog::Field;
 use crate::catalog::readiness::Baseline;
 use crate::ownership::overrides::Overrides;
+use crate::ownership_record::OwnershipRecord;
 use crate::private::{Envelope, Private};
-use crate::provenance::Provenance;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,7 +25,7 @@ pub struct TypedPrivate {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub write_only: BTreeMap<String, Vec<String>>,
     #[serde(flatten)]
-    pub provenance: Provenance,
+    pub ownership_record: OwnershipRecord,
     /// The wait after our last write failed, and the object has not been seen ready since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unready: Option<Baseline>,
@@ -50,8 +51,8 @@ impl TypedPrivate {
 
     /// Passes on to the delete what its plan has named. `stored` stays as it is where there is nothing to add.
     pub fn name_dependents(&mut self, dependents: Vec<String>, stored: &mut Vec<u8>) {
-        if self.provenance.dependents != dependents {
-            self.provenance.dependents = dependents;
+        if self.ownership_record.dependents != dependents {
+            self.ownership_record.dependents = dependents;
             *stored = self.encode();
         }
     }

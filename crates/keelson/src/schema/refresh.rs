@@ -8,13 +8,13 @@ use super::convert::{Zeros, from_json};
 use super::meaning::{is_empty, items};
 use crate::Json;
 use crate::catalog::{Destination, Field, Scalar, Shape, Source, Tags, Update};
-use crate::object::{gaps, pairing};
+use crate::object::{list_placeholders, pairing};
 use crate::ownership::tags::{Ignored, is_internal, is_setting};
 use crate::ownership::{Owners, TYPED_MANAGER};
 
 pub struct Refresh<'a> {
     pub ignored: &'a Ignored,
-    /// The state is the incumbent's.
+    /// The state is hashicorp/kubernetes'.
     pub takeover: bool,
     /// The object has no `managedFields`, so nothing shows that a controller has added a label or an annotation.
     pub is_untracked: bool,
@@ -46,7 +46,7 @@ impl Refresh<'_> {
                 }
                 (_, Some(had)) if is_idle(fresh) && prior.is_some_and(is_idle) => had.clone(),
                 (Shape::Block(block), Some(had)) if field.is_unset(had) => {
-                    // The incumbent would plan to remove a shared block that it has not asked for.
+                    // hashicorp/kubernetes would plan to remove a shared block that it has not asked for.
                     let is_unasked = field.source == Source::Shared && !block.repeated;
                     if is_unasked || field.is_unset(has) {
                         had.clone()
@@ -88,7 +88,8 @@ impl Refresh<'_> {
             let is_exempt = is_internal(key) || is_ignored;
             let owners = owners.listed(key);
             match had {
-                // The incumbent's state holds every key of a template, such as the mark of `kubectl rollout restart`.
+                // hashicorp/kubernetes' state holds every key of a template, such as the mark of `kubectl rollout
+                // restart`.
                 Some(had) if !had.get(key).is_null() => {
                     let is_theirs =
                         owners.managers().next().is_some() && owners.managers().all(|manager| manager != TYPED_MANAGER);
@@ -104,8 +105,8 @@ impl Refresh<'_> {
     }
 }
 
-/// Puts the items of lists back at their indexes in `prior`; see [`gaps`]. That goes for lists of strings and of named
-/// blocks, but not where a difference would plan a replacement.
+/// Puts the items of lists back at their indexes in `prior`; see [`list_placeholders`]. That goes for lists of strings
+/// and of named blocks, but not where a difference would plan a replacement.
 fn keep_places(fields: &[Field], state: &mut Value, prior: &Value, frozen: bool) {
     let Value::Map(members) = state else { return };
     for field in fields.iter().filter(|field| field.destination == Destination::Object) {
@@ -121,7 +122,11 @@ fn keep_places(fields: &[Field], state: &mut Value, prior: &Value, frozen: bool)
             Shape::List(Scalar::String) if is_free => {
                 let [ours, theirs] =
                     [&has[..], had].map(|list| list.iter().map(|it| it.as_str().into()).collect::<Vec<_>>());
-                *has = gaps::arrange(std::mem::take(has), &gaps::origins(&field.json, &ours, &theirs), Value::from);
+                *has = list_placeholders::arrange(
+                    std::mem::take(has),
+                    &list_placeholders::origins(&field.json, &ours, &theirs),
+                    Value::from,
+                );
             }
             Shape::Block(block) if block.nesting == Nesting::List => {
                 for (partner, item) in field.pair(has, had).into_iter().zip(has.iter_mut()) {
@@ -130,7 +135,7 @@ fn keep_places(fields: &[Field], state: &mut Value, prior: &Value, frozen: bool)
                 if is_free && pairing::merge_key(&field.json) == ["name"] {
                     let origins = field.pair_by_key(has, had);
                     let note = |text: String| from_json(&block.fields, &json!({"name": text}), Zeros::Computed);
-                    *has = gaps::arrange(std::mem::take(has), &origins, note);
+                    *has = list_placeholders::arrange(std::mem::take(has), &origins, note);
                 }
             }
             _ => {}

@@ -18,7 +18,7 @@ use crate::object::merge::{lay_over, patch};
 use crate::object::secret;
 use crate::ownership::overrides::Overrides;
 use crate::ownership::{Owners, TYPED_MANAGER};
-use crate::provenance::Provenance;
+use crate::ownership_record::OwnershipRecord;
 
 pub struct Write<'a> {
     table: &'a Table,
@@ -95,7 +95,8 @@ impl<'a> Write<'a> {
         (target, excluded)
     }
 
-    /// The lists from which the edit takes a controller's items. State does not have those, so the plan's values cannot say it.
+    /// The lists from which the edit takes a controller's items. State does not have those, so the plan's values cannot
+    /// say it.
     pub fn lost_additions(&self, live: &Json) -> Vec<Path> {
         let shown = self.table.without_additions(live, &self.prior);
         additions::lost("", &Path::default(), [live, &shown, &self.target(live)])
@@ -122,19 +123,19 @@ impl<'a> Write<'a> {
         let Write { table, planned, config, .. } = self;
         let fields = table.fields();
         let got = table.read(reply, planned);
-        self.private.provenance.wrote(&table.body(&table.to_api(config)), reply);
+        self.private.ownership_record.wrote(&table.body(&table.to_api(config)), reply);
 
         // What the configuration leaves to the server is not the server's change but its choice.
         let open = forget(planned, &plan(fields, config, &Value::Null, &Configured::new()).value);
-        let asked = table.canonical(&fill(fields, &open, &got));
+        let desired = table.canonical(&fill(fields, &open, &got));
         // A difference that was live before the write is expected after it too, and so stays drift.
         let expected = match live {
             Some(live) => {
                 let shown = table.canonical(&table.view(live, &self.prior, &self.private.changes));
-                let expected = lay_over(&table.canonical(&self.prior), &asked, &shown);
+                let expected = lay_over(&table.canonical(&self.prior), &desired, &shown);
                 table.canonical(&from_json(fields, &expected, Zeros::Computed))
             }
-            None => asked,
+            None => desired,
         };
         let secret: Vec<&str> =
             fields.iter().filter(|field| field.sensitive).map(|field| field.json.as_str()).collect();
@@ -146,9 +147,9 @@ impl<'a> Write<'a> {
     }
 
     /// The private state for a create that got no reply.
-    pub fn unanswered(self, provenance: Provenance) -> TypedPrivate {
+    pub fn unanswered(self, ownership_record: OwnershipRecord) -> TypedPrivate {
         let configured = configured::in_config(self.table.fields(), self.config);
-        TypedPrivate { provenance, configured, ..self.private }
+        TypedPrivate { ownership_record, configured, ..self.private }
     }
 }
 
@@ -160,7 +161,8 @@ fn write_only(fields: &[Field]) -> impl Iterator<Item = (&Field, &'static str)> 
     })
 }
 
-/// The keys that the incumbent's write-only attributes sent, which it did not note: those of its making that state lacks.
+/// The keys that hashicorp/kubernetes' write-only attributes sent, which it did not note: those of its making that
+/// state lacks.
 pub fn inherited_write_only(table: &Table, state: &Value, live: &Json) -> BTreeMap<String, Vec<String>> {
     let hidden = || {
         let (stored, owners) = (table.to_api(state), Owners::of(live));

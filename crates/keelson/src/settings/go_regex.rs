@@ -1,4 +1,5 @@
-//! Go's regular expressions, which take as plain text some characters that the `regex` crate refuses or reads as operators.
+//! Go's regular expressions, which take as plain text some characters that the `regex` crate refuses or reads as
+//! operators.
 
 use std::sync::LazyLock;
 

@@ -3,7 +3,7 @@
 use regex::Regex;
 use tfplugin::{Diagnostic, Path, Value};
 
-use crate::live::DryRun;
+use crate::live::DryRunSetting;
 
 const EXEC_VERSIONS: [&str; 2] = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 const RETIRED_EXEC_VERSION: &str = "client.authentication.k8s.io/v1alpha1";
@@ -40,11 +40,11 @@ pub(super) fn arguments(config: &Value, label: impl Fn(&'static str) -> &'static
 }
 
 /// `None` for a word that is not a setting.
-pub(super) fn dry_run(config: &Value) -> Option<DryRun> {
+pub(super) fn dry_run(config: &Value) -> Option<DryRunSetting> {
     match text(config, "dry_run") {
-        None | Some("warn") => Some(DryRun::Warn),
-        Some("error") => Some(DryRun::Error),
-        Some("off") => Some(DryRun::Off),
+        None | Some("warn") => Some(DryRunSetting::Warn),
+        Some("error") => Some(DryRunSetting::Error),
+        Some("off") => Some(DryRunSetting::Off),
         Some(_) => None,
     }
 }

@@ -1,4 +1,4 @@
-//! Writes YAML byte for byte as the incumbent does, since any other spelling would be a diff in users' plans.
+//! Writes YAML byte for byte as hashicorp/kubernetes does, since any other spelling would be a diff in users' plans.
 //! No YAML library for Rust chooses the same quotes and line breaks, which is why this is written out.
 
 use std::sync::LazyLock;

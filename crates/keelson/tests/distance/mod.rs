@@ -151,7 +151,7 @@ fn a_far_refresh_finds_all_that_a_near_one_does() {
     let api = stack.cluster().api();
     let group = stack.attributes("kubernetes_manifest.custom[0]")["manifest"]["value"]["apiVersion"].take();
     let group = group.as_str().unwrap();
-    let remake = |path: &str| {
+    let recreate = |path: &str| {
         let mut object = api.get(path);
         api.delete(path);
         object["metadata"] = json!({"name": object["metadata"]["name"], "labels": object["metadata"]["labels"]});
@@ -172,7 +172,7 @@ fn a_far_refresh_finds_all_that_a_near_one_does() {
         ];
         match index % 8 {
             0 => all.iter().for_each(|path| drop(api.delete(path))),
-            1 => all.iter().for_each(|path| remake(path)),
+            1 => all.iter().for_each(|path| recreate(path)),
             2 => all.iter().for_each(|it| by_hand(it, json!({"metadata": {"labels": {"tier": "db"}}}))),
             3 => {
                 by_hand(&map, json!({"data": {"mode": "slow"}}));

@@ -1,4 +1,4 @@
-//! Edits that users have reported, through the CLI. `law` searches for more of their kinds, at less cost.
+//! Edits that users have reported, through the CLI. `random_edits` searches for more of their kinds, at less cost.
 
 mod cases;
 mod dropped;

@@ -1,4 +1,5 @@
-//! No module of any crate imports in a circle. A name counts as coming from the file that defines it, whoever re-exports it.
+//! No module of any crate imports in a circle. A name counts as coming from the file that defines it, whoever
+//! re-exports it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

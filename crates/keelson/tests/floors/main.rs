@@ -13,7 +13,7 @@ const FLOORS: &[&[&str]] = &[
     &["object", "private", "program", "timeouts"],
     &["ownership"],
     &["catalog"],
-    &["decision", "provenance"],
+    &["decision", "ownership_record"],
     &["cluster_id", "schema"],
     &["manifest"],
     &["live"],

@@ -115,7 +115,9 @@ fn generated_configuration_is_a_pure_import() {
         for unwanted in ["status", "resourceVersion", "managedFields", "last-applied"] {
             assert!(!generated.contains(unwanted), "{generated}");
         }
-        stack.apply().assert_says("3 imported, 0 added, 3 changed, 0 destroyed");
+        // OpenTofu also generates `object`, which leaves the plan no value to change for the update that records the import.
+        let changed = if cli == Cli::Terraform { 3 } else { 0 };
+        stack.apply().assert_says(&format!("3 imported, 0 added, {changed} changed, 0 destroyed"));
         stack.assert_plan_is_empty();
     }
 }

@@ -89,29 +89,32 @@ fn an_object_with_only_a_name_tells_kubectl_from_a_controller() {
 #[test]
 fn the_plan_names_a_controllers_items_that_an_edit_takes_along() {
     let hcl = r#"
-        variable "egress" { default = [] }
-        resource "kubernetes_network_policy_v1" "it" {
-          metadata {
-            name      = "it"
-            namespace = var.namespace
-          }
+        variable "tiers" { default = [] }
+        resource "kubernetes_validating_admission_policy_binding_v1" "it" {
+          metadata { name = var.namespace }
           spec {
-            pod_selector {}
-            policy_types = ["Ingress", "Egress"]
-            dynamic "egress" {
-              for_each = var.egress
-              content {}
+            policy_name        = var.namespace
+            validation_actions = ["Audit"]
+            match_resources {
+              dynamic "object_selector" {
+                for_each = var.tiers
+                content { match_labels = { tier = object_selector.value } }
+              }
             }
           }
         }
     "#;
     let stack = Stack::new(hcl);
     stack.apply();
-    patch_as(&stack, "operator", "networkpolicy/it", json!({"spec": {"egress": [{"ports": [{"port": 53}]}]}}));
+    let binding = &format!("validatingadmissionpolicybinding/{}", stack.namespace());
+    let selector = json!({"matchExpressions": [{"key": "managed", "operator": "Exists"}]});
+    patch_as(&stack, "operator", binding, json!({"spec": {"matchResources": {"objectSelector": selector}}}));
     stack.assert_plan_is_empty();
 
-    stack.set("egress", json!([1])).apply().assert_says("spec.egress has items from another field manager");
+    let run = stack.set("tiers", json!(["web"])).apply();
 
-    assert_eq!(stack.live("networkpolicy/it")["spec"]["egress"], json!([{}]));
+    run.assert_says("spec.matchResources.objectSelector.matchExpressions has items from another field manager");
+    let selector = stack.live(binding)["spec"]["matchResources"]["objectSelector"].take();
+    assert_eq!(selector, json!({"matchLabels": {"tier": "web"}}));
     stack.assert_plan_is_empty();
 }

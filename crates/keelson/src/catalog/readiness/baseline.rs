@@ -12,7 +12,8 @@ use crate::object::{group_kind, items, put};
 /// Why an object that looks ready does not count yet.
 pub const UNCHANGED: &str = "its status is the one from before this change";
 
-/// Where a wait starts from. Private state has one for as long as a wait has not succeeded: its JSON form is a promise.
+/// Where a wait starts from. Private state has one for as long as a wait has not succeeded: its JSON form must stay
+/// readable.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Baseline {

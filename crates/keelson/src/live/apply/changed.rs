@@ -3,11 +3,12 @@
 use cluster::ObjectRef;
 use tfplugin::Diagnostic;
 
-use crate::manifest::ceded::Changed;
+use crate::manifest::other_managers::Changed;
 use crate::manifest::writers::Reason;
-use crate::ownership::is_person;
+use crate::ownership::is_kubectl;
 
-/// For the fields that are left to their writers. No plan shows those, so this does, unless the configuration asks for it.
+/// For the fields that are left to their writers. No plan shows those, so this does, unless the configuration asks for
+/// it.
 pub fn left_alone(object: &ObjectRef, changed: &[Changed]) -> Option<Diagnostic> {
     let line = |field: &Changed| {
         let why = match field.reason? {
@@ -28,7 +29,7 @@ pub fn left_alone(object: &ObjectRef, changed: &[Changed]) -> Option<Diagnostic>
 
 /// For drift whose writer may be a controller. `argument` is the one that would leave a field to it.
 pub fn taken_back(object: &ObjectRef, changed: &[Changed], argument: &str) -> Option<Diagnostic> {
-    let fields = || changed.iter().filter(|field| field.reason.is_none() && !is_person(&field.manager));
+    let fields = || changed.iter().filter(|field| field.reason.is_none() && !is_kubectl(&field.manager));
     let lines = fields().map(|field| format!("  {} was changed by {:?}", field.configured_path, field.manager));
     let lines = lines.reduce(|all, line| format!("{all}\n{line}"))?;
     let paths: Vec<String> = fields().map(|field| format!("{:?}", field.configured_path.to_string())).collect();

@@ -11,7 +11,7 @@ use crate::live::Session;
 use crate::live::find::{POLL_INTERVAL, SCHEMA_POLLS};
 use crate::manifest::openapi::Schema;
 use crate::manifest::view::View;
-use crate::manifest::{Memory, content};
+use crate::manifest::{PrivateState, content};
 use crate::object::{Address, crd, group_kind, items, members};
 use crate::ownership::Manager;
 
@@ -27,11 +27,11 @@ impl Session<'_> {
         // A manifest that lacks the list leaves it as it is.
         let lost = if after["spec"]["versions"].is_array() { crd::lost(&found.live, &after) } else { Vec::new() };
         let has_all = || {
-            let (asked, view) = (
+            let (desired, view) = (
                 content::of(&after),
-                View { manager: &Manager::default(), computed: &[], memory: &Memory::imported() },
+                View { manager: &Manager::default(), computed: &[], private_state: &PrivateState::imported() },
             );
-            view.shown(&asked, &found.live) == asked
+            view.shown(&desired, &found.live) == desired
         };
         if !(lost.is_empty() || is_adopted && has_all()) {
             let warning = Diagnostic::warning(format!("This plan removes fields or versions from {address}"));

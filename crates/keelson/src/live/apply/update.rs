@@ -4,18 +4,18 @@ use cluster::ObjectRef;
 use serde_json::json;
 use tfplugin::{Diagnostic, Result};
 
-use super::{Desired, Objects, Written, merged};
+use super::{DesiredObject, Objects, Written, merged};
 use crate::Json;
 use crate::catalog::readiness::Baseline;
 use crate::catalog::unions::Excluded;
-use crate::catalog::{lifecycle, remake};
+use crate::catalog::{lifecycle, recreate};
 use crate::live::ObjectError;
 use crate::live::find::Schemas;
 use crate::live::messages::excluded_fields;
-use crate::live::{Edit, Failure, Remake, Session};
+use crate::live::{Edit, Failure, Recreate, Session};
 use crate::manifest::edit::{Conflict, Difference};
 use crate::manifest::view::View;
-use crate::manifest::{Memory, blanks, content, write_only};
+use crate::manifest::{PrivateState, content, empty_values, write_only};
 use crate::object::{Address, members, nulls, put};
 use crate::ownership::tags::BUNDLE_ANNOTATIONS;
 use crate::ownership::{Owners, owners};
@@ -29,7 +29,7 @@ struct Update<'a> {
     manifest: &'a Json,
     /// The write-only values, if they are to be sent.
     values: Option<Json>,
-    memory: &'a Memory,
+    private_state: &'a PrivateState,
 }
 
 impl<'a> Update<'a> {
@@ -37,45 +37,45 @@ impl<'a> Update<'a> {
         objects: Objects<'a>,
         address: &Address,
         before: &'a Json,
-        desired: Desired<'a>,
-        memory: &'a Memory,
+        desired: DesiredObject<'a>,
+        private_state: &'a PrivateState,
     ) -> Result<Update<'a>, ObjectError> {
         let (session, manifest) = (objects.session, desired.manifest);
         let values = desired.write_only.map(|values| write_only::content(values, manifest));
-        let asked = content::of(manifest);
-        let next = Memory { write_only: places(values.as_ref(), memory), ..Memory::default() };
-        objects.hide(&content::of(before), memory);
-        objects.hide(&merged(asked.clone(), values.as_ref().unwrap_or(&Json::Null)), &next);
-        let object = address.object(session.resolve(address, Some(desired.patience)).await?);
-        let schemas = session.schemas(&object.resource, Some(&asked)).await?;
-        Ok(Update { objects, object, schemas, before, manifest, values, memory })
+        let requested = content::of(manifest);
+        let next = PrivateState { write_only: places(values.as_ref(), private_state), ..PrivateState::default() };
+        objects.hide(&content::of(before), private_state);
+        objects.hide(&merged(requested.clone(), values.as_ref().unwrap_or(&Json::Null)), &next);
+        let object = address.object(session.resolve(address, Some(desired.kind_deadline)).await?);
+        let schemas = session.schemas(&object.resource, Some(&requested)).await?;
+        Ok(Update { objects, object, schemas, before, manifest, values, private_state })
     }
 
     fn on(&self, live: Json) -> Attempt<'_> {
-        let Update { objects, object, schemas, manifest, memory, .. } = self;
-        objects.hide(&live, memory);
+        let Update { objects, object, schemas, manifest, private_state, .. } = self;
+        objects.hide(&live, private_state);
         let (live, schema) = (nulls::marked(live), schemas.of(&object.resource));
-        let [earlier, spelled] = blanks::in_edit(self.before, manifest, &live, schema).map(|it| content::of(&it));
-        let mut before = memory.recall(earlier, &spelled);
-        if memory.imported {
-            before = blanks::spoken_of(&before, manifest);
+        let [earlier, spelled] = empty_values::in_edit(self.before, manifest, &live, schema).map(|it| content::of(&it));
+        let mut before = private_state.recall(earlier, &spelled);
+        if private_state.imported {
+            before = empty_values::spoken_of(&before, manifest);
         }
-        let kept = write_only::values_at(&memory.write_only, &live);
+        let kept = write_only::values_at(&private_state.write_only, &live);
         let mut before = merged(before, &kept);
         let mut after = merged(content::without_placeholders(&spelled, &live), self.values.as_ref().unwrap_or(&kept));
-        if memory.provenance.grown || !lifecycle::lowers_request(&before, &after, &live) {
+        if private_state.ownership_record.grown || !lifecycle::lowers_request(&before, &after, &live) {
             lifecycle::keep_growth(&mut before, &live);
             lifecycle::keep_growth(&mut after, &live);
         }
         if self.before.is_null() {
             before = Json::Null;
         }
-        let view = objects.view(memory);
+        let view = objects.view(private_state);
         let difference = Difference::new(view, &before, &after, &live, schema);
         let owners = Owners::of(&live);
-        let is_renamed = memory.predecessors.iter().any(|old| owners.is_applied_by(old))
+        let is_renamed = private_state.predecessors.iter().any(|old| owners.is_applied_by(old))
             && !owners.is_applied_by(&objects.manager.name);
-        let is_done = difference.target == live && (before == after || !memory.written) && !is_renamed;
+        let is_done = difference.target == live && (before == after || !private_state.written) && !is_renamed;
         // A bundle's annotations are in no manifest. To keep them in any other way would take a second request.
         let own_annotations = owners.listed("metadata").listed("annotations");
         for (key, value) in members(&difference.staying["metadata"]["annotations"]) {
@@ -91,8 +91,8 @@ impl<'a> Update<'a> {
 }
 
 /// Where the write-only values are after an update that sends these.
-fn places(values: Option<&Json>, memory: &Memory) -> Json {
-    values.map_or_else(|| memory.write_only.clone(), write_only::places)
+fn places(values: Option<&Json>, private_state: &PrivateState) -> Json {
+    values.map_or_else(|| private_state.write_only.clone(), write_only::places)
 }
 
 impl Objects<'_> {
@@ -101,12 +101,13 @@ impl Objects<'_> {
         &self,
         address: &Address,
         before: &Json,
-        desired: Desired<'_>,
-        memory: &Memory,
+        desired: DesiredObject<'_>,
+        private_state: &PrivateState,
     ) -> Vec<Excluded> {
-        let session = &self.session.trying();
+        let session = &self.session.without_storing();
         let search = async {
-            let update = Update::new(Objects { session, ..*self }, address, before, desired, memory).await.ok()?;
+            let update =
+                Update::new(Objects { session, ..*self }, address, before, desired, private_state).await.ok()?;
             let live = session.try_get(&update.object).await.ok()??;
             let excluded = update.on(live).difference.excluded;
             session.call.report(excluded_fields(&update.object, &excluded)?);
@@ -116,15 +117,15 @@ impl Objects<'_> {
     }
 
     /// Edits the object from the manifest `before` to the desired one, whose version `address` has. To adopt an object,
-    /// pass null as `before`, with [`Memory::imported`].
+    /// pass null as `before`, with [`PrivateState::imported`].
     pub async fn update(
         &self,
         address: &Address,
         before: &Json,
-        desired: Desired<'_>,
-        memory: &Memory,
+        desired: DesiredObject<'_>,
+        private_state: &PrivateState,
     ) -> Result<Written, ObjectError> {
-        self.update_if(address, before, desired, memory, &|_| Ok(())).await
+        self.update_if(address, before, desired, private_state, &|_| Ok(())).await
     }
 
     /// As [`Objects::update`], where `check` may refuse the very version of the object that would be written.
@@ -132,21 +133,21 @@ impl Objects<'_> {
         &self,
         address: &Address,
         before: &Json,
-        desired: Desired<'_>,
-        memory: &Memory,
+        desired: DesiredObject<'_>,
+        private_state: &PrivateState,
         check: &(dyn Fn(&Json) -> Result<()> + Sync),
     ) -> Result<Written, ObjectError> {
-        let update = &Update::new(*self, address, before, desired, memory).await?;
+        let update = &Update::new(*self, address, before, desired, private_state).await?;
         let (session, object) = (self.session, &update.object);
-        let is_foreseen = remake::is_needed(before, desired.manifest);
-        let remake = Remake {
+        let is_foreseen = recreate::is_needed(before, desired.manifest);
+        let recreate = Recreate {
             session,
             object,
-            own_uid: memory.provenance.uid.as_deref(),
+            own_uid: private_state.ownership_record.uid.as_deref(),
             manager: &self.manager.name,
-            deadline: desired.patience,
+            deadline: desired.kind_deadline,
         };
-        let known = remake.if_needed(|live| is_foreseen.then(|| update.on(live.clone()).target()).transpose()).await;
+        let known = recreate.if_needed(|live| is_foreseen.then(|| update.on(live.clone()).target()).transpose()).await;
         let known = known.map_err(|failure| failure.explain("update", object))?;
         let attempt = |live: Json| {
             let checked = check(&live);
@@ -175,10 +176,10 @@ impl Objects<'_> {
             reply = swept.map_err(|failure| failure.explain("update", object))?;
         }
         self.until_types_are_published(&found, &reply).await;
-        let baseline = Baseline::of_update(&found, &reply, memory.unready.as_ref());
-        let asked = content::without_placeholders(&content::of(desired.manifest), &found);
-        let next = Memory { write_only: places(update.values.as_ref(), memory), ..memory.clone() };
-        Ok(Written { baseline, ..self.learn(object, &asked, nulls::unmarked(reply), next) })
+        let baseline = Baseline::of_update(&found, &reply, private_state.unready.as_ref());
+        let requested = content::without_placeholders(&content::of(desired.manifest), &found);
+        let next = PrivateState { write_only: places(update.values.as_ref(), private_state), ..private_state.clone() };
+        Ok(Written { baseline, ..self.learn(object, &requested, nulls::unmarked(reply), next) })
     }
 }
 
@@ -210,7 +211,7 @@ impl Attempt<'_> {
     }
 
     async fn send(mut self) -> Result<Json, Failure> {
-        let View { manager, memory, .. } = self.view;
+        let View { manager, private_state, .. } = self.view;
         if self.is_done {
             return Ok(self.live);
         }
@@ -229,7 +230,7 @@ impl Attempt<'_> {
             && error.is_field_conflict()
         {
             // Force would also undo what that manager has added to a list or a map that it now owns whole.
-            if error.conflicting_managers().any(|other| manager.is_rival(other, &memory.predecessors)) {
+            if error.conflicting_managers().any(|other| manager.is_other_manager(other, &private_state.predecessors)) {
                 return self.patch().await;
             }
             result = self.write(Edit::Apply { fields: self.body.clone(), force: true }).await;
@@ -238,7 +239,7 @@ impl Attempt<'_> {
             // An apply cannot remove what we do not own, and sends again what a webhook has since made immutable.
             Err(Failure::Request(error)) if error.repeats_a_key() || error.is_invalid() => self.patch().await,
             // An apply needs the stored object to fit its definition, in every version that a manager has written.
-            Err(Failure::Request(error)) if error.is_misfit() => self.patch().await,
+            Err(Failure::Request(error)) if error.violates_schema() => self.patch().await,
             result => result,
         }
     }

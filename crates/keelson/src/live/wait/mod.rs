@@ -158,7 +158,7 @@ impl Wait<'_> {
     }
 
     pub(super) async fn until_gone(&self) -> Result<()> {
-        // A namesake that is not being deleted was made after ours went.
+        // Another object of that name that is not being deleted was made after ours went.
         let judge = |live: Option<&Json>| match live.filter(|live| !live["metadata"]["deletionTimestamp"].is_null()) {
             Some(live) => Verdict::Waiting(explain::what_holds(live)),
             None => Verdict::Ready,

@@ -130,10 +130,10 @@ fn tree(name: &str, before: &Json, after: &Json, live: &Json) -> Json {
     if parts.is_empty() { Json::Null } else { parts.into() }
 }
 
-fn is_within(asked: &Json, live: &Json) -> bool {
-    match (asked, live) {
-        (Json::Object(asked), Json::Object(_)) => asked.iter().all(|(name, member)| is_within(member, &live[name])),
-        _ => asked == live,
+fn is_within(desired: &Json, live: &Json) -> bool {
+    match (desired, live) {
+        (Json::Object(desired), Json::Object(_)) => desired.iter().all(|(name, member)| is_within(member, &live[name])),
+        _ => desired == live,
     }
 }
 
@@ -197,7 +197,7 @@ impl Restore<'_> {
     }
 
     fn own_part(&self, live: &Json, owners: &Owners<'_>) -> Json {
-        if !owners.managers().any(|name| self.view.manager.is_own(name, &self.view.memory.predecessors)) {
+        if !owners.managers().any(|name| self.view.manager.is_own(name, &self.view.private_state.predecessors)) {
             return Json::Null;
         }
         match live {
@@ -217,7 +217,7 @@ impl Restore<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::manifest::Memory;
+    use crate::manifest::PrivateState;
     use crate::ownership::Manager;
 
     #[test]
@@ -258,7 +258,7 @@ mod tests {
 
         assert!(annotations::get(&live, ADDED_FIELDS).unwrap().len() < MOST_BYTES);
         let added = Added::unrecorded("id", None, &live).unwrap();
-        let view = View { manager: &Manager::default(), computed: &[], memory: &Memory::default() };
+        let view = View { manager: &Manager::default(), computed: &[], private_state: &PrivateState::default() };
         assert_eq!(added.as_applied(view, &before, &live), after);
         assert!(Added::unrecorded("id", Some(&added.write), &live).is_none() && Added::of("other", &live).is_none());
     }

@@ -14,8 +14,8 @@ use tfplugin::{Diagnostic, Result, Severity};
 use super::annotations::{self, ADDED_OBJECTS, MANAGER};
 use super::documents::{Document, Location};
 use super::fields::Fields;
-use super::holders::Holders;
-use super::inventory::{Held, Inventory, UNFINISHED};
+use super::inventory::{Inventory, InventoryEntry, UNFINISHED};
+use super::owners::BundleOwners;
 use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::live::apply::Objects;
@@ -38,10 +38,10 @@ struct List {
 }
 
 impl List {
-    /// The list of the bundle `id` on an object, unless `held` has recorded it.
-    fn unrecorded(id: &str, held: &Held, live: &Json) -> Option<List> {
+    /// The list of the bundle `id` on an object, unless `entry` has recorded it.
+    fn unrecorded(id: &str, entry: &InventoryEntry, live: &Json) -> Option<List> {
         let list: List = serde_json::from_str(annotations::get(live, ADDED_OBJECTS)?).ok()?;
-        (list.bundle == id && held.recorded.added_objects.as_ref() != Some(&list.update)).then_some(list)
+        (list.bundle == id && entry.recorded.added_objects.as_ref() != Some(&list.update)).then_some(list)
     }
 
     fn add(&mut self, Address { api_version, kind, namespace, name }: &Address) {
@@ -61,10 +61,10 @@ impl List {
     }
 }
 
-/// For a refresh, which must pass the result to [`recover`], since `held` now counts the list as recorded.
-pub fn take_unrecorded(id: &str, held: &mut Held, live: &Json) -> Vec<Address> {
-    let Some(list) = List::unrecorded(id, held, live) else { return Vec::new() };
-    held.recorded.added_objects = Some(list.update.clone());
+/// For a refresh, which must pass the result to [`recover`], since `entry` now counts the list as recorded.
+pub fn take_unrecorded(id: &str, entry: &mut InventoryEntry, live: &Json) -> Vec<Address> {
+    let Some(list) = List::unrecorded(id, entry, live) else { return Vec::new() };
+    entry.recorded.added_objects = Some(list.update.clone());
     list.addresses()
 }
 
@@ -74,27 +74,28 @@ pub async fn recover(objects: Objects<'_>, id: &str, addresses: Vec<Address>, in
     let missing = addresses.into_iter().filter(|address| !inventory.contains_key(&Key::of(address)));
     let missing: Vec<Address> = missing.collect();
     let look = |address: Address| async move {
-        let found = session.find(&address).await?.filter(|found| Holders::of(&found.live).has(id));
-        Result::<Option<Held>>::Ok(found.map(|found| as_held(objects, Key::of(&address), &found)))
+        let found = session.find(&address).await?.filter(|found| BundleOwners::of(&found.live).has(id));
+        Result::<Option<InventoryEntry>>::Ok(found.map(|found| as_held(objects, Key::of(&address), &found)))
     };
-    for held in session.concurrently(missing.into_iter().map(look)).await {
-        if let Some(held) = held? {
-            session.context.note_stored(&held.document.key);
-            inventory.insert(held.document.key.clone(), held);
+    for entry in session.concurrently(missing.into_iter().map(look)).await {
+        if let Some(entry) = entry? {
+            session.context.note_stored(&entry.document.key);
+            inventory.insert(entry.document.key.clone(), entry);
         }
     }
     Ok(())
 }
 
 /// Its lines have no values, because state does not know which of them the killed apply held to be sensitive.
-fn as_held(objects: Objects<'_>, key: Key, found: &Found) -> Held {
-    let (manifest, mut memory) = import(&found.live, &objects.session.context.ignored());
-    objects.session.observe(found, &mut memory.provenance, None, &objects.manager.name);
-    let mut held = Held::new(&Arc::new(Document::new(key, Arc::new(manifest.into()), Location::Earlier)), memory);
+fn as_held(objects: Objects<'_>, key: Key, found: &Found) -> InventoryEntry {
+    let (manifest, mut private_state) = import(&found.live, &objects.session.context.ignored());
+    objects.session.observe(found, &mut private_state.ownership_record, None, &objects.manager.name);
+    let mut entry =
+        InventoryEntry::new(&Arc::new(Document::new(key, Arc::new(manifest.into()), Location::Earlier)), private_state);
     let lines = [("apiVersion", found.object.resource.api_version.as_str()), (UNFINISHED, CREATED)];
-    held.fields = Fields::from(lines.map(|(path, text)| (path.to_owned(), text.to_owned())));
-    held.see(&found.live);
-    held
+    entry.fields = Fields::from(lines.map(|(path, text)| (path.to_owned(), text.to_owned())));
+    entry.see(&found.live);
+    entry
 }
 
 /// What an update is about to do.
@@ -114,37 +115,39 @@ impl Announcement<'_> {
             return None;
         }
         // The state that a refresh has recovered them into may not have been stored yet.
-        let is_recovered = |held: &&Held| held.fields.get(UNFINISHED).is_some_and(|line| line == CREATED);
-        self.created.extend(inventory.values().filter(is_recovered).map(|held| held.document.address.clone()));
-        let candidates = inventory.values_mut().filter(|held| {
-            let provenance = &held.memory.provenance;
-            let is_own = provenance.uid.is_some() && provenance.namesake.is_none() && !held.holders.excludes(self.id);
-            is_own && !is_recovered(&&**held) && !held.document.is_from_crds()
+        let is_recovered = |entry: &&InventoryEntry| entry.fields.get(UNFINISHED).is_some_and(|line| line == CREATED);
+        self.created.extend(inventory.values().filter(is_recovered).map(|entry| entry.document.address.clone()));
+        let candidates = inventory.values_mut().filter(|entry| {
+            let ownership_record = &entry.private_state.ownership_record;
+            let is_own = ownership_record.uid.is_some()
+                && ownership_record.other_uid.is_none()
+                && !entry.owners.excludes(self.id);
+            is_own && !is_recovered(&&**entry) && !entry.document.is_from_crds()
         });
-        let held = candidates.min_by_key(|held| self.drawbacks(held))?;
-        if let Err(failure) = self.write_on(session, held).await {
+        let entry = candidates.min_by_key(|entry| self.drawbacks(entry))?;
+        if let Err(failure) = self.write_on(session, entry).await {
             let note = "If this apply is killed, repeat it before you take the change back, or the objects that it has \
                         created stay in the cluster.";
             session.call.report(Diagnostic { severity: Severity::Warning, ..failure.note(note).into() });
         }
-        Some(held.document.key.clone())
+        Some(entry.document.key.clone())
     }
 
     /// Of keeping the list on this object, the gravest first.
-    fn drawbacks(&self, held: &Held) -> [bool; 5] {
-        let key = &held.document.key;
+    fn drawbacks(&self, entry: &InventoryEntry) -> [bool; 5] {
+        let key = &entry.document.key;
         let may_vanish =
-            self.deleted.contains(key) || lifecycle::time_to_live(held.document.manifest.outline()).is_some();
-        let is_shared = held.holders.without(self.id).is_held();
-        let leaves_an_old_list = held.recorded.added_objects.is_none();
+            self.deleted.contains(key) || lifecycle::time_to_live(entry.document.manifest.outline()).is_some();
+        let is_shared = entry.owners.without(self.id).is_held();
+        let leaves_an_old_list = entry.recorded.added_objects.is_none();
         let may_wake_a_controller = Stage::of(key.group_kind()) > Stage::Settings;
         [may_vanish, is_shared, leaves_an_old_list, !self.updated.contains(key), may_wake_a_controller]
     }
 
-    async fn write_on(&self, session: &Session<'_>, held: &mut Held) -> Result<(), ObjectError> {
-        let Some(Found { object, live }) = session.find(&held.document.address).await? else { return Ok(()) };
+    async fn write_on(&self, session: &Session<'_>, entry: &mut InventoryEntry) -> Result<(), ObjectError> {
+        let Some(Found { object, live }) = session.find(&entry.document.address).await? else { return Ok(()) };
         // Without a refresh, an earlier list may still be unread. The next refresh must then read the new one.
-        let earlier = List::unrecorded(self.id, held, &live);
+        let earlier = List::unrecorded(self.id, entry, &live);
         let is_complete = earlier.is_none();
         let objects = earlier.map(|list| list.objects).unwrap_or_default();
         let mut list = List { bundle: self.id.to_owned(), update: annotations::random_id(), objects };
@@ -153,7 +156,7 @@ impl Announcement<'_> {
         if text.len() > MOST_BYTES {
             return Err(Diagnostic::error("This update adds too many objects to list them in an annotation").into());
         }
-        let own_uid = held.memory.provenance.uid.as_deref();
+        let own_uid = entry.private_state.ownership_record.uid.as_deref();
         let annotate = |live: &Json| match uid(live) == own_uid {
             true => Ok(Edit::Patch(json!({"metadata": {"annotations": {ADDED_OBJECTS: text}}}))),
             false => Ok(Edit::Nothing),
@@ -161,7 +164,7 @@ impl Announcement<'_> {
         let written = session.edit(&object, Some(live), MANAGER, annotate).await;
         written.map_err(|failure| failure.explain("annotate", &object))?;
         if is_complete {
-            held.recorded.added_objects = Some(list.update);
+            entry.recorded.added_objects = Some(list.update);
         }
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! The annotations that bundles and charts keep on their objects. They outlive a provider that is killed, and state does not.
+//! The annotations that bundles and charts keep on their objects. They outlive a provider that is killed, and state
+//! does not.
 
 use crate::Json;
 use crate::object::put;

@@ -11,20 +11,20 @@ use super::annotations::{self, ADDED_FIELDS, HOLDERS, INSTALLING};
 use super::crds::{self, Decision, Release};
 use super::documents::{Document, Documents, Location};
 use super::first_install::FirstInstall;
-use super::holders::{self, Holders};
-use super::inventory::{Held, Inventory};
+use super::inventory::{Inventory, InventoryEntry};
 use super::leaving::is_still_needed;
 use super::node_ports::InTheWay;
+use super::owners::{self, BundleOwners};
 use super::remove::Removal;
-use super::resource_type::Front;
-use super::{failures, ignored, listed, plan, rehearsal, waits};
+use super::resource_type::ResourceType;
+use super::{dry_run, failures, ignored, listed, plan, waits};
 use crate::Json;
 use crate::catalog::allocations::SERVICE;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::decision::{Action, Policy, Refusal};
-use crate::live::apply::{Desired, Objects, Written};
+use crate::live::apply::{DesiredObject, Objects, Written};
 use crate::live::{Deleted, Evidence, Found, ObjectError, refused};
-use crate::manifest::Memory;
+use crate::manifest::PrivateState;
 use crate::object::field_path::Pattern;
 use crate::object::key::Key;
 use crate::object::{Address, group_kind, uid};
@@ -40,7 +40,7 @@ pub struct Apply<'a> {
     /// The id is in state already.
     pub is_update: bool,
     pub first_install: &'a FirstInstall<'a>,
-    pub front: Front,
+    pub resource_type: ResourceType,
     pub adopt: bool,
     pub wait: bool,
     pub ignored: &'a [Pattern],
@@ -48,13 +48,13 @@ pub struct Apply<'a> {
     pub thorough: bool,
     pub deadline: Deadline,
     /// How long to wait for a kind to be served.
-    pub patience: Deadline,
+    pub kind_deadline: Deadline,
 }
 
 /// What is to be done about one document.
 pub struct Task {
     document: Arc<Document>,
-    held: Option<Held>,
+    entry: Option<InventoryEntry>,
     /// Without a CRD's schemas.
     found: Option<Found>,
     action: Action,
@@ -81,9 +81,12 @@ impl<'a> Apply<'a> {
     pub async fn survey(self, inventory: &mut Inventory) -> Result<Vec<Task>, ObjectError> {
         self.rekey(inventory);
         let is_settled = |document: &Document| {
-            let held = inventory.get(&document.key).filter(|held| held.memory.provenance.unconfirmed_since.is_none());
-            let is_to_adopt = |held: &Held| self.adopt && held.memory.provenance.namesake.is_some();
-            !self.thorough && held.is_some_and(|held| !held.differs_from(document) && !is_to_adopt(held))
+            let entry = inventory
+                .get(&document.key)
+                .filter(|entry| entry.private_state.ownership_record.unconfirmed_since.is_none());
+            let is_to_adopt =
+                |entry: &InventoryEntry| self.adopt && entry.private_state.ownership_record.other_uid.is_some();
+            !self.thorough && entry.is_some_and(|entry| !entry.differs_from(document) && !is_to_adopt(entry))
         };
         let due = self.documents.values().filter(|document| !is_settled(document));
         let looks = due.map(|document| self.look(document, inventory.get(&document.key).cloned()));
@@ -99,38 +102,42 @@ impl<'a> Apply<'a> {
 
     /// Files each object under its document's key, so that one whose key alone has changed is not pruned.
     fn rekey(self, inventory: &mut Inventory) {
-        let moved = |held: &Held| held.among(self.documents).map(|document| document.key.clone());
+        let moved = |entry: &InventoryEntry| entry.among(self.documents).map(|document| document.key.clone());
         let strays = inventory.iter().filter(|(key, _)| !self.documents.contains_key(key));
-        let moves: Vec<_> = strays.filter_map(|(old, held)| Some((old.clone(), moved(held)?))).collect();
+        let moves: Vec<_> = strays.filter_map(|(old, entry)| Some((old.clone(), moved(entry)?))).collect();
         for (old, new) in moves {
-            if let Some(mut held) = inventory.remove(&old) {
-                held.document = Arc::new(Document::new(new.clone(), held.document.manifest.clone(), Location::Earlier));
-                inventory.entry(new).or_insert(held);
+            if let Some(mut entry) = inventory.remove(&old) {
+                entry.document =
+                    Arc::new(Document::new(new.clone(), entry.document.manifest.clone(), Location::Earlier));
+                inventory.entry(new).or_insert(entry);
             }
         }
     }
 
-    async fn look(self, document: &Arc<Document>, mut held: Option<Held>) -> Result<Look> {
+    async fn look(self, document: &Arc<Document>, mut entry: Option<InventoryEntry>) -> Result<Look> {
         let blame = |failure: ObjectError| document.blame(failure);
         self.objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
-        if let Some(doubted) = held.as_mut().filter(|held| held.memory.provenance.unconfirmed_since.is_some()) {
-            let sent = self.objects.find(&document.address, &doubted.document.manifest.whole(), &doubted.memory).await;
+        if let Some(doubted) =
+            entry.as_mut().filter(|entry| entry.private_state.ownership_record.unconfirmed_since.is_some())
+        {
+            let sent =
+                self.objects.find(&document.address, &doubted.document.manifest.whole(), &doubted.private_state).await;
             if sent.map_err(|failure| document.blame(failure))?.is_none() {
-                held = None;
+                entry = None;
             }
         }
-        let mut found = match held {
+        let mut found = match entry {
             Some(_) => self.objects.session.find_own(&document.address).await.map_err(blame)?,
             None => self.objects.session.find(&document.address).await.map_err(blame)?,
         };
         let live = found.as_ref().map(|found| &found.live);
-        live.into_iter().for_each(|live| self.objects.hide(live, &Memory::default()));
+        live.into_iter().for_each(|live| self.objects.hide(live, &PrivateState::default()));
         // The apply then starts again, under the id of the killed install.
-        if !self.is_update && held.is_none() && live.is_some_and(|live| self.first_install.discovers_killed(live)) {
+        if !self.is_update && entry.is_none() && live.is_some_and(|live| self.first_install.discovers_killed(live)) {
             return Ok(Look::Taken(failures::taken(document, found.as_ref(), &Refusal::NameTaken)));
         }
         let policy = Policy { adopts: self.adopt, ..Policy::BUNDLE };
-        let action = match plan::decide_on_live(self.objects.session, policy, self.id, document, held.as_ref(), live) {
+        let action = match plan::decide_on_live(self.objects.session, policy, self.id, document, entry.as_ref(), live) {
             Ok(action) => action,
             Err(refusal @ (Refusal::NameTaken | Refusal::Terminating)) => {
                 return Ok(Look::Taken(failures::taken(document, found.as_ref(), &refusal)));
@@ -140,7 +147,7 @@ impl<'a> Apply<'a> {
         found.iter_mut().for_each(|found| lifecycle::remove_schemas(&mut found.live));
         Ok(Look::Due(Box::new(Task {
             document: document.clone(),
-            held,
+            entry,
             found,
             action,
             left_alone: None,
@@ -181,7 +188,7 @@ impl<'a> Apply<'a> {
                 }
                 left_alone.extend(task.left_alone.map(|why| (task.document.clone(), why)));
                 inventory.remove(key);
-                inventory.extend(task.held.map(|held| (key.clone(), held)));
+                inventory.extend(task.entry.map(|entry| (key.clone(), entry)));
             }
             crds::warn_of_left_alone(call, &Vec::from_iter(left_alone.iter().map(|(it, why)| (&it.address, &**why))));
             failures::grouped("write", failed, |document, failure| document.blame(failure))
@@ -211,31 +218,32 @@ impl<'a> Apply<'a> {
         };
         let Some(key) = announcement.write(self.objects.session, inventory).await else { return };
         // A task has its own copy, which takes the place of the inventory's.
-        if let Some(task) = tasks.iter_mut().find(|task| task.document.key == key && task.held.is_some()) {
-            task.held = inventory.get(&key).cloned();
+        if let Some(task) = tasks.iter_mut().find(|task| task.document.key == key && task.entry.is_some()) {
+            task.entry = inventory.get(&key).cloned();
         }
     }
 
-    /// Deletes the Services that leave and have a node port or an address that another needs. A dry run of that other comes first.
+    /// Deletes the Services that leave and have a node port or an address that another needs. A dry run of that other
+    /// comes first.
     async fn free_node_ports(self, tasks: &[Task], inventory: &mut Inventory) -> Result<()> {
         let in_the_way = InTheWay::find(self.objects.session, self.id, inventory, self.documents).await;
         for task in tasks.iter().filter(|task| task.creates()) {
             if let Some(manifest) = in_the_way.avoided_by(task.document.manifest.outline()) {
-                rehearsal::before_remaking(self.objects, &manifest)
+                dry_run::before_replacing_one(self.objects, &manifest)
                     .await
                     .map_err(|failure| task.document.blame(failure))?;
             }
         }
-        let mut doomed: Inventory = inventory.extract_if(.., |key, _| in_the_way.0.contains_key(key)).collect();
-        let outcome = self.removal().all(&mut doomed).await;
-        inventory.append(&mut doomed);
+        let mut to_delete: Inventory = inventory.extract_if(.., |key, _| in_the_way.0.contains_key(key)).collect();
+        let outcome = self.removal().all(&mut to_delete).await;
+        inventory.append(&mut to_delete);
         outcome
     }
 
     /// Performs the tasks of one stage. No object of a first install may exist before the one that says it is under way.
     async fn perform_all(self, mut tasks: Vec<Task>, inventory: &Inventory) -> Vec<(Task, Result<Option<Written>>)> {
         let mut outcomes = Vec::new();
-        if !self.is_update && !inventory.values().any(|held| held.says_installing) {
+        if !self.is_update && !inventory.values().any(|entry| entry.says_installing) {
             let may_expire = |task: &Task| lifecycle::time_to_live(task.document.manifest.outline()).is_some();
             let creates = tasks.iter().enumerate().filter(|(_, task)| task.creates());
             let first = creates.min_by_key(|(_, task)| (may_expire(task), &task.document.key)).map(|(index, _)| index);
@@ -260,79 +268,93 @@ impl<'a> Apply<'a> {
         (task, outcome.map(|written| written.filter(|_| self.wait)))
     }
 
-    /// Keeps `task.held` true at each step.
+    /// Keeps `task.entry` true at each step.
     async fn write(
         self,
-        Task { document, held, found, action, opens_install, .. }: &mut Task,
+        Task { document, entry, found, action, opens_install, .. }: &mut Task,
     ) -> Result<Option<Written>> {
         let manifest = &*document.manifest.whole();
         let objects = Objects { computed: &ignored::paths(self.ignored, manifest), ..self.objects };
         let this = Apply { objects, ..self };
         let session = objects.session;
         session.hide(|secrets| secrets.add_fields(&document.sensitive));
-        let earlier = held.as_ref().map(|held| held.document.clone());
-        let mut recorded = held.as_ref().map(|held| held.recorded.clone()).unwrap_or_default();
-        if let Some((found, old)) = found.take_if(|_| matches!(action, Action::Replace(_))).zip(held.as_ref()) {
-            rehearsal::before_remaking(objects, manifest).await?;
-            let planned = &old.memory.provenance;
-            // The plan has said that it is a namesake.
-            let evidence = planned.namesake.as_deref().map_or_else(|| old.evidence(objects, &found), Evidence::Uid);
-            if session.delete(&found, evidence, planned, self.deadline).await? == Deleted::Spared {
+        let earlier = entry.as_ref().map(|entry| entry.document.clone());
+        let mut recorded = entry.as_ref().map(|entry| entry.recorded.clone()).unwrap_or_default();
+        if let Some((found, old)) = found.take_if(|_| matches!(action, Action::Replace(_))).zip(entry.as_ref()) {
+            dry_run::before_replacing_one(objects, manifest).await?;
+            let planned = &old.private_state.ownership_record;
+            // The plan has said that it has another uid.
+            let evidence = planned.other_uid.as_deref().map_or_else(|| old.evidence(objects, &found), Evidence::Uid);
+            if session.delete(&found, evidence, planned, self.deadline).await? == Deleted::Retained {
                 return Err(Diagnostic::error(format!("{} was not made again", found.object)).detail("Plan again."));
             }
-            *held = None;
+            *entry = None;
         }
         let is_shareable = lifecycle::may_hold_data(document.key.group_kind());
-        let mut holders = found.as_ref().map(|found| Holders::of(&found.live)).unwrap_or_default();
-        let desired = Desired { manifest, write_only: None, patience: self.patience };
-        let mut expires_from = held.as_ref().and_then(|held| held.expires_from);
-        let mut written: Written = match (found.as_ref(), held.as_mut()) {
+        let mut owners = found.as_ref().map(|found| BundleOwners::of(&found.live)).unwrap_or_default();
+        let desired = DesiredObject { manifest, write_only: None, kind_deadline: self.kind_deadline };
+        let mut expires_from = entry.as_ref().and_then(|entry| entry.expires_from);
+        let mut written: Written = match (found.as_ref(), entry.as_mut()) {
             (None, Some(job)) if job.may_have_expired() && job.document.manifest == document.manifest => {
                 job.fields = document.fields().clone();
                 return Ok(None);
             }
             (None, _) => {
-                *held = None;
+                *entry = None;
                 expires_from = lifecycle::time_to_live(manifest).map(|seconds| now().saturating_add(seconds));
-                holders = Holders::only(self.id);
+                owners = BundleOwners::only(self.id);
                 let marked = self.to_create(manifest, earlier.as_deref(), *opens_install);
-                match objects.create(Desired { manifest: &marked, ..desired }).await {
+                match objects.create(DesiredObject { manifest: &marked, ..desired }).await {
                     Ok(written) => written,
                     // Another bundle that lists it may have come first in this apply.
                     Err(failure) => match session.find(&document.address).await {
                         Ok(Some(found)) if self.adopt && is_shareable => {
-                            this.adopt(&found, desired, &mut holders).await?
+                            this.adopt(&found, desired, &mut owners).await?
                         }
                         _ => return Err(failure.into()),
                     },
                 }
             }
-            (Some(found), Some(held)) => {
-                if holders.is_vacant() {
-                    holders = holders::update(session, found, |_| Some(Holders::default())).await?;
-                } else if is_shareable && (holders.excludes(self.id) || holders.is_held() && !self.is_update) {
-                    holders = holders::update(session, found, |now| Some(now.shared_with(self.id, false))).await?;
+            (Some(found), Some(entry)) => {
+                if owners.is_vacant() {
+                    owners = owners::update(session, found, |_| Some(BundleOwners::default())).await?;
+                } else if is_shareable && (owners.excludes(self.id) || owners.is_held() && !self.is_update) {
+                    owners = owners::update(session, found, |now| Some(now.shared_with(self.id, false))).await?;
                 }
                 if self.adopt
-                    && held.memory.provenance.namesake.as_deref().is_some_and(|it| Some(it) == uid(&found.live))
+                    && entry
+                        .private_state
+                        .ownership_record
+                        .other_uid
+                        .as_deref()
+                        .is_some_and(|it| Some(it) == uid(&found.live))
                 {
-                    held.memory.provenance.take_over(&found.live);
+                    entry.private_state.ownership_record.take_over(&found.live);
                 }
-                if lifecycle::time_to_live(manifest) != lifecycle::time_to_live(held.document.manifest.outline()) {
+                if lifecycle::time_to_live(manifest) != lifecycle::time_to_live(entry.document.manifest.outline()) {
                     expires_from = None;
                 }
-                let [before, after] = self.to_update(held, manifest, &found.live);
+                let [before, after] = self.to_update(entry, manifest, &found.live);
                 objects
-                    .update(&document.address, &before, Desired { manifest: &after, ..desired }, &held.memory)
+                    .update(
+                        &document.address,
+                        &before,
+                        DesiredObject { manifest: &after, ..desired },
+                        &entry.private_state,
+                    )
                     .await?
             }
-            (Some(found), None) => this.adopt(found, desired, &mut holders).await?,
+            (Some(found), None) => this.adopt(found, desired, &mut owners).await?,
         };
         recorded.added_fields = Added::of(self.id, &written.live).map(|added| added.write);
-        let held = held.insert(Held { expires_from, recorded, ..Held::new(document, written.memory.clone()) });
-        held.see(&written.live);
-        held.holders = holders;
-        if written.memory.provenance.unconfirmed_since.is_some() {
+        let entry = entry.insert(InventoryEntry {
+            expires_from,
+            recorded,
+            ..InventoryEntry::new(document, written.private_state.clone())
+        });
+        entry.see(&written.live);
+        entry.owners = owners;
+        if written.private_state.ownership_record.unconfirmed_since.is_some() {
             return Ok(None);
         }
         lifecycle::remove_schemas(&mut written.live);
@@ -355,9 +377,9 @@ impl<'a> Apply<'a> {
     }
 
     /// The manifests before and after an update, with the annotation that names the fields which it adds.
-    fn to_update(self, held: &Held, manifest: &Json, live: &Json) -> [Json; 2] {
-        let (mut before, mut after) = (held.document.manifest.whole().into_owned(), manifest.clone());
-        let unrecorded = Added::unrecorded(self.id, held.recorded.added_fields.as_deref(), live);
+    fn to_update(self, entry: &InventoryEntry, manifest: &Json, live: &Json) -> [Json; 2] {
+        let (mut before, mut after) = (entry.document.manifest.whole().into_owned(), manifest.clone());
+        let unrecorded = Added::unrecorded(self.id, entry.recorded.added_fields.as_deref(), live);
         match Added::by_update(self.id, [&before, manifest, live], unrecorded) {
             Some(added) => added.put_on(&mut after),
             // The annotation of an earlier update goes with this one, but is no reason for a write.
@@ -372,17 +394,18 @@ impl<'a> Apply<'a> {
     /// Decides by the object as it is now, whatever the plan saw.
     async fn write_from_crds(
         self,
-        Task { document, held, found, left_alone, .. }: &mut Task,
+        Task { document, entry, found, left_alone, .. }: &mut Task,
     ) -> Result<Option<Written>> {
         let manifest = &*document.manifest.whole();
         let objects = Objects { computed: &ignored::paths(self.ignored, manifest), ..self.objects };
-        let desired = Desired { manifest, write_only: None, patience: self.patience };
+        let desired = DesiredObject { manifest, write_only: None, kind_deadline: self.kind_deadline };
         let release = Release { name: self.release, id: self.id, manager: objects.manager };
         let mut created = None;
         if found.is_none() {
-            *held = None;
-            created =
-                Some(objects.create(Desired { manifest: &crds::signed(manifest, self.release), ..desired }).await);
+            *entry = None;
+            created = Some(
+                objects.create(DesiredObject { manifest: &crds::signed(manifest, self.release), ..desired }).await,
+            );
         }
         let mut written = match created {
             Some(Ok(written)) => written,
@@ -392,22 +415,22 @@ impl<'a> Apply<'a> {
                     let gone = Diagnostic::error(format!("{} was deleted during the apply", document.address));
                     return Err(failed.and_then(Result::err).map_or(gone, Diagnostic::from));
                 };
-                match release.decide(manifest, held.as_ref(), &live) {
-                    Decision::Write => release.write(objects, desired, held.as_ref(), &live).await?,
+                match release.decide(manifest, entry.as_ref(), &live) {
+                    Decision::Write => release.write(objects, desired, entry.as_ref(), &live).await?,
                     decision => {
                         if let Decision::Leave(why) = decision {
                             *left_alone = Some(why);
                         }
-                        let memory = held.take().map(|held| held.memory).unwrap_or_default();
-                        let seen = held.insert(Held::new(document, memory));
+                        let private_state = entry.take().map(|entry| entry.private_state).unwrap_or_default();
+                        let seen = entry.insert(InventoryEntry::new(document, private_state));
                         seen.see(&live);
                         return Ok(None);
                     }
                 }
             }
         };
-        held.insert(Held::new(document, written.memory.clone())).see(&written.live);
-        if written.memory.provenance.unconfirmed_since.is_some() {
+        entry.insert(InventoryEntry::new(document, written.private_state.clone())).see(&written.live);
+        if written.private_state.ownership_record.unconfirmed_since.is_some() {
             return Ok(None);
         }
         lifecycle::remove_schemas(&mut written.live);
@@ -415,19 +438,19 @@ impl<'a> Apply<'a> {
         Ok(Some(written))
     }
 
-    async fn adopt(self, found: &Found, desired: Desired<'_>, holders: &mut Holders) -> Result<Written> {
+    async fn adopt(self, found: &Found, desired: DesiredObject<'_>, owners: &mut BundleOwners) -> Result<Written> {
         let address = Address { api_version: Address::of(desired.manifest).api_version, ..Address::of(&found.live) };
-        let memory = self.front.adopting(&found.live);
-        let written = self.objects.update(&address, &Json::Null, desired, &memory).await?;
-        let join = |now: &Holders| {
+        let private_state = self.resource_type.adopting(&found.live);
+        let written = self.objects.update(&address, &Json::Null, desired, &private_state).await?;
+        let join = |now: &BundleOwners| {
             Some(match lifecycle::may_hold_data(group_kind(&found.live)) {
-                _ if now.is_vacant() => Holders::default(),
-                true => now.shared_with(self.id, holders::is_made_here(&found.live)),
-                false => Holders::only(self.id),
+                _ if now.is_vacant() => BundleOwners::default(),
+                true => now.shared_with(self.id, owners::is_made_here(&found.live)),
+                false => BundleOwners::only(self.id),
             })
         };
         // Only now, so that an object which we could not write stays with its owner.
-        *holders = holders::update(self.objects.session, found, join).await?;
+        *owners = owners::update(self.objects.session, found, join).await?;
         Ok(written)
     }
 
@@ -437,13 +460,13 @@ impl<'a> Apply<'a> {
 
     async fn prune(self, inventory: &mut Inventory) {
         let leaving = inventory.extract_if(.., |key, _| !self.documents.contains_key(key));
-        let (released, mut doomed): (Inventory, Inventory) =
-            leaving.partition(|(_, held)| is_still_needed(held, self.documents));
+        let (released, mut to_delete): (Inventory, Inventory) =
+            leaving.partition(|(_, entry)| is_still_needed(entry, self.documents));
         let removal = self.removal();
-        self.objects.session.concurrently(released.values().map(|held| removal.release(held))).await;
-        if let Err(failure) = removal.all(&mut doomed).await {
+        self.objects.session.concurrently(released.values().map(|entry| removal.release(entry))).await;
+        if let Err(failure) = removal.all(&mut to_delete).await {
             self.objects.session.call.report(failure);
         }
-        inventory.append(&mut doomed);
+        inventory.append(&mut to_delete);
     }
 }

@@ -7,15 +7,15 @@ use serde_json::json;
 use tfplugin::{Call, Diagnostic, Result, Severity, Value};
 
 use super::documents::{Document, Documents};
-use super::holders::Holders;
-use super::inventory::{Held, Inventory};
+use super::inventory::{Inventory, InventoryEntry};
+use super::owners::BundleOwners;
 use super::{listed, warning_about};
 use crate::Json;
 use crate::catalog::lifecycle::CRD;
-use crate::live::apply::{Desired, Objects, Written};
+use crate::live::apply::{DesiredObject, Objects, Written};
 use crate::live::{Edit, Failure, ObjectError, Session};
 use crate::manifest::view::View;
-use crate::manifest::{Memory, content};
+use crate::manifest::{PrivateState, content};
 use crate::object::{Address, crd, group_kind, put};
 use crate::ownership::{DEFAULT_MANAGER, Manager, Owners};
 
@@ -62,25 +62,27 @@ fn owners_of_writer(live: &Json) -> Owners<'_> {
 }
 
 impl Release<'_> {
-    pub fn decide(self, manifest: &Json, held: Option<&Held>, live: &Json) -> Decision {
+    pub fn decide(self, manifest: &Json, entry: Option<&InventoryEntry>, live: &Json) -> Decision {
         let lost = crd::lost(live, manifest);
         if !lost.is_empty() {
             return Decision::Leave(format!("the chart's copy lacks {}", crd::in_words(&lost)));
         }
-        let (owners, holders) = (Owners::of(live), Holders::of(live));
+        let (owners, bundles) = (Owners::of(live), BundleOwners::of(live));
         // Another resource that applies the object under the same field manager leaves the annotation with no owner.
         let signature = writer(live).filter(|_| owners_of_writer(live).managers().next().is_some());
         let is_ours = match writer(live) {
             Some(_) => signature.is_some_and(|release| release.trim_start_matches('-') == self.name),
             // State from before the annotation, or an object that has moved here from the templates.
-            None => held.is_some_and(|held| held.memory.written && held.memory.provenance.namesake.is_none()),
+            None => entry.is_some_and(|entry| {
+                entry.private_state.written && entry.private_state.ownership_record.other_uid.is_none()
+            }),
         };
         let is_anothers = match signature {
-            _ if holders.without(self.id).is_held() || holders.is_vacant() && !is_ours => true,
+            _ if bundles.without(self.id).is_held() || bundles.is_vacant() && !is_ours => true,
             _ if is_ours => false,
             Some(release) => !release.starts_with('-'),
             None => {
-                holders.is_unmarked() && [DEFAULT_MANAGER, &self.manager.name].iter().any(|it| owners.is_applied_by(it))
+                bundles.is_unmarked() && [DEFAULT_MANAGER, &self.manager.name].iter().any(|it| owners.is_applied_by(it))
             }
         };
         // The list of versions is owned whole, so it passes to whoever changes any part of a schema.
@@ -104,30 +106,30 @@ impl Release<'_> {
     pub async fn write(
         self,
         objects: Objects<'_>,
-        desired: Desired<'_>,
-        held: Option<&Held>,
+        desired: DesiredObject<'_>,
+        entry: Option<&InventoryEntry>,
         live: &Json,
     ) -> Result<Written, ObjectError> {
         let manifest = desired.manifest;
         let address = Address { api_version: Address::of(manifest).api_version, ..Address::of(live) };
-        let (before, mut memory) = match held.filter(|held| held.memory.written) {
-            Some(held) => (signed(&held.document.manifest.whole(), self.name), held.memory.clone()),
-            None => (Json::Null, Memory::imported()),
+        let (before, mut private_state) = match entry.filter(|entry| entry.private_state.written) {
+            Some(entry) => (signed(&entry.document.manifest.whole(), self.name), entry.private_state.clone()),
+            None => (Json::Null, PrivateState::imported()),
         };
         // Whoever installed it has no say in the upgrade. A controller that only injects a value keeps that.
         let installers = Owners::of(live).member("spec").member("versions");
         for name in installers.managers().chain(owners_of_writer(live).managers()) {
-            if name != self.manager.name && !memory.predecessors.iter().any(|known| known == name) {
-                memory.predecessors.push(name.to_owned());
+            if name != self.manager.name && !private_state.predecessors.iter().any(|known| known == name) {
+                private_state.predecessors.push(name.to_owned());
             }
         }
-        let check = |now: &Json| match self.decide(manifest, held, now) {
+        let check = |now: &Json| match self.decide(manifest, entry, now) {
             Decision::Leave(why) => Err(Diagnostic::error(format!("{address} changed during the apply"))
                 .detail(format!("It was not written, since {why}. Apply again."))),
             _ => Ok(()),
         };
-        let desired = Desired { manifest: &signed(manifest, self.name), ..desired };
-        objects.update_if(&address, &before, desired, &memory, &check).await
+        let desired = DesiredObject { manifest: &signed(manifest, self.name), ..desired };
+        objects.update_if(&address, &before, desired, &private_state, &check).await
     }
 
     /// Lets other releases upgrade an object that this one no longer has.
@@ -152,17 +154,17 @@ impl Release<'_> {
 
 /// Whether the object has all that the manifest asks for, labels and annotations aside.
 fn matches(manifest: &Json, live: &Json) -> bool {
-    let mut asked = content::of(manifest);
-    asked["metadata"] = json!({});
+    let mut requested = content::of(manifest);
+    requested["metadata"] = json!({});
     let manager = &Manager { force: true, ..Manager::default() };
-    View { manager, computed: &[], memory: &Memory::default() }.shown(&asked, live) == asked
+    View { manager, computed: &[], private_state: &PrivateState::default() }.shown(&requested, live) == requested
 }
 
 /// An object that `crds/` never wrote is someone else's, even once the chart has moved it to its templates.
 pub fn forget_unwritten(inventory: &mut Inventory, documents: &Documents) {
-    inventory.retain(|key, held| {
-        let has_moved = held.document.is_from_crds() && documents.get(key).is_some_and(|it| !it.is_from_crds());
-        !has_moved || held.memory.written
+    inventory.retain(|key, entry| {
+        let has_moved = entry.document.is_from_crds() && documents.get(key).is_some_and(|it| !it.is_from_crds());
+        !has_moved || entry.private_state.written
     });
 }
 
@@ -200,7 +202,7 @@ mod tests {
     #[test]
     fn an_existing_crd_is_written_only_if_that_takes_nothing_from_anyone() {
         let (lacks, anothers, foreign) = ("the chart's copy lacks", "another chart", "someone else");
-        for (manager, signature, holders, wanted, expected) in [
+        for (manager, signature, owners, wanted, expected) in [
             ("kubectl", "", "", "old a b", "matches"),
             ("kubectl", "", "", "old a b c", "write"),
             ("kubectl", "", "", "old a", lacks),
@@ -228,7 +230,7 @@ mod tests {
                 entries.push(entry("Terraform", json!({"f:metadata": {"f:annotations": {format!("f:{WRITER}"): {}}}})));
             }
             live["metadata"]["managedFields"] = entries.into();
-            put(&mut live, &["metadata", "annotations", "keelson/bundle"], holders.into());
+            put(&mut live, &["metadata", "annotations", "keelson/bundle"], owners.into());
 
             let release = Release { name: "shop/web", id: "own", manager: &Manager::default() };
             let decision = match release.decide(&definition(wanted), None, &live) {
@@ -236,7 +238,7 @@ mod tests {
                 Decision::Matches => "matches".into(),
                 Decision::Leave(why) => why,
             };
-            assert!(decision.starts_with(expected), "{manager} {signature} {holders}, {wanted}: {decision}");
+            assert!(decision.starts_with(expected), "{manager} {signature} {owners}, {wanted}: {decision}");
         }
     }
 }

@@ -75,17 +75,17 @@ impl Document {
 
     pub fn fields(&self) -> &Fields {
         self.fields.get_or_init(|| {
-            let asked = content::of(&self.manifest.whole());
-            self.fields_of(&asked, &asked)
+            let desired = content::of(&self.manifest.whole());
+            self.fields_of(&desired, &desired)
         })
     }
 
-    /// The lines of the content `shown`. `asked` is its own content.
-    pub fn fields_of(&self, asked: &Json, shown: &Json) -> Fields {
-        let lines = |content| fields::of(self.manifest.outline(), asked, content, &self.sensitive);
+    /// The lines of the content `shown`. `desired` is its own content.
+    pub fn fields_of(&self, desired: &Json, shown: &Json) -> Fields {
+        let lines = |content| fields::of(self.manifest.outline(), desired, content, &self.sensitive);
         match self.sensitive_texts.is_empty() {
             true => lines(shown),
-            false => fields::without_texts(&lines(asked), lines(shown), &self.sensitive_texts),
+            false => fields::without_texts(&lines(desired), lines(shown), &self.sensitive_texts),
         }
     }
 

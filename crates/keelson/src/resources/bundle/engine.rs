@@ -15,15 +15,15 @@ use super::leaving::Leaving;
 use super::preview::Preview;
 use super::refresh::refresh;
 use super::remove::Removal;
-use super::resource_type::Front;
+use super::resource_type::ResourceType;
 use super::sources::Sources;
 use super::upgrade::upgrade;
-use super::{added_objects, annotations, crds, customize, hooks, ignored, plan, rehearsal, review, waits};
+use super::{added_objects, annotations, crds, customize, dry_run, hooks, ignored, plan, review, waits};
 use crate::arguments::manager;
 use crate::arguments::patterns::{self, SENSITIVE_FIELDS};
 use crate::catalog::{checks, lifecycle};
 use crate::decision::{Phase, Policy};
-use crate::live::apply::{KIND_PATIENCE, Objects};
+use crate::live::apply::{KIND_TIMEOUT, Objects};
 use crate::live::{By, Context, Planner, Session};
 use crate::object::group_kind;
 use crate::object::key::Key;
@@ -34,7 +34,7 @@ pub const TIMEOUT: Duration = minutes(10);
 
 /// The order of an apply.
 #[async_trait]
-pub trait Procedure: Sync {
+pub trait ApplySteps: Sync {
     /// `Err` means that nothing was written. Later failures go to the call.
     async fn run(&self, apply: Apply<'_>, inventory: &mut Inventory) -> Result<()>;
 }
@@ -68,8 +68,8 @@ fn objects<'a>(session: &'a Session<'a>, manager: &'a Manager) -> Objects<'a> {
 /// Lets `manager` take the fields that were written under the name that `prior` has.
 fn note_manager(inventory: &mut Inventory, prior: &Value) {
     let earlier = manager(prior).name;
-    for held in inventory.values_mut().filter(|held| !held.memory.predecessors.contains(&earlier)) {
-        held.memory.predecessors.push(earlier.clone());
+    for entry in inventory.values_mut().filter(|entry| !entry.private_state.predecessors.contains(&earlier)) {
+        entry.private_state.predecessors.push(earlier.clone());
     }
 }
 
@@ -140,7 +140,13 @@ impl Engine {
         if deletions.must_be_foreseen || decisions.must_be_foreseen {
             planned.set("complete", Value::Unknown);
         }
-        let preview = Preview { front: self.sources.front, planner, prior: stored, planned, documents: &documents };
+        let preview = Preview {
+            resource_type: self.sources.resource_type,
+            planner,
+            prior: stored,
+            planned,
+            documents: &documents,
+        };
         preview.update(&inventory, &decisions).await;
         Ok(())
     }
@@ -155,7 +161,7 @@ impl Engine {
     }
 
     /// A create and an update differ only in where the inventory comes from.
-    pub async fn write(&self, call: &Call, change: Change, procedure: &dyn Procedure) -> Result<Instance> {
+    pub async fn write(&self, call: &Call, change: Change, apply_steps: &dyn ApplySteps) -> Result<Instance> {
         let Change { prior, planned: Instance { value: mut state, private }, mut config } = change;
         let operation = if prior.is_null() { "create" } else { "update" };
         let (session, manager) = (Session::open(&self.context, call)?, manager(&config));
@@ -171,9 +177,9 @@ impl Engine {
         if is_renamed {
             note_manager(&mut inventory, &prior);
         }
-        inventory.values_mut().for_each(|held| held.memory.predecessors.retain(|name| *name != manager.name));
+        inventory.values_mut().for_each(|entry| entry.private_state.predecessors.retain(|name| *name != manager.name));
         // Under a new id, an object that still has the old one would pass for another bundle's.
-        let inherited = inventory.values().find_map(|held| held.predecessor_id.as_deref());
+        let inherited = inventory.values().find_map(|entry| entry.predecessor_id.as_deref());
         let id = prior.get("id").as_str().or(inherited).map_or_else(annotations::random_id, str::to_owned);
         self.begun.insert(&id);
         let release = crds::release_name(&config).unwrap_or_default();
@@ -189,7 +195,7 @@ impl Engine {
             release: &release,
             first_install: &first_install,
             is_update: !prior.is_null(),
-            front: self.sources.front,
+            resource_type: self.sources.resource_type,
             adopt: is_set(&config, "adopt"),
             wait: is_set(&config, "wait"),
             ignored: &ignored::patterns(&config),
@@ -198,10 +204,10 @@ impl Engine {
                 || is_renamed
                 || is_set(&config, "wait") && !is_set(&prior, "wait"),
             deadline: Deadline::start(limits, operation, TIMEOUT),
-            patience: Deadline::start(limits, operation, KIND_PATIENCE),
+            kind_deadline: Deadline::start(limits, operation, KIND_TIMEOUT),
         };
         documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(document.manifest.outline())));
-        let mut outcome = procedure.run(apply, &mut inventory).await;
+        let mut outcome = apply_steps.run(apply, &mut inventory).await;
         let mut id = id.as_str();
         if let Some(killed) = first_install.killed_id().filter(|_| outcome.is_err()) {
             id = killed;
@@ -212,7 +218,7 @@ impl Engine {
             outcome = added_objects::recover(apply.objects, id, addresses, &mut recovered).await;
             if outcome.is_ok() {
                 inventory = recovered;
-                outcome = procedure.run(Apply { id, ..apply }, &mut inventory).await;
+                outcome = apply_steps.run(Apply { id, ..apply }, &mut inventory).await;
             }
         }
         match outcome {
@@ -254,7 +260,7 @@ impl Engine {
     pub fn recall(&self, state: &mut Value) {
         // The refresh reports a state that cannot be read.
         let Ok((documents, hooks)) = self.sources.documents_and_hooks(state) else { return };
-        upgrade(state, self.sources.front, &documents, &hooks);
+        upgrade(state, self.sources.resource_type, &documents, &hooks);
         let keys = state.get("objects").as_map().into_iter().flatten().filter_map(|(key, _)| Key::parse(key));
         keys.for_each(|key| self.context.note_stored(&key));
 
@@ -280,17 +286,17 @@ impl Engine {
         if was_waiting && waits::is_all_done(&inventory, &documents) {
             current.value.set("complete", true);
         }
-        let stays = !inventory.is_empty() || documents.is_empty() || self.sources.front == Front::Chart;
+        let stays = !inventory.is_empty() || documents.is_empty() || self.sources.resource_type == ResourceType::Chart;
         Ok(stays.then(|| inventory::store(current.value, inventory, &documents)))
     }
 
     pub async fn plan(&self, call: &Call, PlanRequest { prior, config: mut planned }: PlanRequest) -> Result<Plan> {
         let mut private = BundlePrivate::open(&prior.private)?;
         planned.set("complete", true);
-        if self.sources.front == Front::Bundle && is_described(&planned) {
+        if self.sources.resource_type == ResourceType::Bundle && is_described(&planned) {
             hooks::warn_of_left_out(call, &self.sources.customized(&planned)?.1);
         }
-        let mut successor = None;
+        let mut replacement = None;
         if prior.value.is_null() {
             let documents = self.configured(&planned)?;
             // A replacement is first planned as an update, and a chart's upgrade may lack what its install has.
@@ -310,10 +316,10 @@ impl Engine {
             planned.set("id", Value::Unknown);
             planned.set("objects", documents.as_ref().map_or(Value::Unknown, plan::new_objects));
             planned.set(review::NAME, documents.as_ref().map_or(Value::Unknown, review::of));
-            successor = Some(rehearsal::successor(&self.context, documents.as_ref()));
+            replacement = Some(dry_run::replacement(&self.context, documents.as_ref()));
             if let Some(documents) = &documents {
                 let preview = Preview {
-                    front: self.sources.front,
+                    resource_type: self.sources.resource_type,
                     planner: self.planner(call),
                     prior: &prior,
                     planned: &planned,
@@ -324,7 +330,10 @@ impl Engine {
         } else {
             self.plan_update(call, &prior, &mut private, &mut planned).await?;
         }
-        Ok(Plan { planned: Instance { value: planned, private: private.with_successor(successor) }, ..Plan::default() })
+        Ok(Plan {
+            planned: Instance { value: planned, private: private.with_replacement(replacement) },
+            ..Plan::default()
+        })
     }
 
     pub async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
@@ -339,7 +348,7 @@ impl Engine {
             private.name_dependents(leaving.destroy().await.dependents);
         }
         // A replacement that failed may have left its successor in state.
-        Ok(private.with_successor(None))
+        Ok(private.with_replacement(None))
     }
 
     pub async fn delete(&self, call: &Call, Change { prior, planned, .. }: Change) -> Result<()> {
@@ -355,12 +364,15 @@ impl Engine {
             is_planned: !private.is_unplanned,
         };
         let work = async {
-            let Some(successor) = &private.successor else { return removal.all(&mut inventory).await };
+            let Some(replacement) = &private.replacement else { return removal.all(&mut inventory).await };
             // With no private state, only the cluster knows which kinds are outside namespaces.
             let mut inventory = refresh(removal.objects, &prior, inventory).await?;
             note_manager(&mut inventory, &prior);
-            self.handover
-                .leave(removal.make_way(inventory, is_set(&prior, "complete"), successor, self.sources.front).await?);
+            self.handover.leave(
+                removal
+                    .make_way(inventory, is_set(&prior, "complete"), replacement, self.sources.resource_type)
+                    .await?,
+            );
             Ok(())
         };
         work.await

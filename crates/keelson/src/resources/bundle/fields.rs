@@ -22,14 +22,14 @@ const DEPTH: usize = 16;
 /// Down to `spec.versions[v1].schema.openAPIV3Schema.properties.spec.properties.NAME`.
 const CRD_DEPTH: usize = 9;
 
-/// The lines of the content `shown`, in the form that those of `asked`, the content of `manifest`, have.
-pub fn of(manifest: &Json, asked: &Json, shown: &Json, sensitive: &[Pattern]) -> Fields {
-    let mut depth = if group_kind(asked) == CRD { CRD_DEPTH } else { DEPTH };
-    while depth > 2 && leaves(asked, depth).len() > MOST_LINES {
+/// The lines of the content `shown`, in the form that those of `desired`, the content of `manifest`, have.
+pub fn of(manifest: &Json, desired: &Json, shown: &Json, sensitive: &[Pattern]) -> Fields {
+    let mut depth = if group_kind(desired) == CRD { CRD_DEPTH } else { DEPTH };
+    while depth > 2 && leaves(desired, depth).len() > MOST_LINES {
         depth -= 1;
     }
     let is_secret = secret::resembles(manifest);
-    let masked = (is_secret || !sensitive.is_empty()).then(|| masked(manifest, asked, shown, sensitive));
+    let masked = (is_secret || !sensitive.is_empty()).then(|| masked(manifest, desired, shown, sensitive));
     let mut leaves = leaves(masked.as_ref().unwrap_or(shown), depth);
     leaves.retain(|(path, _)| !(is_secret && (path == "data" || secret::is_run_on(path))));
     leaves.into_iter().map(|(path, leaf)| (path, text(leaf))).collect()
@@ -77,12 +77,12 @@ fn text(leaf: &Json) -> String {
     short.filter(|text| text.len() <= LONGEST_VALUE).unwrap_or_else(|| format!("(digest {})", digest(leaf)))
 }
 
-/// The lines `shown`, where each that holds one of the texts, or should, says only whether it is as `asked`.
-pub fn without_texts(asked: &Fields, mut shown: Fields, texts: &Secrets) -> Fields {
+/// The lines `shown`, where each that holds one of the texts, or should, says only whether it is as `desired`.
+pub fn without_texts(desired: &Fields, mut shown: Fields, texts: &Secrets) -> Fields {
     for (path, line) in shown.iter_mut().filter(|(path, _)| *path != "apiVersion") {
-        let asked = asked.get(path);
-        if texts.show_in(line) || asked.is_some_and(|asked| asked != line && texts.show_in(asked)) {
-            *line = if asked == Some(line) { HIDDEN } else { PLACEHOLDER }.to_owned();
+        let desired = desired.get(path);
+        if texts.show_in(line) || desired.is_some_and(|desired| desired != line && texts.show_in(desired)) {
+            *line = if desired == Some(line) { HIDDEN } else { PLACEHOLDER }.to_owned();
         }
     }
     shown
@@ -95,12 +95,12 @@ mod tests {
     use super::*;
     use crate::manifest::content;
 
-    fn of(asked: &Json, shown: &Json) -> Fields {
-        super::of(asked, asked, shown, &[])
+    fn of(desired: &Json, shown: &Json) -> Fields {
+        super::of(desired, desired, shown, &[])
     }
 
-    fn lines(asked: &Json, shown: &Json) -> Vec<String> {
-        of(asked, shown).iter().map(|(path, text)| format!("{path} = {text}")).collect()
+    fn lines(desired: &Json, shown: &Json) -> Vec<String> {
+        of(desired, shown).iter().map(|(path, text)| format!("{path} = {text}")).collect()
     }
 
     #[test]
@@ -150,8 +150,8 @@ mod tests {
         let headings = [("", ""), ("Secret", "secret"), ("Secret", "Secrets"), ("v1", "core/v1")];
         for (text, (right, wrong)) in tails.iter().flat_map(|tail| headings.map(|it| (format!("{sound}{tail}"), it))) {
             let manifest = crate::yaml::documents(&text.replacen(right, wrong, 1)).unwrap().remove(0).object;
-            let asked = content::of(&manifest);
-            let shown = format!("{:?}", super::of(&manifest, &asked, &asked, &[]));
+            let desired = content::of(&manifest);
+            let shown = format!("{:?}", super::of(&manifest, &desired, &desired, &[]));
             assert!(!shown.contains("swordfish") && shown.contains("metadata.labels.app"), "{text}\n{shown}");
         }
     }
@@ -160,8 +160,8 @@ mod tests {
     fn a_sensitive_value_is_hidden_wherever_drift_has_moved_it() {
         let content = |args: &[&str], token: &str| json!({"args": args, "env": [{"name": "T", "value": token}]});
         let sensitive = ["args[1]", "env[T].value"].map(|path| Pattern::parse(path).unwrap());
-        let asked = content(&["-v", "hunter2"], "hunter3");
-        let shown = super::of(&asked, &asked, &content(&["hunter2"], "hunter4"), &sensitive);
+        let desired = content(&["-v", "hunter2"], "hunter3");
+        let shown = super::of(&desired, &desired, &content(&["hunter2"], "hunter4"), &sensitive);
         assert_eq!(shown.values().collect::<Vec<_>>(), [r#"["(sensitive)"]"#, "T", content::PLACEHOLDER]);
     }
 

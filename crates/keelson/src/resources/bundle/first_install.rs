@@ -11,8 +11,8 @@ use tfplugin::{Diagnostic, Severity};
 
 use super::annotations::{self, INSTALLING, MANAGER};
 use super::documents::Documents;
-use super::holders::Holders;
 use super::inventory::Inventory;
+use super::owners::BundleOwners;
 use crate::Json;
 use crate::live::Session;
 use crate::object::meaning::digest;
@@ -39,7 +39,7 @@ pub fn unfinished_id(name: &str, live: &Json) -> Option<String> {
         return None;
     }
     // Once a second bundle has adopted the object, the install cannot be resumed.
-    Holders::of(live).sole().map(str::to_owned)
+    BundleOwners::of(live).sole().map(str::to_owned)
 }
 
 pub struct FirstInstall<'a> {
@@ -66,8 +66,8 @@ impl<'a> FirstInstall<'a> {
 
 /// The last step of an apply. From here on, state answers for the objects.
 pub async fn finish(session: &Session<'_>, id: &str, inventory: &Inventory) {
-    for held in inventory.values().filter(|held| held.says_installing && !held.holders.excludes(id)) {
-        if let Err(failure) = session.remove_annotation(&held.document.address, INSTALLING, MANAGER).await {
+    for entry in inventory.values().filter(|entry| entry.says_installing && !entry.owners.excludes(id)) {
+        if let Err(failure) = session.remove_annotation(&entry.document.address, INSTALLING, MANAGER).await {
             let note = format!(
                 "It is still annotated with {INSTALLING}, so another stack could take this install for one that was \
                  killed. The next apply removes the annotation."

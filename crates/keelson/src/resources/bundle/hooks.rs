@@ -4,7 +4,7 @@ use tfplugin::{Call, Diagnostic};
 
 use super::documents::Placed;
 use super::listed;
-use super::resource_type::Front;
+use super::resource_type::ResourceType;
 use crate::Json;
 use crate::object::Address;
 
@@ -20,11 +20,11 @@ pub fn events(manifest: &Json) -> Vec<String> {
 }
 
 /// A chart runs its hooks itself. A bundle cannot, so it leaves out those that must not run at an install.
-pub fn is_left_out(front: Front, manifest: &Json) -> bool {
+pub fn is_left_out(resource_type: ResourceType, manifest: &Json) -> bool {
     let events = events(manifest);
     let is_untimely =
         |event: &String| event.starts_with("test") || event.ends_with("-delete") || event.ends_with("-rollback");
-    !events.is_empty() && (front == Front::Chart || events.iter().all(is_untimely))
+    !events.is_empty() && (resource_type == ResourceType::Chart || events.iter().all(is_untimely))
 }
 
 pub fn warn_of_left_out(call: &Call, hooks: &[Placed]) {

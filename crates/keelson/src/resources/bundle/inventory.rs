@@ -1,4 +1,4 @@
-//! The objects that a bundle holds, and how state stores them. The JSON form of [`BundlePrivate`] is a promise.
+//! The objects that a bundle holds, and how state stores them. The JSON form of [`BundlePrivate`] must stay readable.
 //!
 //! The keys of `objects` are the list. Private state only adds detail, because the destroy step of a replacement does
 //! not get it.
@@ -13,23 +13,23 @@ use tfplugin::{Diagnostic, Instance, Result, Value};
 use super::annotations::{self, INSTALLING};
 use super::documents::{Document, Documents, Location};
 use super::fields::Fields;
-use super::holders::Holders;
+use super::owners::BundleOwners;
 use crate::Json;
 use crate::catalog::lifecycle;
 use crate::live::apply::Objects;
 use crate::live::{Evidence, Found, StoredObject, Subject};
-use crate::manifest::{Memory, content};
+use crate::manifest::{PrivateState, content};
 use crate::object::key::Key;
 use crate::object::secret;
+use crate::ownership_record::{OwnershipRecord, has_uid, is_kept_by_helm, is_marked_keep};
 use crate::private::{Envelope, Private};
-use crate::provenance::{Provenance, has_uid, is_kept_by_helm, is_marked_keep};
 use crate::timeouts::now;
 
 /// Lines in `objects` that are about the object and not of it.
 pub const NOT_READY: &str = "(wait)";
-pub const NAMESAKE: &str = "(replaced)";
+pub const OTHER_UID: &str = "(replaced)";
 pub const REORDERED: &str = "(order of a list)";
-pub const REMAKING: &str = "(made again)";
+pub const RECREATING: &str = "(made again)";
 pub const UNFINISHED: &str = "(unfinished)";
 /// These two are only in an incomplete bundle, whose replacement gets no private state.
 const UNCONFIRMED: &str = "(unconfirmed since)";
@@ -40,15 +40,15 @@ pub struct BundlePrivate {
     #[serde(default)]
     objects: BTreeMap<String, Record>,
     /// Set by the plan of a create, so a delete that finds it is the first half of a replacement.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub successor: Option<Successor>,
+    #[serde(rename = "successor", default, skip_serializing_if = "Option::is_none")]
+    pub replacement: Option<Replacement>,
     /// Set by the plan of a destroy that was made only during the apply, so that nobody has seen what it names.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_unplanned: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Successor {
+pub struct Replacement {
     /// `None` if the plan did not know them.
     pub keys: Option<Vec<String>>,
     /// Of the objects that it makes again, by key, without a Secret's values.
@@ -62,14 +62,15 @@ pub struct Successor {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Record {
-    memory: Memory,
+    #[serde(rename = "memory")]
+    private_state: PrivateState,
     /// The manifest that was last applied, without a Secret's values, if `yaml` has since moved on.
     #[serde(skip_serializing_if = "Option::is_none")]
     applied: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     expires_from: Option<u64>,
-    #[serde(skip_serializing_if = "Holders::is_unmarked")]
-    holders: Holders,
+    #[serde(rename = "holders", skip_serializing_if = "BundleOwners::is_unmarked")]
+    owners: BundleOwners,
     #[serde(flatten)]
     recorded: Recorded,
 }
@@ -100,38 +101,39 @@ impl BundlePrivate {
     /// Passes on to the deletes what their plan has named, by the keys of the owners.
     pub fn name_dependents(&mut self, dependents: Vec<(Key, Vec<String>)>) {
         for (key, names) in dependents {
-            self.objects.entry(key.to_string()).or_default().memory.provenance.dependents = names;
+            self.objects.entry(key.to_string()).or_default().private_state.ownership_record.dependents = names;
         }
     }
 
-    pub fn with_successor(self, successor: Option<Successor>) -> Vec<u8> {
-        BundlePrivate { successor, ..self }.encode()
+    pub fn with_replacement(self, replacement: Option<Replacement>) -> Vec<u8> {
+        BundlePrivate { replacement, ..self }.encode()
     }
 
     /// The names and uids in `state`, without the cost of parsing its `yaml`.
     pub fn stored_objects(&self, state: &Value) -> Vec<StoredObject> {
-        let unrecorded = Provenance::default();
+        let unrecorded = OwnershipRecord::default();
         let stored = |(text, lines): (&String, &Value)| {
-            let provenance = self.objects.get(text).map_or(&unrecorded, |record| &record.memory.provenance);
-            Some(StoredObject { key: Key::parse(text)?, uids: provenance.seen_uids(lines.get(UID).as_text()) })
+            let ownership_record =
+                self.objects.get(text).map_or(&unrecorded, |record| &record.private_state.ownership_record);
+            Some(StoredObject { key: Key::parse(text)?, uids: ownership_record.seen_uids(lines.get(UID).as_text()) })
         };
         state.get("objects").as_map().into_iter().flatten().filter_map(stored).collect()
     }
 }
 
-pub type Inventory = BTreeMap<Key, Held>;
+pub type Inventory = BTreeMap<Key, InventoryEntry>;
 
 /// An object that the bundle has made or adopted.
 #[derive(Clone)]
-pub struct Held {
+pub struct InventoryEntry {
     /// What was last applied.
     pub document: Arc<Document>,
     pub fields: Fields,
-    pub memory: Memory,
+    pub private_state: PrivateState,
     /// The earliest that a Job's TTL can remove it, in seconds since 1970.
     pub expires_from: Option<u64>,
     /// As last seen.
-    pub holders: Holders,
+    pub owners: BundleOwners,
     pub recorded: Recorded,
     /// This call has seen the annotation of a first install on it.
     pub says_installing: bool,
@@ -139,14 +141,14 @@ pub struct Held {
     pub predecessor_id: Option<String>,
 }
 
-impl Held {
-    pub fn new(document: &Arc<Document>, memory: Memory) -> Held {
-        Held {
+impl InventoryEntry {
+    pub fn new(document: &Arc<Document>, private_state: PrivateState) -> InventoryEntry {
+        InventoryEntry {
             document: document.clone(),
             fields: document.fields().clone(),
-            memory,
+            private_state,
             expires_from: None,
-            holders: Holders::default(),
+            owners: BundleOwners::default(),
             recorded: Recorded::default(),
             says_installing: false,
             predecessor_id: None,
@@ -159,40 +161,46 @@ impl Held {
     }
 
     pub fn is(&self, key: &Key) -> bool {
-        self.document.key.is_same_object(key, self.memory.cluster_scoped)
+        self.document.key.is_same_object(key, self.private_state.cluster_scoped)
     }
 
     /// Its key, as the cluster has it.
     pub fn key(&self) -> Key {
         let key = self.document.key.clone();
-        Key { namespace: key.namespace.filter(|_| !self.memory.cluster_scoped), ..key }
+        Key { namespace: key.namespace.filter(|_| !self.private_state.cluster_scoped), ..key }
     }
 
     pub fn subject(&self) -> Subject<'_> {
-        Subject { key: self.key(), stored: self.document.manifest.outline(), provenance: &self.memory.provenance }
+        Subject {
+            key: self.key(),
+            stored: self.document.manifest.outline(),
+            ownership_record: &self.private_state.ownership_record,
+        }
     }
 
     pub fn evidence<'a>(&'a self, objects: Objects<'a>, found: &Found) -> Evidence<'a> {
-        Evidence::of(None, &self.memory.provenance, false, || {
+        Evidence::of(None, &self.private_state.ownership_record, false, || {
             objects.creation(&self.document.manifest.whole(), &found.object)
         })
     }
 
     /// Whether `live` is the object that the bundle `id` made or adopted, and no other bundle has taken it over.
     pub fn is_own(&self, id: &str, live: &Json) -> bool {
-        let provenance = &self.memory.provenance;
-        let is_same =
-            provenance.uid.as_deref().map_or(provenance.unconfirmed_since.is_none(), |uid| has_uid(live, uid));
-        is_same && !Holders::of(live).excludes(id)
+        let ownership_record = &self.private_state.ownership_record;
+        let is_same = ownership_record
+            .uid
+            .as_deref()
+            .map_or(ownership_record.unconfirmed_since.is_none(), |uid| has_uid(live, uid));
+        is_same && !BundleOwners::of(live).excludes(id)
     }
 
     /// Notes what only a bundle heeds in an object, after each read or write.
     pub fn see(&mut self, live: &Json) {
-        self.holders = Holders::of(live);
+        self.owners = BundleOwners::of(live);
         self.says_installing = annotations::get(live, INSTALLING).is_some() && !self.document.is_from_crds();
-        let (provenance, manifest) = (&mut self.memory.provenance, self.document.manifest.outline());
-        provenance.kept_live = is_kept(live);
-        provenance.kept_in_config = is_kept(manifest);
+        let (ownership_record, manifest) = (&mut self.private_state.ownership_record, self.document.manifest.outline());
+        ownership_record.kept_live = is_kept(live);
+        ownership_record.kept_in_config = is_kept(manifest);
     }
 
     /// Whether deleting it would delete that object too.
@@ -210,7 +218,7 @@ impl Held {
     pub fn may_have_expired(&self) -> bool {
         lifecycle::time_to_live(self.document.manifest.outline()).is_some()
             && self.expires_from.is_none_or(|earliest| earliest <= now())
-            && self.memory.provenance.unconfirmed_since.is_none()
+            && self.private_state.ownership_record.unconfirmed_since.is_none()
             && !self.fields.contains_key(NOT_READY)
     }
 }
@@ -221,18 +229,20 @@ pub fn is_kept(object: &Json) -> bool {
 
 /// `documents` are those of `state`.
 pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Result<Inventory> {
-    let held = |(text, lines): (&String, &Value)| {
+    let entry = |(text, lines): (&String, &Value)| {
         let key = Key::parse(text).ok_or_else(|| {
             Diagnostic::error("The bundle's state is damaged").detail(format!("{text:?} is not the key of an object."))
         })?;
         let lines = lines.as_map().into_iter().flatten();
         let mut fields: Fields = lines.filter_map(|(path, text)| Some((path.clone(), text.as_str()?.into()))).collect();
-        let Record { mut memory, applied, expires_from, holders, recorded } =
+        let Record { mut private_state, applied, expires_from, owners, recorded } =
             private.objects.get(text).cloned().unwrap_or_default();
-        let (provenance, window) = (&mut memory.provenance, fields.remove(UNCONFIRMED).unwrap_or_default());
+        let (ownership_record, window) =
+            (&mut private_state.ownership_record, fields.remove(UNCONFIRMED).unwrap_or_default());
         let mut times = window.split(" to ").map(|seconds| seconds.parse().ok());
-        (provenance.unconfirmed_since, provenance.unconfirmed_until) = (times.next().flatten(), times.next().flatten());
-        provenance.uid = fields.remove(UID).or(provenance.uid.take());
+        (ownership_record.unconfirmed_since, ownership_record.unconfirmed_until) =
+            (times.next().flatten(), times.next().flatten());
+        ownership_record.uid = fields.remove(UID).or(ownership_record.uid.take());
         let document = match (applied, documents.get(&key)) {
             (None, Some(document)) => document.clone(),
             (applied, _) => {
@@ -246,45 +256,48 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
         };
         Ok((
             key,
-            Held {
+            InventoryEntry {
                 document,
                 fields,
-                memory,
+                private_state,
                 expires_from,
-                holders,
+                owners,
                 recorded,
                 says_installing: false,
                 predecessor_id: None,
             },
         ))
     };
-    state.get("objects").as_map().into_iter().flatten().map(held).collect()
+    state.get("objects").as_map().into_iter().flatten().map(entry).collect()
 }
 
 /// `state` with this inventory. `documents` are those of `state`.
 pub fn store(mut state: Value, inventory: Inventory, documents: &Documents) -> Instance {
     let (mut objects, mut private) = (BTreeMap::new(), BundlePrivate::default());
-    for (key, Held { document, mut fields, mut memory, expires_from, holders, recorded, .. }) in inventory {
+    for (key, InventoryEntry { document, mut fields, mut private_state, expires_from, owners, recorded, .. }) in
+        inventory
+    {
         let is_current = documents.get(&key).is_some_and(|current| current.manifest == document.manifest);
         let applied = (!is_current).then(|| {
             let manifest = document.manifest.whole().into_owned();
             let data = &content::of(&manifest)["data"];
             if secret::is_secret(&manifest) && !data.is_null() {
-                memory.withhold(data);
+                private_state.withhold(data);
             }
             content::lean(manifest)
         });
-        let Provenance { uid, unconfirmed_since: since, unconfirmed_until: until, .. } = &memory.provenance;
+        let OwnershipRecord { uid, unconfirmed_since: since, unconfirmed_until: until, .. } =
+            &private_state.ownership_record;
         let window = since.iter().chain(until).map(u64::to_string).reduce(|since, until| format!("{since} to {until}"));
         fields.extend(window.map(|window| (UNCONFIRMED.to_owned(), window)));
         fields.extend(
             uid.clone().filter(|_| state.get("complete").as_bool() == Some(false)).map(|uid| (UID.to_owned(), uid)),
         );
         objects.insert(key.to_string(), lines(fields));
-        private.objects.insert(key.to_string(), Record { memory, applied, expires_from, holders, recorded });
+        private.objects.insert(key.to_string(), Record { private_state, applied, expires_from, owners, recorded });
     }
     state.set("objects", Value::Map(objects));
-    Instance { value: state, private: private.with_successor(None) }
+    Instance { value: state, private: private.with_replacement(None) }
 }
 
 pub fn lines(fields: Fields) -> Value {

@@ -3,8 +3,8 @@
 use tfplugin::{Diagnostic, Result};
 
 use super::documents::Documents;
-use super::holders::Holders;
-use super::inventory::{Held, Inventory};
+use super::inventory::{Inventory, InventoryEntry};
+use super::owners::BundleOwners;
 use super::remove::tenant;
 use super::{listed, warning_about};
 use crate::catalog::lifecycle;
@@ -13,8 +13,8 @@ use crate::live::{By, Decided, Dependents, Planner, Session};
 use crate::object::key::Key;
 
 /// Whether an object that left the YAML stays in the cluster, because it would take along one that did not.
-pub fn is_still_needed(held: &Held, documents: &Documents) -> bool {
-    documents.keys().any(|key| held.contains(key))
+pub fn is_still_needed(entry: &InventoryEntry, documents: &Documents) -> bool {
+    documents.keys().any(|key| entry.contains(key))
 }
 
 pub struct Leaving<'a> {
@@ -36,19 +36,20 @@ pub struct Deletions {
 
 impl Leaving<'_> {
     pub async fn prune(&self, documents: &Documents) -> Deletions {
-        let leaving = self.inventory.values().filter(|held| held.among(documents).is_none());
-        let (released, doomed): (Vec<&Held>, Vec<&Held>) = leaving.partition(|held| is_still_needed(held, documents));
+        let leaving = self.inventory.values().filter(|entry| entry.among(documents).is_none());
+        let (released, to_delete): (Vec<&InventoryEntry>, Vec<&InventoryEntry>) =
+            leaving.partition(|entry| is_still_needed(entry, documents));
         if !released.is_empty() {
             self.planner.call.report(Diagnostic::warning("Objects leave the bundle but stay in the cluster").detail(
                 format!(
                     "{}\n\nThey are no longer in yaml, but deleting them would delete objects that still are.",
-                    listed(released.iter().map(|held| &held.document.address))
+                    listed(released.iter().map(|entry| &entry.document.address))
                 ),
             ));
         }
         let advice =
             self.planner.with_unforeseen("They are no longer in the bundle. To keep one, put it back into yaml.");
-        self.delete(doomed, "This plan deletes objects that hold data", &advice).await
+        self.delete(to_delete, "This plan deletes objects that hold data", &advice).await
     }
 
     pub async fn destroy(&self) -> Deletions {
@@ -57,16 +58,17 @@ impl Leaving<'_> {
             .await
     }
 
-    async fn delete(&self, leaving: Vec<&Held>, summary: &str, advice: &str) -> Deletions {
+    async fn delete(&self, leaving: Vec<&InventoryEntry>, summary: &str, advice: &str) -> Deletions {
         let (mut deletions, mut losses) = (Deletions::default(), Vec::new());
-        for held in leaving {
+        for entry in leaving {
             // Whether another bundle still has it depends on the order of their plans, so that must not count here.
-            deletions.must_be_foreseen |= held.subject().loss().is_some() && !held.memory.provenance.is_kept();
-            match self.decide(held).await {
+            deletions.must_be_foreseen |=
+                entry.subject().loss().is_some() && !entry.private_state.ownership_record.is_kept();
+            match self.decide(entry).await {
                 Ok(Some(Decided { loss: Some(loss), dependents, .. })) => {
-                    losses.push((&held.document.address, loss));
+                    losses.push((&entry.document.address, loss));
                     deletions.must_be_foreseen = true;
-                    deletions.dependents.push((held.document.key.clone(), dependents));
+                    deletions.dependents.push((entry.document.key.clone(), dependents));
                 }
                 Ok(_) => {}
                 Err(refusal) => self.planner.call.report(refusal),
@@ -80,24 +82,24 @@ impl Leaving<'_> {
     }
 
     /// `None` if the object has gone, or stays for another resource.
-    async fn decide(&self, held: &Held) -> Result<Option<Decided>> {
-        let (Planner { context, call, .. }, key) = (self.planner, held.key());
-        let mut held = held.clone();
+    async fn decide(&self, entry: &InventoryEntry) -> Result<Option<Decided>> {
+        let (Planner { context, call, .. }, key) = (self.planner, entry.key());
+        let mut entry = entry.clone();
         // Another bundle may have adopted it earlier in this very apply.
         let is_stale = context.phase(call) != Phase::Plan
             && (lifecycle::may_hold_data(key.group_kind()) || context.is_configured(&key));
         if let Some(session) = self.session.filter(|_| is_stale)
-            && let Ok(found) = session.find(&held.document.address).await
+            && let Ok(found) = session.find(&entry.document.address).await
         {
             let Some(found) = found else { return Ok(None) };
-            held.see(&found.live);
+            entry.see(&found.live);
         }
         let leaving = context.note_leaving(&key, self.id);
-        if leaving.iter().fold(held.holders.clone(), |holders, id| Holders::without(&holders, id)).is_held() {
+        if leaving.iter().fold(entry.owners.clone(), |owners, id| BundleOwners::without(&owners, id)).is_held() {
             return Ok(None);
         }
         let dependents = match self.session {
-            Some(session) => session.planned_dependents(&held.subject()).await,
+            Some(session) => session.planned_dependents(&entry.subject()).await,
             None => Dependents::default(),
         };
         if let Some(why) = tenant(context, &dependents, self.id, self.inventory) {
@@ -106,6 +108,6 @@ impl Leaving<'_> {
             );
             return Ok(None);
         }
-        self.planner.deletion(&held.subject(), &dependents, By::Bundle).map(Some)
+        self.planner.deletion(&entry.subject(), &dependents, By::Bundle).map(Some)
     }
 }

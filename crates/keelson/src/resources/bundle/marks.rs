@@ -9,7 +9,7 @@ use tfplugin::Value;
 
 use super::annotations::{self, HOLDERS};
 use super::documents::{Document, Documents};
-use super::holders::Holders;
+use super::owners::BundleOwners;
 use crate::Json;
 use crate::object::{members, put};
 use crate::ownership::Owners;
@@ -41,7 +41,7 @@ pub fn id_of_creator(live: &Json, chart: &Value) -> Option<String> {
     let is_by_chart =
         owners.listed(HOLDERS).managers().any(|manager| owners.listed(RELEASE_NAME).is_applied_by(manager));
     let is_of_release = annotations::get(live, RELEASE_NAME) == chart.get("name").as_str();
-    Holders::of(live).sole().filter(|_| is_by_chart && is_of_release).map(str::to_owned)
+    BundleOwners::of(live).sole().filter(|_| is_by_chart && is_of_release).map(str::to_owned)
 }
 
 pub fn put_on_all(documents: &mut Documents, marks: &Json) {

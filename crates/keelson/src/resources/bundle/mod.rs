@@ -2,7 +2,7 @@
 //!
 //! | | |
 //! |---|---|
-//! | `front`, `engine` | The resource's schema, and its steps as Terraform calls them |
+//! | `resource`, `engine` | The resource's schema, and its steps as Terraform calls them |
 //! | `resource_type`, `upgrade` | Where charts differ; state that an earlier release wrote |
 //! | `sources`, `documents` | The objects in the YAML, and their names in state. No cluster is asked |
 //! | `packed` | A manifest in little memory |
@@ -12,9 +12,9 @@
 //! | `ignored` | The fields that are left to others |
 //! | `inventory` | The objects that a bundle holds, to and from state |
 //! | `plan`, `refresh`, `apply`, `failures`, `waits`, `remove` | The life cycle |
-//! | `preview`, `rehearsal`, `review` | What a plan says of the objects that are written: warnings, dry runs, and their notable lines |
+//! | `preview`, `dry_run`, `review` | What a plan says of the objects that are written: warnings, dry runs, and their notable lines |
 //! | `leaving` | What a plan says of the objects that leave |
-//! | `holders`, `handover` | How objects are shared, and pass from one bundle to another, without being deleted |
+//! | `owners`, `handover` | How objects are shared, and pass from one bundle to another, without being deleted |
 //! | `annotations`, `first_install`, `added_objects`, `added_fields` | How the work of an apply that was killed is found again |
 //! | `node_ports` | The Services that must go before their successors come |
 //!
@@ -27,13 +27,12 @@ mod apply;
 pub(super) mod crds;
 mod customize;
 mod documents;
+mod dry_run;
 mod engine;
 mod failures;
 mod fields;
 mod first_install;
-mod front;
 mod handover;
-mod holders;
 pub(super) mod hooks;
 pub mod ignored;
 pub(super) mod inventory;
@@ -41,12 +40,13 @@ mod leaving;
 pub(super) mod marks;
 mod mask;
 mod node_ports;
+mod owners;
 mod packed;
 mod plan;
 mod preview;
 mod refresh;
-mod rehearsal;
 mod remove;
+mod resource;
 mod resource_type;
 mod review;
 mod sources;
@@ -55,11 +55,11 @@ mod waits;
 
 pub(super) use apply::{Apply, Task};
 pub(super) use documents::{Document, Documents, FROM_CRDS, Placed};
-pub(super) use engine::{Engine, Procedure, TIMEOUT};
-pub use front::BundleResource;
-pub(super) use front::with_shared_arguments;
+pub(super) use engine::{ApplySteps, Engine, TIMEOUT};
 pub(super) use inventory::Inventory;
-pub(super) use resource_type::Front;
+pub use resource::BundleResource;
+pub(super) use resource::with_shared_arguments;
+pub(super) use resource_type::ResourceType;
 pub(super) use sources::Sources;
 use tfplugin::Diagnostic;
 

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::documents::Documents;
-use super::inventory::{Held, Inventory, is_kept};
+use super::inventory::{Inventory, InventoryEntry, is_kept};
 use crate::Json;
 use crate::catalog::allocations::{self, SERVICE};
 use crate::live::{Found, Session};
@@ -23,15 +23,15 @@ impl InTheWay {
         if choosing.is_empty() {
             return in_the_way;
         }
-        let would_go = |held: &Held| {
-            let provenance = &held.memory.provenance;
-            let is_own = provenance.namesake.is_none() && !held.holders.without(id).is_held();
-            held.among(documents).is_none() && is_own && !provenance.is_kept()
+        let would_go = |entry: &InventoryEntry| {
+            let ownership_record = &entry.private_state.ownership_record;
+            let is_own = ownership_record.other_uid.is_none() && !entry.owners.without(id).is_held();
+            entry.among(documents).is_none() && is_own && !ownership_record.is_kept()
         };
-        for (key, held) in inventory {
+        for (key, entry) in inventory {
             if key.group_kind() == SERVICE
-                && would_go(held)
-                && let Ok(Some(Found { live, .. })) = session.find(&held.document.address).await
+                && would_go(entry)
+                && let Ok(Some(Found { live, .. })) = session.find(&entry.document.address).await
                 && !is_kept(&live)
                 && choosing.iter().any(|manifest| allocations::clash(manifest, &live))
             {

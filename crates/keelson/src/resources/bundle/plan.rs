@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use tfplugin::{Result, Value};
 
 use super::documents::{Document, Documents};
-use super::holders::Holders;
-use super::inventory::{self, Held, Inventory, is_kept};
+use super::inventory::{self, Inventory, InventoryEntry, is_kept};
+use super::owners::BundleOwners;
 use super::{listed, warning_about};
 use crate::Json;
 use crate::catalog::lifecycle;
@@ -27,9 +27,9 @@ pub fn changed_objects(inventory: &Inventory, documents: &Documents) -> Value {
         let has_secrets = secret::resembles(document.manifest.outline())
             || !document.sensitive.is_empty()
             || !document.sensitive_texts.is_empty();
-        if let Some(held) = inventory.get(&document.key).filter(|_| has_secrets) {
+        if let Some(entry) = inventory.get(&document.key).filter(|_| has_secrets) {
             let after = content::of(&document.manifest.whole());
-            let before = held.memory.recall(content::of(&held.document.manifest.whole()), &after);
+            let before = entry.private_state.recall(content::of(&entry.document.manifest.whole()), &after);
             // Unknown is how a plan says that a value changes without saying to what.
             for (path, text) in document.fields_of(&after, &before) {
                 if text.contains(content::PLACEHOLDER) && document.fields().contains_key(&path) {
@@ -59,20 +59,20 @@ pub async fn decide(
     documents: &Documents,
 ) -> Result<Decisions> {
     let (mut decisions, mut replaced) = (Decisions::default(), Vec::new());
-    for held in inventory.values() {
-        let Some(document) = held.among(documents) else { continue };
-        let mut desired = desired(held, document, None);
+    for entry in inventory.values() {
+        let Some(document) = entry.among(documents) else { continue };
+        let mut desired = desired(entry, document, None);
         if let Some(session) = session.filter(|_| !desired.immutable.is_empty()) {
             let Some(found) = session.find(&document.address).await? else {
                 decisions.actions.insert(document.key.clone(), Action::Create);
                 continue;
             };
-            desired = self::desired(held, document, Some(&found.live));
+            desired = self::desired(entry, document, Some(&found.live));
         }
         let change =
-            Change { subject: held.subject(), after: document.manifest.outline(), desired, is_unfinished: false };
-        // The refresh has noted a namesake that the apply adopts before it updates it.
-        let policy = Policy { adopts: held.fields.contains_key(inventory::NAMESAKE), ..planner.policy };
+            Change { subject: entry.subject(), after: document.manifest.outline(), desired, is_unfinished: false };
+        // The refresh has noted another object of that name that the apply adopts before it updates it.
+        let policy = Policy { adopts: entry.fields.contains_key(inventory::OTHER_UID), ..planner.policy };
         let planner = Planner { policy, ..planner };
         let decided: Decided = planner.update(change).await.map_err(|error| document.blame(error))?;
         if let Action::Replace(causes) = &decided.action {
@@ -93,29 +93,29 @@ pub async fn decide(
 
 /// What the document asks of the object that was last applied. `live` can only clear a suspicion of an immutable change,
 /// as when the YAML starts to spell out a default, so an apply replaces no more than its plan warned of.
-pub fn desired(held: &Held, document: &Document, live: Option<&Json>) -> Desired {
+pub fn desired(entry: &InventoryEntry, document: &Document, live: Option<&Json>) -> Desired {
     let mut desired = Desired {
-        differs: held.differs_from(document),
+        differs: entry.differs_from(document),
         is_kept: is_kept(document.manifest.outline()),
         ..Desired::default()
     };
     if document.is_from_crds() {
         return desired;
     }
-    if held.document.manifest == document.manifest {
-        let drift = held.memory.immutable_drift.iter().filter(|_| held.fields != *document.fields());
+    if entry.document.manifest == document.manifest {
+        let drift = entry.private_state.immutable_drift.iter().filter(|_| entry.fields != *document.fields());
         desired.immutable = drift.map(|path| field_path::parse(path).unwrap_or_default()).collect();
         return desired;
     }
-    let (before, after) = (&held.document.manifest.whole(), &document.manifest.whole());
+    let (before, after) = (&entry.document.manifest.whole(), &document.manifest.whole());
     let configured = content::of(before);
-    desired.immutable = edit::immutable_changes(before, after, &configured, &held.memory);
+    desired.immutable = edit::immutable_changes(before, after, &configured, &entry.private_state);
     if let Some(live) = live.filter(|_| !desired.immutable.is_empty()) {
         let mut object = live.clone();
-        if held.memory.provenance.namesake.is_none() {
+        if entry.private_state.ownership_record.other_uid.is_none() {
             write_only::merge(&mut object, &configured);
         }
-        desired.immutable = edit::immutable_changes(before, after, &object, &held.memory);
+        desired.immutable = edit::immutable_changes(before, after, &object, &entry.private_state);
     }
     desired
 }
@@ -126,16 +126,16 @@ pub fn decide_on_live(
     policy: Policy,
     id: &str,
     document: &Document,
-    held: Option<&Held>,
+    entry: Option<&InventoryEntry>,
     object: Option<&Json>,
 ) -> Result<Action, Refusal> {
     let live = object.map(|object| {
-        let holders = Holders::of(object);
-        let own_uid = held.map(|held| held.memory.provenance.uid.as_deref());
+        let owners = BundleOwners::of(object);
+        let own_uid = entry.map(|entry| entry.private_state.ownership_record.uid.as_deref());
         Live {
             is_ours: match own_uid {
                 Some(own) => own.is_none() || own == uid(object),
-                None => holders.is_vacant() || holders.has(id),
+                None => owners.is_vacant() || owners.has(id),
             },
             is_terminating: object["metadata"]["deletionTimestamp"].is_string(),
             is_kept: is_kept(object),
@@ -143,7 +143,7 @@ pub fn decide_on_live(
             ..Live::default()
         }
     });
-    let stored = held.map(|held| Stored { is_kept: is_kept(held.document.manifest.outline()), ..Stored::default() });
-    let desired = held.map(|held| desired(held, document, object)).unwrap_or_default();
+    let stored = entry.map(|entry| Stored { is_kept: is_kept(entry.document.manifest.outline()), ..Stored::default() });
+    let desired = entry.map(|entry| desired(entry, document, object)).unwrap_or_default();
     decision::decide(stored.as_ref(), Some(&desired), live.as_ref(), session.context.policy(policy), session.phase())
 }

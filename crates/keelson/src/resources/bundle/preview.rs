@@ -7,24 +7,24 @@ use tfplugin::{Diagnostic, Instance, Result, Value};
 
 use super::crds::{self, Decision, Release};
 use super::documents::{Document, Documents};
+use super::dry_run::{self, Step};
 use super::handover::Handover;
-use super::inventory::{Held, Inventory};
+use super::inventory::{Inventory, InventoryEntry};
 use super::node_ports::InTheWay;
 use super::plan::{self, Decisions};
-use super::rehearsal::{self, Step};
-use super::resource_type::Front;
+use super::resource_type::ResourceType;
 use super::{first_install, ignored, listed, warning_about};
 use crate::Json;
 use crate::arguments::manager;
 use crate::catalog::{lifecycle, unions};
 use crate::decision::{Action, Phase, Policy};
-use crate::live::apply::{Desired, Objects};
+use crate::live::apply::{DesiredObject, Objects};
 use crate::live::{Claim, Planner, Session};
-use crate::manifest::Memory;
+use crate::manifest::PrivateState;
 use crate::object::key::Key;
 
 pub struct Preview<'a> {
-    pub front: Front,
+    pub resource_type: ResourceType,
     pub planner: Planner<'a>,
     pub prior: &'a Instance,
     pub planned: &'a Value,
@@ -41,7 +41,7 @@ impl Preview<'_> {
             call.report(Diagnostic::warning("This bundle resumes after a failed create").detail(format!(
                 "Terraform shows a replacement, but the objects that were made stay, and are updated if yaml has changed \
                  them:\n\n{}\n\nThe rest are created. Only what has left yaml is deleted.",
-                listed(resumed.values().map(|held| &held.document.address))
+                listed(resumed.values().map(|entry| &entry.document.address))
             )));
         }
         let session = Session::open(context, call).ok();
@@ -51,9 +51,9 @@ impl Preview<'_> {
     }
 
     pub async fn update(&self, inventory: &Inventory, decisions: &Decisions) {
-        let Preview { front, planner: Planner { context, call, .. }, prior, planned, documents } = *self;
-        let held: BTreeMap<&Key, &Held> =
-            inventory.values().filter_map(|held| Some((&held.among(documents)?.key, held))).collect();
+        let Preview { resource_type, planner: Planner { context, call, .. }, prior, planned, documents } = *self;
+        let entry: BTreeMap<&Key, &InventoryEntry> =
+            inventory.values().filter_map(|entry| Some((&entry.among(documents)?.key, entry))).collect();
         let adopts = planned.get("adopt").as_bool() == Some(true);
         let may_adopt = adopts || planned.get("adopt").is_unknown();
         // Asked before our claim, which accounts for those objects.
@@ -63,7 +63,7 @@ impl Preview<'_> {
         };
         let replaced_with_bundle: BTreeSet<&Key> = documents.keys().filter(is_replaced).collect();
         let claim =
-            |key| if held.contains_key(key) { Some(Claim::Keeps) } else { (!may_adopt).then_some(Claim::Creates) };
+            |key| if entry.contains_key(key) { Some(Claim::Keeps) } else { (!may_adopt).then_some(Claim::Creates) };
         let claims = documents.iter().filter(|(_, document)| !self.is_second_plan() && !document.is_from_crds());
         context.claim(call, claims.filter_map(|(key, _)| Some((key, claim(key)?))));
 
@@ -80,22 +80,22 @@ impl Preview<'_> {
         let id = prior.value.get("id").as_str().unwrap_or_default();
         let (name, manager) = (&crds::release_name(planned).unwrap_or_default(), &manager(planned));
         let (from_crds, others): (Vec<&Arc<Document>>, Vec<_>) = due.into_iter().partition(|it| it.is_from_crds());
-        let held = |document: &Document| held.get(&document.key).copied();
-        let from_crds = from_crds.into_iter().map(|document| (&**document, held(document))).collect();
+        let entry = |document: &Document| entry.get(&document.key).copied();
+        let from_crds = from_crds.into_iter().map(|document| (&**document, entry(document))).collect();
         let mut steps = self.steps_for_crds(session, Release { name, id, manager }, from_crds).await;
-        let looks = others.into_iter().map(|it| self.step(session, it, held(it), action(it), adopts));
+        let looks = others.into_iter().map(|it| self.step(session, it, entry(it), action(it), adopts));
         steps.extend(session.concurrently(looks).await.into_iter().flatten());
         self.warn_of_adoption(&steps);
 
         let are_known = ["field_manager", ignored::NAME].iter().all(|name| planned.get(name).is_wholly_known());
-        if are_known && session.rehearses() {
+        if are_known && session.sends_dry_runs() {
             let earlier = (!prior.value.is_null()).then(|| self::manager(&prior.value).name);
             let ignored = &ignored::patterns(planned);
             let in_the_way = &InTheWay::find(session, id, inventory, documents).await;
             let install = prior.value.is_null().then(|| first_install::name(name, documents));
             let (earlier, install) = (earlier.as_deref(), install.as_deref());
-            rehearsal::Settings { front, manager, earlier, ignored, id, release: name, install, in_the_way }
-                .rehearse(session, steps)
+            dry_run::Settings { resource_type, manager, earlier, ignored, id, release: name, install, in_the_way }
+                .dry_run(session, steps)
                 .await;
         }
     }
@@ -110,23 +110,23 @@ impl Preview<'_> {
         &self,
         session: &Session<'_>,
         release: Release<'_>,
-        documents: Vec<(&'d Document, Option<&'d Held>)>,
+        documents: Vec<(&'d Document, Option<&'d InventoryEntry>)>,
     ) -> Vec<Step<'d>> {
-        let look = |(document, held): (&'d Document, Option<&'d Held>)| async move {
+        let look = |(document, entry): (&'d Document, Option<&'d InventoryEntry>)| async move {
             let _room = session.room_for(document.manifest.bulk()).await;
             let found = session.briefly(Box::pin(session.find(&document.address))).await?.ok()?;
             let found = found.filter(|found| found.live["metadata"]["deletionTimestamp"].is_null());
-            Some((document, held, found.map(|found| release.decide(&document.manifest.whole(), held, &found.live))))
+            Some((document, entry, found.map(|found| release.decide(&document.manifest.whole(), entry, &found.live))))
         };
         let (mut steps, mut left) = (Vec::new(), Vec::new());
         let looks: Vec<_> = documents.into_iter().map(look).collect();
-        for (document, held, decision) in session.concurrently(looks.into_iter()).await.into_iter().flatten() {
+        for (document, entry, decision) in session.concurrently(looks.into_iter()).await.into_iter().flatten() {
             match decision {
-                None => steps.push(Step { document, held, action: Action::Create }),
+                None => steps.push(Step { document, entry, action: Action::Create }),
                 Some(Decision::Write) if session.context.is_configured_by_resource(&document.key) => {
                     session.call.report(crds::shared_with_manifest(&document.address));
                 }
-                Some(Decision::Write) => steps.push(Step { document, held, action: Action::Update }),
+                Some(Decision::Write) => steps.push(Step { document, entry, action: Action::Update }),
                 Some(Decision::Matches) => {}
                 Some(Decision::Leave(why)) => left.push((&document.address, why)),
             }
@@ -140,7 +140,7 @@ impl Preview<'_> {
         &self,
         session: &Session<'_>,
         document: &'d Document,
-        held: Option<&'d Held>,
+        entry: Option<&'d InventoryEntry>,
         decided: Option<Action>,
         adopts: bool,
     ) -> Option<Step<'d>> {
@@ -162,24 +162,24 @@ impl Preview<'_> {
             session.warn_of_crd_losses(&document.address, action == Action::Adopt, whole).await;
         }
         if !matches!(action, Action::Create | Action::Replace(_)) {
-            self.warn_of_excluded(session, document, held).await;
+            self.warn_of_excluded(session, document, entry).await;
         }
-        Some(Step { document, held, action })
+        Some(Step { document, entry, action })
     }
 
-    async fn warn_of_excluded(&self, session: &Session<'_>, document: &Document, held: Option<&Held>) {
-        let (before, memory) = match held {
-            Some(held) => (held.document.manifest.outline(), &held.memory),
-            None => (&Json::Null, &Memory::imported()),
+    async fn warn_of_excluded(&self, session: &Session<'_>, document: &Document, entry: Option<&InventoryEntry>) {
+        let (before, private_state) = match entry {
+            Some(entry) => (entry.document.manifest.outline(), &entry.private_state),
+            None => (&Json::Null, &PrivateState::imported()),
         };
         let (manifest, is_custom) = (document.manifest.outline(), lifecycle::is_custom(&document.key.group));
         // Drift may have put another member of a union in place of the configured one.
-        let has_drifted = held.is_some_and(|held| held.fields != *held.document.fields());
+        let has_drifted = entry.is_some_and(|entry| entry.fields != *entry.document.fields());
         let since = if has_drifted { &Json::Null } else { before };
         if document.key.group_kind() != lifecycle::CRD && unions::may_exclude(since, manifest, is_custom) {
             let computed = &ignored::paths(&ignored::patterns(self.planned), manifest);
             let objects = Objects { session, manager: &manager(self.planned), computed };
-            objects.warn_of_excluded(&document.address, before, Desired::of(manifest), memory).await;
+            objects.warn_of_excluded(&document.address, before, DesiredObject::of(manifest), private_state).await;
         }
     }
 

@@ -3,10 +3,10 @@
 use cluster::ObjectRef;
 use tfplugin::{Diagnostic, Result, Severity};
 
-use super::holders::{self, Holders};
-use super::inventory::{Held, Inventory, Successor, is_kept};
-use super::resource_type::Front;
-use super::{failures, listed, rehearsal};
+use super::inventory::{Inventory, InventoryEntry, Replacement, is_kept};
+use super::owners::{self, BundleOwners};
+use super::resource_type::ResourceType;
+use super::{dry_run, failures, listed};
 use crate::Json;
 use crate::catalog::aggregation;
 use crate::catalog::lifecycle::{self, Stage};
@@ -17,7 +17,7 @@ use crate::live::{Context, DeleteRequest, Deleted, Deleting, Dependents, Evidenc
 use crate::object::key::Key;
 use crate::object::{Address, uid};
 use crate::ownership::{DEFAULT_MANAGER, Owners, TYPED_MANAGER};
-use crate::provenance::{Provenance, is_kept_by_helm};
+use crate::ownership_record::{OwnershipRecord, is_kept_by_helm};
 use crate::timeouts::Deadline;
 
 #[derive(Clone, Copy)]
@@ -33,20 +33,20 @@ pub struct Removal<'a> {
 /// Why a Namespace or a CRD must stay, if something in it is another resource's. `own` may still be in it.
 pub fn tenant(context: &Context, dependents: &Dependents, id: &str, own: &Inventory) -> Option<String> {
     for live in &dependents.contents {
-        let (key, holders) = (Key::of(&Address::of(live)), Holders::of(live));
+        let (key, bundles) = (Key::of(&Address::of(live)), BundleOwners::of(live));
         // A controller copies annotations to what it makes.
         let is_owned = live["metadata"]["ownerReferences"][0].is_object();
         if is_owned || live["metadata"]["deletionTimestamp"].is_string() || context.is_planned_for_deletion(&key) {
             continue;
         }
-        let is_anothers = if own.values().any(|held| held.is(&key)) {
-            holders.without(id).is_held()
-        } else if holders.is_unmarked() {
+        let is_anothers = if own.values().any(|entry| entry.is(&key)) {
+            bundles.without(id).is_held()
+        } else if bundles.is_unmarked() {
             let owners = Owners::of(live);
             let is_typed = owners.managers().any(|it| it == TYPED_MANAGER);
             owners.is_applied_by(DEFAULT_MANAGER) || is_typed && lifecycle::may_hold_data(key.group_kind())
         } else {
-            holders.is_held() && holders != Holders::only(id)
+            bundles.is_held() && bundles != BundleOwners::only(id)
         };
         if is_anothers && !is_kept(live) {
             return Some(format!("It holds objects of another bundle or resource, such as {}", key.describe()));
@@ -56,9 +56,9 @@ pub fn tenant(context: &Context, dependents: &Dependents, id: &str, own: &Invent
 }
 
 /// The aggregating ClusterRoles of a stage that no other collects; all of them, if they collect each other.
-fn outermost_roles(doomed: &Inventory, stage: Stage) -> Vec<Key> {
-    let due = doomed.iter().filter(|(key, _)| Stage::of(key.group_kind()) == stage);
-    let manifests = due.map(|(key, held)| (key, held.document.manifest.outline()));
+fn outermost_roles(to_delete: &Inventory, stage: Stage) -> Vec<Key> {
+    let due = to_delete.iter().filter(|(key, _)| Stage::of(key.group_kind()) == stage);
+    let manifests = due.map(|(key, entry)| (key, entry.document.manifest.outline()));
     let roles: Vec<_> = manifests.filter(|(_, manifest)| aggregation::is_aggregating(manifest)).collect();
     let (outermost, collected): (Vec<_>, Vec<_>) =
         roles.iter().partition(|(_, role)| !roles.iter().any(|(_, other)| aggregation::collects(other, role)));
@@ -67,25 +67,25 @@ fn outermost_roles(doomed: &Inventory, stage: Stage) -> Vec<Key> {
 }
 
 impl Removal<'_> {
-    /// Takes out of `doomed` what has gone. After a failure, the stages that others depend on are left alone.
-    pub async fn all(self, doomed: &mut Inventory) -> Result<()> {
+    /// Takes out of `to_delete` what has gone. After a failure, the stages that others depend on are left alone.
+    pub async fn all(self, to_delete: &mut Inventory) -> Result<()> {
         for stage in Stage::ALL.into_iter().rev() {
-            let due = |doomed: &Inventory| {
-                doomed.keys().filter(|key| Stage::of(key.group_kind()) == stage).cloned().collect()
+            let due = |to_delete: &Inventory| {
+                to_delete.keys().filter(|key| Stage::of(key.group_kind()) == stage).cloned().collect()
             };
             // A controller writes an aggregating role when one of its sources goes, which would create it again.
             let mut roles = Vec::new();
             loop {
-                let outermost = outermost_roles(doomed, stage);
+                let outermost = outermost_roles(to_delete, stage);
                 if outermost.is_empty() {
                     break;
                 }
                 roles.extend(
-                    outermost.iter().filter_map(|key| doomed.get(key)).map(|held| held.document.address.clone()),
+                    outermost.iter().filter_map(|key| to_delete.get(key)).map(|entry| entry.document.address.clone()),
                 );
-                self.together(outermost, doomed).await?;
+                self.together(outermost, to_delete).await?;
             }
-            self.together(due(doomed), doomed).await?;
+            self.together(due(to_delete), to_delete).await?;
             for role in &roles {
                 self.delete_if_brought_back(role).await?;
             }
@@ -100,16 +100,16 @@ impl Removal<'_> {
             && aggregation::is_made_by_controller(&found.live)
             && let Some(uid) = uid(&found.live)
         {
-            session.delete(&found, Evidence::Uid(uid), &Provenance::default(), self.deadline).await?;
+            session.delete(&found, Evidence::Uid(uid), &OwnershipRecord::default(), self.deadline).await?;
         }
         Ok(())
     }
 
-    /// Unless it fails, none of `keys` is left in `doomed`.
-    async fn together(self, keys: Vec<Key>, doomed: &mut Inventory) -> Result<()> {
+    /// Unless it fails, none of `keys` is left in `to_delete`.
+    async fn together(self, keys: Vec<Key>, to_delete: &mut Inventory) -> Result<()> {
         let session = self.objects.session;
-        let due = keys.iter().filter_map(|key| doomed.get_key_value(key));
-        let requests = due.map(|(key, held)| async move { (key.clone(), self.begin(held).await) });
+        let due = keys.iter().filter_map(|key| to_delete.get_key_value(key));
+        let requests = due.map(|(key, entry)| async move { (key.clone(), self.begin(entry).await) });
         let (mut outcomes, mut pending) = (Vec::new(), Vec::new());
         for (key, begun) in session.concurrently(requests).await {
             match begun {
@@ -126,8 +126,8 @@ impl Removal<'_> {
         let mut failed = Vec::new();
         for (key, outcome) in outcomes {
             match outcome {
-                Ok(()) => drop(doomed.remove(&key)),
-                Err(failure) => failed.extend(doomed.get(&key).map(|held| (held.document.clone(), failure))),
+                Ok(()) => drop(to_delete.remove(&key)),
+                Err(failure) => failed.extend(to_delete.get(&key).map(|entry| (entry.document.clone(), failure))),
             }
         }
         let mut errors = failures::grouped("delete", failed, |_, failure| failure);
@@ -139,35 +139,35 @@ impl Removal<'_> {
     }
 
     /// Gives the object if it is still on its way out.
-    async fn begin(self, held: &Held) -> Result<Option<ObjectRef>> {
-        let (session, address) = (self.objects.session, &held.document.address);
+    async fn begin(self, entry: &InventoryEntry) -> Result<Option<ObjectRef>> {
+        let (session, address) = (self.objects.session, &entry.document.address);
         let Some(mut found) = session.find_own(address).await? else { return Ok(None) };
         lifecycle::remove_schemas(&mut found.live);
-        let mut planned = held.memory.provenance.clone();
-        planned.kept_in_config |= is_kept(held.document.manifest.outline());
-        let evidence = held.evidence(self.objects, &found);
+        let mut planned = entry.private_state.ownership_record.clone();
+        planned.kept_in_config |= is_kept(entry.document.manifest.outline());
+        let evidence = entry.evidence(self.objects, &found);
 
         // Of two that leave at once, the one whose write comes second finds itself the last.
-        let without_us = |holders: &Holders| Some(holders.without(self.id)).filter(Holders::is_held);
-        let mut holders = Holders::of(&found.live);
-        if without_us(&holders).is_some() {
+        let without_us = |owners: &BundleOwners| Some(owners.without(self.id)).filter(BundleOwners::is_held);
+        let mut owners = BundleOwners::of(&found.live);
+        if without_us(&owners).is_some() {
             // Before the write, after which the other may delete it at any moment.
-            session.context.note_retained(&held.key());
-            holders = holders::update(session, &found, without_us).await?;
+            session.context.note_retained(&entry.key());
+            owners = owners::update(session, &found, without_us).await?;
         }
-        if without_us(&holders).is_some() {
-            if lifecycle::may_hold_data(held.document.key.group_kind()) {
+        if without_us(&owners).is_some() {
+            if lifecycle::may_hold_data(entry.document.key.group_kind()) {
                 let why = "Another bundle has it too, or made it and has not given it up";
                 session.call.report(not_deleted(address, why));
             }
             return Ok(None);
         }
         let dependents = &session.dependents_of(&found).await?;
-        let is_data = dependents.loss(&held.key(), lifecycle::loss(&found.live)).is_some();
+        let is_data = dependents.loss(&entry.key(), lifecycle::loss(&found.live)).is_some();
         if let Some(why) = tenant(session.context, dependents, self.id, &Inventory::new()) {
             session.call.report(not_deleted(address, &why));
         } else if is_data && !self.is_planned {
-            session.context.note_retained(&held.key());
+            session.context.note_retained(&entry.key());
             session.call.report(not_deleted(address, "It holds data, and the plan did not name it"));
         } else {
             let request =
@@ -175,28 +175,29 @@ impl Removal<'_> {
             match session.begin_delete(request, self.deadline).await? {
                 Deleting::Pending(object) => return Ok(Some(object)),
                 Deleting::Done(Deleted::Yes) => return Ok(None),
-                Deleting::Done(Deleted::Spared) => {}
+                Deleting::Done(Deleted::Retained) => {}
             }
         }
-        self.release(held).await;
+        self.release(entry).await;
         Ok(None)
     }
 
     /// Gives up an object that stays in the cluster, so that a bundle which adopts it does not share it with us.
-    pub async fn release(self, held: &Held) {
+    pub async fn release(self, entry: &InventoryEntry) {
         let session = self.objects.session;
         let work = async {
-            let Some(found) = session.find(&held.document.address).await? else { return Ok(()) };
+            let Some(found) = session.find(&entry.document.address).await? else { return Ok(()) };
             let is_shareable =
-                lifecycle::may_hold_data(held.document.key.group_kind()) || Holders::of(&found.live).has(self.id);
+                lifecycle::may_hold_data(entry.document.key.group_kind()) || BundleOwners::of(&found.live).has(self.id);
             // As under Helm, the next install finds what its predecessor has kept.
             let awaits_heir = is_kept_by_helm(&found.live);
-            if (is_shareable || awaits_heir) && uid(&found.live) == held.memory.provenance.uid.as_deref() {
-                let leave = |holders: &Holders| match holders.without(self.id) {
-                    left if awaits_heir && !left.is_held() => Some(Holders::vacant()),
+            if (is_shareable || awaits_heir) && uid(&found.live) == entry.private_state.ownership_record.uid.as_deref()
+            {
+                let leave = |owners: &BundleOwners| match owners.without(self.id) {
+                    left if awaits_heir && !left.is_held() => Some(BundleOwners::vacant()),
                     left => Some(left),
                 };
-                holders::update(session, &found, leave).await?;
+                owners::update(session, &found, leave).await?;
             }
             Result::<()>::Ok(())
         };
@@ -212,35 +213,38 @@ impl Removal<'_> {
         self,
         inventory: Inventory,
         complete: bool,
-        successor: &Successor,
-        front: Front,
+        replacement: &Replacement,
+        resource_type: ResourceType,
     ) -> Result<Inventory> {
         let keys: Option<Vec<Key>> =
-            successor.keys.as_ref().map(|keys| keys.iter().filter_map(|key| Key::parse(key)).collect());
-        let is_wanted = |held: &Held| keys.as_ref().is_none_or(|keys| keys.iter().any(|key| held.is(key)));
+            replacement.keys.as_ref().map(|keys| keys.iter().filter_map(|key| Key::parse(key)).collect());
+        let is_wanted = |entry: &InventoryEntry| keys.as_ref().is_none_or(|keys| keys.iter().any(|key| entry.is(key)));
         let session = self.objects.session;
         let mut with_data = Vec::new();
-        for (key, held) in &inventory {
-            let subject = held.subject();
+        for (key, entry) in &inventory {
+            let subject = entry.subject();
             if subject.loss().is_some() || !session.planned_dependents(&subject).await.owned.is_empty() {
                 with_data.push(key.clone());
             }
         }
-        let (kept, mut doomed): (Inventory, Inventory) = inventory.into_iter().partition(|(key, held)| {
+        let (kept, mut to_delete): (Inventory, Inventory) = inventory.into_iter().partition(|(key, entry)| {
             // A chart looks there for the passwords to the data that stays.
-            let is_looked_up = front == Front::Chart && matches!(key.group_kind(), ("", "Secret" | "ConfigMap"));
+            let is_looked_up =
+                resource_type == ResourceType::Chart && matches!(key.group_kind(), ("", "Secret" | "ConfigMap"));
             let stays_if_wanted = !complete || is_looked_up;
-            with_data.contains(key) || held.memory.provenance.is_kept() || stays_if_wanted && is_wanted(held)
+            with_data.contains(key)
+                || entry.private_state.ownership_record.is_kept()
+                || stays_if_wanted && is_wanted(entry)
         });
-        rehearsal::before_replacing(self.objects, self.id, &doomed, successor).await?;
-        self.all(&mut doomed).await?;
+        dry_run::before_replacing(self.objects, self.id, &to_delete, replacement).await?;
+        self.all(&mut to_delete).await?;
         self.objects
             .session
-            .concurrently(kept.values().filter(|held| !is_wanted(held)).map(|held| self.release(held)))
+            .concurrently(kept.values().filter(|entry| !is_wanted(entry)).map(|entry| self.release(entry)))
             .await;
 
-        let surprises = kept.values().filter(|held| complete || keys.is_none() || !is_wanted(held));
-        let surprises = listed(surprises.map(|held| &held.document.address));
+        let surprises = kept.values().filter(|entry| complete || keys.is_none() || !is_wanted(entry));
+        let surprises = listed(surprises.map(|entry| &entry.document.address));
         if !surprises.is_empty() {
             self.objects.session.call.report(
                 Diagnostic::warning("Replacing the bundle did not delete everything").detail(format!(
@@ -249,31 +253,31 @@ impl Removal<'_> {
                 )),
             );
         }
-        let vacated = kept.into_iter().filter(|(_, held)| is_wanted(held)).map(|entry| self.vacate(entry));
+        let vacated = kept.into_iter().filter(|(_, entry)| is_wanted(entry)).map(|entry| self.vacate(entry));
         self.objects.session.concurrently(vacated).await.into_iter().filter_map(Result::transpose).collect()
     }
 
-    async fn vacate(self, (key, mut held): (Key, Held)) -> Result<Option<(Key, Held)>> {
+    async fn vacate(self, (key, mut entry): (Key, InventoryEntry)) -> Result<Option<(Key, InventoryEntry)>> {
         let session = self.objects.session;
-        let Some(found) = session.find(&held.document.address).await? else {
-            return Ok(held.may_have_expired().then_some((key, held)));
+        let Some(found) = session.find(&entry.document.address).await? else {
+            return Ok(entry.may_have_expired().then_some((key, entry)));
         };
-        if held.holders.excludes(self.id) {
+        if entry.owners.excludes(self.id) {
             return Ok(None);
         }
-        // Only the create in this process knows that a namesake is not ours to delete.
-        if held.memory.provenance.namesake.is_some() {
-            return Ok(Some((key, held)));
+        // Only the create in this process knows that another object of that name is not ours to delete.
+        if entry.private_state.ownership_record.other_uid.is_some() {
+            return Ok(Some((key, entry)));
         }
-        let leave = |holders: &Holders| {
-            Some(Some(holders.without(self.id)).filter(Holders::is_held).unwrap_or_else(Holders::vacant))
+        let leave = |owners: &BundleOwners| {
+            Some(Some(owners.without(self.id)).filter(BundleOwners::is_held).unwrap_or_else(BundleOwners::vacant))
         };
         // A broken webhook may refuse this, and the create that follows may be what repairs it.
-        if let Err(failure) = holders::update(session, &found, leave).await {
+        if let Err(failure) = owners::update(session, &found, leave).await {
             let detail = format!("{}\n\nIf this apply ends early, the next needs adopt = true.", failure.detail);
             session.call.report(Diagnostic::warning(failure.summary).detail(detail));
-            held.predecessor_id = Some(self.id.to_owned());
+            entry.predecessor_id = Some(self.id.to_owned());
         }
-        Ok(Some((key, held)))
+        Ok(Some((key, entry)))
     }
 }

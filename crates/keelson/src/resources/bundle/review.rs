@@ -81,12 +81,12 @@ mod tests {
     use super::*;
     use crate::Json;
     use crate::object::group_kind;
-    use crate::resources::bundle::Front;
-    use crate::resources::bundle::documents::Source;
+    use crate::resources::bundle::ResourceType;
+    use crate::resources::bundle::sources::Source;
 
     fn review(mut object: Json) -> Vec<String> {
         object["metadata"]["name"] = "it".into();
-        let documents = Source::parse(&object.to_string(), Front::Bundle).unwrap().documents(None).unwrap();
+        let documents = Source::parse(&object.to_string(), ResourceType::Bundle).unwrap().documents(None).unwrap();
         let shown = documents.values().flat_map(|it| notable(group_kind(&object), it.fields()));
         shown.map(|(path, text)| format!("{path} = {text}")).collect()
     }

@@ -1,4 +1,5 @@
-//! Reads the objects that `yaml` and `namespace` describe. Nothing here depends on the cluster, so two plans always agree.
+//! Reads the objects that `yaml` and `namespace` describe. Nothing here depends on the cluster, so two plans always
+//! agree.
 
 use std::collections::VecDeque;
 use std::collections::btree_map::Entry;
@@ -9,7 +10,7 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use super::documents::{Document, Documents, Location, Placed, with_sensitive};
 use super::packed::Packed;
-use super::resource_type::Front;
+use super::resource_type::ResourceType;
 use super::{annotations, customize, hooks, listed, marks};
 use crate::catalog::{checks, lifecycle};
 use crate::live::Secrets;
@@ -21,9 +22,9 @@ use crate::{Json, yaml};
 pub struct Source(Vec<Placed>);
 
 impl Source {
-    pub fn parse(text: &str, front: Front) -> Result<Source> {
+    pub fn parse(text: &str, resource_type: ResourceType) -> Result<Source> {
         let (mut manifests, mut problems) = (Vec::new(), Vec::new());
-        let lines = text.lines().zip(1..).take_while(|_| front == Front::Chart);
+        let lines = text.lines().zip(1..).take_while(|_| resource_type == ResourceType::Chart);
         let templates: Vec<_> =
             lines.filter_map(|(text, line)| Some((text.strip_prefix("# Source: ")?, line))).collect();
         let take = |yaml::Document { mut object, number, line }| {
@@ -31,12 +32,12 @@ impl Source {
                 Some((template, _)) => Location::Template { number, name: (*template).to_owned() },
                 None => Location::Line { number, line },
             };
-            problems.extend(check(&object, front).err().map(|problem| format!("{location}: {problem}")));
+            problems.extend(check(&object, resource_type).err().map(|problem| format!("{location}: {problem}")));
             annotations::remove_all(&mut object);
             manifests.push((Arc::new(object.into()), location));
         };
         yaml::for_each_document(text, take).map_err(|error| invalid(format!("At {error}.")))?;
-        if manifests.is_empty() && front == Front::Bundle {
+        if manifests.is_empty() && resource_type == ResourceType::Bundle {
             return Err(Diagnostic::error("The bundle's yaml holds no objects").detail(
                 "An empty file is more often an accident than a wish to delete everything. To delete all of the \
                  bundle's objects, remove the resource.",
@@ -50,9 +51,9 @@ impl Source {
     }
 
     /// Applies `patch` and `exclude`. Also gives the hooks that are no objects of the resource.
-    fn customized(&self, bundle: &Value, front: Front) -> Result<(Source, Vec<Placed>)> {
+    fn customized(&self, bundle: &Value, resource_type: ResourceType) -> Result<(Source, Vec<Placed>)> {
         let is_left_out =
-            |manifest: &Json| hooks::is_left_out(front, manifest) || Address::of(manifest).name.is_empty();
+            |manifest: &Json| hooks::is_left_out(resource_type, manifest) || Address::of(manifest).name.is_empty();
         let manifests = customize::apply(bundle, self.0.clone())?;
         let (hooks, objects) = manifests.into_iter().partition(|(manifest, _)| is_left_out(manifest.outline()));
         Ok((Source(objects), hooks))
@@ -102,10 +103,10 @@ fn invalid(detail: String) -> Diagnostic {
     Diagnostic::error("The bundle's yaml is not valid").detail(detail)
 }
 
-fn check(manifest: &Json, front: Front) -> Result<(), String> {
+fn check(manifest: &Json, resource_type: ResourceType) -> Result<(), String> {
     let mut address = Address::of(manifest);
     if let Some(prefix) = manifest["metadata"]["generateName"].as_str().filter(|_| address.name.is_empty()) {
-        if !hooks::is_left_out(front, manifest) {
+        if !hooks::is_left_out(resource_type, manifest) {
             return Err("it needs metadata.name, since a bundle knows its objects by name".into());
         }
         address.name = prefix.to_owned();
@@ -128,7 +129,7 @@ fn check(manifest: &Json, front: Front) -> Result<(), String> {
 pub struct Sources {
     /// By digest.
     recent: Mutex<VecDeque<([u8; 32], Arc<Source>)>>,
-    pub front: Front,
+    pub resource_type: ResourceType,
     /// Of a state or a configuration.
     sensitive_texts: fn(&Value) -> Secrets,
     /// Whether its objects have Helm's label and annotations.
@@ -138,8 +139,12 @@ pub struct Sources {
 impl Sources {
     const KEPT: usize = 4;
 
-    pub fn new(front: Front, sensitive_texts: fn(&Value) -> Secrets, is_marked: fn(&Value) -> bool) -> Sources {
-        Sources { recent: Mutex::default(), front, sensitive_texts, is_marked }
+    pub fn new(
+        resource_type: ResourceType,
+        sensitive_texts: fn(&Value) -> Secrets,
+        is_marked: fn(&Value) -> bool,
+    ) -> Sources {
+        Sources { recent: Mutex::default(), resource_type, sensitive_texts, is_marked }
     }
 
     pub fn get(&self, text: &str) -> Result<Arc<Source>> {
@@ -148,7 +153,7 @@ impl Sources {
         if let Some((_, source)) = recent().iter().find(|(known, _)| *known == digest) {
             return Ok(source.clone());
         }
-        let source = Arc::new(Source::parse(text, self.front)?);
+        let source = Arc::new(Source::parse(text, self.resource_type)?);
         let mut recent = recent();
         recent.truncate(Self::KEPT - 1);
         recent.push_front((digest, source.clone()));
@@ -171,7 +176,7 @@ impl Sources {
 
     /// The objects, and the hooks that are left out. `yaml`, `patch` and `exclude` must be known.
     pub fn customized(&self, bundle: &Value) -> Result<(Source, Vec<Placed>)> {
-        self.get(bundle.get("yaml").as_str().unwrap_or_default())?.customized(bundle, self.front)
+        self.get(bundle.get("yaml").as_str().unwrap_or_default())?.customized(bundle, self.resource_type)
     }
 }
 
@@ -180,7 +185,7 @@ mod tests {
     use super::*;
 
     fn keys(text: &str) -> Result<Vec<String>> {
-        let documents = Source::parse(text, Front::Bundle)?.documents(Some("ours"))?;
+        let documents = Source::parse(text, ResourceType::Bundle)?.documents(Some("ours"))?;
         assert!(documents.keys().all(|key| Key::parse(&key.to_string()).as_ref() == Some(key)));
         Ok(documents.keys().map(Key::to_string).collect())
     }

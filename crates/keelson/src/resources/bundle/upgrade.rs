@@ -3,15 +3,15 @@
 use tfplugin::Value;
 
 use super::documents::{Documents, Placed};
-use super::resource_type::Front;
+use super::resource_type::ResourceType;
 use super::review;
 use crate::manifest::content::PLACEHOLDER;
 use crate::object::Address;
 use crate::object::key::Key;
 use crate::object::secret::{self, HIDDEN};
 
-pub fn upgrade(state: &mut Value, front: Front, documents: &Documents, hooks: &[Placed]) {
-    if front == Front::Bundle {
+pub fn upgrade(state: &mut Value, resource_type: ResourceType, documents: &Documents, hooks: &[Placed]) {
+    if resource_type == ResourceType::Bundle {
         forget_hooks(state, hooks, documents);
     }
     // Always, so that a release which picks other lines plans no change.

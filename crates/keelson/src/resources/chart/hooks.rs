@@ -4,12 +4,12 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use crate::Json;
 use crate::catalog::{lifecycle, readiness};
-use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
+use crate::live::apply::{DesiredObject, KIND_TIMEOUT, Objects, Written};
 use crate::live::{Deleted, Evidence, Found, Session, Wait};
-use crate::manifest::Memory;
+use crate::manifest::PrivateState;
 use crate::object::{Address, group_kind, put, uid};
 use crate::ownership::Manager;
-use crate::provenance::Provenance;
+use crate::ownership_record::OwnershipRecord;
 use crate::resources::bundle::Placed;
 use crate::resources::bundle::hooks::{events, words};
 use crate::timeouts::Deadline;
@@ -106,8 +106,8 @@ impl Runner<'_> {
     async fn one(&self, hook: &Json, made: &mut Option<Found>) -> Result<()> {
         let (session, address) = (self.session, Address::of(hook));
         let objects = Objects { session, manager: &Manager { name: MANAGER.to_owned(), force: true }, computed: &[] };
-        let patience = Deadline::start(&Value::Null, self.deadline.operation, KIND_PATIENCE);
-        let desired = Desired { manifest: hook, write_only: None, patience };
+        let kind_deadline = Deadline::start(&Value::Null, self.deadline.operation, KIND_TIMEOUT);
+        let desired = DesiredObject { manifest: hook, write_only: None, kind_deadline };
         let earlier = if address.name.is_empty() { None } else { session.find(&address).await? };
         let mut stays = false;
         if let Some(earlier) = &earlier {
@@ -119,13 +119,13 @@ impl Runner<'_> {
                     .detail("It is no hook, so someone else may own it. To replace it, set adopt = true."));
             }
             // Whatever its policy, or a hook that has failed once could never run again.
-            stays = lifecycle::loss(&earlier.live).is_some() || self.delete(earlier).await? == Deleted::Spared;
+            stays = lifecycle::loss(&earlier.live).is_some() || self.delete(earlier).await? == Deleted::Retained;
         }
         let mut written = match stays {
-            true => objects.update(&address, &Json::Null, desired, &Memory::imported()).await?,
+            true => objects.update(&address, &Json::Null, desired, &PrivateState::imported()).await?,
             false => objects.create(desired).await?,
         };
-        if written.memory.provenance.unconfirmed_since.is_some() {
+        if written.private_state.ownership_record.unconfirmed_since.is_some() {
             return Err(Diagnostic::error(format!("{} may not have run", written.object)));
         }
         *made = (!stays).then(|| Found { object: written.object.clone(), live: written.live.clone() });
@@ -141,7 +141,7 @@ impl Runner<'_> {
 
     async fn delete(&self, found: &Found) -> Result<Deleted> {
         let evidence = uid(&found.live).map_or(Evidence::None, Evidence::Uid);
-        Ok(self.session.delete(found, evidence, &Provenance::default(), self.deadline).await?)
+        Ok(self.session.delete(found, evidence, &OwnershipRecord::default(), self.deadline).await?)
     }
 }
 

@@ -11,10 +11,10 @@ use super::hooks::{Hooks, Runner};
 use super::ownership::{self, Owner};
 use crate::catalog::lifecycle::NAMESPACE;
 use crate::live::ObjectError;
-use crate::live::apply::Desired;
+use crate::live::apply::DesiredObject;
 use crate::object::Address;
 use crate::object::key::Key;
-use crate::resources::bundle::{Apply, Documents, Inventory, Procedure, Task};
+use crate::resources::bundle::{Apply, ApplySteps, Documents, Inventory, Task};
 
 pub struct Install<'a> {
     pub name: &'a str,
@@ -27,7 +27,7 @@ pub struct Install<'a> {
 }
 
 #[async_trait]
-impl Procedure for Install<'_> {
+impl ApplySteps for Install<'_> {
     async fn run(&self, apply: Apply<'_>, inventory: &mut Inventory) -> Result<()> {
         self.check_owner(apply, inventory).await?;
         let (definitions, others): (Documents, Documents) =
@@ -72,7 +72,7 @@ impl Install<'_> {
         };
         let has_become_a_hook = |key: &Key| !apply.documents.contains_key(key) && is_a_hook(key);
         let own = inventory.iter().filter(|(key, _)| has_become_a_hook(key));
-        let own: Vec<String> = own.filter_map(|(_, held)| held.memory.provenance.uid.clone()).collect();
+        let own: Vec<String> = own.filter_map(|(_, held)| held.private_state.ownership_record.uid.clone()).collect();
         let runner = Runner { session, deadline: apply.deadline, adopt: apply.adopt, own: &own };
         if session.call.has_errors() {
             return Ok(());
@@ -116,7 +116,11 @@ impl Install<'_> {
         if session.find(&address).await.map_or(apply.is_update, |found| found.is_some()) {
             return Ok(false);
         }
-        match apply.objects.create(Desired { manifest: &manifest, write_only: None, patience: apply.patience }).await {
+        match apply
+            .objects
+            .create(DesiredObject { manifest: &manifest, write_only: None, kind_deadline: apply.kind_deadline })
+            .await
+        {
             // Another release may have come first.
             Err(failure) if !matches!(session.find(&address).await, Ok(Some(_))) => Err(failure.into()),
             _ => Ok(false),

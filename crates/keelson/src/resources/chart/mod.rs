@@ -2,9 +2,9 @@
 //!
 //! | | |
 //! |---|---|
-//! | `front`, `schema` | The resource's steps as Terraform calls them, and its arguments |
+//! | `resource`, `schema` | The resource's steps as Terraform calls them, and its arguments |
 //! | `record`, `release` | What state says was rendered, and the rendering that a configuration asks for |
-//! | `discretion` | Hides values and credentials in messages and notes |
+//! | `redaction` | Hides values and credentials in messages and notes |
 //! | `values`, `source`, `files` | The inputs: merged values, and the chart's files from wherever they are |
 //! | `helm`, `render`, `additions` | Running Helm, and the two templates that we add to its copy of the chart |
 //! | `volatile`, `pending` | What a plan cannot know: values that are drawn anew, and what the same apply will bring |
@@ -17,18 +17,18 @@
 //! No diagnostic points at values or credentials: the CLI would print their expressions.
 
 mod additions;
-mod discretion;
 mod files;
-mod front;
 mod helm;
 mod hooks;
 mod install;
 mod ownership;
 mod pending;
 mod record;
+mod redaction;
 mod release;
 mod render;
 mod repeated;
+mod resource;
 mod schema;
 mod secrets;
 mod source;
@@ -37,4 +37,4 @@ mod values;
 mod view;
 mod volatile;
 
-pub use front::ChartResource;
+pub use resource::ChartResource;

@@ -1,4 +1,4 @@
-//! The attribute `record`: what `yaml` was rendered from. Its JSON form is a promise.
+//! The attribute `record`: what `yaml` was rendered from. Its JSON form must stay readable.
 //!
 //! It is not in private state, which the destroy step of a replacement does not get.
 

@@ -3,10 +3,10 @@
 use cluster::Relay;
 use tfplugin::{Call, Diagnostic, Result, Value};
 
-use super::discretion::{printable_notes, quoting_no_values};
 use super::files::Files;
 use super::helm::Helm;
 use super::record::{Record, values_digest};
+use super::redaction::{printable_notes, quoting_no_values};
 use super::render::{Renderer, Rendering, kinds_on_offer};
 use super::schema::text;
 use super::source::{self, Source};

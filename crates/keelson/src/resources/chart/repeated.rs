@@ -13,11 +13,11 @@ const FEWEST: usize = 5;
 const APP: &str = "metadata.labels[app.kubernetes.io/name]";
 
 /// The keys of the objects that have each text.
-type Holders<'a> = BTreeMap<&'a str, Vec<String>>;
+type BundleOwners<'a> = BTreeMap<&'a str, Vec<String>>;
 
 /// An object's own line stays if it differs from its document's, so drift shows where it is.
 pub fn fold(state: &mut Value, documents: &Documents) {
-    let mut groups: BTreeMap<(Option<&String>, &String), Holders> = BTreeMap::new();
+    let mut groups: BTreeMap<(Option<&String>, &String), BundleOwners> = BTreeMap::new();
     for (key, document) in documents {
         let is_tag = |path: &str| path.contains("metadata.labels") || path.contains("metadata.annotations");
         for (path, text) in document.fields().iter().filter(|(path, _)| is_tag(path) && *path != APP) {
@@ -27,10 +27,10 @@ pub fn fold(state: &mut Value, documents: &Documents) {
         }
     }
     let mut repeated = BTreeMap::new();
-    for ((app, path), holders) in groups {
+    for ((app, path), owners) in groups {
         // Only a majority, so that the mark stands for one value.
-        let all: usize = holders.values().map(Vec::len).sum();
-        let Some((text, keys)) = holders.into_iter().find(|(_, keys)| keys.len() >= FEWEST.max(all / 2 + 1)) else {
+        let all: usize = owners.values().map(Vec::len).sum();
+        let Some((text, keys)) = owners.into_iter().find(|(_, keys)| keys.len() >= FEWEST.max(all / 2 + 1)) else {
             continue;
         };
         let text = Value::from(text);

@@ -10,7 +10,7 @@ use crate::Json;
 use crate::arguments::manager;
 use crate::live::Session;
 use crate::manifest::edit::Difference;
-use crate::manifest::{Memory, content, view};
+use crate::manifest::{PrivateState, content, view};
 use crate::object::key::Key;
 use crate::object::secret::is_secret;
 use crate::object::{Address, members, names};
@@ -81,12 +81,12 @@ impl Changes {
     pub async fn find(
         engine: &Engine,
         session: &Session<'_>,
-        wish: &Value,
+        desired: &Value,
         earlier: &Value,
         occasion: &str,
     ) -> Result<Changes> {
-        let documents = engine.sources.documents(wish)?;
-        let (hooks, old) = (View(engine).hooks(wish)?, of(engine, earlier, text(wish, "namespace"))?);
+        let documents = engine.sources.documents(desired)?;
+        let (hooks, old) = (View(engine).hooks(desired)?, of(engine, earlier, text(desired, "namespace"))?);
         let objects = documents.values().filter(|_| occasion == "install").map(|it| it.manifest.outline());
         let written = objects.map(|it| (it, false)).chain(hooks.during(occasion).map(|it| (it, true)));
 
@@ -98,8 +98,8 @@ impl Changes {
             // A hook is made anew, but an object keeps the keys that others have added or rotated.
             if !is_hook {
                 let before = old.iter().find(|it| it.0 == key).map(|it| content::of(&it.1)).unwrap_or_default();
-                let computed = &ignored::paths(&ignored::patterns(wish), secret);
-                let view = view::View { manager: &manager(wish), computed, memory: &Memory::default() };
+                let computed = &ignored::paths(&ignored::patterns(desired), secret);
+                let view = view::View { manager: &manager(desired), computed, private_state: &PrivateState::default() };
                 target = Difference::new(view, &before, &target, &found.live, None).target;
             }
             let (new, live) = (&target["data"], &found.live["data"]);

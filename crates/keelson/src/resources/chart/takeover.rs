@@ -8,23 +8,23 @@ use flate2::read::GzDecoder;
 use serde_json::json;
 use tfplugin::{Call, Diagnostic, Instance, MoveSource, Result, Value};
 
-use super::discretion::printable_notes;
 use super::files::Files;
 use super::ownership::Owner;
 use super::record::{Record, values_digest};
+use super::redaction::printable_notes;
 use super::schema::{check_name, schema, text};
 use super::values;
 use crate::Json;
 use crate::catalog::checks;
 use crate::catalog::lifecycle::CRD;
 use crate::live::{Evidence, Found, Session};
-use crate::manifest::Memory;
+use crate::manifest::PrivateState;
 use crate::object::key::Key;
 use crate::object::meaning::digest;
 use crate::object::{items, members, uid};
 use crate::ownership::helm_managers;
-use crate::provenance::Provenance;
-use crate::resources::bundle::inventory::{self, Held};
+use crate::ownership_record::OwnershipRecord;
+use crate::resources::bundle::inventory::{self, InventoryEntry};
 use crate::resources::bundle::{Engine, Inventory, hooks, marks};
 use crate::timeouts::Deadline;
 
@@ -153,8 +153,12 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
     let chart = &state;
     let looks = documents.iter().map(|(key, document)| async move {
         let Some(found) = session.find(&document.address).await? else { return Ok(None) };
-        let memory = Memory { predecessors: helm_managers(&found.live), ..Memory::default() };
-        Result::<_>::Ok(Some((key.clone(), Held::new(document, memory), marks::id_of_creator(&found.live, chart))))
+        let private_state = PrivateState { predecessors: helm_managers(&found.live), ..PrivateState::default() };
+        Result::<_>::Ok(Some((
+            key.clone(),
+            InventoryEntry::new(document, private_state),
+            marks::id_of_creator(&found.live, chart),
+        )))
     });
     let (mut inventory, mut earlier_id) = (Inventory::new(), None);
     for look in session.concurrently(looks).await {
@@ -257,7 +261,7 @@ pub async fn delete_records(session: &Session<'_>, chart: &Value, owner: Owner, 
     }
     for record in &found {
         let evidence = uid(&record.live).map_or(Evidence::None, Evidence::Uid);
-        session.delete(record, evidence, &Provenance::default(), deadline).await?;
+        session.delete(record, evidence, &OwnershipRecord::default(), deadline).await?;
     }
     Ok(())
 }

@@ -67,17 +67,17 @@ impl View<'_> {
         }
     }
 
-    /// The engine has planned `wish`. What `other`, a second rendering, has otherwise becomes unknown.
-    pub fn present_plan(&self, planned: &mut Value, wish: &Value, other: &Value) -> Result<()> {
-        let Some(documents) = self.0.configured(wish)? else {
+    /// The engine has planned `desired`. What `other`, a second rendering, has otherwise becomes unknown.
+    pub fn present_plan(&self, planned: &mut Value, desired: &Value, other: &Value) -> Result<()> {
+        let Some(documents) = self.0.configured(desired)? else {
             ["hooks", "repeated"].into_iter().for_each(|name| planned.set(name, Value::Unknown));
-            planned.set("notes", blur(wish.get("notes"), wish.get("notes"), other.get("notes")));
+            planned.set("notes", blur(desired.get("notes"), desired.get("notes"), other.get("notes")));
             return Ok(());
         };
         repeated::fold(planned, &documents);
-        planned.set("hooks", self.hooks(wish)?.listing());
-        if wish != other {
-            let [mut one, mut other] = [wish, other].map(Value::clone);
+        planned.set("hooks", self.hooks(desired)?.listing());
+        if desired != other {
+            let [mut one, mut other] = [desired, other].map(Value::clone);
             for state in [&mut one, &mut other] {
                 self.0.describe(state)?;
                 self.present(state);

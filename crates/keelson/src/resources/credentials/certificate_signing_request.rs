@@ -23,12 +23,12 @@ use crate::catalog::{
 use crate::live::failed;
 use crate::live::messages::not_served;
 use crate::live::{
-    Context, Created, Creation, Edit, Evidence, Found, Intent, ObjectError, Rehearsal, Session, Verb, Wait,
+    Context, Created, Creation, DryRun, Edit, Evidence, Found, Intent, ObjectError, Session, Verb, Wait,
 };
 use crate::object::place::Place;
 use crate::object::{Address, items, uid, without_nulls};
 use crate::ownership::TYPED_MANAGER;
-use crate::provenance::Provenance;
+use crate::ownership_record::OwnershipRecord;
 use crate::schema::convert::{Form, Zeros, from_json, to_json};
 use crate::schema::describe::object_type;
 use crate::schema::refresh::fill;
@@ -100,7 +100,7 @@ async fn issue(session: &Session<'_>, fields: &[Field], config: &Value) -> Resul
     let issued = issued.await;
     // Also after a failure, or the next attempt would find its name taken.
     if let Err(error) = session
-        .delete(&found, Evidence::Uid(uid(&found.live).unwrap_or_default()), &Provenance::default(), deadline)
+        .delete(&found, Evidence::Uid(uid(&found.live).unwrap_or_default()), &OwnershipRecord::default(), deadline)
         .await
     {
         session.call.report(Diagnostic { severity: Severity::Warning, ..error.into() });
@@ -180,14 +180,14 @@ impl SigningRequest {
     }
 
     /// Only the request: there is nothing yet to approve.
-    async fn rehearse(&self, call: &Call, config: &Value, intent: Intent) -> Option<()> {
-        let (session, mut stand_ins) = (Session::for_rehearsal(&self.context, call)?, StandIns::default());
+    async fn dry_run(&self, call: &Call, config: &Value, intent: Intent) -> Option<()> {
+        let (session, mut stand_ins) = (Session::for_dry_run(&self.context, call)?, StandIns::default());
         let fields = &self.fields();
         let config = &stand_ins.in_table(fields, config)?;
         let ApiResource { api_version, kind, .. } = requests().resource;
         let name = text(config, "metadata.name").unwrap_or_default().to_owned();
-        let rehearsal = Rehearsal { address: Address { api_version, kind, namespace: None, name }, intent, stand_ins };
-        session.rehearse(rehearsal, |session| async move { submit(&session, fields, config).await }).await;
+        let dry_run = DryRun { address: Address { api_version, kind, namespace: None, name }, intent, stand_ins };
+        session.dry_run(dry_run, |session| async move { submit(&session, fields, config).await }).await;
         Some(())
     }
 
@@ -240,9 +240,9 @@ impl Resource for SigningRequest {
         }
         let plan = tables::plan(&self.fields(), &request);
         if request.prior.value.is_null() {
-            self.rehearse(call, &request.config, Intent::Create).await;
+            self.dry_run(call, &request.config, Intent::Create).await;
         } else if !plan.requires_replace.is_empty() && self.name != UNVERSIONED {
-            self.rehearse(call, &request.config, Intent::Remake).await;
+            self.dry_run(call, &request.config, Intent::ReplaceSameName).await;
         }
         Ok(plan)
     }

@@ -22,7 +22,7 @@ pub const CONFIG_MAP: EntriesType = EntriesType {
     ..EntriesType::BASE
 };
 
-/// Its `data` is not sensitive in the incumbent, and an output that uses it would break if it became so.
+/// Its `data` is not sensitive in hashicorp/kubernetes, and an output that uses it would break if it became so.
 pub const SECRET: EntriesType = EntriesType {
     name: "kubernetes_secret_v1_data",
     description: "Manages some keys of a Secret that already exists, and leaves its other keys alone.",

@@ -30,7 +30,7 @@ use crate::object::secret;
 use crate::ownership::overrides::Overrides;
 use crate::ownership::owners::{self, Entry};
 use crate::ownership::tags::Ignored;
-use crate::ownership::{DEFAULT_MANAGER, Owners, holds};
+use crate::ownership::{DEFAULT_MANAGER, Owners, managed_fields};
 use crate::private::Private;
 use crate::schema::convert::{Form, Zeros, from_json, to_json};
 use crate::schema::private::TypedPrivate;
@@ -104,7 +104,7 @@ impl EntriesResource {
         private.changes.undo(&mut found, &self.canonical(state));
         let refresh = Refresh { ignored: &Ignored::default(), takeover: false, is_untracked: false };
         let value = refresh.state(fields, Some(state), &from_json(fields, &found, Zeros::Computed), &Owners::default());
-        private.provenance.take_over(&live);
+        private.ownership_record.take_over(&live);
         Ok(Instance { value, private: private.encode() })
     }
 
@@ -125,17 +125,17 @@ impl EntriesResource {
         let earlier = TypedPrivate::open(&change.planned.private, self.fields(), prior)?.changes;
         session.report_overrides(&target.object, &changes.since(&earlier));
         let mut private = TypedPrivate { changes, ..TypedPrivate::default() };
-        private.provenance.take_over(&reply);
+        private.ownership_record.take_over(&reply);
         Ok(Instance { value: planned, private: private.encode() })
     }
 
-    async fn rehearse(&self, call: &Call, prior: &Instance, plan: &Plan) -> Option<()> {
+    async fn dry_run(&self, call: &Call, prior: &Instance, plan: &Plan) -> Option<()> {
         let (mut state, mut stand_ins) = (plan.planned.value.clone(), StandIns::default());
         state.set("id", Value::Null);
         let state = stand_ins.in_table(self.fields(), &state)?;
-        let (rehearsal, change) = target::rehearsal(prior, plan, state, stand_ins, self.table.kind.map(|kind| kind()))?;
-        let session = Session::for_rehearsal(&self.context, call)?;
-        session.rehearse(rehearsal, |session| async move { self.write(&session, change).await }).await;
+        let (dry_run, change) = target::dry_run(prior, plan, state, stand_ins, self.table.kind.map(|kind| kind()))?;
+        let session = Session::for_dry_run(&self.context, call)?;
+        session.dry_run(dry_run, |session| async move { self.write(&session, change).await }).await;
         Some(())
     }
 
@@ -193,7 +193,7 @@ fn require_parents(object: &ObjectRef, place: &Place, live: &Json) -> Result<()>
 /// Passes the entries to another manager, with no moment at which the object lacks them.
 async fn hand_over(target: &Target<'_>, entries: &Entries, old: &str, new: &str, live: Json) -> Result<Json, Failure> {
     let share = |live: &Json| {
-        let held = holds::applied_by(live, old);
+        let held = managed_fields::applied_by(live, old);
         let after: Entries =
             entries.iter().filter_map(|(place, _)| Some((place.clone(), place.get(&held)?.clone()))).collect();
         Ok(EntriesChange { before: &[], after: &after, manager: new, force: false }.apply(live))
@@ -211,7 +211,7 @@ impl StoresObjects for EntriesResource {
         let key = Key::of(&target::address(state, self.table.kind.map(|kind| kind())));
         Ok(vec![StoredObject {
             key,
-            uids: TypedPrivate::decode(private)?.unwrap_or_default().provenance.seen_uids(None),
+            uids: TypedPrivate::decode(private)?.unwrap_or_default().ownership_record.seen_uids(None),
         }])
     }
 }
@@ -245,7 +245,7 @@ impl Resource for EntriesResource {
         if self.table.id_from.iter().any(|name| planned.get(name) != request.prior.value.get(name)) {
             planned.set("id", Value::Unknown);
         }
-        self.rehearse(call, &request.prior, &plan).await;
+        self.dry_run(call, &request.prior, &plan).await;
         Ok(plan)
     }
 

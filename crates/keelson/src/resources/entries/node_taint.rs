@@ -14,7 +14,7 @@ use crate::catalog::{blocks, checks, one_of, string};
 use crate::live::Edit;
 use crate::object::items;
 use crate::object::place::Place;
-use crate::ownership::holds::applied_by;
+use crate::ownership::managed_fields::applied_by;
 
 const PLACE: &str = "spec.taints";
 
@@ -76,7 +76,8 @@ fn find<'a>(taints: impl IntoIterator<Item = &'a Json>, wanted: &Json) -> Option
     taints.into_iter().find(|taint| is_same(taint, wanted))
 }
 
-/// The taints in a state that its resource wrote. The incumbent's state has all of the node's, but its id only these.
+/// The taints in a state that its resource wrote. hashicorp/kubernetes' state has all of the node's, but its id only
+/// these.
 fn written<'a>(state: &Value, ours: &'a Json) -> Vec<&'a Json> {
     let in_id = text(state, "id")
         .unwrap_or_default()

@@ -10,7 +10,7 @@ use crate::Json;
 use crate::arguments::target::{Target, conflict};
 use crate::live::{Edit, Failure};
 use crate::object::place::{Place, Step, position};
-use crate::ownership::holds::{self, Hold, applied_by, holds};
+use crate::ownership::managed_fields::{self, FieldsEntry, applied_by, holds};
 
 pub type Entries = Vec<(Place, Json)>;
 
@@ -36,14 +36,15 @@ impl EntriesChange<'_> {
         }
         let live = target.edit(Some(live), self.manager, |live| self.clear(&target.object, live)).await?;
         let live = match target.edit(Some(live), self.manager, |live| Ok(self.apply(live))).await {
-            Err(Failure::Request(error)) if error.is_misfit() => {
+            Err(Failure::Request(error)) if error.violates_schema() => {
                 target.edit(None, self.manager, |live| self.patch(&target.object, live)).await?
             }
             applied => applied?,
         };
         let kept =
             self.dropped().map(|place| (place, self.rivals(&live, place))).filter(|(_, rivals)| !rivals.is_empty());
-        let lines: Vec<String> = kept.map(|(place, rivals)| format!("{place}: {}", holds::names(&rivals))).collect();
+        let lines: Vec<String> =
+            kept.map(|(place, rivals)| format!("{place}: {}", managed_fields::names(&rivals))).collect();
         if !lines.is_empty() {
             let detail =
                 format!("They are no longer managed here, but others have set them too:\n\n  {}", lines.join("\n  "));
@@ -67,15 +68,15 @@ impl EntriesChange<'_> {
     }
 
     /// The others who have set the entry's value. Holding only an item's name is not that.
-    fn rivals(&self, live: &Json, place: &Place) -> Vec<Hold> {
+    fn rivals(&self, live: &Json, place: &Place) -> Vec<FieldsEntry> {
         let Some(value) = place.get(live) else { return Vec::new() };
-        let has_value = |hold: &Hold| place.key().is_none_or(|key| key == value || hold.goes_beyond(key, value));
+        let has_value = |hold: &FieldsEntry| place.key().is_none_or(|key| key == value || hold.goes_beyond(key, value));
         holds(live, place).into_iter().filter(|hold| hold.by.name != self.manager && has_value(hold)).collect()
     }
 
     /// A plain patch for what an apply would get wrong. Most edits need none, and so restart pods only once.
     fn clear(&self, object: &ObjectRef, live: &Json) -> Result<Edit> {
-        let is_ours = |hold: &Hold| hold.by.is_applier(self.manager);
+        let is_ours = |hold: &FieldsEntry| hold.by.is_applier(self.manager);
         let mut desired = live.clone();
         for place in self.dropped().filter(|place| self.rivals(live, place).is_empty()) {
             // An apply leaves an entry that is not wholly ours. With our last entry it takes the whole collection, and
@@ -93,7 +94,7 @@ impl EntriesChange<'_> {
             let mut rivals = holds(live, place);
             rivals.retain(|hold| !is_ours(hold) && hold.goes_beyond(item, there));
             if !rivals.is_empty() {
-                conflicts.push(format!("{place}: conflict with {}", holds::names(&rivals)));
+                conflicts.push(format!("{place}: conflict with {}", managed_fields::names(&rivals)));
                 *place.entry(&mut desired) = item.clone();
             }
         }
@@ -106,7 +107,9 @@ impl EntriesChange<'_> {
         self.dropped().filter(|place| self.rivals(live, place).is_empty()).for_each(|place| place.remove(&mut desired));
         for (place, value) in self.after.iter().filter(|(place, value)| place.get(live) != Some(value)) {
             let rivals = self.rivals(live, place);
-            conflicts.extend((!rivals.is_empty()).then(|| format!("{place}: conflict with {}", holds::names(&rivals))));
+            conflicts.extend(
+                (!rivals.is_empty()).then(|| format!("{place}: conflict with {}", managed_fields::names(&rivals))),
+            );
             *place.entry(&mut desired) = value.clone();
         }
         if conflicts.is_empty() || self.force { Ok(Edit::Become(desired)) } else { Err(conflict(object, &conflicts)) }

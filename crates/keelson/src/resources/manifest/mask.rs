@@ -9,7 +9,7 @@ use crate::arguments::patterns;
 use crate::object::field_path::{self, Patterns};
 use crate::object::pairing::merge_key;
 use crate::object::secret::{self, HIDDEN};
-use crate::object::{for_each_leaf, gaps};
+use crate::object::{for_each_leaf, list_placeholders};
 
 /// State finds the object by these.
 const IDENTITY: [&str; 6] =
@@ -27,7 +27,7 @@ pub fn masked(mut object: Json, resource: &Value) -> Json {
     // An index in a path is one in `manifest`, where drift has moved no item.
     if let Some(manifest) = (!patterns.is_empty()).then(|| resource.get("manifest").to_json()).flatten() {
         let places = patterns.find(&manifest);
-        for_each_leaf(&mut object, &gaps::without(with_masks(manifest, &places)), &|leaf, configured| {
+        for_each_leaf(&mut object, &list_placeholders::without(with_masks(manifest, &places)), &|leaf, configured| {
             if configured == HIDDEN {
                 mask(leaf);
             }
@@ -49,7 +49,7 @@ fn with_masks(mut json: Json, places: &[Path]) -> Json {
 }
 
 fn mask(leaf: &mut Json) {
-    if !is_unknown(leaf) && !gaps::is_note(leaf) {
+    if !is_unknown(leaf) && !list_placeholders::is_note(leaf) {
         *leaf = HIDDEN.into();
     }
 }

@@ -1,12 +1,12 @@
 //! `kubernetes_manifest`.
 
+mod dry_run;
 mod mask;
 mod moved;
 mod object;
 mod plan;
-mod promise;
+mod planned_object;
 mod refresh;
-mod rehearsal;
 mod schema;
 mod state;
 mod validate;
@@ -31,10 +31,10 @@ use crate::arguments::waits::Goal;
 use crate::arguments::{identity, manager, patterns};
 use crate::decision::{Action, Policy};
 use crate::live::ObjectError;
-use crate::live::apply::{Desired, KIND_PATIENCE, Objects, Written};
+use crate::live::apply::{DesiredObject, KIND_TIMEOUT, Objects, Written};
 use crate::live::messages::nothing_to_import;
 use crate::live::{Context, Decided, Evidence, Planner, Session, StoredObject, StoresObjects, Subject, Wait};
-use crate::manifest::{Memory, content};
+use crate::manifest::{PrivateState, content};
 use crate::object::{Address, depth, secret};
 use crate::private::Private;
 use crate::timeouts::{Deadline, minutes};
@@ -57,19 +57,19 @@ async fn write(session: &Session<'_>, change: Change, operation: &'static str) -
     session.hide(|secrets| [prior, planned].iter().for_each(|it| secrets.add_fields(&patterns::sensitive(it))));
     let timeouts = planned.get("timeouts").at(0);
     let deadline = Deadline::start(timeouts, operation, TIMEOUT);
-    let memory = if prior.is_null() { Memory::default() } else { ManifestPrivate::open(private)?.memory };
-    let manifest = to_write(to_json(planned.get("manifest")), to_json(config.get("manifest")), &memory);
+    let private_state = if prior.is_null() { PrivateState::default() } else { ManifestPrivate::open(private)?.object };
+    let manifest = to_write(to_json(planned.get("manifest")), to_json(config.get("manifest")), &private_state);
     let values = to_json(config.get("manifest_wo"));
     let is_revised = prior.is_null() || prior.get("manifest_wo_revision") != planned.get("manifest_wo_revision");
-    let desired = Desired {
+    let desired = DesiredObject {
         manifest: &manifest,
         write_only: is_revised.then_some(&values),
-        patience: Deadline::start(timeouts, operation, KIND_PATIENCE),
+        kind_deadline: Deadline::start(timeouts, operation, KIND_TIMEOUT),
     };
     let work = async {
         let written = match prior.is_null() {
             true => objects.create(desired).await?,
-            false => update(objects, prior, desired, memory).await?,
+            false => update(objects, prior, desired, private_state).await?,
         };
         Ok(settle(objects, planned, &manifest, written, deadline).await)
     };
@@ -79,18 +79,18 @@ async fn write(session: &Session<'_>, change: Change, operation: &'static str) -
 async fn update(
     objects: Objects<'_>,
     prior: &Value,
-    desired: Desired<'_>,
-    mut memory: Memory,
+    desired: DesiredObject<'_>,
+    mut private_state: PrivateState,
 ) -> Result<Written, ObjectError> {
     let before = to_json(prior.get("manifest"));
-    memory.imported |= before.is_null();
+    private_state.imported |= before.is_null();
     let earlier = manager(prior).name;
-    if !memory.predecessors.contains(&earlier) {
-        memory.predecessors.push(earlier);
+    if !private_state.predecessors.contains(&earlier) {
+        private_state.predecessors.push(earlier);
     }
-    memory.predecessors.retain(|name| *name != objects.manager.name);
+    private_state.predecessors.retain(|name| *name != objects.manager.name);
     let address = Address { api_version: Address::of(desired.manifest).api_version, ..state::address(prior) };
-    objects.update(&address, &before, desired, &memory).await
+    objects.update(&address, &before, desired, &private_state).await
 }
 
 /// After an accepted write. Whatever fails from here on, the object is in state.
@@ -101,20 +101,20 @@ async fn settle(
     mut written: Written,
     deadline: Deadline,
 ) -> Instance {
-    if written.memory.provenance.unconfirmed_since.is_none()
+    if written.private_state.ownership_record.unconfirmed_since.is_none()
         && let Err(failure) = wait(objects, planned, &mut written, deadline).await
     {
         objects.session.call.report(failure);
-        written.memory.unready = Some(written.baseline.clone());
+        written.private_state.unready = Some(written.baseline.clone());
     }
-    let Written { live, mut memory, .. } = written;
+    let Written { live, mut private_state, .. } = written;
     let mut value = planned.clone();
-    let described = mask::masked(object::describe(objects.view(&memory), manifest, &live), planned);
+    let described = mask::masked(object::describe(objects.view(&private_state), manifest, &live), planned);
     value.set("object", fill(planned.get("object"), &described));
     if secret::is_secret(manifest) && to_json(planned.get("manifest")) != *manifest {
-        memory.withhold(&content::of(manifest)["data"]);
+        private_state.withhold(&content::of(manifest)["data"]);
     }
-    Instance { value, private: ManifestPrivate::from(memory).encode() }
+    Instance { value, private: ManifestPrivate::from(private_state).encode() }
 }
 
 async fn wait(objects: Objects<'_>, planned: &Value, written: &mut Written, deadline: Deadline) -> Result<()> {
@@ -130,9 +130,9 @@ async fn wait(objects: Objects<'_>, planned: &Value, written: &mut Written, dead
 
 impl StoresObjects for ManifestResource {
     fn stored_objects(&self, state: &Value, private: &[u8]) -> Result<Vec<StoredObject>> {
-        let memory = ManifestPrivate::open(private)?.memory;
-        let uids = memory.provenance.seen_uids(state::uid(state));
-        Ok(Vec::from_iter(state::key(&state::address(state), &memory).map(|key| StoredObject { key, uids })))
+        let private_state = ManifestPrivate::open(private)?.object;
+        let uids = private_state.ownership_record.seen_uids(state::uid(state));
+        Ok(Vec::from_iter(state::key(&state::address(state), &private_state).map(|key| StoredObject { key, uids })))
     }
 }
 
@@ -160,7 +160,7 @@ impl Resource for ManifestResource {
     }
 
     fn recall(&self, state: &mut Value) {
-        state::key(&state::address(state), &Memory::default()).inspect(|key| self.context.note_stored(key));
+        state::key(&state::address(state), &PrivateState::default()).inspect(|key| self.context.note_stored(key));
     }
 
     async fn read(&self, call: &Call, Instance { value, private }: Instance) -> Result<Option<Instance>> {
@@ -169,7 +169,7 @@ impl Resource for ManifestResource {
             return refresh::read(&Session::for_refresh(&self.context, call)?, Instance { value, private }).await;
         }
         let mut opened = ManifestPrivate::open(&private)?;
-        opened.memory.provenance.refreshed = true;
+        opened.object.ownership_record.refreshed = true;
         Ok(Some(Instance { value, private: if opened.takeover { private } else { opened.encode() } }))
     }
 
@@ -178,8 +178,8 @@ impl Resource for ManifestResource {
         let mut private = ManifestPrivate::open(&prior.private)?;
         let (value, requires_replace) = if prior.value.is_null() {
             let value = planner.create().await?;
-            let key = state::key(&state::address(&config), &Memory::default());
-            let replaced = (!private.takeover).then_some(&mut private.memory.provenance);
+            let key = state::key(&state::address(&config), &PrivateState::default());
+            let replaced = (!private.takeover).then_some(&mut private.object.ownership_record);
             planner.life_cycle().creation(key.as_ref(), &to_json(config.get("manifest")), replaced).await?;
             if !private.takeover {
                 prior.private = private.encode();
@@ -190,16 +190,19 @@ impl Resource for ManifestResource {
             private.name_dependents(dependents, &mut prior.private);
             (value, if let Action::Replace(causes) = action { causes } else { Vec::new() })
         };
-        self.rehearse(call, &prior, config, &value, !requires_replace.is_empty()).await;
+        self.dry_run(call, &prior, config, &value, !requires_replace.is_empty()).await;
         // Otherwise private state changes only with an accepted write, so a refused update is planned again as it was.
         Ok(Plan { planned: Instance { value, private: prior.private }, requires_replace })
     }
 
     async fn plan_destroy(&self, call: &Call, mut prior: Instance) -> Result<Vec<u8>> {
         let mut private = ManifestPrivate::open(&prior.private)?;
-        if let Some(key) = state::key(&state::address(&prior.value), &private.memory) {
-            let subject =
-                Subject { key, stored: &mask::unmasked(&prior.value), provenance: &private.memory.provenance };
+        if let Some(key) = state::key(&state::address(&prior.value), &private.object) {
+            let subject = Subject {
+                key,
+                stored: &mask::unmasked(&prior.value),
+                ownership_record: &private.object.ownership_record,
+            };
             let planner = Planner { context: &self.context, call, policy: Policy::MANIFEST };
             private.name_dependents(planner.destroy(&subject).await?, &mut prior.private);
         }
@@ -218,13 +221,13 @@ impl Resource for ManifestResource {
         let session = &Session::open(&self.context, call)?;
         let objects = Objects { session, manager: &manager(&prior), computed: &[] };
         let (address, manifest) = (state::address(&prior), to_json(prior.get("manifest")));
-        let provenance = &ManifestPrivate::open(&planned.private)?.memory.provenance;
+        let ownership_record = &ManifestPrivate::open(&planned.private)?.object.ownership_record;
         session.hide(|secrets| secrets.add_fields(&patterns::sensitive(&prior)));
         let Some(found) = session.find_own(&address).await? else { return Ok(()) };
         let creation = || objects.creation(&manifest, &found.object);
-        let evidence = Evidence::of(state::uid(&prior), provenance, planned.private.is_empty(), creation);
+        let evidence = Evidence::of(state::uid(&prior), ownership_record, planned.private.is_empty(), creation);
         let deadline = Deadline::start(prior.get("timeouts").at(0), "delete", TIMEOUT);
-        session.delete(&found, evidence, provenance, deadline).await?;
+        session.delete(&found, evidence, ownership_record, deadline).await?;
         Ok(())
     }
 

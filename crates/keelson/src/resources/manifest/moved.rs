@@ -6,10 +6,10 @@ use tfplugin::{Diagnostic, Instance, MoveSource, Result, Value};
 use super::object;
 use super::state::ManifestPrivate;
 use crate::catalog::{self, Scope, Table};
-use crate::manifest::{Memory, content};
+use crate::manifest::{PrivateState, content};
 use crate::object::{Address, put, remove, secret, without_nulls};
+use crate::ownership_record::OwnershipRecord;
 use crate::private::Private;
-use crate::provenance::Provenance;
 use crate::schema::private::TypedPrivate;
 use crate::{Json, yaml};
 
@@ -18,22 +18,26 @@ pub fn from(source: MoveSource) -> Result<Instance> {
     let moved = match catalog::named(&source.type_name) {
         _ if source.type_name == "kubectl_manifest" => from_kubectl(&source.state),
         Some(table) => {
-            let provenance = TypedPrivate::decode(&source.private)?.unwrap_or_default().provenance;
-            from_typed(table, &source.state, provenance)
+            let ownership_record = TypedPrivate::decode(&source.private)?.unwrap_or_default().ownership_record;
+            from_typed(table, &source.state, ownership_record)
         }
         None => Err("Only kubectl_manifest and the resources that manage a whole object can be.".to_owned()),
     };
-    let (manifest, object, memory) = moved.map_err(|why| {
+    let (manifest, object, private_state) = moved.map_err(|why| {
         Diagnostic::error(format!("This {} cannot be moved to kubernetes_manifest", source.type_name)).detail(why)
     })?;
     Ok(Instance {
         value: Value::object([("manifest", Value::from_json(&manifest)), ("object", Value::from_json(&object))]),
-        private: ManifestPrivate::from(memory).encode(),
+        private: ManifestPrivate::from(private_state).encode(),
     })
 }
 
 /// A typed state does not tell configured values from defaults, so this is an import: the refresh derives `manifest`.
-fn from_typed(table: &Table, state: &Json, provenance: Provenance) -> Result<(Json, Json, Memory), String> {
+fn from_typed(
+    table: &Table,
+    state: &Json,
+    ownership_record: OwnershipRecord,
+) -> Result<(Json, Json, PrivateState), String> {
     let kind = table.kind;
     let metadata = state["metadata"].get(0).unwrap_or(&state["metadata"]);
     let object = without_nulls(&json!({
@@ -44,10 +48,14 @@ fn from_typed(table: &Table, state: &Json, provenance: Provenance) -> Result<(Js
     if Address::of(&object).name.is_empty() {
         return Err("Its state names no object.".to_owned());
     }
-    Ok((Json::Null, object, Memory { cluster_scoped: kind.scope == Scope::Cluster, provenance, ..Memory::imported() }))
+    Ok((
+        Json::Null,
+        object,
+        PrivateState { cluster_scoped: kind.scope == Scope::Cluster, ownership_record, ..PrivateState::imported() },
+    ))
 }
 
-fn from_kubectl(state: &Json) -> Result<(Json, Json, Memory), String> {
+fn from_kubectl(state: &Json) -> Result<(Json, Json, PrivateState), String> {
     if state["apply_only"] == true {
         return Err(
             "It has apply_only = true, so destroying it leaves the object, but destroying a kubernetes_manifest \
@@ -67,15 +75,17 @@ fn from_kubectl(state: &Json) -> Result<(Json, Json, Memory), String> {
         return Err("Its yaml_body lacks an apiVersion, a kind or a name.".to_owned());
     }
 
-    let mut memory = Memory::default();
+    let mut private_state = PrivateState::default();
     if state["server_side_apply"] == true {
-        memory.predecessors.extend(state["field_manager"].as_str().filter(|name| !name.is_empty()).map(str::to_owned));
+        private_state
+            .predecessors
+            .extend(state["field_manager"].as_str().filter(|name| !name.is_empty()).map(str::to_owned));
     }
     if secret::is_secret(&manifest) {
-        memory.withhold(&content::of(&manifest)["data"]);
+        private_state.withhold(&content::of(&manifest)["data"]);
         secret::members(&manifest).iter().for_each(|member| drop(remove(&mut manifest, member)));
         content::remove_last_applied(&mut manifest);
     }
     let object = object::configured(&manifest);
-    Ok((manifest, object, memory))
+    Ok((manifest, object, private_state))
 }

@@ -20,7 +20,7 @@ pub fn configured(manifest: &Json) -> Json {
 
 /// `manifest` must have any drift written into it.
 pub fn describe(view: View<'_>, manifest: &Json, live: &Json) -> Json {
-    let live = content::lean(write_only::without(&view.memory.write_only, live));
+    let live = content::lean(write_only::without(&view.private_state.write_only, live));
     depth::storable(overlay("", &configured(manifest), &live, &Paths::new(view.computed)))
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tfplugin::{Call, Diagnostic, Path, Result, Step, Value};
 
 use super::state::{self, ManifestPrivate};
-use super::{mask, promise};
+use super::{mask, planned_object};
 use crate::Json;
 use crate::arguments::dynamic::{assume, is_unknown, like, to_json, unknown};
 use crate::arguments::manager;
@@ -18,7 +18,7 @@ use crate::live::apply::{self, Objects};
 use crate::live::messages::{records_import, waits_again};
 use crate::live::{By, Change, Context, Decided, Planner, Session, Subject, listed_paths};
 use crate::manifest::openapi::{Problem, Schema};
-use crate::manifest::{Memory, blanks, content, edit};
+use crate::manifest::{PrivateState, content, edit, empty_values};
 use crate::object::key::Key;
 use crate::object::{Address, field_path, put, remove, secret};
 
@@ -39,18 +39,19 @@ impl ManifestPlanner<'_> {
         self.warn_of_null_selectors(&manifest);
         let Address { api_version, kind, .. } = Address::of(&manifest);
         let schema = schemas.as_deref().and_then(|schemas| Schema::find(schemas, &api_version, &kind));
-        let object = promise::for_create(&manifest, &state::computed(self.config), schema);
+        let object = planned_object::for_create(&manifest, &state::computed(self.config), schema);
         Ok(self.planned(like(&mask::masked(object, self.config), &Value::Null)))
     }
 
     pub async fn update(&self, prior: &Value, private: &ManifestPrivate) -> Result<(Value, Decided)> {
         let (before, after) = (to_json(prior.get("manifest")), to_json(self.config.get("manifest")));
-        let memory = &Memory { imported: private.memory.imported || before.is_null(), ..private.memory.clone() };
+        let private_state =
+            &PrivateState { imported: private.object.imported || before.is_null(), ..private.object.clone() };
         let address = state::address(prior);
-        let is_withheld = before != after && differs_only_by_withheld(&before, &after, memory);
+        let is_withheld = before != after && differs_only_by_withheld(&before, &after, private_state);
         let is_unchanged = before == after || is_withheld;
-        self.warn_of_leftover_keys(prior, &after, memory);
-        let mut planned = self.promise(prior, (!is_unchanged).then_some([&before, &after]), memory);
+        self.warn_of_leftover_keys(prior, &after, private_state);
+        let mut planned = self.planned_object(prior, (!is_unchanged).then_some([&before, &after]), private_state);
         if is_withheld {
             planned.set("manifest", prior.get("manifest").clone());
         }
@@ -59,15 +60,15 @@ impl ManifestPlanner<'_> {
         if !is_unchanged {
             let object = last_seen(prior, &before, &after);
             (desired.immutable, desired.unknown_immutable) =
-                immutable_changes(&address, &before, &after, &object, memory);
+                immutable_changes(&address, &before, &after, &object, private_state);
         }
         let revisions = [prior, self.config].map(|state| state.get("manifest_wo_revision").as_int());
         if matches!(revisions, [Some(old), Some(new)] if old != new) && is_sealed(&before) {
             desired.immutable.push(Path::attribute("manifest_wo_revision"));
         }
-        let is_unfinished = memory.unready.is_some() || private.unrecorded;
-        let decided = self.decide(prior, &planned, desired, is_unfinished, memory).await?;
-        if let Some(key) = state::key(&Address::of(&after), memory) {
+        let is_unfinished = private_state.unready.is_some() || private.unrecorded;
+        let decided = self.decide(prior, &planned, desired, is_unfinished, private_state).await?;
+        if let Some(key) = state::key(&Address::of(&after), private_state) {
             self.context.note_configured(&key, By::Resource)?;
         }
         // A replacement is checked when it is planned as a create.
@@ -77,10 +78,10 @@ impl ManifestPlanner<'_> {
 
         if !is_unchanged {
             self.check(&after).await?;
-            let excluded = self.warn_of_excluded(prior, &before, &after, memory).await;
-            self.warn_of_leftovers(prior, [&before, &after], memory, &excluded);
+            let excluded = self.warn_of_excluded(prior, &before, &after, private_state).await;
+            self.warn_of_leftovers(prior, [&before, &after], private_state, &excluded);
             if let Ok(session) = Session::open(self.context, self.call) {
-                session.warn_of_crd_losses(&address, memory.imported, |live| assume(&after, live)).await;
+                session.warn_of_crd_losses(&address, private_state.imported, |live| assume(&after, live)).await;
             }
         }
         // Under `ignore_changes = all`, the configuration has the prior `object`, which must stay as it is.
@@ -88,14 +89,14 @@ impl ManifestPlanner<'_> {
             return Ok((planned, decided));
         }
         let only_records = private.unrecorded && is_unchanged;
-        if memory.unready.is_some() {
+        if private_state.unready.is_some() {
             self.call.report(waits_again(&address));
         } else if only_records {
             self.call.report(records_import(&address));
         }
         let mut unknown_metadata = Vec::new();
         // Private state alone makes no update. `object` never has this member, so no expression depends on it.
-        if memory.unready.is_some() || only_records || decided.must_be_foreseen() {
+        if private_state.unready.is_some() || only_records || decided.must_be_foreseen() {
             unknown_metadata.push("resourceVersion");
         }
         if decided.action == Action::Recreate {
@@ -110,14 +111,14 @@ impl ManifestPlanner<'_> {
     }
 
     /// The planned state, given the manifests before and after if they differ.
-    fn promise(&self, prior: &Value, edit: Option<[&Json; 2]>, memory: &Memory) -> Value {
+    fn planned_object(&self, prior: &Value, edit: Option<[&Json; 2]>, private_state: &PrivateState) -> Value {
         if self.config.get("object").as_map().is_some() && !prior.get("object").is_null() {
             let mut planned = self.config.clone();
             planned.set("object", prior.get("object").clone());
             return planned;
         }
         // An import has copied whatever is live, and may have copied values that are now write-only.
-        if memory.imported && !self.config.get("manifest_wo").is_null() {
+        if private_state.imported && !self.config.get("manifest_wo").is_null() {
             return self.planned(Value::Unknown);
         }
         let object = match edit {
@@ -125,12 +126,12 @@ impl ManifestPlanner<'_> {
                 return self.planned(prior.get("object").clone());
             }
             None => mask::unmasked(prior),
-            Some([before, after]) => promise::for_update(
+            Some([before, after]) => planned_object::for_update(
                 before,
                 after,
                 &mask::unmasked(prior),
                 &state::computed(self.config),
-                !memory.imported,
+                !private_state.imported,
             ),
         };
         self.planned(like(&mask::masked(object, self.config), prior.get("object")))
@@ -142,10 +143,10 @@ impl ManifestPlanner<'_> {
         planned: &Value,
         desired: Desired,
         is_unfinished: bool,
-        memory: &Memory,
+        private_state: &PrivateState,
     ) -> Result<Decided> {
         let address = state::address(prior);
-        let key = state::key(&address, memory).unwrap_or_else(|| Key::of(&address));
+        let key = state::key(&address, private_state).unwrap_or_else(|| Key::of(&address));
         // Only a replacement and the rules for StatefulSets look at the objects, which may be megabytes.
         let is_looked_at =
             key.group_kind() == STATEFUL_SET || !desired.immutable.is_empty() || !desired.unknown_immutable.is_empty();
@@ -154,7 +155,8 @@ impl ManifestPlanner<'_> {
         // While all of `object` is unknown, the manifest says what it can.
         let after =
             if after.is_object() || !is_looked_at { after } else { assume(&to_json(planned.get("manifest")), &before) };
-        let subject = || Subject { key: key.clone(), stored: &before, provenance: &memory.provenance };
+        let subject =
+            || Subject { key: key.clone(), stored: &before, ownership_record: &private_state.ownership_record };
         let change = Change { subject: subject(), after: &after, desired, is_unfinished };
         let decided = self.life_cycle().update(change).await.map_err(|error| error.at(Path::attribute("manifest")))?;
         if let Some(warning) = Planner::replacement_warning(&subject(), &decided) {
@@ -213,7 +215,8 @@ impl ManifestPlanner<'_> {
 
     /// A module's `null` more often means "leave it out", and a selector with `""` matches nothing.
     fn warn_of_null_selectors(&self, manifest: &Json) {
-        let mut paths = edit::left_out(&content::of(&blanks::spelled_out(manifest, None)), &content::of(manifest));
+        let mut paths =
+            edit::left_out(&content::of(&empty_values::spelled_out(manifest, None)), &content::of(manifest));
         paths.retain(|path| path.to_string().to_lowercase().contains("selector"));
         if !paths.is_empty() {
             let warning =
@@ -227,13 +230,13 @@ impl ManifestPlanner<'_> {
     }
 
     /// An import leaves a Secret's values out of `manifest`, so the plan cannot show that the configuration lacks one.
-    fn warn_of_leftover_keys(&self, prior: &Value, after: &Json, memory: &Memory) {
-        if !memory.imported || memory.withheld.is_empty() {
+    fn warn_of_leftover_keys(&self, prior: &Value, after: &Json, private_state: &PrivateState) {
+        if !private_state.imported || private_state.withheld.is_empty() {
             return;
         }
         let configured = &content::of(after)["data"];
         let keys: Vec<&str> =
-            memory.withheld.keys().filter(|key| configured[key].is_null()).map(String::as_str).collect();
+            private_state.withheld.keys().filter(|key| configured[key].is_null()).map(String::as_str).collect();
         if configured.is_object() && self.config.get("manifest_wo").is_null() && !keys.is_empty() {
             let warning = Diagnostic::warning(format!("{} keeps keys that are not configured", state::address(prior)));
             self.call.report(warning.at(Path::attribute("manifest")).detail(format!(
@@ -245,7 +248,13 @@ impl ManifestPlanner<'_> {
     }
 
     /// Gives the fields that it has named.
-    async fn warn_of_excluded(&self, prior: &Value, before: &Json, after: &Json, memory: &Memory) -> Vec<Excluded> {
+    async fn warn_of_excluded(
+        &self,
+        prior: &Value,
+        before: &Json,
+        after: &Json,
+        private_state: &PrivateState,
+    ) -> Vec<Excluded> {
         let address = Address { api_version: Address::of(after).api_version, ..state::address(prior) };
         let values = to_json(self.config.get("manifest_wo"));
         let is_revised = prior.get("manifest_wo_revision") != self.config.get("manifest_wo_revision");
@@ -257,17 +266,24 @@ impl ManifestPlanner<'_> {
         }
         let Ok(session) = &Session::open(self.context, self.call) else { return Vec::new() };
         let objects = Objects { session, manager: &manager(self.config), computed: &state::computed(self.config) };
-        let desired = apply::Desired { write_only: is_revised.then_some(&values), ..apply::Desired::of(after) };
-        objects.warn_of_excluded(&address, before, desired, memory).await
+        let desired =
+            apply::DesiredObject { write_only: is_revised.then_some(&values), ..apply::DesiredObject::of(after) };
+        objects.warn_of_excluded(&address, before, desired, private_state).await
     }
 
     /// The plan shows these as leaving `manifest`, which could be taken for their removal.
-    fn warn_of_leftovers(&self, prior: &Value, [before, after]: [&Json; 2], memory: &Memory, excluded: &[Excluded]) {
-        if !memory.imported {
+    fn warn_of_leftovers(
+        &self,
+        prior: &Value,
+        [before, after]: [&Json; 2],
+        private_state: &PrivateState,
+        excluded: &[Excluded],
+    ) {
+        if !private_state.imported {
             return;
         }
         let before = content::of(before);
-        let mut paths = edit::left_out(&before, &blanks::spoken_of(&before, &assume(after, &before)));
+        let mut paths = edit::left_out(&before, &empty_values::spoken_of(&before, &assume(after, &before)));
         paths.retain(|path| excluded.iter().all(|it| it.path != *path));
         if !paths.is_empty() {
             let warning =
@@ -294,25 +310,27 @@ fn is_sealed(manifest: &Json) -> bool {
 }
 
 /// Whether the configuration only adds Secret values that the object is known to have. Planning that would print them.
-fn differs_only_by_withheld(before: &Json, after: &Json, memory: &Memory) -> bool {
+fn differs_only_by_withheld(before: &Json, after: &Json, private_state: &PrivateState) -> bool {
     let without_values = |manifest: &Json| {
         let mut rest = manifest.clone();
         secret::members(manifest).iter().for_each(|member| drop(remove(&mut rest, member)));
         rest
     };
-    !memory.withheld.is_empty() && without_values(before) == without_values(after) && {
+    !private_state.withheld.is_empty() && without_values(before) == without_values(after) && {
         let after = content::of(after);
-        memory.recall(content::of(before), &after) == after
+        private_state.recall(content::of(before), &after) == after
     }
 }
 
 /// The manifest for an apply. Only the planned one heeds `ignore_changes`, but it may lack a Secret's withheld values.
-pub fn to_write(mut planned: Json, configured: Json, memory: &Memory) -> Json {
-    if differs_only_by_withheld(&planned, &configured, memory) {
+pub fn to_write(mut planned: Json, configured: Json, private_state: &PrivateState) -> Json {
+    if differs_only_by_withheld(&planned, &configured, private_state) {
         return configured;
     }
     let (promised, wanted) = (content::of(&planned), content::of(&configured));
-    for key in memory.withheld.keys().filter(|key| promised["data"][key].is_null() && !wanted["data"][key].is_null()) {
+    for key in
+        private_state.withheld.keys().filter(|key| promised["data"][key].is_null() && !wanted["data"][key].is_null())
+    {
         put(&mut planned, &["data", key], content::PLACEHOLDER.into());
     }
     planned
@@ -325,7 +343,7 @@ fn immutable_changes(
     before: &Json,
     after: &Json,
     object: &Json,
-    memory: &Memory,
+    private_state: &PrivateState,
 ) -> (Vec<Path>, Vec<Path>) {
     let before = if before.is_null() { object } else { before };
     let assumed = assume(after, before);
@@ -341,14 +359,14 @@ fn immutable_changes(
         (wanted.group() != address.group(), Path::attribute("apiVersion")),
         (wanted.kind != address.kind, Path::attribute("kind")),
         (is_renamed, metadata("name")),
-        (is_moved && !memory.cluster_scoped, metadata("namespace")),
+        (is_moved && !private_state.cluster_scoped, metadata("namespace")),
     ]);
     if changing.is_empty() {
-        changing = edit::immutable_changes(before, &assumed, object, memory);
+        changing = edit::immutable_changes(before, &assumed, object, private_state);
     }
     let unknown = those_that_hold(vec![
         (is_unknown(&after["metadata"]["name"]), metadata("name")),
-        (is_unknown(&after["metadata"]["namespace"]) && !memory.cluster_scoped, metadata("namespace")),
+        (is_unknown(&after["metadata"]["namespace"]) && !private_state.cluster_scoped, metadata("namespace")),
     ]);
     let located = |paths: Vec<Path>| paths.iter().map(|path| in_manifest(path, before, after)).collect();
     (located(changing), located(unknown))

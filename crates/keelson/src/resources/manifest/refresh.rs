@@ -10,8 +10,8 @@ use crate::arguments::{manager, patterns};
 use crate::catalog::readiness::Verdict;
 use crate::live::apply::Objects;
 use crate::live::{Found, Session};
-use crate::manifest::{Memory, import};
-use crate::object::{depth, gaps};
+use crate::manifest::{PrivateState, import};
+use crate::object::{depth, list_placeholders};
 use crate::private::Private;
 
 pub async fn read(session: &Session<'_>, current: Instance) -> Result<Option<Instance>> {
@@ -19,11 +19,11 @@ pub async fn read(session: &Session<'_>, current: Instance) -> Result<Option<Ins
     let address = state::address(&current.value);
     let objects = Objects { session, manager: &manager(&current.value), computed: &state::computed(&current.value) };
     let (manifest, mut private) = (to_json(current.value.get("manifest")), ManifestPrivate::open(&current.private)?);
-    let Some(found) = objects.find(&address, &manifest, &private.memory).await? else {
-        state::key(&address, &Memory::default()).inspect(|key| session.context.note_gone(key));
+    let Some(found) = objects.find(&address, &manifest, &private.object).await? else {
+        state::key(&address, &PrivateState::default()).inspect(|key| session.context.note_gone(key));
         return Ok(None);
     };
-    private.memory.provenance.refreshed = true;
+    private.object.ownership_record.refreshed = true;
     let value = refreshed(objects, current.value, &mut private, &found);
     Ok(Some(Instance { value, private: private.encode() }))
 }
@@ -31,13 +31,13 @@ pub async fn read(session: &Session<'_>, current: Instance) -> Result<Option<Ins
 fn refreshed(objects: Objects<'_>, mut state: Value, private: &mut ManifestPrivate, found: &Found) -> Value {
     let (session, Found { object, live }) = (objects.session, found);
     let (address, mut manifest) = (state::address(&state), to_json(state.get("manifest")));
-    objects.note(&address, &manifest, found, &mut private.memory, "computed_fields");
-    session.observe(found, &mut private.memory.provenance, state::uid(&state), &objects.manager.name);
+    objects.note(&address, &manifest, found, &mut private.object, "computed_fields");
+    session.observe(found, &mut private.object.ownership_record, state::uid(&state), &objects.manager.name);
     if manifest.is_null() {
-        // The incumbent's import, or a move from a typed resource.
-        let provenance = private.memory.provenance.clone();
-        (manifest, private.memory) = import(live, &session.context.ignored());
-        private.memory.provenance = provenance;
+        // hashicorp/kubernetes' import, or a move from a typed resource.
+        let ownership_record = private.object.ownership_record.clone();
+        (manifest, private.object) = import(live, &session.context.ignored());
+        private.object.ownership_record = ownership_record;
         manifest = depth::storable(manifest);
         state.set("manifest", Value::from_json(&manifest));
     } else if object.resource.api_version != address.api_version {
@@ -48,14 +48,17 @@ fn refreshed(objects: Objects<'_>, mut state: Value, private: &mut ManifestPriva
         )));
         return state;
     }
-    private.memory.unready.take_if(|baseline| baseline.judge(live, |live| judge(&state, live)) == Verdict::Ready);
-    let view = objects.view(&private.memory);
+    private.object.unready.take_if(|baseline| baseline.judge(live, |live| judge(&state, live)) == Verdict::Ready);
+    let view = objects.view(&private.object);
     if let Some(drifted) = view.drift(&manifest, live) {
         manifest = depth::storable(drifted);
         let stored = state.get("manifest");
-        state.set("manifest", like(&gaps::keep_places(&manifest, &stored.to_json().unwrap_or_default()), stored));
+        state.set(
+            "manifest",
+            like(&list_placeholders::keep_places(&manifest, &stored.to_json().unwrap_or_default()), stored),
+        );
     }
-    // The incumbent's `object` has a null for every field of the kind, which makes Terraform slow.
+    // hashicorp/kubernetes' `object` has a null for every field of the kind, which makes Terraform slow.
     let prior = to_json(state.get("object"));
     let described = mask::masked(object::describe(view, &manifest, live), &state);
     let described = object::steadied(described, &prior, !private.takeover);

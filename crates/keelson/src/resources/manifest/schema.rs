@@ -1,4 +1,4 @@
-//! The schema of `kubernetes_manifest`: the incumbent's, and the write-only manifest.
+//! The schema of `kubernetes_manifest`: hashicorp/kubernetes', and the write-only manifest.
 
 use tfplugin::Type;
 use tfplugin::schema::{Attribute, Block, Schema};

@@ -8,18 +8,18 @@ use crate::Json;
 use crate::arguments::dynamic::{is_unknown, to_json};
 use crate::catalog::lifecycle;
 use crate::manifest::view::View;
-use crate::manifest::{Memory, import};
+use crate::manifest::{PrivateState, import};
 use crate::object::key::Key;
 use crate::object::{Address, depth, field_path};
 use crate::ownership::Manager;
 use crate::ownership::tags::Ignored;
 use crate::private::{Envelope, Private};
 
-/// Its JSON form is a promise.
+/// Its JSON form must stay readable.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ManifestPrivate {
     #[serde(flatten)]
-    pub memory: Memory,
+    pub object: PrivateState,
     /// It was imported or moved, and its next plan has an update that records the configuration.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unrecorded: bool,
@@ -32,14 +32,14 @@ pub struct ManifestPrivate {
 }
 
 impl Private for ManifestPrivate {
-    const ENVELOPE: Envelope = Memory::ENVELOPE;
+    const ENVELOPE: Envelope = PrivateState::ENVELOPE;
 }
 
 impl ManifestPrivate {
     /// Passes on to the delete what its plan has named. `stored` stays as it is where there is nothing to add.
     pub fn name_dependents(&mut self, dependents: Vec<String>, stored: &mut Vec<u8>) {
-        if self.memory.provenance.dependents != dependents {
-            self.memory.provenance.dependents = dependents;
+        if self.object.ownership_record.dependents != dependents {
+            self.object.ownership_record.dependents = dependents;
             *stored = self.encode();
         }
     }
@@ -49,16 +49,16 @@ impl ManifestPrivate {
             return Ok(ManifestPrivate { takeover: true, ..ManifestPrivate::default() });
         };
         // To 0.1.0, a second stored read meant that the configuration had all of the imported manifest.
-        if private.reads >= 2 && private.memory.withheld.is_empty() && private.memory.provenance.loss.is_none() {
-            private.memory.imported = false;
+        if private.reads >= 2 && private.object.withheld.is_empty() && private.object.ownership_record.loss.is_none() {
+            private.object.imported = false;
         }
         Ok(private)
     }
 }
 
-impl From<Memory> for ManifestPrivate {
-    fn from(memory: Memory) -> ManifestPrivate {
-        ManifestPrivate { unrecorded: memory.imported, memory, ..ManifestPrivate::default() }
+impl From<PrivateState> for ManifestPrivate {
+    fn from(private_state: PrivateState) -> ManifestPrivate {
+        ManifestPrivate { unrecorded: private_state.imported, object: private_state, ..ManifestPrivate::default() }
     }
 }
 
@@ -87,9 +87,9 @@ pub fn address(state: &Value) -> Address {
 }
 
 /// `None` while it is not known which object that is.
-pub fn key(address: &Address, memory: &Memory) -> Option<Key> {
+pub fn key(address: &Address, private_state: &PrivateState) -> Option<Key> {
     let mut key = Key::of(address);
-    let is_unscoped = memory.cluster_scoped || lifecycle::is_cluster_scoped(key.group_kind());
+    let is_unscoped = private_state.cluster_scoped || lifecycle::is_cluster_scoped(key.group_kind());
     key.namespace = (!is_unscoped).then(|| address.namespace_or_default().to_owned());
     let parts = [&address.api_version, &key.kind, &key.name].into_iter().chain(&key.namespace);
     let is_known = parts.into_iter().all(|part| !part.is_empty() && !is_unknown(&part.as_str().into()));
@@ -102,12 +102,15 @@ pub fn uid(state: &Value) -> Option<&str> {
 
 /// The state that importing a live object gives.
 pub fn imported(live: &Json, ignored: &Ignored) -> Instance {
-    let (manifest, memory) = import(live, ignored);
+    let (manifest, private_state) = import(live, ignored);
     let manifest = depth::storable(manifest);
-    let object =
-        object::describe(View { manager: &Manager::default(), computed: &[], memory: &memory }, &manifest, live);
+    let object = object::describe(
+        View { manager: &Manager::default(), computed: &[], private_state: &private_state },
+        &manifest,
+        live,
+    );
     Instance {
         value: Value::object([("manifest", Value::from_json(&manifest)), ("object", Value::from_json(&object))]),
-        private: ManifestPrivate::from(memory).encode(),
+        private: ManifestPrivate::from(private_state).encode(),
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The first patch of a field leaves no mark but its field manager. Each later one adds a claim to an annotation. A patch
 //! that leaves while a later one remains puts nothing back, and bequeaths its earlier value to that one. So the last to
-//! go restores what the first had found. The annotation's JSON form is a promise.
+//! go restores what the first had found. The annotation's JSON form must stay readable.
 
 use serde::{Deserialize, Serialize};
 
@@ -114,7 +114,7 @@ impl Claims {
         true
     }
 
-    /// What has been left to us. It stays on the object, since not every copy of our memory is renewed.
+    /// What has been left to us. It stays on the object, since not every copy of our private state is renewed.
     pub fn bequests(&self) -> Vec<Earlier> {
         let open = |(index, claim): (usize, &Claim)| {
             let sealed = claim.bequest.as_deref().filter(|_| self.ours(&claim.field) == Some(index))?;

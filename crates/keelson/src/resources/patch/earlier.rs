@@ -6,7 +6,7 @@ use super::fields::Field;
 use crate::Json;
 use crate::object::place::Place;
 use crate::ownership::PATCH_MANAGER;
-use crate::ownership::holds::Hold;
+use crate::ownership::managed_fields::FieldsEntry;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -15,7 +15,7 @@ pub struct Earlier {
     /// Null if there was nothing.
     pub value: Json,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub holds: Vec<Hold>,
+    pub holds: Vec<FieldsEntry>,
     /// For a map or an item that the patch made: the members that the server added to it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub made: Option<Vec<String>>,
@@ -37,6 +37,6 @@ impl Earlier {
     }
 }
 
-pub fn is_a_patch(hold: &Hold) -> bool {
+pub fn is_a_patch(hold: &FieldsEntry) -> bool {
     hold.by.name == PATCH_MANAGER
 }

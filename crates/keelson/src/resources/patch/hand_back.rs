@@ -8,7 +8,7 @@ use serde_json::json;
 use super::earlier::Earlier;
 use crate::Json;
 use crate::ownership::PATCH_MANAGER;
-use crate::ownership::holds::{Hold, holds};
+use crate::ownership::managed_fields::{FieldsEntry, holds};
 use crate::ownership::owners::{self, Entry};
 
 /// The object with its `managedFields` put right. It takes a write of its own, since the one that restores the values
@@ -43,7 +43,7 @@ fn take(fields: &mut Json, path: &[String]) {
     }
 }
 
-fn give(entries: &mut Vec<Json>, hold: &Hold) {
+fn give(entries: &mut Vec<Json>, hold: &FieldsEntry) {
     let index = entries.iter().position(|entry| Entry::of(entry) == hold.by).unwrap_or_else(|| {
         let mut entry = json!(hold.by);
         entry["fieldsType"] = "FieldsV1".into();

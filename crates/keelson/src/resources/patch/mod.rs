@@ -6,7 +6,7 @@ mod claims;
 mod earlier;
 mod fields;
 mod hand_back;
-mod memory;
+mod private_state;
 mod seal;
 #[cfg(test)]
 mod tests;
@@ -21,7 +21,7 @@ use cluster::ApiResource;
 use tfplugin::schema::{Attribute, Schema};
 use tfplugin::{Call, Change, Diagnostic, Instance, Path, Plan, PlanRequest, Resource, Result, Type, Value};
 
-use self::memory::PatchPrivate;
+use self::private_state::PatchPrivate;
 use self::write::{Outcome, Write};
 use crate::Json;
 use crate::arguments::dynamic::{like, to_json};
@@ -32,7 +32,7 @@ use crate::live::ObjectError;
 use crate::live::{Context, Failure, Session, StoredObject, StoresObjects};
 use crate::manifest::content;
 use crate::object::key::Key;
-use crate::object::{Address, depth, gaps};
+use crate::object::{Address, depth, list_placeholders};
 use crate::private::Private;
 use crate::schema::stand_ins::StandIns;
 use crate::schema::validate::validate;
@@ -69,8 +69,8 @@ fn fields() -> Vec<Field> {
 
 /// Terraform withholds private state when it replaces a tainted resource, so an attribute has a copy. To keep it out
 /// of plans, it is renewed only when the patch names other fields.
-fn instance(mut value: Value, memory: &PatchPrivate) -> Instance {
-    let private = memory.encode();
+fn instance(mut value: Value, private_state: &PatchPrivate) -> Instance {
+    let private = private_state.encode();
     if value.get(SNAPSHOT).is_unknown() {
         value.set(SNAPSHOT, BASE64_STANDARD.encode(&private));
     }
@@ -88,11 +88,11 @@ fn recall(state: &Value, private: &[u8]) -> Result<PatchPrivate> {
 async fn as_sent(target: &Target<'_>, patch: &Json) -> Result<Json, ObjectError> {
     let Target { session, object } = target;
     let ApiResource { api_version, kind, .. } = &object.resource;
-    let mut asked = session.schemas(&object.resource, None).await?.fit(&object.resource, patch.clone());
+    let mut requested = session.schemas(&object.resource, None).await?.fit(&object.resource, patch.clone());
     if api_version == "v1" && kind == "Secret" {
-        content::fold_string_data(&mut asked);
+        content::fold_string_data(&mut requested);
     }
-    Ok(asked)
+    Ok(requested)
 }
 
 async fn write(session: &Session<'_>, change: Change) -> Result<Instance, ObjectError> {
@@ -100,17 +100,17 @@ async fn write(session: &Session<'_>, change: Change) -> Result<Instance, Object
     if planned.get("id").is_unknown() {
         planned.set("id", target::id(&planned));
     }
-    let (memory, patch) = (&recall(&change.prior, &private)?.with_key()?, to_json(planned.get("patch")));
+    let (private_state, patch) = (&recall(&change.prior, &private)?.with_key()?, to_json(planned.get("patch")));
     let target = &Target::named(session, &planned).await?;
-    let (asked, force) = (as_sent(target, &patch).await?, planned.get("force").as_bool() == Some(true));
-    let write = Write { target, memory, patch: &asked, force, keep: false };
+    let (requested, force) = (as_sent(target, &patch).await?, planned.get("force").as_bool() == Some(true));
+    let write = Write { target, private_state, patch: &requested, force, keep: false };
     let Outcome { result, sent, .. } = write.run().await;
     match (result, sent) {
         (Ok(reply), sent) => {
-            let memory = sent.map_or_else(|| memory.clone(), |sent| sent.attempt.memory);
-            let (memory, news) = memory.settle(patch, asked, &reply);
+            let private_state = sent.map_or_else(|| private_state.clone(), |sent| sent.attempt.private_state);
+            let (private_state, news) = private_state.settle(patch, requested, &reply);
             session.report_overrides(&target.object, &news);
-            Ok(instance(planned, &memory))
+            Ok(instance(planned, &private_state))
         }
         (Err(failure), Some(sent)) => {
             let is_in_doubt = write.is_in_doubt(&failure, &sent).await;
@@ -120,17 +120,17 @@ async fn write(session: &Session<'_>, change: Change) -> Result<Instance, Object
             }
             // The write may have happened, and then state has the only copy of what it overwrote.
             session.call.report(error);
-            Ok(instance(if change.prior.is_null() { planned } else { change.prior }, &sent.attempt.memory))
+            Ok(instance(if change.prior.is_null() { planned } else { change.prior }, &sent.attempt.private_state))
         }
         (Err(failure), None) => Err(target.explain(failure, "patch")),
     }
 }
 
 async fn restore(session: &Session<'_>, change: Change) -> Result<()> {
-    let memory = &recall(&change.prior, &change.planned.private)?;
+    let private_state = &recall(&change.prior, &change.planned.private)?;
     let Some(target) = &Target::in_any_version(session, &change.prior).await? else { return Ok(()) };
     let keep = change.prior.get("on_destroy").as_str() == Some("keep");
-    let write = Write { target, memory, patch: &Json::Null, force: false, keep };
+    let write = Write { target, private_state, patch: &Json::Null, force: false, keep };
     match write.run().await.result {
         Ok(_) | Err(Failure::Absent) => Ok(()),
         Err(failure) => {
@@ -144,13 +144,13 @@ async fn restore(session: &Session<'_>, change: Change) -> Result<()> {
 }
 
 impl Patch {
-    async fn rehearse(&self, call: &Call, PlanRequest { prior, config }: &PlanRequest, plan: &Plan) -> Option<()> {
+    async fn dry_run(&self, call: &Call, PlanRequest { prior, config }: &PlanRequest, plan: &Plan) -> Option<()> {
         let mut stand_ins = StandIns::default();
         let mut state = stand_ins.in_table(&fields(), config)?;
         state.set("patch", stand_ins.in_manifest(config.get("patch"))?);
-        let (rehearsal, change) = target::rehearsal(prior, plan, state, stand_ins, None)?;
-        let session = Session::for_rehearsal(&self.0, call)?;
-        session.rehearse(rehearsal, |session| async move { write(&session, change).await }).await;
+        let (dry_run, change) = target::dry_run(prior, plan, state, stand_ins, None)?;
+        let session = Session::for_dry_run(&self.0, call)?;
+        session.dry_run(dry_run, |session| async move { write(&session, change).await }).await;
         Some(())
     }
 
@@ -162,9 +162,11 @@ impl Patch {
             namespace: None,
             name: state.get("metadata").at(0).get("name").as_str()?.into(),
         };
-        let (session, memory) = (Session::open(&self.0, call).ok()?, recall(&prior.value, &prior.private).ok()?);
+        let (session, private_state) = (Session::open(&self.0, call).ok()?, recall(&prior.value, &prior.private).ok()?);
         let keeps = patch.is_null() && state.get("on_destroy").as_str() == Some("keep");
-        session.warn_of_crd_losses(&address, false, |live| memory.attempt(patch, live, &|_| keeps).desired).await;
+        session
+            .warn_of_crd_losses(&address, false, |live| private_state.attempt(patch, live, &|_| keeps).desired)
+            .await;
         Some(())
     }
 }
@@ -223,22 +225,23 @@ impl Resource for Patch {
             return Ok(Some(current));
         }
         let (session, state) = (&Session::open(&self.0, call)?, &mut current.value);
-        let mut memory = recall(state, &current.private)?;
+        let mut private_state = recall(state, &current.private)?;
         let live = match Target::in_any_version(session, state).await? {
             Some(target) => target.get().await?,
             None => None,
         };
         if let Some(live) = &live
-            && memory.uid.as_str().is_some_and(|uid| self.0.is_restored(uid))
+            && private_state.uid.as_str().is_some_and(|uid| self.0.is_restored(uid))
         {
-            memory.uid = live["metadata"]["uid"].clone();
-            current.private = memory.encode();
+            private_state.uid = live["metadata"]["uid"].clone();
+            current.private = private_state.encode();
         }
-        match live.map(|live| memory.refresh(&live)) {
+        match live.map(|live| private_state.refresh(&live)) {
             None => call.report(target::vanished(tables::text(state, "kind").unwrap_or_default(), state)),
             Some(Some(shown)) if to_json(state.get("patch")) != shown => {
                 let stored = state.get("patch");
-                let shown = gaps::keep_places(&depth::storable(shown), &stored.to_json().unwrap_or_default());
+                let shown =
+                    list_placeholders::keep_places(&depth::storable(shown), &stored.to_json().unwrap_or_default());
                 state.set("patch", like(&shown, stored));
             }
             Some(_) => {}
@@ -254,7 +257,7 @@ impl Resource for Patch {
             planned.set("patch", prior.get("patch").clone());
         }
         let places = |state: &Value| {
-            let patch = gaps::without(state.get("patch").to_json()?);
+            let patch = list_placeholders::without(state.get("patch").to_json()?);
             Some(fields::of(&patch).into_iter().map(|field| field.place).collect::<Vec<_>>())
         };
         let names_the_same = !prior.is_null() && places(config) == places(prior);
@@ -264,7 +267,7 @@ impl Resource for Patch {
             planned.set("id", if is_same { prior.get("id").clone() } else { Value::Unknown });
         }
         plan.planned.value = planned;
-        self.rehearse(call, &request, &plan).await;
+        self.dry_run(call, &request, &plan).await;
         if plan.planned.value != *prior {
             self.warn_of_crd_losses(call, &request.prior, config, &to_json(config.get("patch"))).await;
         }

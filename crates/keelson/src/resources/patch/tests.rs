@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::memory::{Attempt, PatchPrivate};
+use super::private_state::{Attempt, PatchPrivate};
 use crate::Json;
 use crate::manifest::content::{PLACEHOLDER, fold_string_data};
 use crate::object::members;
@@ -8,11 +8,11 @@ use crate::ownership::PATCH_MANAGER;
 use crate::private::Private;
 
 /// Writes to a server that changes nothing, and passes the memory through private state.
-fn write(memory: &PatchPrivate, patch: &Json, live: &Json) -> (PatchPrivate, Json) {
-    let mut asked = patch.clone();
-    fold_string_data(&mut asked);
-    let Attempt { desired, memory, .. } = memory.attempt(&asked, live, &|_| false);
-    (PatchPrivate::open(&memory.settle(patch.clone(), asked, &desired).0.encode()).unwrap(), desired)
+fn write(private_state: &PatchPrivate, patch: &Json, live: &Json) -> (PatchPrivate, Json) {
+    let mut requested = patch.clone();
+    fold_string_data(&mut requested);
+    let Attempt { desired, private_state, .. } = private_state.attempt(&requested, live, &|_| false);
+    (PatchPrivate::open(&private_state.settle(patch.clone(), requested, &desired).0.encode()).unwrap(), desired)
 }
 
 #[test]
@@ -42,26 +42,26 @@ fn a_patch_merges_maps_and_keyed_lists_and_replaces_the_rest() {
 fn the_stand_in_for_a_secret_value_is_never_written() {
     let secret = |value: &str| json!({"apiVersion": "v1", "kind": "Secret", "data": {"k": value}});
     for patch in [json!({"data": {"k": "Yg=="}}), json!({"stringData": {"k": "b"}})] {
-        let (memory, _) = write(&PatchPrivate::default(), &patch, &secret("YQ=="));
-        let shown = memory.refresh(&secret("Yw==")).unwrap();
+        let (private_state, _) = write(&PatchPrivate::default(), &patch, &secret("YQ=="));
+        let shown = private_state.refresh(&secret("Yw==")).unwrap();
         assert!(shown.to_string().contains(PLACEHOLDER));
-        assert_eq!(write(&memory, &shown, &secret("Yw==")).1, secret("Yw=="));
+        assert_eq!(write(&private_state, &shown, &secret("Yw==")).1, secret("Yw=="));
     }
 }
 
 #[test]
 fn a_removal_whose_write_was_in_doubt_is_tried_again() {
     let (live, patch) = (json!({"a": 1}), json!({"a": null}));
-    let in_doubt = PatchPrivate::default().attempt(&patch, &live, &|_| false).memory;
+    let in_doubt = PatchPrivate::default().attempt(&patch, &live, &|_| false).private_state;
     assert_eq!(write(&in_doubt, &patch, &live).1, json!({}));
 }
 
 #[test]
 fn a_value_that_was_ours_already_is_not_the_one_to_return_to() {
     let patch = json!({"a": "new"});
-    let (memory, _) = write(&PatchPrivate::default(), &patch, &patch);
-    let (memory, live) = write(&memory, &patch, &json!({"a": "old"}));
-    assert_eq!(memory.attempt(&Json::Null, &live, &|_| false).desired, json!({"a": "old"}));
+    let (private_state, _) = write(&PatchPrivate::default(), &patch, &patch);
+    let (private_state, live) = write(&private_state, &patch, &json!({"a": "old"}));
+    assert_eq!(private_state.attempt(&Json::Null, &live, &|_| false).desired, json!({"a": "old"}));
 }
 
 fn object(random: &mut fastrand::Rng, depth: u8) -> Json {
@@ -96,29 +96,29 @@ fn any_run_of_patches_shows_no_drift_and_is_undone_by_a_destroy() {
     for _ in 0..500 {
         let mut original = object(&mut random, 2);
         original["metadata"] = json!({"uid": "1"});
-        let (mut memory, mut live) = (PatchPrivate::default(), original.clone());
+        let (mut private_state, mut live) = (PatchPrivate::default(), original.clone());
         for _ in 0..3 {
             let mut patch = object(&mut random, 2);
             if random.bool() {
                 patch["a"] = Json::Null;
             }
-            (memory, live) = write(&memory, &patch, &live);
-            assert_eq!(memory.refresh(&live), Some(patch), "on {live}");
+            (private_state, live) = write(&private_state, &patch, &live);
+            assert_eq!(private_state.refresh(&live), Some(patch), "on {live}");
         }
-        assert_eq!(memory.attempt(&Json::Null, &live, &|_| false).desired, original);
+        assert_eq!(private_state.attempt(&Json::Null, &live, &|_| false).desired, original);
     }
 }
 
 /// As [`write`], with the `managedFields` that the server would keep for the keys of `data`.
-fn write_data(memory: &PatchPrivate, patch: &Json, live: &Json) -> (PatchPrivate, Json) {
-    let (memory, mut written) = write(memory, patch, live);
+fn write_data(private_state: &PatchPrivate, patch: &Json, live: &Json) -> (PatchPrivate, Json) {
+    let (private_state, mut written) = write(private_state, patch, live);
     let was_ours =
         |key: &str| !live["metadata"]["managedFields"][0]["fieldsV1"]["f:data"][format!("f:{key}")].is_null();
     let ours = members(&written["data"]).filter(|(key, value)| live["data"][key] != **value || was_ours(key));
     let ours: Json = ours.map(|(key, _)| (format!("f:{key}"), json!({}))).chain([(".".into(), json!({}))]).collect();
     written["metadata"]["managedFields"] =
         json!([{"manager": PATCH_MANAGER, "operation": "Update", "fieldsV1": {"f:data": ours}}]);
-    (memory, written)
+    (private_state, written)
 }
 
 #[test]
@@ -132,10 +132,10 @@ fn patches_of_one_field_leave_in_any_order_and_the_last_restores_the_original() 
         for step in 0..12 {
             if step < 6 && (patches.is_empty() || random.u8(..3) > 0) {
                 let value = removal.clone().unwrap_or_else(|| ["A", "B"][random.usize(..2)].into());
-                let memory;
-                (memory, live) =
+                let private_state;
+                (private_state, live) =
                     write_data(&PatchPrivate::default().with_key().unwrap(), &json!({"data": {"k": value}}), &live);
-                patches.push((memory, value));
+                patches.push((private_state, value));
             } else if !patches.is_empty() {
                 live = write_data(&patches.remove(random.usize(..patches.len())).0, &Json::Null, &live).1;
             }

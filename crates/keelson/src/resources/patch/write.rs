@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tfplugin::{Diagnostic, Severity};
 
-use super::memory::{Attempt, PatchPrivate};
+use super::private_state::{Attempt, PatchPrivate};
 use super::{claims, fields, hand_back};
 use crate::Json;
 use crate::arguments::target::{Target, conflict};
@@ -13,14 +13,14 @@ use crate::object::place::Place;
 use crate::object::secret;
 use crate::ownership::PATCH_MANAGER;
 
-/// A renamed patch is created and destroyed at the same time, so its rival may be about to go.
+/// A renamed patch is created and destroyed at the same time, so the other patch may be about to go.
 const RIVAL_POLLS: usize = 8;
 const RIVAL_PAUSE: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Copy)]
 pub struct Write<'a> {
     pub target: &'a Target<'a>,
-    pub memory: &'a PatchPrivate,
+    pub private_state: &'a PatchPrivate,
     /// Null for a destroy.
     pub patch: &'a Json,
     pub force: bool,
@@ -81,19 +81,19 @@ impl Write<'_> {
     /// Makes the object follow the patch. The `stuck` places are not restored.
     async fn send(self, stuck: &[Place]) -> Outcome {
         let Write { target, patch, .. } = self;
-        let (mut memory, mut sent, mut is_contested) = (self.memory.clone(), None, false);
+        let (mut private_state, mut sent, mut is_contested) = (self.private_state.clone(), None, false);
         let decide = |live: &Json| {
             // A write whose reply was lost is sent again and meets a conflict. What it overwrote is gone from the object.
             if let Some(Sent { onto, attempt }) = sent.take()
                 && fields::of(patch).iter().any(|field| field.is_met_by(live) && !field.is_met_by(&onto))
             {
-                memory = attempt.memory;
+                private_state = attempt.private_state;
             }
-            let attempt = memory.attempt(patch, live, &|place| self.keep || stuck.contains(place));
+            let attempt = private_state.attempt(patch, live, &|place| self.keep || stuck.contains(place));
             if secret::is_secret(live) {
                 target.session.hide(|hidden| {
                     hidden.add_written(live, patch);
-                    attempt.memory.earlier_values().for_each(|value| hidden.add(value));
+                    attempt.private_state.earlier_values().for_each(|value| hidden.add(value));
                 });
             }
             let rivals =
@@ -113,7 +113,7 @@ impl Write<'_> {
 
     /// The places without whose restoring the server accepts the write, as dry runs show. `None` if it never does.
     async fn irreversible(self, refused: &Attempt) -> Option<Vec<Place>> {
-        let session = &self.target.session.trying();
+        let session = &self.target.session.without_storing();
         let trial = Write { target: &Target { session, object: self.target.object.clone() }, ..self };
         let all: Vec<Place> = refused.restored.iter().map(|earlier| earlier.place.clone()).collect();
         if all.is_empty() || trial.send(&all).await.result.is_err() {

@@ -9,7 +9,7 @@ use crate::catalog::readiness::{Baseline, Verdict};
 use crate::catalog::{FieldChange, Table, Until, lookup};
 use crate::live::ObjectError;
 use crate::live::messages::{excluded_fields, lost_additions};
-use crate::live::{Created, Creation, Edit, Evidence, Failure, Found, Remake, Session, Verb, Wait};
+use crate::live::{Created, Creation, Edit, Evidence, Failure, Found, Recreate, Session, Verb, Wait};
 use crate::ownership::TYPED_MANAGER;
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
@@ -35,8 +35,8 @@ impl Apply<'_> {
         } else {
             match session.create(&object, &self.creation(&write.after)).await {
                 Ok(Created { live, unconfirmed: None }) => live,
-                Ok(Created { live, unconfirmed: Some(provenance) }) => {
-                    return Ok(self.outcome(planned, &live, &write.unanswered(provenance)));
+                Ok(Created { live, unconfirmed: Some(ownership_record) }) => {
+                    return Ok(self.outcome(planned, &live, &write.unanswered(ownership_record)));
                 }
                 Err(error) => return Err(explain(session, table, "create", &object, error.into()).await),
             }
@@ -52,12 +52,13 @@ impl Apply<'_> {
         let (table, planned) = (self.table, &change.planned.value);
         let deadline = Deadline::start(planned.get("timeouts"), "update", table.kind.write_timeout);
         let private = TypedPrivate::open(&change.planned.private, table.fields(), &change.prior)?;
-        let own_uid = private.provenance.own_uid(lookup(&change.prior, "metadata.uid").as_text()).map(str::to_owned);
+        let own_uid =
+            private.ownership_record.own_uid(lookup(&change.prior, "metadata.uid").as_text()).map(str::to_owned);
         let write = Write::new(table, &change.prior, planned, &change.config, private);
         let (session, object) = (self.session, &table.kind.object(&change.prior));
         let is_foreseen = lookup(planned, "metadata.uid").is_unknown();
-        let remake = Remake { session, object, own_uid: own_uid.as_deref(), manager: TYPED_MANAGER, deadline };
-        let known = match remake.if_needed(|live| Ok(is_foreseen.then(|| write.target(live)))).await {
+        let recreate = Recreate { session, object, own_uid: own_uid.as_deref(), manager: TYPED_MANAGER, deadline };
+        let known = match recreate.if_needed(|live| Ok(is_foreseen.then(|| write.target(live)))).await {
             Ok(known) => known,
             Err(failure) => return Err(explain(session, table, "update", object, failure).await),
         };
@@ -184,23 +185,23 @@ impl Apply<'_> {
         let Apply { table, session } = *self;
         let (prior, private) = (&change.prior, &change.planned.private);
         let object = table.kind.object(prior);
-        let provenance = &TypedPrivate::open(private, table.fields(), prior)?.provenance;
+        let ownership_record = &TypedPrivate::open(private, table.fields(), prior)?.ownership_record;
         let live = match session.try_get_own(&object).await {
             Ok(Some(live)) => live,
             Ok(None) => return Ok(()),
             Err(failure) => return Err(explain(session, table, "delete", &object, failure).await),
         };
         let uid = lookup(prior, "metadata.uid").as_text();
-        let evidence = Evidence::of(uid, provenance, private.is_empty(), || self.creation(&table.to_api(prior)));
+        let evidence = Evidence::of(uid, ownership_record, private.is_empty(), || self.creation(&table.to_api(prior)));
         let deadline = Deadline::start(prior.get("timeouts"), "delete", table.kind.delete_timeout);
-        session.delete(&Found { object, live }, evidence, provenance, deadline).await.map(drop)
+        session.delete(&Found { object, live }, evidence, ownership_record, deadline).await.map(drop)
     }
 
     /// The object that a state stands for, if it exists.
     pub async fn find(&self, state: &Value, private: &TypedPrivate) -> Result<Option<Json>, Failure> {
         let (session, object) = (self.session, self.table.kind.object(state));
-        if private.provenance.unconfirmed_since.is_some()
-            && !session.confirm(&object, &self.creation(&self.table.to_api(state)), &private.provenance).await?
+        if private.ownership_record.unconfirmed_since.is_some()
+            && !session.confirm(&object, &self.creation(&self.table.to_api(state)), &private.ownership_record).await?
         {
             return Ok(None);
         }

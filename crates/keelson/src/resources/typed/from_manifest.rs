@@ -4,8 +4,8 @@ use tfplugin::{Diagnostic, Instance, MoveSource, Result, Value};
 
 use crate::Json;
 use crate::catalog::{Destination, Table};
-use crate::manifest::{Memory, content, write_only};
-use crate::object::{gaps, group, items, members, secret};
+use crate::manifest::{PrivateState, content, write_only};
+use crate::object::{group, items, list_placeholders, members, secret};
 use crate::private::Private;
 use crate::schema::private::TypedPrivate;
 
@@ -18,7 +18,7 @@ pub fn moved(table: &Table, source: &MoveSource, refusal: impl Fn(&str) -> Diagn
     if kind != table.kind.kind || group(api_version) != group(table.kind.api_version) {
         return Err(refusal(&format!("a {kind} of {api_version}")));
     }
-    let mut named = gaps::without(manifest.clone());
+    let mut named = list_placeholders::without(manifest.clone());
     for member in ["name", "namespace", "uid"] {
         if let (Some(metadata), Some(text)) = (named["metadata"].as_object_mut(), object["metadata"][member].as_str()) {
             metadata.insert(member.to_owned(), text.into());
@@ -27,14 +27,15 @@ pub fn moved(table: &Table, source: &MoveSource, refusal: impl Fn(&str) -> Diagn
     if secret::is_secret(&named) {
         content::fold_string_data(&mut named);
     }
-    let Memory { write_only: places, provenance, .. } = Memory::decode(&source.private)?.unwrap_or_default();
+    let PrivateState { write_only: places, ownership_record, .. } =
+        PrivateState::decode(&source.private)?.unwrap_or_default();
     let mut value = table.with_id(table.read(&write_only::without(&places, &named), &Value::Null));
     let flags =
         table.fields().iter().filter(|field| field.destination == Destination::State && !field.default.is_null());
     flags.for_each(|flag| value.set(flag.name, flag.default.clone()));
 
     // With a revision in state, a refresh reads no key that state lacks.
-    let mut private = TypedPrivate { provenance, ..TypedPrivate::imported(table.fields(), &value) };
+    let mut private = TypedPrivate { ownership_record, ..TypedPrivate::imported(table.fields(), &value) };
     for (name, entries) in members(&places).filter(|(_, place)| has_values(place)) {
         let counterpart = table.fields().iter().find_map(|field| match field.destination {
             Destination::WriteOnly { revision } if field.json == *name => Some((field.name, revision)),

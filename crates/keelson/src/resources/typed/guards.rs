@@ -3,13 +3,13 @@
 use tfplugin::{Call, Result, Step, Value};
 
 use crate::Json;
-use crate::catalog::lifecycle::{self, CLAIM_REQUEST, STATEFUL_SET};
+use crate::catalog::lifecycle::{self, PVC_REQUEST, STATEFUL_SET};
 use crate::catalog::{Table, lookup};
 use crate::decision::{Action, Desired, Policy};
 use crate::live::{By, Change, Context, Decided, Planner, Subject};
 use crate::object::group_kind;
 use crate::object::key::Key;
-use crate::provenance::Provenance;
+use crate::ownership_record::OwnershipRecord;
 use crate::schema::plan::Planned;
 use crate::schema::private::TypedPrivate;
 
@@ -35,22 +35,22 @@ impl Guards<'_> {
         self.table.body(&self.table.to_api(state))
     }
 
-    fn subject<'s>(&self, prior: &Value, stored: &'s Json, provenance: &'s Provenance) -> Subject<'s> {
-        Subject { key: Key::of_object(&self.table.kind.object(prior)), stored, provenance }
+    fn subject<'s>(&self, prior: &Value, stored: &'s Json, ownership_record: &'s OwnershipRecord) -> Subject<'s> {
+        Subject { key: Key::of_object(&self.table.kind.object(prior)), stored, ownership_record }
     }
 
-    pub async fn create(&self, planned: &Value, replaced: Option<&mut Provenance>) -> Result<()> {
+    pub async fn create(&self, planned: &Value, replaced: Option<&mut OwnershipRecord>) -> Result<()> {
         self.planner().creation(self.key(planned).as_ref(), &self.object(planned), replaced).await
     }
 
     /// Makes the configuration ask for the size that someone else has grown a claim to, which satisfies its own.
-    pub fn accept_growth(&self, config: &mut Value, provenance: &Provenance) {
-        let [parents @ .., key] = CLAIM_REQUEST;
-        if provenance.grown
-            && let Some(asked) = at_mut(config, &self.table.locate(&parents.join(".")).key(key).0)
-            && asked.to_json().is_some_and(|asked| lifecycle::is_smaller(&asked, &provenance.size))
+    pub fn accept_growth(&self, config: &mut Value, ownership_record: &OwnershipRecord) {
+        let [parents @ .., key] = PVC_REQUEST;
+        if ownership_record.grown
+            && let Some(requested) = at_mut(config, &self.table.locate(&parents.join(".")).key(key).0)
+            && requested.to_json().is_some_and(|requested| lifecycle::is_smaller(&requested, &ownership_record.size))
         {
-            *asked = Value::from_json(&provenance.size);
+            *requested = Value::from_json(&ownership_record.size);
         }
     }
 
@@ -62,23 +62,23 @@ impl Guards<'_> {
         private: &TypedPrivate,
         planned: &mut Planned,
     ) -> Result<Decided> {
-        let (table, provenance) = (self.table, &private.provenance);
+        let (table, ownership_record) = (self.table, &private.ownership_record);
         let (before, after) = (&self.object(prior), &self.object(&planned.value));
         let mut causes = std::mem::take(&mut planned.replace);
-        if lifecycle::exceeds(lifecycle::requested_size(after), &provenance.capacity) {
-            let [parents @ .., _] = CLAIM_REQUEST;
+        if lifecycle::exceeds(lifecycle::requested_size(after), &ownership_record.capacity) {
+            let [parents @ .., _] = PVC_REQUEST;
             causes.retain(|path| *path != table.locate(&parents.join(".")));
         }
         let first = causes.first().cloned().unwrap_or_default();
         let (immutable, unknown_immutable) = causes.into_iter().partition(|path| is_known(config, &path.0));
         let change = Change {
-            subject: self.subject(prior, before, provenance),
+            subject: self.subject(prior, before, ownership_record),
             after,
             desired: Desired { differs: planned.value != *prior, immutable, unknown_immutable, ..Desired::default() },
             is_unfinished: private.unready.is_some() || private.imported && planned.has_unrecorded,
         };
         let decided = self.planner().update(change).await.map_err(|error| error.at(first.clone()))?;
-        if let Some(warning) = Planner::replacement_warning(&self.subject(prior, before, provenance), &decided) {
+        if let Some(warning) = Planner::replacement_warning(&self.subject(prior, before, ownership_record), &decided) {
             self.call.report(warning.at(first));
         }
 
@@ -108,9 +108,9 @@ impl Guards<'_> {
         Ok(decided)
     }
 
-    /// Gives what [`Provenance::dependents`] must have for the delete.
-    pub async fn destroy(&self, prior: &Value, provenance: &Provenance) -> Result<Vec<String>> {
-        self.planner().destroy(&self.subject(prior, &self.object(prior), provenance)).await
+    /// Gives what [`OwnershipRecord::dependents`] must have for the delete.
+    pub async fn destroy(&self, prior: &Value, ownership_record: &OwnershipRecord) -> Result<Vec<String>> {
+        self.planner().destroy(&self.subject(prior, &self.object(prior), ownership_record)).await
     }
 }
 

@@ -1,11 +1,11 @@
 //! A table as a Terraform resource.
 
 mod apply;
+mod dry_run;
 pub(crate) mod failure;
 mod from_manifest;
 mod guards;
 mod refresh;
-mod rehearsal;
 mod stored;
 mod unready;
 
@@ -40,8 +40,8 @@ pub struct TypedResource {
 
 impl StoresObjects for TypedResource {
     fn stored_objects(&self, state: &Value, private: &[u8]) -> Result<Vec<StoredObject>> {
-        let provenance = TypedPrivate::decode(private)?.unwrap_or_default().provenance;
-        let uids = provenance.seen_uids(lookup(state, "metadata.uid").as_text());
+        let ownership_record = TypedPrivate::decode(private)?.unwrap_or_default().ownership_record;
+        let uids = ownership_record.seen_uids(lookup(state, "metadata.uid").as_text());
         Ok(vec![StoredObject { key: Key::of_object(&self.table.kind.object(state)), uids }])
     }
 }
@@ -100,12 +100,12 @@ impl Resource for TypedResource {
         let (fields, guards) = (self.table.fields(), Guards { context: &self.context, call, table: self.table });
         let mut private = TypedPrivate::open(&prior.private, fields, &prior.value)?;
         if !prior.value.is_null() {
-            guards.accept_growth(&mut config, &private.provenance);
+            guards.accept_growth(&mut config, &private.ownership_record);
         }
         let mut planned = plan::plan(fields, &config, &prior.value, &private.configured);
         if prior.value.is_null() {
             require_a_name(self.table, &planned.value, &config)?;
-            let replaced = (!private.takeover).then_some(&mut private.provenance);
+            let replaced = (!private.takeover).then_some(&mut private.ownership_record);
             guards.create(&planned.value, replaced).await?;
             if !private.takeover {
                 prior.private = private.encode();
@@ -128,7 +128,7 @@ impl Resource for TypedResource {
         if let Some(warning) = failure::warning_of_leftovers(self.table, &prior.value, &planned) {
             call.report(warning);
         }
-        self.rehearse(call, &prior, &config, &planned, &private.configured).await;
+        self.dry_run(call, &prior, &config, &planned, &private.configured).await;
         // Private state changes only with an accepted write, so a refused update is planned again as it was.
         Ok(Plan {
             planned: Instance { value: planned.value, private: prior.private },
@@ -139,7 +139,7 @@ impl Resource for TypedResource {
     async fn plan_destroy(&self, call: &Call, mut prior: Instance) -> Result<Vec<u8>> {
         let mut private = TypedPrivate::open(&prior.private, self.table.fields(), &prior.value)?;
         let guards = Guards { context: &self.context, call, table: self.table };
-        private.name_dependents(guards.destroy(&prior.value, &private.provenance).await?, &mut prior.private);
+        private.name_dependents(guards.destroy(&prior.value, &private.ownership_record).await?, &mut prior.private);
         Ok(prior.private)
     }
 

@@ -44,8 +44,8 @@ fn refreshed(
     let live = &found.live;
     // The cluster makes such an object again whenever it goes, and the resource stands for whichever is there.
     let own = if table.kind.made_by_cluster { object::uid(live) } else { lookup(state, "metadata.uid").as_text() };
-    session.observe(found, &mut private.provenance, own, TYPED_MANAGER);
-    private.provenance.refreshed = true;
+    session.observe(found, &mut private.ownership_record, own, TYPED_MANAGER);
+    private.ownership_record.refreshed = true;
     if private.takeover {
         private.write_only = inherited_write_only(table, state, live);
     }

@@ -1,0 +1,160 @@
+//! A configured field that someone changes is in the next plan, and the apply restores it, whatever the writer's name.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value as Json, json};
+
+use super::{Outcome, Scene, changed, members};
+use crate::random_edits::leaves::general;
+use crate::random_edits::manual;
+use crate::random_edits::sketch::Sketch;
+use crate::random_edits::subject::Family;
+use crate::random_edits::trial::{Fault, change};
+
+pub const RESTORED: &str = "restored";
+
+/// How many edits to offer to the server.
+const MOST_TRIES: usize = 12;
+/// The members by which the server tells the items of a list apart.
+const KEYS: [&str; 9] = [
+    "/name",
+    "/port",
+    "/containerPort",
+    "/protocol",
+    "/mountPath",
+    "/devicePath",
+    "/ip",
+    "/topologyKey",
+    "/whenUnsatisfiable",
+];
+
+pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
+    let Some(state) = scene.begin(first) else { return Ok(None) };
+    let (configured, before) = (scene.configured(first), scene.leaves(&scene.live()));
+    // What the server respelled or filled in is compared with what it was, and not with the configuration.
+    let differs = |object: &Json| {
+        let now = scene.leaves(object);
+        let is_a_value = |path: &&String| configured[*path] != "{}" && before.contains_key(*path);
+        configured.keys().filter(is_a_value).find(|path| now.get(*path) != before.get(*path)).cloned()
+    };
+    let make = |(pointer, value): (String, Option<Json>)| {
+        let written = scene.write(|object| {
+            match &value {
+                Some(value) => *object.pointer_mut(&pointer)? = value.clone(),
+                None => json_patch::patch(object, &removal(&pointer)).ok()?,
+            }
+            Some(())
+        });
+        Some((written?, pointer, value))
+    };
+    let Some((written, pointer, value)) = candidates(scene, first, second).into_iter().take(MOST_TRIES).find_map(make)
+    else {
+        return Ok(None);
+    };
+    // The server may have put a default back.
+    let Some(path) = differs(&written) else { return Ok(None) };
+    let story = match &value {
+        Some(value) => format!("{:?} set {pointer} to {value}", scene.manager()),
+        None => format!("{:?} removed {pointer}", scene.manager()),
+    };
+    let fault = |sort: &str, detail: String| Fault::new(sort, format!("{story}\n{detail}"));
+    let config = || scene.subject.config(first);
+
+    let planned = scene.plan(&state, config()).map_err(|error| fault("a hand edit fails the plan", error))?;
+    if value.is_some() && is_left_to_the_writer(scene, &path) {
+        let is_warned = planned.warnings.contains(&scene.manager());
+        scene.apply(planned).map_err(|error| fault("a hand-over fails the apply", error))?;
+        let (written, after) = (scene.leaves(&written), scene.leaves(&scene.live()));
+        return match after.get(&path) == written.get(&path) {
+            true if is_warned || scene.subject.table.kind.kind != "Secret" => Ok(Some("left to the writer")),
+            true => Err(fault("no warning tells of a rotated value", String::new())),
+            false => Err(changed("the apply takes back", &path, &written, &after, &story)),
+        };
+    }
+    if planned.is_empty() {
+        return Err(changed("no plan shows a hand edit of", &path, &before, &scene.leaves(&written), &story));
+    }
+    if planned.replaces() {
+        return Ok(Some("replaced"));
+    }
+    let state = match scene.apply(planned) {
+        Ok(state) => state,
+        Err(error) if manual::lets_refuse(scene.subject.table.kind.kind, &error) => return Ok(Some("excused")),
+        Err(error) => return Err(fault("a hand edit fails the apply", error)),
+    };
+    let after = scene.live();
+    let now = scene.leaves(&after);
+    // An item with another key is a new item of the other manager's. In a manifest it may stay beside the restored one.
+    let is_rekeyed = scene.subject.family != Family::Typed && KEYS.iter().any(|key| pointer.ends_with(key));
+    let is_back = |path: &String| {
+        let is_a_list_of_items = before.keys().any(|item| item.starts_with(&format!("{path}[")));
+        let is_it = |(other, text): (&String, &String)| general(other) == general(path) && *text == before[path];
+        is_a_list_of_items || now.iter().any(is_it)
+    };
+    let has_all = || configured.keys().filter(|path| before.contains_key(*path)).all(is_back);
+    if let Some(path) = differs(&after)
+        && !(is_rekeyed && has_all())
+    {
+        return Err(changed("the apply does not restore", &path, &before, &now, &story));
+    }
+    let again = scene.plan(&state, config()).map_err(|error| fault("the plan after a hand edit fails", error))?;
+    match again.is_empty() {
+        true => Ok(Some(RESTORED)),
+        false => Err(fault("a hand edit stays in the plan", change(&again.prior.value, &again.plan.planned.value))),
+    }
+}
+
+/// The exceptions in `docs/guides/drift.md`, and the grown claim in `deleting.md`, that these edits can meet. None goes
+/// through a subresource or writes a status, and none is of an empty value.
+fn is_left_to_the_writer(scene: &Scene<'_>, path: &str) -> bool {
+    let manager = scene.manager();
+    let writes_once = manager.starts_with("kubectl") || manager == "helm";
+    let is_secret_value = scene.subject.table.kind.kind == "Secret" && path.starts_with("data.");
+    let is_grown =
+        scene.subject.table.kind.kind == "PersistentVolumeClaim" && path == "spec.resources.requests.storage";
+    is_grown
+        || scene.subject.family != Family::Typed && !writes_once && (is_secret_value || path.ends_with(".caBundle"))
+}
+
+/// Edits of configured fields: each is a JSON pointer, with a new value or with none.
+fn candidates(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Vec<(String, Option<Json>)> {
+    let [ours, other] = [first, second].map(|sketch| scene.subject.manifest(&sketch.without_blanks()));
+    let mut edits = Vec::new();
+    for (pointer, _) in scene.shuffled(members(&ours), |(pointer, _)| pointer.clone()) {
+        let Some(value) = ours.pointer(&pointer).filter(|value| is_plain(value)) else { continue };
+        if scene.rng(&format!("remove {pointer}")).u8(..5) == 0 {
+            edits.push((pointer.clone(), None));
+        }
+        let known = other.pointer(&pointer).filter(|other| *other != value && is_plain(other)).cloned();
+        edits.extend(known.into_iter().chain(variants(value)).map(|value| (pointer.clone(), Some(value))));
+    }
+    edits
+}
+
+/// Whether it is a scalar or a list of them, and not empty.
+fn is_plain(value: &Json) -> bool {
+    match value {
+        Json::Null | Json::Object(_) => false,
+        Json::Array(items) => !items.is_empty() && items.iter().all(is_plain),
+        _ => value != "",
+    }
+}
+
+/// Values that are likely to be valid where this one is.
+fn variants(value: &Json) -> Vec<Json> {
+    match value {
+        Json::Bool(flag) => vec![(!flag).into()],
+        Json::Number(number) => number.as_i64().map(|number| (number + 1).into()).into_iter().collect(),
+        // The API server may call a URL.
+        Json::String(text) if text.contains("://") => Vec::new(),
+        Json::String(text) if text.starts_with(|first: char| first.is_ascii_digit()) => vec![format!("1{text}").into()],
+        Json::String(text) => vec![format!("{text}x").into(), BASE64_STANDARD.encode("edited").into()],
+        Json::Array(items) => {
+            variants(&items[0]).into_iter().map(|first| [&[first][..], &items[1..]].concat().into()).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn removal(pointer: &str) -> json_patch::Patch {
+    serde_json::from_value(json!([{"op": "remove", "path": pointer}])).unwrap()
+}
