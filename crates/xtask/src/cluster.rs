@@ -5,7 +5,7 @@ use std::{env, fs, thread};
 
 use testbed::{Cluster, Kubernetes, tools};
 
-use crate::Result;
+use crate::result::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -4,7 +4,8 @@ use std::{env, fs};
 
 use testbed::{Cluster, Kubernetes, Provider, Run, Stack, tools};
 
-use crate::{Result, cargo, cluster};
+use crate::result::Result;
+use crate::{cargo, cluster};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -10,7 +10,8 @@ use serde_json::json;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use crate::{Result, cargo};
+use crate::cargo;
+use crate::result::Result;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

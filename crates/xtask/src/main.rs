@@ -6,6 +6,7 @@ mod cluster;
 mod demo;
 mod dist;
 mod docs;
+mod result;
 mod soak;
 mod test;
 
@@ -13,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+use self::result::Result;
 
 /// The project's chores. Each downloads the tools that it needs.
 #[derive(Parser)]

@@ -2,7 +2,8 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::{Result, cargo};
+use crate::cargo;
+use crate::result::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -6,7 +6,8 @@ use std::{env, fs};
 
 use testbed::tools;
 
-use crate::{Result, cargo};
+use crate::cargo;
+use crate::result::Result;
 
 /// The end-to-end tests of `--quick`.
 const QUICK: &str = include_str!("../../keelson/tests/quick.txt");

@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 
 use testbed::{DistantProxy, Running, tools};
 
-use super::distance::ROUND_TRIP;
 use super::rig::Rig;
-use super::{Bench, CREATE, DESTROY, PLAN};
+use super::workloads::{Bench, CREATE, DESTROY, PLAN, ROUND_TRIP};
 
 pub const OBJECTS: usize = DEFINITIONS + CONFIG_MAPS;
 const DEFINITIONS: usize = 20;

@@ -3,8 +3,8 @@
 use testbed::tools;
 
 use super::rig::{Figures, Rig, median};
-use super::{Bench, CREATE, DESTROY, PLAN};
-use crate::Result;
+use super::workloads::{Bench, CREATE, DESTROY, PLAN};
+use crate::result::Result;
 
 pub const OBJECTS: usize = 50;
 const TEMPLATE: &str = include_str!("chart.yaml");

@@ -2,9 +2,10 @@
 
 use testbed::Provider;
 
+use super::bundle;
 use super::rig::Rig;
-use super::{Bench, CREATE, DESTROY, PLAN, bundle};
-use crate::Result;
+use super::workloads::{Bench, CREATE, DESTROY, PLAN};
+use crate::result::Result;
 
 const MANIFEST: &str = r#"resource "kubernetes_manifest" "it" { manifest = yamldecode(file("install.yaml")) }"#;
 

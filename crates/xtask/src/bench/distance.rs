@@ -1,15 +1,14 @@
 //! Plans and a bundle, with the cluster a round trip away.
 
 use std::path::Path;
-use std::time::Duration;
 
 use testbed::{DistantProxy, Provider};
 
+use super::bundle;
 use super::rig::{Rig, median};
-use super::{Bench, CREATE, PLAN, bundle};
-use crate::Result;
+use super::workloads::{Bench, CREATE, PLAN, ROUND_TRIP};
+use crate::result::Result;
 
-pub const ROUND_TRIP: Duration = Duration::from_millis(100);
 const BUNDLED: usize = 2000;
 
 impl Bench<'_> {

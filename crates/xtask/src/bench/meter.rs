@@ -9,7 +9,7 @@ use std::process::{self, Command};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 
-use crate::Result;
+use crate::result::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

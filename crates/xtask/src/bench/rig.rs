@@ -9,7 +9,7 @@ use std::{env, fmt};
 use testbed::{Cli, Cluster, Running, Stack};
 
 use super::meter;
-use crate::Result;
+use crate::result::Result;
 
 const PATIENCE: Duration = Duration::from_secs(3600);
 

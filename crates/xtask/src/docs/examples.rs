@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use keelson::catalog::{self, Scope};
 
-use super::Section;
-use crate::{Result, cargo};
+use super::section::Section;
+use crate::cargo;
+use crate::result::Result;
 
 pub fn directory(below: &str) -> PathBuf {
     cargo::workspace_root().join("examples").join(below)

@@ -7,82 +7,27 @@ mod examples;
 mod openapi;
 mod pages;
 mod rows;
+mod section;
 mod shared;
 mod tables;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use testbed::{Cluster, Kubernetes};
 
 use self::openapi::OpenApi;
-use crate::{Result, cargo};
-
-/// Text by path below `docs/`.
-type Pages = BTreeMap<String, String>;
+use self::section::{Pages, Section};
+use crate::cargo;
+use crate::result::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Change nothing, and fail if a page is stale
     #[arg(long)]
     check: bool,
-}
-
-/// A sort of thing that a provider offers.
-#[derive(Clone, Copy, PartialEq)]
-enum Section {
-    Resource,
-    DataSource,
-    Ephemeral,
-    List,
-    Action,
-    Function,
-}
-
-impl Section {
-    const ALL: [Section; 6] =
-        [Self::Resource, Self::DataSource, Self::Ephemeral, Self::List, Self::Action, Self::Function];
-
-    /// In `docs/` and in `examples/`. All that the former holds is generated.
-    fn directory(self) -> &'static str {
-        match self {
-            Self::Resource => "resources",
-            Self::DataSource => "data-sources",
-            Self::Ephemeral => "ephemeral-resources",
-            Self::List => "list-resources",
-            Self::Action => "actions",
-            Self::Function => "functions",
-        }
-    }
-
-    fn title(self) -> &'static str {
-        match self {
-            Self::Resource => "Resource",
-            Self::DataSource => "Data source",
-            Self::Ephemeral => "Ephemeral resource",
-            Self::List => "List resource",
-            Self::Action => "Action",
-            Self::Function => "Function",
-        }
-    }
-
-    fn names(self, provider: &tfplugin::Provider) -> Vec<&'static str> {
-        match self {
-            Self::Resource => provider.resources.keys().copied().collect(),
-            Self::DataSource => provider.data_sources.keys().copied().collect(),
-            Self::Ephemeral => provider.ephemeral_resources.keys().copied().collect(),
-            Self::List => provider.lists.keys().copied().collect(),
-            Self::Action => provider.actions.keys().copied().collect(),
-            Self::Function => provider.functions.keys().copied().collect(),
-        }
-    }
-
-    fn page(self, name: &str) -> String {
-        format!("{}/{}.md", self.directory(), name.trim_start_matches("kubernetes_"))
-    }
 }
 
 pub fn run(arguments: Arguments) -> Result {

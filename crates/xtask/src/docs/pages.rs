@@ -6,12 +6,13 @@ use keelson::catalog::{self, Scope, Table};
 use tfplugin::schema::Block;
 use tfplugin::{Call, ImportTarget, Provider};
 
+use super::examples;
 use super::openapi::OpenApi;
 use super::rows::{self, Replaces};
+use super::section::{Pages, Section};
 use super::shared::{self, Shared};
 use super::tables::{self, Tables};
-use super::{Pages, Section, examples};
-use crate::Result;
+use crate::result::Result;
 
 const PLAIN: Tables<'static> = Tables { shared: None, shared_page: "" };
 const LEGEND: &str = "[Reading the tables](../index.md#reading-the-tables) explains the columns.";

@@ -1,0 +1,3 @@
+//! What a chore gives back.
+
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
