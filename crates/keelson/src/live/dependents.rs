@@ -6,24 +6,24 @@ use std::sync::PoisonError;
 use super::owned_data::Owned;
 use super::{ObjectError, Session};
 use crate::Json;
-use crate::catalog::lifecycle::{self, CRD, STATEFUL_SET};
+use crate::catalog::lifecycle::{self, CRD, NAMESPACE, STATEFUL_SET};
 use crate::object::key::Key;
-use crate::object::{Address, group_kind, items, uid};
+use crate::object::{self, Address, group_kind, items, uid};
 use crate::ownership_record::{is_kept_by_helm, is_marked_keep};
 
 /// Only metadata, and only of the kinds that the account may list.
 #[derive(Default)]
 pub struct Dependents {
-    /// All that is in it, if it is a Namespace or a CRD.
+    /// All that is in it if it is a Namespace or a CRD, and in those that it owns.
     pub contents: Vec<Json>,
     /// The objects that hold data, and that the garbage collector reaches from it through any chain of owners.
     pub owned: Vec<Json>,
 }
 
 impl Dependents {
-    /// The owned objects that a plan must name. A StatefulSet's claims are part of its own loss.
+    /// The owned objects that a plan must name. The claims of a StatefulSet's templates are part of its own loss.
     pub fn names(&self, owner: &Key) -> Vec<String> {
-        let owned = self.owned.iter().filter(|_| owner.group_kind() != STATEFUL_SET);
+        let owned = self.owned.iter().filter(|object| !is_from_template(owner, object));
         owned.map(|object| Address::of(object).to_string()).collect()
     }
 
@@ -53,13 +53,26 @@ impl Dependents {
     }
 }
 
+/// Whether the object is a claim that the StatefulSet `owner` has made, which it names `TEMPLATE-SET-ORDINAL`.
+fn is_from_template(owner: &Key, object: &Json) -> bool {
+    let is_named = Address::of(object)
+        .name
+        .rsplit_once('-')
+        .is_some_and(|(start, ordinal)| start.ends_with(&format!("-{}", owner.name)) && ordinal.parse::<u32>().is_ok());
+    let is_set = |reference: &Json| reference["kind"] == STATEFUL_SET.1 && reference["name"] == owner.name;
+    owner.group_kind() == STATEFUL_SET && is_named && items(&object["metadata"]["ownerReferences"]).iter().any(is_set)
+}
+
 impl Session<'_> {
     /// `object` may be as state has it. `uid` is `None` if that is not known.
     pub async fn dependents(&self, key: &Key, object: &Json, uid: Option<&str>) -> Result<Dependents, ObjectError> {
-        let contents = self.contents(object).await?;
+        let mut contents = self.contents(object).await?;
         let Some(uid) = uid else { return Ok(Dependents { contents, owned: Vec::new() }) };
+        // The objects of a CRD go with it, and so does what they own. All that those in a Namespace own is in it too.
+        let instances = contents.iter().filter(|_| key.group_kind() == CRD).filter_map(object::uid);
+        let deleted: BTreeSet<String> = instances.chain([uid]).map(str::to_owned).collect();
         let owned_in = |survey: &[Owned]| -> Vec<Json> {
-            survey.iter().filter(|it| it.owners.contains(uid)).map(|it| it.object.clone()).collect()
+            survey.iter().filter(|it| !it.owners.is_disjoint(&deleted)).map(|it| it.object.clone()).collect()
         };
         let survey = {
             let mut surveys = self.context.owned_data.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -70,6 +83,12 @@ impl Session<'_> {
         let may_own = key.group_kind() == STATEFUL_SET
             || !owned_in(survey.get_or_try_init(|| self.survey_owned_data(namespace)).await?).is_empty();
         let owned = if may_own { owned_in(&self.survey_owned_data(namespace).await?) } else { Vec::new() };
+        for container in owned.iter().filter(|it| [NAMESPACE, CRD].contains(&group_kind(it))) {
+            // The survey has only metadata, and a CRD's spec says which kind it contains.
+            if let Some(found) = self.find(&Address::of(container)).await? {
+                contents.extend(self.contents(&found.live).await?);
+            }
+        }
         Ok(Dependents { contents, owned })
     }
 

@@ -60,6 +60,11 @@ fn a_renamed_service_keeps_its_node_port_and_its_address() {
     rename(&taken).apply_fails().assert_says("already allocated");
     assert_eq!(uid(&stack, "service/old"), before);
 
+    // Likewise if the port is to pass to a Service that exists, and its update is invalid.
+    let invalid = format!("ports: [{{port: 800000, nodePort: {}}}]", old["ports"][0]["nodePort"]);
+    install(&stack, &[&service("other", &invalid)]).apply_fails().assert_says("between 1 and 65535");
+    assert_eq!(uid(&stack, "service/old"), before);
+
     rename("").apply();
     let new = spec("new");
     assert_eq!((&new["clusterIP"], &new["ports"][0]["nodePort"]), (&old["clusterIP"], &old["ports"][0]["nodePort"]));

@@ -91,3 +91,21 @@ fn another_clusters_release_gets_no_hook() {
 
     assert_eq!(proxy.writes().len(), 0);
 }
+
+#[test]
+fn a_hook_that_owns_a_claim_is_updated_in_place() {
+    let stack = Stack::new(hcl(""));
+    let hook = HOOK.replace("pre-upgrade,pre-delete,post-delete", "pre-install,pre-upgrade");
+    small_chart(&stack, "harbour", "1.0.0", &[OBJECTS, &hook].concat());
+    stack.env("PATH", HELM.directory()).apply();
+    let uid = || stack.live("configmap/hook")["metadata"]["uid"].take();
+    let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "hook", "uid": uid()});
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    let claim = json!({"metadata": {"name": "data", "ownerReferences": [&owner]}, "spec": spec});
+    stack.cluster().api().create(&stack.path("pvc"), &claim);
+
+    small_chart(&stack, "harbour", "1.0.1", &[&OBJECTS.replace("tide:", "wind:"), hook.as_str()].concat());
+    stack.apply().assert_says("1 changed");
+
+    assert_eq!(uid(), owner["uid"]);
+}

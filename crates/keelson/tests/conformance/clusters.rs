@@ -185,3 +185,22 @@ fn an_account_in_one_namespace_goes_by_the_ca_and_another_ca_alone_is_no_alarm()
     trial.members[0].create_by_hand("high");
     staging(&trial).unset_env("KUBE_CLUSTER_CA_CERT_DATA").assert_plan_is_empty().assert_says("replaced outside");
 }
+
+#[test]
+fn a_tainted_bundle_with_no_refresh_replaces_only_objects_that_have_its_mark() {
+    let trial = Trial::on(&Cluster::shared(), &CONFIG_MAP, |family| ["bundle", "chart"].contains(&family.name));
+    let (stack, production) = (&trial.stack, Production::beside(&trial.stack));
+    stack.apply();
+    stack.addresses().iter().for_each(|address| drop(stack.run(&["taint", address]).succeeded()));
+    trial.members.iter().for_each(|member| production.create(&member.name, "theirs"));
+    let (state, before) = (stack.state(), trial.uids());
+    let replace = ["apply", "-auto-approve", "-refresh=false"];
+
+    production.point(stack).run(&replace).failed().assert_says("already exist");
+    trial.assert_each("theirs is untouched", |member| {
+        production.live(&format!("configmap/{}", member.name))["data"]["tide"] == "theirs"
+    });
+
+    staging(&trial).file("terraform.tfstate", state.to_string()).run(&replace).succeeded();
+    assert_ne!(trial.uids(), before);
+}

@@ -1,7 +1,7 @@
 //! Data that goes with another object is deleted only if the plan has named it.
 
 use serde_json::{Value, json};
-use testbed::eventually;
+use testbed::{Stack, eventually};
 
 use super::families::Role;
 use super::samples::{CONFIG_MAP, DEPLOYMENT, NAMESPACE, Sample};
@@ -39,12 +39,6 @@ fn a_claim_at_the_end_of_a_chain_of_owners_goes_only_once_a_plan_has_named_it() 
     let (stack, api) = (&trial.stack, trial.stack.cluster().api());
     stack.apply();
     let too_early = stack.plan_with(&["-destroy"]);
-    let owned_by = |name: &str, owner: &Value| {
-        let Value::Object(metadata) = &owner["metadata"] else { unreachable!() };
-        let reference =
-            json!({"apiVersion": "v1", "kind": "ConfigMap", "name": metadata["name"], "uid": metadata["uid"]});
-        json!({"name": name, "ownerReferences": [reference]})
-    };
     for member in &trial.members {
         let middle = json!({"metadata": owned_by(&format!("{}-middle", member.name), &member.live())});
         let middle = api.create(&stack.path("configmap"), &middle);
@@ -62,6 +56,59 @@ fn a_claim_at_the_end_of_a_chain_of_owners_goes_only_once_a_plan_has_named_it() 
         said.contains(&format!("PersistentVolumeClaim \\\"{}/{}\\\"", stack.namespace(), member.name))
     });
     trial.assert_each("the owner is deleted", |member| member.try_live().is_none());
+}
+
+fn owned_by(name: &str, owner: &Value) -> Value {
+    let (kind, metadata) = (&owner["kind"], &owner["metadata"]);
+    let reference =
+        json!({"apiVersion": owner["apiVersion"], "kind": kind, "name": metadata["name"], "uid": metadata["uid"]});
+    json!({"name": name, "ownerReferences": [reference]})
+}
+
+#[test]
+fn protect_data_covers_a_claim_that_a_stateful_set_owns_but_did_not_make() {
+    let trial = Trial::of(Role::Owner, &SCALED_SET);
+    let stack = trial.set("0").file("provider.tf", "provider \"kubernetes\" { protect_data = true }");
+    stack.apply();
+    for member in &trial.members {
+        stack.cluster().api().create(&stack.path("pvc"), &claim(owned_by(&member.name, &member.live())));
+    }
+
+    let run = stack.run(&["plan", "-destroy"]).failed();
+
+    assert_eq!(run.text.matches("the data that it owns").count(), trial.members.len(), "{}", run.text);
+}
+
+#[test]
+fn a_kept_claim_keeps_the_crd_of_its_owner() {
+    let stack = Stack::new(
+        r#"
+        resource "kubernetes_manifest" "it" {
+          manifest = {
+            apiVersion = "apiextensions.k8s.io/v1"
+            kind       = "CustomResourceDefinition"
+            metadata   = { name = "databases.${var.namespace}.example.com" }
+            spec = {
+              group    = "${var.namespace}.example.com"
+              scope    = "Namespaced"
+              names    = { kind = "Database", plural = "databases" }
+              versions = [{ name = "v1", served = true, storage = true, schema = { openAPIV3Schema = { type = "object" } } }]
+            }
+          }
+        }
+    "#,
+    );
+    stack.apply();
+    let (api, version) = (stack.cluster().api(), format!("{}.example.com/v1", stack.namespace()));
+    let path = format!("/apis/{version}/namespaces/{}/databases", stack.namespace());
+    let database = api.create(&path, &json!({"apiVersion": version, "kind": "Database", "metadata": {"name": "it"}}));
+    let mut metadata = owned_by("data", &database);
+    metadata["annotations"] = json!({"keelson/keep": "true"});
+    api.create(&stack.path("pvc"), &claim(metadata));
+
+    stack.destroy().assert_says("It holds PersistentVolumeClaim");
+
+    assert!(is_there(api.try_get(&format!("{path}/it"))) && is_there(stack.try_live("pvc/data")));
 }
 
 const SCALED_SET: Sample = Sample {

@@ -88,6 +88,8 @@ impl Recreate<'_> {
                 Journal { set: live.clone(), dependents: session.direct_dependents(live).await? }
             }
         };
+        // The update that follows would be refused only once the StatefulSet had been recreated.
+        session.check_scale_down(object, live, target, self.manager).await?;
         let growths = Growth::of(&object.name, live, target);
         let claims = claims(session, object.namespace.as_deref(), &growths).await;
         let claims = claims.map_err(|error| stopped("list the claims of", object, &error, NOTHING_CHANGED))?;

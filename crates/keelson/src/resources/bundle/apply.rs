@@ -227,7 +227,7 @@ impl<'a> Apply<'a> {
     /// comes first.
     async fn free_node_ports(self, tasks: &[Task], inventory: &mut Inventory) -> Result<()> {
         let in_the_way = InTheWay::find(self.objects.session, self.id, inventory, self.documents).await;
-        for task in tasks.iter().filter(|task| task.creates()) {
+        for task in tasks {
             if let Some(manifest) = in_the_way.avoided_by(task.document.manifest.outline()) {
                 dry_run::before_replacing_one(self.objects, &manifest)
                     .await

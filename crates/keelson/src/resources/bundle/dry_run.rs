@@ -199,6 +199,7 @@ pub fn replacement(context: &Context, documents: Option<&Documents>) -> Replacem
     Replacement {
         keys: documents.map(|all| all.keys().map(ToString::to_string).collect()),
         manifests: recreated.map(|it| (it.key.to_string(), without_secret_values(&it.manifest.whole()))).collect(),
+        is_unverified: false,
         release: None,
     }
 }

@@ -1,5 +1,6 @@
 //! The life cycle of a set of objects, for any resource whose state has a bundle's attributes.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use super::apply::Apply;
 use super::documents::Documents;
 use super::first_install::{self, Begun, FirstInstall};
 use super::handover::Handover;
-use super::inventory::{self, BundlePrivate, Inventory};
+use super::inventory::{self, BundlePrivate, Inventory, InventoryEntry, Replacement};
 use super::leaving::Leaving;
 use super::preview::Preview;
 use super::refresh::refresh;
@@ -316,7 +317,9 @@ impl Engine {
             planned.set("id", Value::Unknown);
             planned.set("objects", documents.as_ref().map_or(Value::Unknown, plan::new_objects));
             planned.set(review::NAME, documents.as_ref().map_or(Value::Unknown, review::of));
-            replacement = Some(dry_run::replacement(&self.context, documents.as_ref()));
+            let is_unverified = prior.private.is_empty() && self.context.phase(call) == Phase::Unrefreshed;
+            replacement =
+                Some(Replacement { is_unverified, ..dry_run::replacement(&self.context, documents.as_ref()) });
             if let Some(documents) = &documents {
                 let preview = Preview {
                     resource_type: self.sources.resource_type,
@@ -365,8 +368,13 @@ impl Engine {
         };
         let work = async {
             let Some(replacement) = &private.replacement else { return removal.all(&mut inventory).await };
+            let has_no_uid = |entry: &&InventoryEntry| entry.private_state.ownership_record.uid.is_none();
+            let doubted = inventory.values().filter(|_| replacement.is_unverified).filter(has_no_uid);
+            let doubted: BTreeSet<Key> = doubted.map(|entry| entry.document.key.clone()).collect();
             // With no private state, only the cluster knows which kinds are outside namespaces.
             let mut inventory = refresh(removal.objects, &prior, inventory).await?;
+            // Then only its mark shows that an object is ours. The create refuses the others.
+            inventory.retain(|key, entry| !doubted.contains(key) || entry.owners.has(removal.id));
             note_manager(&mut inventory, &prior);
             self.handover.leave(
                 removal

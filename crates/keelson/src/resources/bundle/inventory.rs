@@ -54,6 +54,9 @@ pub struct Replacement {
     /// Of the objects that it makes again, by key, without a Secret's values.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub manifests: BTreeMap<String, Json>,
+    /// The plan had neither private state nor a refresh, so nothing has shown that this is the cluster in state.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unverified: bool,
     /// A chart's `namespace/name`, if the plan knew it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub release: Option<String>,

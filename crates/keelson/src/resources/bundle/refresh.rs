@@ -95,6 +95,8 @@ async fn one(
     if let Some(added) = added.filter(|_| !document.is_from_crds() && !entry.owners.excludes(id)) {
         let applied = added.as_applied(objects.view(&entry.private_state), manifest, &live);
         entry.document = Arc::new(Document::new(document.key.clone(), Arc::new(applied.into()), Location::Earlier));
+        // That was drift from the manifest in state, which the killed apply had left behind.
+        entry.private_state.immutable_drift.clear();
         entry.fields.entry(UNFINISHED.to_owned()).or_insert_with(|| added.line());
     } else if entry.says_installing && entry.owners.has(id) {
         entry.fields.entry(UNFINISHED.to_owned()).or_insert_with(|| format!("still annotated with {INSTALLING}"));

@@ -5,8 +5,10 @@ use tfplugin::{Diagnostic, Result, Value};
 use crate::Json;
 use crate::catalog::{lifecycle, readiness};
 use crate::live::apply::{DesiredObject, KIND_TIMEOUT, Objects, Written};
+use crate::live::messages::not_deleted;
 use crate::live::{Deleted, Evidence, Found, Session, Wait};
 use crate::manifest::PrivateState;
+use crate::object::key::Key;
 use crate::object::{Address, group_kind, put, uid};
 use crate::ownership::Manager;
 use crate::ownership_record::OwnershipRecord;
@@ -95,8 +97,12 @@ impl Runner<'_> {
             }
         }
         for found in spent.iter().rev().filter(|found| group_kind(&found.live) != lifecycle::CRD) {
-            if let Err(failure) = self.delete(found).await {
-                self.session.call.report(failure);
+            match self.owned_data(found).await {
+                Ok(None) => self.delete(found).await.err().into_iter().for_each(|it| self.session.call.report(it)),
+                Ok(Some(owned)) => {
+                    self.session.call.report(not_deleted(&found.object, &format!("It would take along {owned}")));
+                }
+                Err(failure) => self.session.call.report(failure),
             }
         }
         outcome
@@ -118,8 +124,17 @@ impl Runner<'_> {
                 return Err(Diagnostic::error(format!("{} already exists", earlier.object))
                     .detail("It is no hook, so someone else may own it. To replace it, set adopt = true."));
             }
+            let owned = self.owned_data(earlier).await?;
+            if let Some(owned) = owned.as_ref().filter(|_| matches!(group_kind(hook), ("batch", "Job") | ("", "Pod"))) {
+                return Err(Diagnostic::error(format!("{} cannot run again", earlier.object)).detail(format!(
+                    "It would have to be deleted first, and with it {owned}. To keep that, remove its ownerReferences. \
+                     Otherwise delete the hook with kubectl. Then apply again."
+                )));
+            }
             // Whatever its policy, or a hook that has failed once could never run again.
-            stays = lifecycle::loss(&earlier.live).is_some() || self.delete(earlier).await? == Deleted::Retained;
+            stays = owned.is_some()
+                || lifecycle::loss(&earlier.live).is_some()
+                || self.delete(earlier).await? == Deleted::Retained;
         }
         let mut written = match stays {
             true => objects.update(&address, &Json::Null, desired, &PrivateState::imported()).await?,
@@ -137,6 +152,11 @@ impl Runner<'_> {
             _ => return Ok(()),
         };
         Wait { session, object: &object, deadline: self.deadline }.until_ready(&mut Some(live), &baseline, rule).await
+    }
+
+    /// In words. No plan has named it, so it must not go with the hook.
+    async fn owned_data(&self, found: &Found) -> Result<Option<String>> {
+        Ok(self.session.dependents_of(found).await?.loss(&Key::of_object(&found.object), None))
     }
 
     async fn delete(&self, found: &Found) -> Result<Deleted> {
