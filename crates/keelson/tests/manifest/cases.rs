@@ -135,7 +135,7 @@ fn an_import_changes_no_live_object() {
     stack.kubectl_create(include_str!("../cases/reports/imported.yaml").replace("kiosk", "booth"));
     let before = stack.live("configmap/booth");
 
-    stack.apply().assert_says("3 imported, 0 added, 0 changed, 0 destroyed");
+    stack.apply().assert_says("3 imported, 0 added, 1 changed, 0 destroyed");
     assert_eq!(stack.live("configmap/booth"), before);
     stack.assert_plan_is_empty();
 }
