@@ -10,7 +10,7 @@ use testbed::{Cluster, Fault, FaultProxy, Request, Stack, tools, unique_name};
 
 const COPIES: usize = 8;
 /// Of typed resources, manifests, a bundle and a chart.
-const LISTED: [&str; 6] = ["configmaps", "roles", "deployments", "beacons", "serviceaccounts", "podtemplates"];
+const LISTED: [&str; 6] = ["configmaps", "roles", "deployments", "lanterns", "serviceaccounts", "podtemplates"];
 /// The fifth read of a collection starts its list, unless a bundle or a chart has announced its reads.
 const READS_BEFORE_A_LIST: [usize; 6] = [4, 4, 4, 4, 0, 0];
 
@@ -18,11 +18,11 @@ fn applied(copies: usize) -> Stack {
     let (stack, group) = (Stack::new(include_str!("stack.tf")), format!("{}.example.com", unique_name("far")));
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
     let definition = json!({
-        "metadata": {"name": format!("beacons.{group}")},
+        "metadata": {"name": format!("lanterns.{group}")},
         "spec": {
             "group": group,
             "scope": "Namespaced",
-            "names": {"kind": "Beacon", "plural": "beacons"},
+            "names": {"kind": "Lantern", "plural": "lanterns"},
             "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
         },
     });
@@ -162,11 +162,11 @@ fn a_far_refresh_finds_all_that_a_near_one_does() {
     for index in 0..2 * COPIES {
         let [map, app] =
             [format!("configmap/typed-{index}"), format!("deployment/app-{index}")].map(|it| stack.path(&it));
-        let beacons = format!("/apis/{group}/namespaces/{}/beacons", stack.namespace());
+        let lanterns = format!("/apis/{group}/namespaces/{}/lanterns", stack.namespace());
         let all = [
             map.clone(),
             app.clone(),
-            format!("{beacons}/custom-{index}"),
+            format!("{lanterns}/custom-{index}"),
             stack.path(&format!("serviceaccount/bundled-{index}")),
             stack.path(&format!("podtemplate/charted-{index}")),
         ];

@@ -54,7 +54,7 @@ resource "kubernetes_manifest" "custom" {
   count = var.copies
   manifest = {
     apiVersion = "${var.group}/v1"
-    kind       = "Beacon"
+    kind       = "Lantern"
     metadata   = { name = "custom-${count.index}", namespace = var.namespace }
     spec       = { mode = "fast" }
   }

@@ -71,9 +71,14 @@ fn each_kind_is_created_changed_imported_and_destroyed() {
     std::fs::remove_file(stack.directory().join("terraform.tfstate")).unwrap();
     let plan = stack.file("imports.tf", imports.concat()).plan();
     for (address, ..) in &kinds {
-        assert_eq!(plan.action(address), Action::NoOp, "{}", plan.text);
+        // These configure a field that the cluster could also have chosen, so an update records that.
+        let is_doubtful = ["kubernetes_deployment_v1.it", "kubernetes_secret_v1.it"].iter().any(|it| it == address);
+        assert_eq!(plan.action(address), if is_doubtful { Action::Update } else { Action::NoOp }, "{}", plan.text);
     }
+    let live = || (stack.live("deployment/it")["spec"].take(), stack.live("secret/it"));
+    let before = live();
     stack.apply_plan(&plan);
+    assert_eq!(live(), before);
 
     stack.destroy();
     for (address, object, ..) in &kinds {
