@@ -92,6 +92,11 @@ impl Session<'_> {
         Ok(Dependents { contents, owned })
     }
 
+    /// For an object that may have come to own data since the first survey, as a hook that has just run.
+    pub fn forget_owned_data(&self, key: &Key) {
+        self.context.owned_data.0.lock().unwrap_or_else(PoisonError::into_inner).remove(&key.namespace);
+    }
+
     async fn survey_owned_data(&self, namespace: Option<&str>) -> Result<Vec<Owned>, ObjectError> {
         let crds = format!("{}/v1", CRD.0);
         let mut kinds = vec![("v1", "PersistentVolumeClaim")];

@@ -118,4 +118,9 @@ fn an_object_that_someone_made_immutable_is_replaced_to_undo_that() {
 
     assert_eq!(stack.live("configmap/a")["data"]["tide"], "low");
     stack.assert_plan_is_empty();
+
+    // Likewise if its YAML changes at the same time.
+    stack.kubectl(&["patch", "configmap/a", "-p", r#"{"immutable": true, "data": {"tide": "high"}}"#]);
+    install(&stack, &[&config_map("a", "slack")]).apply();
+    assert_eq!(stack.live("configmap/a")["data"]["tide"], "slack");
 }

@@ -196,7 +196,7 @@ fn a_tainted_bundle_with_no_refresh_replaces_only_objects_that_have_its_mark() {
     let (state, before) = (stack.state(), trial.uids());
     let replace = ["apply", "-auto-approve", "-refresh=false"];
 
-    production.point(stack).run(&replace).failed().assert_says("already exist");
+    production.point(stack).run(&replace).failed().assert_says("cannot be replaced without a refresh");
     trial.assert_each("theirs is untouched", |member| {
         production.live(&format!("configmap/{}", member.name))["data"]["tide"] == "theirs"
     });

@@ -63,7 +63,7 @@ impl Session<'_> {
         if !may_refresh(relation, &presences) {
             return Err(another_cluster(recorded, &configured, theirs));
         }
-        if relation == Relation::Other {
+        if relation == Relation::Other && !presences.contains(&Presence::SameUid) {
             self.call.report(Diagnostic::warning("This is not the cluster in state").detail(format!(
                 "  In state:   {recorded}\n  Configured: {}\n\nIt lacks the objects, so it is taken for a rebuilt cluster, and \
                  state forgets those in the other. If that is wrong, check the provider's kubeconfig and context.",

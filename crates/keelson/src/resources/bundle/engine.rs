@@ -373,8 +373,16 @@ impl Engine {
             let doubted: BTreeSet<Key> = doubted.map(|entry| entry.document.key.clone()).collect();
             // With no private state, only the cluster knows which kinds are outside namespaces.
             let mut inventory = refresh(removal.objects, &prior, inventory).await?;
-            // Then only its mark shows that an object is ours. The create refuses the others.
-            inventory.retain(|key, entry| !doubted.contains(key) || entry.owners.has(removal.id));
+            // Then only its mark shows that an object is ours.
+            let is_unmarked =
+                |key: &Key, entry: &InventoryEntry| doubted.contains(key) && !entry.owners.has(removal.id);
+            inventory.retain(|key, entry| !(entry.document.is_from_crds() && is_unmarked(key, entry)));
+            if let Some((key, _)) = inventory.iter().find(|(key, entry)| is_unmarked(key, entry)) {
+                return Err(Diagnostic::error(format!("{} cannot be replaced without a refresh", key.describe())).detail(
+                    "It lacks this bundle's mark, so only a refresh shows that it is the bundle's own. Nothing was deleted. \
+                     Plan with one.",
+                ));
+            }
             note_manager(&mut inventory, &prior);
             self.handover.leave(
                 removal

@@ -102,17 +102,18 @@ pub fn desired(entry: &InventoryEntry, document: &Document, live: Option<&Json>)
     if document.is_from_crds() {
         return desired;
     }
+    let drift = entry.private_state.immutable_drift.iter().filter(|_| entry.fields != *entry.document.fields());
+    desired.immutable = drift.map(|path| field_path::parse(path).unwrap_or_default()).collect();
     if entry.document.manifest == document.manifest {
-        let drift = entry.private_state.immutable_drift.iter().filter(|_| entry.fields != *document.fields());
-        desired.immutable = drift.map(|path| field_path::parse(path).unwrap_or_default()).collect();
         return desired;
     }
+    let has_immutable_drift = !desired.immutable.is_empty();
     let (before, after) = (&entry.document.manifest.whole(), &document.manifest.whole());
     let configured = content::of(before);
-    desired.immutable = edit::immutable_changes(before, after, &configured, &entry.private_state);
+    desired.immutable.extend(edit::immutable_changes(before, after, &configured, &entry.private_state));
     if let Some(live) = live.filter(|_| !desired.immutable.is_empty()) {
         let mut object = live.clone();
-        if entry.private_state.ownership_record.other_uid.is_none() {
+        if entry.private_state.ownership_record.other_uid.is_none() && !has_immutable_drift {
             write_only::merge(&mut object, &configured);
         }
         desired.immutable = edit::immutable_changes(before, after, &object, &entry.private_state);

@@ -156,7 +156,9 @@ impl Runner<'_> {
 
     /// In words. No plan has named it, so it must not go with the hook.
     async fn owned_data(&self, found: &Found) -> Result<Option<String>> {
-        Ok(self.session.dependents_of(found).await?.loss(&Key::of_object(&found.object), None))
+        let key = Key::of_object(&found.object);
+        self.session.forget_owned_data(&key);
+        Ok(self.session.dependents_of(found).await?.loss(&key, None))
     }
 
     async fn delete(&self, found: &Found) -> Result<Deleted> {
