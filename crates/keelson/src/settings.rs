@@ -14,7 +14,7 @@ use tfplugin::schema::Block;
 use tfplugin::{Call, Diagnostic, Result, Value};
 
 use self::validate::text;
-use crate::live::{Connection, Context};
+use crate::live::{Connection, Context, SHOW_VALUES};
 use crate::ownership::tags::Ignored;
 
 /// Each stands in for an argument that is left out. Of two for one argument, the first wins.
@@ -54,6 +54,13 @@ impl tfplugin::Settings for ProviderBlock {
         let (config, variables_used) = with_variables(config)?;
         let label = |name| variables_used.iter().find(|used| used.0 == name).map_or(name, |used| used.1);
         validate::arguments(&config, label).into_iter().for_each(|error| call.report(error));
+        // The plan that Terraform makes again during the apply would differ from the first.
+        if config.get(SHOW_VALUES).is_unknown() {
+            call.report(
+                Diagnostic::error("show_values is not known until apply")
+                    .detail("It decides what the plan prints, so it cannot depend on another resource's result."),
+            );
+        }
         if call.has_errors() {
             return Ok(());
         }
@@ -67,6 +74,7 @@ impl tfplugin::Settings for ProviderBlock {
             Connection::Unknown
         };
         self.0.protect_data.store(protects_data(&config), Ordering::Relaxed);
+        self.0.set_show_values(config.get(SHOW_VALUES).as_bool() == Some(true));
         self.0.set_helm_path(text(&config, "helm_path").map(Into::into));
         self.0.configure(connection, ignored, validate::dry_run(&config).unwrap_or_default());
         Ok(())

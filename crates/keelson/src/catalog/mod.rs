@@ -11,6 +11,7 @@ pub mod hand_overs;
 mod kind;
 pub mod lifecycle;
 mod position;
+mod printable;
 pub mod readiness;
 pub mod recreate;
 pub mod scale_down;
@@ -40,5 +41,6 @@ mod volume;
 mod volume_sources;
 
 pub use position::Position;
+pub use printable::Printable;
 pub use tables::*;
 pub use words::*;

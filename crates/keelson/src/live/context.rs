@@ -9,6 +9,7 @@ use tfplugin::{Call, Diagnostic, Result};
 
 use super::cluster_lookup::ClusterLookup;
 use super::dry_run::{AccessCache, DryRunSetting};
+use super::hidden_values::HiddenValues;
 use super::ledger::Ledger;
 use super::listings::Listings;
 use super::owned_data::OwnedData;
@@ -19,6 +20,7 @@ pub struct Context {
     configured: Mutex<Configured>,
     pub(super) ledger: Ledger,
     pub(super) owned_data: OwnedData,
+    pub(super) hidden_values: HiddenValues,
     /// The provider argument.
     pub protect_data: AtomicBool,
     helm_path: Mutex<Option<PathBuf>>,

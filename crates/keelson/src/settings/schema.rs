@@ -35,6 +35,10 @@ pub(super) fn provider_block() -> Block {
         text("proxy_url", "An `http`, `https` or `socks5` proxy for all requests. Variable: `KUBE_PROXY_URL`."),
         Attribute::optional("protect_data", Type::Bool)
             .describe("Makes it an error to delete or replace an object that holds data, a bundle's pruning included."),
+        Attribute::optional("show_values", Type::Bool).describe(
+            "Prints free text, such as `env` values, in plans and errors. Set it only if no input holds a secret. \
+             Secrets, `set_sensitive` and `sensitive_fields` stay hidden.",
+        ),
         text(
             "dry_run",
             "What a plan does when the cluster refuses a dry run of a change: `warn`, the default, or `error`. With `off`, \
