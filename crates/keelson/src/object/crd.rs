@@ -38,6 +38,15 @@ pub fn lost(from: &Json, to: &Json) -> Vec<String> {
     lost
 }
 
+/// The served versions and the fields that `to` has and `from` lacks, in the words of [`lost`].
+pub fn gained(from: &Json, to: &Json) -> Vec<String> {
+    let in_version = |new: &Json| match versions(from).iter().find(|old| old["name"] == new["name"] && is_served(old)) {
+        Some(old) => lost_fields(new, old),
+        None => vec![format!("version {}", name(new))],
+    };
+    versions(to).iter().filter(|new| is_served(new)).flat_map(in_version).collect()
+}
+
 /// Whether `to` declares all the served versions and fields of `from`, and more.
 pub fn extends(from: &Json, to: &Json) -> bool {
     let [old, new] = [from, to].map(|crd| {

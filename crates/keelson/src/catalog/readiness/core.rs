@@ -65,6 +65,12 @@ pub fn load_balancer(object: &Json) -> Verdict {
     Verdict::ready_if(object["status"]["loadBalancer"]["ingress"].get(0).is_some(), "its load balancer has no address")
 }
 
+/// The host name, or else the IP address, of each entry in the status of a Service or an Ingress.
+pub fn addresses(object: &Json) -> Vec<String> {
+    let entries = object["status"]["loadBalancer"]["ingress"].as_array().into_iter().flatten();
+    entries.filter_map(|entry| entry["hostname"].as_str().or(entry["ip"].as_str())).map(str::to_owned).collect()
+}
+
 pub fn service(object: &Json) -> Verdict {
     if object["spec"]["type"] == "LoadBalancer" { load_balancer(object) } else { Verdict::Ready }
 }

@@ -116,7 +116,7 @@ impl<'a> Apply<'a> {
 
     async fn look(self, document: &Arc<Document>, mut entry: Option<InventoryEntry>) -> Result<Look> {
         let blame = |failure: ObjectError| document.blame(failure);
-        self.objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
+        self.objects.session.hide(|secrets| secrets.add_fields(&document.redaction.sensitive_fields));
         if let Some(doubted) =
             entry.as_mut().filter(|entry| entry.private_state.ownership_record.unconfirmed_since.is_some())
         {
@@ -277,7 +277,7 @@ impl<'a> Apply<'a> {
         let objects = Objects { computed: &ignored::paths(self.ignored, manifest), ..self.objects };
         let this = Apply { objects, ..self };
         let session = objects.session;
-        session.hide(|secrets| secrets.add_fields(&document.sensitive));
+        session.hide(|secrets| secrets.add_fields(&document.redaction.sensitive_fields));
         let earlier = entry.as_ref().map(|entry| entry.document.clone());
         let mut recorded = entry.as_ref().map(|entry| entry.recorded.clone()).unwrap_or_default();
         if let Some((found, old)) = found.take_if(|_| matches!(action, Action::Replace(_))).zip(entry.as_ref()) {

@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use tfplugin::{Diagnostic, Value};
+use tfplugin::Diagnostic;
 
-use super::fields::{self, Fields};
+use super::fields::{Content, Fields};
 use super::packed::Packed;
+use super::redaction::Redaction;
+use super::text_diff;
 use crate::Json;
-use crate::arguments::patterns;
-use crate::live::Secrets;
-use crate::manifest::content;
-use crate::object::field_path::Pattern;
+use crate::manifest::content::{self, PLACEHOLDER};
 use crate::object::key::Key;
 use crate::object::{Address, items, members};
 
@@ -20,6 +19,8 @@ pub type Documents = BTreeMap<Key, Arc<Document>>;
 
 /// The source that a chart's `yaml` names for the objects in any `crds/` directory.
 pub const FROM_CRDS: &str = "crds/";
+
+const MOST_LINES_OF_DRIFT: usize = 40;
 
 /// Where a document is in `yaml`. `number` counts the documents from 1.
 #[derive(Clone, PartialEq)]
@@ -52,9 +53,7 @@ pub struct Document {
     pub address: Address,
     pub manifest: Arc<Packed>,
     pub location: Location,
-    pub sensitive: Arc<[Pattern]>,
-    /// Values that are hidden wherever they stand.
-    pub sensitive_texts: Arc<Secrets>,
+    pub redaction: Arc<Redaction>,
     fields: OnceLock<Fields>,
 }
 
@@ -62,31 +61,42 @@ impl Document {
     pub fn new(key: Key, manifest: Arc<Packed>, location: Location) -> Document {
         let address =
             Address { namespace: key.namespace.clone(), name: key.name.clone(), ..Address::of(manifest.outline()) };
-        Document {
-            key,
-            address,
-            manifest,
-            location,
-            sensitive: Arc::new([]),
-            sensitive_texts: Arc::default(),
-            fields: OnceLock::new(),
-        }
+        Document { key, address, manifest, location, redaction: Arc::default(), fields: OnceLock::new() }
+    }
+
+    pub fn with_redaction(&self, redaction: Arc<Redaction>) -> Document {
+        Document { redaction, ..Document::new(self.key.clone(), self.manifest.clone(), self.location.clone()) }
+    }
+
+    /// `content` as its lines have it. `desired` is its own content.
+    pub fn content<'a>(&'a self, desired: &Json, content: &'a Json) -> Content<'a> {
+        Content::new(self.manifest.outline(), &self.redaction, desired, content)
     }
 
     pub fn fields(&self) -> &Fields {
         self.fields.get_or_init(|| {
             let desired = content::of(&self.manifest.whole());
-            self.fields_of(&desired, &desired)
+            self.content(&desired, &desired).leaves().into_iter().map(|(path, leaf)| (path, leaf.text())).collect()
         })
     }
 
-    /// The lines of the content `shown`. `desired` is its own content.
-    pub fn fields_of(&self, desired: &Json, shown: &Json) -> Fields {
-        let lines = |content| fields::of(self.manifest.outline(), desired, content, &self.sensitive);
-        match self.sensitive_texts.is_empty() {
-            true => lines(shown),
-            false => fields::without_texts(&lines(desired), lines(shown), &self.sensitive_texts),
+    /// The lines of the object's content `live`. Drift that a line cannot show reads [`PLACEHOLDER`].
+    pub fn fields_of(&self, desired: &Json, live: &Json) -> Fields {
+        let (desired, live) = (self.content(desired, desired), self.content(desired, live));
+        let (desired, mut fields) = (desired.leaves(), Fields::new());
+        for (path, leaf) in live.leaves() {
+            let text = match desired.get(&path).filter(|desired| desired.value != leaf.value) {
+                Some(&desired) if leaf.beside(desired).differs_unseen(desired) => {
+                    let diff = text_diff::between(desired, leaf).filter(|diff| diff.has_printed_change);
+                    let diff = diff.map(|diff| format!("\n{}", text_diff::shortened(&diff.text, MOST_LINES_OF_DRIFT)));
+                    format!("{PLACEHOLDER}{}", diff.unwrap_or_default())
+                }
+                Some(&desired) => leaf.beside(desired).text(),
+                None => leaf.text(),
+            };
+            fields.insert(path, text);
         }
+        fields
     }
 
     /// Whether its spec names an object of its namespace, as a workload does the ConfigMaps that it reads.
@@ -96,6 +106,14 @@ impl Document {
                 || items(json).iter().chain(members(json).map(|(_, member)| member)).any(|part| has(part, name))
         }
         self.key.namespace == other.namespace && has(&self.manifest.outline()["spec"], &other.name)
+    }
+
+    /// Whether a controller gives it an address outside the cluster.
+    pub fn is_exposed(&self) -> bool {
+        match self.key.group_kind() {
+            ("", "Service") => self.manifest.outline()["spec"]["type"] == "LoadBalancer",
+            kind => kind == ("networking.k8s.io", "Ingress"),
+        }
     }
 
     /// A chart writes these only as [`super::crds`] allows, and never deletes them.
@@ -117,12 +135,3 @@ impl Document {
 
 /// A manifest, and where it is in the text.
 pub type Placed = (Arc<Packed>, Location);
-
-pub fn with_sensitive(mut documents: Documents, bundle: &Value, texts: Secrets) -> Documents {
-    let (sensitive, texts): (Arc<[Pattern]>, _) = (patterns::sensitive(bundle).into(), Arc::new(texts));
-    for document in documents.values_mut().filter(|_| !sensitive.is_empty() || !texts.is_empty()) {
-        let plain = Document::new(document.key.clone(), document.manifest.clone(), document.location.clone());
-        *document = Arc::new(Document { sensitive: sensitive.clone(), sensitive_texts: texts.clone(), ..plain });
-    }
-    documents
-}

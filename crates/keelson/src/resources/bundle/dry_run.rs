@@ -98,7 +98,7 @@ impl Settings<'_> {
         let (address, manifest) = (&document.address, &*document.manifest.whole());
         let without_taken_ports = self.in_the_way.avoided_by(manifest);
         let manifest = without_taken_ports.as_ref().unwrap_or(manifest);
-        session.hide(|secrets| secrets.add_fields(&document.sensitive));
+        session.hide(|secrets| secrets.add_fields(&document.redaction.sensitive_fields));
         let intent = match action {
             Action::Create => Intent::Create,
             Action::Replace(_) => Intent::ReplaceSameName,

@@ -14,18 +14,21 @@ use super::handover::Handover;
 use super::inventory::{self, BundlePrivate, Inventory, InventoryEntry, Replacement};
 use super::leaving::Leaving;
 use super::preview::Preview;
+use super::redaction::VALUES_SHOWN;
 use super::refresh::refresh;
 use super::remove::Removal;
+use super::report::{self, Report};
 use super::resource_type::ResourceType;
-use super::sources::Sources;
-use super::upgrade::upgrade;
-use super::{added_objects, annotations, crds, customize, dry_run, hooks, ignored, plan, review, waits};
+use super::sources::{Contents, Sources};
+use super::{
+    added_objects, addresses, annotations, crds, customize, dry_run, hooks, ignored, plan, summary, upgrade, waits,
+};
 use crate::arguments::manager;
 use crate::arguments::patterns::{self, SENSITIVE_FIELDS};
 use crate::catalog::{checks, lifecycle};
 use crate::decision::{Phase, Policy};
 use crate::live::apply::{KIND_TIMEOUT, Objects};
-use crate::live::{By, Context, Planner, Session};
+use crate::live::{By, Context, Planner, SHOW_VALUES, Session};
 use crate::object::group_kind;
 use crate::object::key::Key;
 use crate::ownership::Manager;
@@ -84,23 +87,45 @@ impl Engine {
         inventory::load(state, private, &self.sources.documents(state)?)
     }
 
-    /// `None` until apply, if that is when the documents, `namespace` or `sensitive_fields` is known.
-    pub fn configured(&self, config: &Value) -> Result<Option<Documents>> {
+    /// `None` until apply, if that is when the documents, or what is printed of them, is known.
+    pub fn configured(&self, config: &Value) -> Result<Option<Contents>> {
         if !is_described(config) {
             return Ok(None);
         }
-        match ["namespace", SENSITIVE_FIELDS].iter().all(|name| config.get(name).is_wholly_known()) {
-            true => self.sources.documents(config).map(Some),
+        let needed = ["namespace", SENSITIVE_FIELDS, SHOW_VALUES, "disable_webhooks"];
+        match needed.iter().all(|name| config.get(name).is_wholly_known()) {
+            true => self.sources.contents(config).map(Some),
             false => self.sources.customized(config).map(|_| None),
         }
     }
 
-    /// Sets the attributes that follow from the documents, as an apply that succeeds leaves them.
+    /// Notes in a configuration or a state whether `show_values` is in force.
+    pub fn settle_show_values(&self, bundle: &mut Value) {
+        let is_known = !bundle.get(SHOW_VALUES).is_unknown();
+        bundle.set(VALUES_SHOWN, if is_known { self.context.shows_values(bundle).into() } else { Value::Unknown });
+    }
+
+    /// Sets the attributes that follow from the documents alone.
     pub fn describe(&self, state: &mut Value) -> Result<()> {
-        let documents = self.sources.documents(state)?;
-        state.set("objects", plan::changed_objects(&Inventory::new(), &documents));
-        state.set(review::NAME, review::of(&documents));
+        let contents = self.sources.contents(state)?;
+        report::describe(state, self.sources.resource_type, &contents);
         Ok(())
+    }
+
+    /// What a plan from `prior` to `contents` would report, with no word to the cluster or to other resources.
+    pub fn report(&self, prior: &Instance, contents: &Contents, planned: &mut Value) -> Result<bool> {
+        let stored = if prior.value.is_null() { Contents::default() } else { self.sources.contents(&prior.value)? };
+        let mut inventory = inventory::load(&prior.value, &BundlePrivate::open(&prior.private)?, &stored.documents)?;
+        crds::forget_unwritten(&mut inventory, &contents.documents);
+        let report = Report {
+            resource_type: self.sources.resource_type,
+            prior: &prior.value,
+            inventory: &inventory,
+            prior_hooks: &stored.hooks,
+            contents,
+            recreated: &plan::maybe_recreated(&inventory, &contents.documents),
+        };
+        Ok(report.write(planned))
     }
 
     async fn plan_update(
@@ -111,10 +136,10 @@ impl Engine {
         planned: &mut Value,
     ) -> Result<()> {
         let prior = &stored.value;
-        let (mut inventory, documents) = (self.inventory(prior, private)?, self.configured(planned)?);
-        documents.iter().for_each(|documents| crds::forget_unwritten(&mut inventory, documents));
+        let (before, contents) = (self.sources.contents(prior)?, self.configured(planned)?);
+        let mut inventory = inventory::load(prior, private, &before.documents)?;
+        contents.iter().for_each(|contents| crds::forget_unwritten(&mut inventory, &contents.documents));
         planned.set("id", prior.get("id").clone());
-        planned.set(review::NAME, documents.as_ref().map_or(Value::Unknown, review::of));
         if let (Some(old), Some(new)) = (prior.get("yaml").as_str(), planned.get("yaml").as_str())
             && old != new
             && self.sources.get(old)?.means_the_same(&*self.sources.get(new)?)
@@ -124,8 +149,8 @@ impl Engine {
         let (session, planner) = (Session::open(&self.context, call).ok(), self.planner(call));
         let leaving = Leaving { planner, session: session.as_ref(), id: id(prior), inventory: &inventory };
         // Here `complete` stays known, so an apply stops if its own plan then finds that data would go.
-        let Some(documents) = documents else {
-            planned.set("objects", Value::Unknown);
+        let Some(contents) = &contents else {
+            report::make_unknown(planned, self.sources.resource_type);
             match is_described(planned).then(|| self.sources.customized(planned)).transpose()? {
                 // An unknown namespace is taken to stay as it is.
                 Some((source, _)) => drop(leaving.prune(&source.documents(prior.get("namespace").as_str())?).await),
@@ -133,22 +158,24 @@ impl Engine {
             }
             return Ok(());
         };
-        planned.set("objects", plan::changed_objects(&inventory, &documents));
-        self.list(call, &documents);
-        let deletions = leaving.prune(&documents).await;
+        let (documents, resource_type) = (&contents.documents, self.sources.resource_type);
+        self.list(call, documents);
+        let deletions = leaving.prune(documents).await;
         private.name_dependents(deletions.dependents);
-        let decisions = plan::decide(planner, session.as_ref(), &inventory, &documents).await?;
+        let decisions = plan::decide(planner, session.as_ref(), &inventory, documents).await?;
         if deletions.must_be_foreseen || decisions.must_be_foreseen {
             planned.set("complete", Value::Unknown);
         }
-        let preview = Preview {
-            resource_type: self.sources.resource_type,
-            planner,
-            prior: stored,
-            planned,
-            documents: &documents,
-        };
-        preview.update(&inventory, &decisions).await;
+        let (inventory, prior_hooks, recreated) = (&inventory, &before.hooks, &decisions.recreated());
+        if (Report { resource_type, prior, inventory, prior_hooks, contents, recreated }).write(planned) {
+            self.context.warn_of_hidden_values(call);
+        }
+        // Once the cluster is known, it may show that an object can be updated after all.
+        if session.is_none() && !recreated.is_empty() {
+            planned.set(summary::NAME, Value::Unknown);
+        }
+        let preview = Preview { resource_type, planner, prior: stored, planned, documents };
+        preview.update(inventory, &decisions).await;
         Ok(())
     }
 
@@ -166,7 +193,9 @@ impl Engine {
         let Change { prior, planned: Instance { value: mut state, private }, mut config } = change;
         let operation = if prior.is_null() { "create" } else { "update" };
         let (session, manager) = (Session::open(&self.context, call)?, manager(&config));
-        let documents = self.sources.documents(&config)?;
+        self.settle_show_values(&mut config);
+        let contents = self.sources.contents(&config)?;
+        let documents = contents.documents.clone();
         // It may be megabytes, and `state` has it too.
         config.set("yaml", Value::Null);
         let mut inventory = match prior.is_null() {
@@ -229,12 +258,22 @@ impl Engine {
             Err(refusal) => call.report(refusal),
         }
         first_install::finish(&session, id, &inventory).await;
+        let planned_addresses = state.get(addresses::NAME).clone();
+        if apply.wait && !call.has_errors() {
+            addresses::wait(&session, &planned_addresses, apply.deadline, &mut inventory).await;
+        }
+        report::settle(&mut state);
+        report::describe(&mut state, self.sources.resource_type, &contents);
         if prior.is_null() && inventory.is_empty() && call.has_errors() {
             state = Value::Null;
         }
         state.set("id", id);
         state.set("complete", !call.has_errors());
-        Ok(inventory::store(state, inventory, &documents))
+        let mut written = inventory::store(state, inventory, &documents);
+        if !call.has_errors() {
+            addresses::keep_planned(&planned_addresses, &mut written.value);
+        }
+        Ok(written)
     }
 
     /// Says of objects from `crds/` that the release in `state` no longer has them.
@@ -259,14 +298,23 @@ impl Engine {
     }
 
     pub fn recall(&self, state: &mut Value) {
+        let written_under = state.get(VALUES_SHOWN).clone();
+        self.settle_show_values(state);
+        report::OF_ONE_PLAN.iter().for_each(|name| state.set(name, Value::Null));
         // The refresh reports a state that cannot be read.
-        let Ok((documents, hooks)) = self.sources.documents_and_hooks(state) else { return };
-        upgrade(state, self.sources.resource_type, &documents, &hooks);
+        let Ok(contents) = self.sources.contents(state) else { return };
+        let documents = &contents.documents;
+        upgrade::upgrade(state, self.sources.resource_type, &contents);
+        if written_under != *state.get(VALUES_SHOWN) {
+            upgrade::rewrite_lines(state, documents);
+        }
+        // Always, so that a release which picks other lines for `review` plans no change.
+        report::describe(state, self.sources.resource_type, &contents);
         let keys = state.get("objects").as_map().into_iter().flatten().filter_map(|(key, _)| Key::parse(key));
         keys.for_each(|key| self.context.note_stored(&key));
 
         if !is_set(state, "complete")
-            && let Ok(mut inventory) = inventory::load(state, &BundlePrivate::default(), &documents)
+            && let Ok(mut inventory) = inventory::load(state, &BundlePrivate::default(), documents)
         {
             note_manager(&mut inventory, state);
             self.unfinished.leave(inventory);
@@ -294,14 +342,16 @@ impl Engine {
     pub async fn plan(&self, call: &Call, PlanRequest { prior, config: mut planned }: PlanRequest) -> Result<Plan> {
         let mut private = BundlePrivate::open(&prior.private)?;
         planned.set("complete", true);
+        self.settle_show_values(&mut planned);
         if self.sources.resource_type == ResourceType::Bundle && is_described(&planned) {
             hooks::warn_of_left_out(call, &self.sources.customized(&planned)?.1);
         }
         let mut replacement = None;
         if prior.value.is_null() {
-            let documents = self.configured(&planned)?;
+            let contents = self.configured(&planned)?;
+            let documents = contents.as_ref().map(|contents| &contents.documents);
             // A replacement is first planned as an update, and a chart's upgrade may lack what its install has.
-            let own = documents.iter().flat_map(Documents::keys).filter(|key| private.has(key));
+            let own = documents.into_iter().flat_map(Documents::keys).filter(|key| private.has(key));
             own.for_each(|key| self.context.note_kept_after_all(key));
             documents.iter().for_each(|documents| self.list(call, documents));
             if documents.is_none() {
@@ -315,12 +365,13 @@ impl Engine {
                 }
             }
             planned.set("id", Value::Unknown);
-            planned.set("objects", documents.as_ref().map_or(Value::Unknown, plan::new_objects));
-            planned.set(review::NAME, documents.as_ref().map_or(Value::Unknown, review::of));
+            match &contents {
+                Some(contents) => drop(self.report(&prior, contents, &mut planned)?),
+                None => report::make_unknown(&mut planned, self.sources.resource_type),
+            }
             let is_unverified = prior.private.is_empty() && self.context.phase(call) == Phase::Unrefreshed;
-            replacement =
-                Some(Replacement { is_unverified, ..dry_run::replacement(&self.context, documents.as_ref()) });
-            if let Some(documents) = &documents {
+            replacement = Some(Replacement { is_unverified, ..dry_run::replacement(&self.context, documents) });
+            if let Some(documents) = documents {
                 let preview = Preview {
                     resource_type: self.sources.resource_type,
                     planner: self.planner(call),

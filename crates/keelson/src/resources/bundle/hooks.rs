@@ -1,12 +1,22 @@
 //! Helm's hook annotations, and which hooks are no objects of a resource.
 
-use tfplugin::{Call, Diagnostic};
+use std::sync::Arc;
 
-use super::documents::Placed;
+use tfplugin::{Call, Diagnostic, Value};
+
+use super::documents::{Document, Documents, Location, Placed};
 use super::listed;
 use super::resource_type::ResourceType;
 use crate::Json;
-use crate::object::Address;
+use crate::catalog::lifecycle;
+use crate::object::key::Key;
+use crate::object::{Address, group_kind};
+
+/// The attribute that has a chart's hooks as `objects` has its objects.
+pub const NAME: &str = "hook_objects";
+/// Those at which a chart runs hooks.
+pub const EVENTS: [&str; 6] =
+    ["pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete", "post-delete"];
 
 /// The lower-case words of an annotation such as `helm.sh/hook`.
 pub fn words(manifest: &Json, annotation: &str) -> Vec<String> {
@@ -25,6 +35,35 @@ pub fn is_left_out(resource_type: ResourceType, manifest: &Json) -> bool {
     let is_untimely =
         |event: &String| event.starts_with("test") || event.ends_with("-delete") || event.ends_with("-rollback");
     !events.is_empty() && (resource_type == ResourceType::Chart || events.iter().all(is_untimely))
+}
+
+/// The hooks that a chart may run. `named_at_random` has the numbers of those whose names no plan can know.
+pub fn documents(chart: &Value, hooks: &[Placed], named_at_random: &[usize]) -> Documents {
+    let mut documents = Documents::new();
+    for (hook, location) in hooks.iter().filter(|_| chart.get("disable_webhooks").as_bool() != Some(true)) {
+        let manifest = hook.outline();
+        if !events(manifest).iter().any(|event| EVENTS.contains(&event.as_str())) {
+            continue;
+        }
+        let mut key = Key::of(&Address::of(manifest));
+        key.namespace = key.namespace.or(chart.get("namespace").as_str().map(str::to_owned));
+        key.namespace.take_if(|_| lifecycle::is_cluster_scoped(group_kind(manifest)));
+        if matches!(location, Location::Template { number, .. } if named_at_random.contains(number)) {
+            key.name = "(random name)".to_owned();
+        } else if key.name.is_empty() {
+            key.name = format!("{}*", manifest["metadata"]["generateName"].as_str().unwrap_or_default());
+        }
+        // Hooks for different events may share a name.
+        let name = key.name.clone();
+        for count in 2.. {
+            if !documents.contains_key(&key) {
+                break;
+            }
+            key.name = format!("{name} ({count})");
+        }
+        documents.insert(key.clone(), Arc::new(Document::new(key, hook.clone(), location.clone())));
+    }
+    documents
 }
 
 pub fn warn_of_left_out(call: &Call, hooks: &[Placed]) {

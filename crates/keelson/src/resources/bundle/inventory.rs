@@ -15,7 +15,7 @@ use super::documents::{Document, Documents, Location};
 use super::fields::Fields;
 use super::owners::BundleOwners;
 use crate::Json;
-use crate::catalog::lifecycle;
+use crate::catalog::{lifecycle, readiness};
 use crate::live::apply::Objects;
 use crate::live::{Evidence, Found, StoredObject, Subject};
 use crate::manifest::{PrivateState, content};
@@ -24,6 +24,9 @@ use crate::object::secret;
 use crate::ownership_record::{OwnershipRecord, has_uid, is_kept_by_helm, is_marked_keep};
 use crate::private::{Envelope, Private};
 use crate::timeouts::now;
+
+/// The attribute that has [`InventoryEntry::addresses`].
+pub const ADDRESSES: &str = "addresses";
 
 /// Lines in `objects` that are about the object and not of it.
 pub const NOT_READY: &str = "(wait)";
@@ -142,6 +145,8 @@ pub struct InventoryEntry {
     pub says_installing: bool,
     /// In a replacement: the id of the old bundle, if that could not be taken off the object.
     pub predecessor_id: Option<String>,
+    /// Of a load balancer or an Ingress, as last seen.
+    pub addresses: Vec<String>,
 }
 
 impl InventoryEntry {
@@ -155,6 +160,7 @@ impl InventoryEntry {
             recorded: Recorded::default(),
             says_installing: false,
             predecessor_id: None,
+            addresses: Vec::new(),
         }
     }
 
@@ -200,6 +206,7 @@ impl InventoryEntry {
     /// Notes what only a bundle heeds in an object, after each read or write.
     pub fn see(&mut self, live: &Json) {
         self.owners = BundleOwners::of(live);
+        self.addresses = readiness::addresses(live);
         self.says_installing = annotations::get(live, INSTALLING).is_some() && !self.document.is_from_crds();
         let (ownership_record, manifest) = (&mut self.private_state.ownership_record, self.document.manifest.outline());
         ownership_record.kept_live = is_kept(live);
@@ -236,8 +243,7 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
         let key = Key::parse(text).ok_or_else(|| {
             Diagnostic::error("The bundle's state is damaged").detail(format!("{text:?} is not the key of an object."))
         })?;
-        let lines = lines.as_map().into_iter().flatten();
-        let mut fields: Fields = lines.filter_map(|(path, text)| Some((path.clone(), text.as_str()?.into()))).collect();
+        let (mut fields, addresses) = (fields_in(lines), state.get(ADDRESSES).get(text).items());
         let Record { mut private_state, applied, expires_from, owners, recorded } =
             private.objects.get(text).cloned().unwrap_or_default();
         let (ownership_record, window) =
@@ -268,6 +274,7 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
                 recorded,
                 says_installing: false,
                 predecessor_id: None,
+                addresses: addresses.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
             },
         ))
     };
@@ -277,6 +284,9 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
 /// `state` with this inventory. `documents` are those of `state`.
 pub fn store(mut state: Value, inventory: Inventory, documents: &Documents) -> Instance {
     let (mut objects, mut private) = (BTreeMap::new(), BundlePrivate::default());
+    let list = |entry: &InventoryEntry| Value::List(entry.addresses.iter().map(|it| it.as_str().into()).collect());
+    let exposed = inventory.iter().filter(|(_, entry)| entry.document.is_exposed());
+    state.set(ADDRESSES, Value::Map(exposed.map(|(key, entry)| (key.to_string(), list(entry))).collect()));
     for (key, InventoryEntry { document, mut fields, mut private_state, expires_from, owners, recorded, .. }) in
         inventory
     {
@@ -301,6 +311,11 @@ pub fn store(mut state: Value, inventory: Inventory, documents: &Documents) -> I
     }
     state.set("objects", Value::Map(objects));
     Instance { value: state, private: private.with_replacement(None) }
+}
+
+pub fn fields_in(lines: &Value) -> Fields {
+    let lines = lines.as_map().into_iter().flatten();
+    lines.filter_map(|(path, text)| Some((path.clone(), text.as_str()?.into()))).collect()
 }
 
 pub fn lines(fields: Fields) -> Value {

@@ -8,11 +8,13 @@
 //! | `packed` | A manifest in little memory |
 //! | `customize`, `hooks` | The documents that `patch` edits, and those that `exclude` or a Helm annotation leaves out |
 //! | `crds`, `marks` | For charts: when `crds/` may write an object that exists, and Helm's label and annotations |
-//! | `fields`, `mask` | An object as the plan shows it, and what it hides |
+//! | `fields`, `redaction`, `mask` | An object as the plan shows it, and what it hides |
+//! | `report`, `compared` | The attributes that a reviewer reads, and what changes in one object |
+//! | `summary`, `review`, `text_diff`, `addresses` | One of those attributes each |
 //! | `ignored` | The fields that are left to others |
 //! | `inventory` | The objects that a bundle holds, to and from state |
 //! | `plan`, `refresh`, `apply`, `failures`, `waits`, `remove` | The life cycle |
-//! | `preview`, `dry_run`, `review` | What a plan says of the objects that are written: warnings, dry runs, and their notable lines |
+//! | `preview`, `dry_run` | What a plan says of the objects that are written: warnings and dry runs |
 //! | `leaving` | What a plan says of the objects that leave |
 //! | `owners`, `handover` | How objects are shared, and pass from one bundle to another, without being deleted |
 //! | `annotations`, `first_install`, `added_objects`, `added_fields` | How the work of an apply that was killed is found again |
@@ -22,8 +24,10 @@
 
 mod added_fields;
 mod added_objects;
+pub(super) mod addresses;
 mod annotations;
 mod apply;
+mod compared;
 pub(super) mod crds;
 mod customize;
 mod documents;
@@ -44,23 +48,27 @@ mod owners;
 mod packed;
 mod plan;
 mod preview;
+pub(super) mod redaction;
 mod refresh;
 mod remove;
+pub(super) mod report;
 mod resource;
 mod resource_type;
 mod review;
 mod sources;
+pub(super) mod summary;
+pub(super) mod text_diff;
 mod upgrade;
 mod waits;
 
 pub(super) use apply::{Apply, Task};
-pub(super) use documents::{Document, Documents, FROM_CRDS, Placed};
+pub(super) use documents::{Document, Documents, FROM_CRDS, Location, Placed};
 pub(super) use engine::{ApplySteps, Engine, TIMEOUT};
 pub(super) use inventory::Inventory;
 pub use resource::BundleResource;
 pub(super) use resource::with_shared_arguments;
 pub(super) use resource_type::ResourceType;
-pub(super) use sources::Sources;
+pub(super) use sources::{Contents, Rendered, Source, Sources};
 use tfplugin::Diagnostic;
 
 use crate::object::Address;

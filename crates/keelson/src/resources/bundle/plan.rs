@@ -1,46 +1,20 @@
-//! Plans `objects`, and asks the life cycle's decision about each object. The cluster never affects `objects`.
+//! Asks the life cycle's decision about each object.
 
 use std::collections::BTreeMap;
 
-use tfplugin::{Result, Value};
+use tfplugin::Result;
 
 use super::documents::{Document, Documents};
 use super::inventory::{self, Inventory, InventoryEntry, is_kept};
 use super::owners::BundleOwners;
 use super::{listed, warning_about};
 use crate::Json;
-use crate::catalog::lifecycle;
+use crate::catalog::{lifecycle, recreate};
 use crate::decision::{self, Action, Desired, Live, Policy, Refusal, Stored};
 use crate::live::{Change, Decided, Planner, Session, listed_paths};
 use crate::manifest::{content, edit, write_only};
 use crate::object::key::Key;
-use crate::object::{field_path, secret, uid};
-
-/// The first plan: one line for each object.
-pub fn new_objects(documents: &Documents) -> Value {
-    Value::Map(documents.keys().map(|key| (key.to_string(), Value::Unknown)).collect())
-}
-
-pub fn changed_objects(inventory: &Inventory, documents: &Documents) -> Value {
-    let planned = |document: &Document| {
-        let mut lines = inventory::lines(document.fields().clone());
-        let has_secrets = secret::resembles(document.manifest.outline())
-            || !document.sensitive.is_empty()
-            || !document.sensitive_texts.is_empty();
-        if let Some(entry) = inventory.get(&document.key).filter(|_| has_secrets) {
-            let after = content::of(&document.manifest.whole());
-            let before = entry.private_state.recall(content::of(&entry.document.manifest.whole()), &after);
-            // Unknown is how a plan says that a value changes without saying to what.
-            for (path, text) in document.fields_of(&after, &before) {
-                if text.contains(content::PLACEHOLDER) && document.fields().contains_key(&path) {
-                    lines.set(&path, Value::Unknown);
-                }
-            }
-        }
-        lines
-    };
-    Value::Map(documents.iter().map(|(key, document)| (key.to_string(), planned(document))).collect())
-}
+use crate::object::{field_path, uid};
 
 /// What the plan has decided for the objects that stay in the bundle.
 #[derive(Default)]
@@ -49,6 +23,25 @@ pub struct Decisions {
     pub actions: BTreeMap<Key, Action>,
     /// See [`Decided::must_be_foreseen`].
     pub must_be_foreseen: bool,
+}
+
+impl Decisions {
+    /// The objects in state that are deleted and created again. One that has gone since the refresh is among them.
+    pub fn recreated(&self) -> Vec<Key> {
+        let is_recreated = |action: &Action| matches!(action, Action::Replace(_) | Action::Recreate | Action::Create);
+        self.actions.iter().filter(|(_, action)| is_recreated(action)).map(|(key, _)| key.clone()).collect()
+    }
+}
+
+/// The objects that [`decide`] may recreate, as far as the documents tell.
+pub fn maybe_recreated(inventory: &Inventory, documents: &Documents) -> Vec<Key> {
+    let is_at_risk = |(entry, document): &(&InventoryEntry, &Document)| {
+        let (before, after) = (entry.document.manifest.outline(), document.manifest.outline());
+        !desired(entry, document, None).immutable.is_empty()
+            || document.key.group_kind() == lifecycle::STATEFUL_SET && recreate::is_needed(before, after)
+    };
+    let staying = inventory.values().filter_map(|entry| Some((entry, &**entry.among(documents)?)));
+    staying.filter(is_at_risk).map(|(_, document)| document.key.clone()).collect()
 }
 
 /// `session` is `None` while the cluster is not known.

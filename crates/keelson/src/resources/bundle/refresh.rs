@@ -46,7 +46,7 @@ async fn one(
     let _room = objects.session.room_for(document.manifest.bulk()).await;
     let manifest = &document.manifest.whole();
     let objects = Objects { computed: &ignored::paths(&ignored::patterns(bundle), manifest), ..objects };
-    objects.session.hide(|secrets| secrets.add_fields(&document.sensitive));
+    objects.session.hide(|secrets| secrets.add_fields(&document.redaction.sensitive_fields));
     let Some(found) = objects.find(&document.address, manifest, &entry.private_state).await? else {
         objects.session.context.note_gone(&document.key);
         return Ok(entry.may_have_expired().then_some((entry, Vec::new())));

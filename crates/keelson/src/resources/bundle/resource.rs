@@ -9,17 +9,18 @@ use tfplugin::{Call, Change, Instance, Plan, PlanRequest, Resource, Result, Type
 use super::apply::Apply;
 use super::engine::{ApplySteps, Engine};
 use super::inventory::{BundlePrivate, Inventory};
+use super::redaction::VALUES_SHOWN;
 use super::resource_type::ResourceType;
-use super::sources::Sources;
-use super::{customize, ignored, review};
+use super::sources::{Rendered, Sources};
+use super::{addresses, customize, ignored, review, summary, text_diff};
 use crate::arguments::{field_manager_block, patterns, timeouts_block};
-use crate::live::{Context, Secrets, StoredObject, StoresObjects};
+use crate::live::{Context, SHOW_VALUES, StoredObject, StoresObjects};
 
 pub struct BundleResource(Engine);
 
 impl BundleResource {
     pub fn new(context: Arc<Context>) -> BundleResource {
-        BundleResource(Engine::new(context, Sources::new(ResourceType::Bundle, |_| Secrets::default(), |_| false)))
+        BundleResource(Engine::new(context, Sources::new(ResourceType::Bundle, |_, _| Rendered::default())))
     }
 }
 
@@ -38,11 +39,19 @@ pub fn with_shared_arguments(mut block: Block) -> Block {
             "Paths such as `spec.template.spec.containers[*].env[TOKEN].value` whose values stay out of `objects`, \
              warnings and errors, in any object.",
         ),
-        Attribute::computed("objects", Type::map(Type::map(Type::String))).describe(
-            "The configured fields of each object, by `group/Kind/namespace/name`, with a Secret's values hidden \
-                 and large values as digests.",
+        Attribute::optional(SHOW_VALUES, Type::Bool).describe(
+            "Whether plans and errors print free text, such as `env` values; as the provider's if unset. Set it only if \
+             the input holds no secret. Secrets, `set_sensitive` and `sensitive_fields` stay hidden.",
         ),
+        Attribute::computed(VALUES_SHOWN, Type::Bool).describe("Whether `show_values` is in force, here or in the provider."),
+        Attribute::computed("objects", Type::map(Type::map(Type::String))).describe(
+            "The configured fields of each object, by `group/Kind/namespace/name`. A word in brackets stands for free text \
+             unless `show_values` is set, for a Secret's values, and for what is long.",
+        ),
+        summary::attribute(),
         review::attribute(),
+        text_diff::attribute(),
+        addresses::attribute(),
         Attribute::computed("complete", Type::Bool).describe(
             "Whether the last apply finished without an error, or all that it waited for has become ready since.",
         ),
@@ -103,7 +112,9 @@ impl Resource for BundleResource {
     }
 
     async fn plan(&self, call: &Call, request: PlanRequest) -> Result<Plan> {
-        self.0.plan(call, request).await
+        let mut plan = self.0.plan(call, request).await?;
+        text_diff::shorten_all(&mut plan.planned.value);
+        Ok(plan)
     }
 
     async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {

@@ -8,25 +8,44 @@ use regex::RegexSet;
 use tfplugin::schema::Attribute;
 use tfplugin::{Type, Value};
 
-use super::documents::Documents;
-use super::fields::Fields;
-use super::inventory::lines;
+use super::fields::{CHANGES, Fields, LARGE_VALUE};
 use crate::catalog::lifecycle::{CRD, RBAC};
+use crate::object::key::Key;
 
 pub const NAME: &str = "review";
 
 pub fn attribute() -> Attribute {
     Attribute::computed(NAME, Type::map(Type::map(Type::String))).describe(
-        "The images, privileges, RBAC rules and ports of each object that has any, by its key in `objects`. Even the first \
+        "The images, privileges, RBAC rules and ports of each object or hook that has any, by its key in `objects`. Even the first \
          plan knows them. A chart also lists the keys of existing Secrets that an install or a hook changes.",
     )
 }
 
-pub fn of(documents: &Documents) -> Value {
-    // Definitions are large, and their schemas name the very fields that are looked for.
-    let all = documents.iter().filter(|(key, _)| key.group_kind() != CRD);
-    let all = all.map(|(key, document)| (key, notable(key.group_kind(), document.fields())));
+/// `lines` turns those of one object into a value.
+pub fn of<'a>(objects: impl Iterator<Item = (&'a Key, &'a Fields)>, lines: fn(Fields) -> Value) -> Value {
+    let all = objects.map(|(key, fields)| (key, notable(key, fields)));
     Value::Map(all.filter(|(_, it)| !it.is_empty()).map(|(key, it)| (key.to_string(), lines(it))).collect())
+}
+
+/// What a line is about.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Topic {
+    Image,
+    Exposure,
+    Privilege,
+}
+
+impl Topic {
+    pub fn of(path: &str) -> Topic {
+        let exposure = ["spec.type", "spec.externalIPs", "spec.externalName", "spec.hostnames"];
+        if path.ends_with(".image") || path.contains(".image.") {
+            Topic::Image
+        } else if path.contains(".ports") || path.ends_with("].host") || exposure.contains(&path) {
+            Topic::Exposure
+        } else {
+            Topic::Privilege
+        }
+    }
 }
 
 /// Of a line as `path=text`.
@@ -38,21 +57,29 @@ static NOTABLE: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
         r"^spec[^=]*Profile\.type=Unconfined$",
         r"^spec\.(type=(NodePort|LoadBalancer)$|(externalIPs|externalName|hostnames|rules\[\d+\]\.host)=)",
         r"^metadata\.labels\[pod-security\.kubernetes\.io/enforce\]=",
-        // In a very large object, any of the above may be behind a digest.
-        r"^([^=]*\.)?(spec|template|jobTemplate|securityContext|(ports|volumes|containers|initContainers)(\[[^\]]*\])?)=\(digest ",
     ])
     .ok()
 });
 
+/// In a very large object, any of the above may be within one of these.
+fn may_hide_notable(path: &str) -> bool {
+    let field = if path.ends_with(']') { path.rsplit_once('[').map_or(path, |(field, _)| field) } else { path };
+    let names =
+        ["spec", "template", "jobTemplate", "securityContext", "ports", "volumes", "containers", "initContainers"];
+    field.rsplit('.').next().is_some_and(|name| names.contains(&name))
+}
+
 /// Goes by the lines of `objects`, so that what is hidden there is hidden here.
-fn notable(kind: (&str, &str), fields: &Fields) -> Fields {
-    let mut shown = Fields::new();
-    for (path, text) in fields {
+pub fn notable(key: &Key, fields: &Fields) -> Fields {
+    let (kind, mut shown) = (key.group_kind(), Fields::new());
+    for (path, text) in fields.iter().filter(|_| kind != CRD) {
         if let Some((item, member)) = item_of(kind, path) {
             let line = shown.entry(item.to_owned()).or_default();
             let gap = if line.is_empty() { "" } else { " " };
             *line += &if member.is_empty() { text.clone() } else { format!("{gap}{member}={text}") };
-        } else if NOTABLE.as_ref().is_some_and(|notable| notable.is_match(&format!("{path}={text}"))) {
+        } else if NOTABLE.as_ref().is_some_and(|notable| notable.is_match(&format!("{path}={text}")))
+            || (text == LARGE_VALUE || text == CHANGES) && path.starts_with("spec") && may_hide_notable(path)
+        {
             shown.insert(path.clone(), text.clone());
         }
     }
@@ -80,14 +107,13 @@ mod tests {
 
     use super::*;
     use crate::Json;
-    use crate::object::group_kind;
     use crate::resources::bundle::ResourceType;
     use crate::resources::bundle::sources::Source;
 
     fn review(mut object: Json) -> Vec<String> {
         object["metadata"]["name"] = "it".into();
         let documents = Source::parse(&object.to_string(), ResourceType::Bundle).unwrap().documents(None).unwrap();
-        let shown = documents.values().flat_map(|it| notable(group_kind(&object), it.fields()));
+        let shown = documents.values().flat_map(|it| notable(&it.key, it.fields()));
         shown.map(|(path, text)| format!("{path} = {text}")).collect()
     }
 
@@ -102,7 +128,7 @@ mod tests {
             r#"spec.containers[app].securityContext.capabilities.add = ["NET_ADMIN"]"#,
             "spec.containers[app].securityContext.privileged = true",
             "spec.hostNetwork = true",
-            "spec.volumes[a].hostPath.path = /",
+            "spec.volumes[a].hostPath.path = (hidden)",
         ];
         assert_eq!(review(json!({"apiVersion": "v1", "kind": "Pod", "spec": spec})), expected);
     }
@@ -117,7 +143,7 @@ mod tests {
     }
 
     #[test]
-    fn data_is_never_shown_and_a_digest_that_may_hide_something_is() {
+    fn data_is_never_shown_and_a_large_value_that_may_hide_something_is() {
         for kind in ["Secret", "ConfigMap"] {
             assert!(
                 review(json!({"apiVersion": "v1", "kind": kind, "data": {"image": "YQ==", "spec": "YQ=="}})).is_empty()
@@ -126,6 +152,6 @@ mod tests {
         let env: Vec<Json> = (0..600).map(|index| json!({"name": format!("A{index}")})).collect();
         let container = json!({"name": "app", "image": "app:1", "env": env, "securityContext": {"privileged": true}});
         let shown = review(json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [container]}}));
-        assert!(shown[1].starts_with("spec.containers[app].securityContext = (digest "), "{shown:?}");
+        assert!(shown[1] == "spec.containers[app].securityContext = (large value)", "{shown:?}");
     }
 }

@@ -1,27 +1,55 @@
 //! Reads the objects that `yaml` and `namespace` describe. Nothing here depends on the cluster, so two plans always
 //! agree.
 
-use std::collections::VecDeque;
 use std::collections::btree_map::Entry;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use sha2::{Digest, Sha256};
 use tfplugin::{Diagnostic, Result, Value};
 
-use super::documents::{Document, Documents, Location, Placed, with_sensitive};
+use super::documents::{Document, Documents, Location, Placed};
 use super::packed::Packed;
+use super::redaction::{Crds, Origins, Redaction, VALUES_SHOWN};
 use super::resource_type::ResourceType;
 use super::{annotations, customize, hooks, listed, marks};
+use crate::arguments::patterns;
 use crate::catalog::{checks, lifecycle};
-use crate::live::Secrets;
 use crate::object::key::Key;
-use crate::object::{Address, group_kind, group_version, put};
+use crate::object::{Address, group_kind, group_version, items, members, put, secret};
 use crate::{Json, yaml};
 
 /// The manifests in a text.
-pub struct Source(Vec<Placed>);
+pub struct Source {
+    manifests: Vec<Placed>,
+    lines: OnceLock<Arc<[String]>>,
+}
+
+/// What a state or a configuration describes.
+#[derive(Default)]
+pub struct Contents {
+    pub documents: Documents,
+    /// The hooks that are no objects of the resource.
+    pub left_out: Vec<Placed>,
+    /// Those of them that a chart may run.
+    pub hooks: Documents,
+}
+
+/// What a chart's state says of its `yaml`. A bundle has the default.
+#[derive(Default)]
+pub struct Rendered {
+    /// Its objects have Helm's label and annotations.
+    pub is_marked: bool,
+    pub origins: Origins,
+    /// See [`hooks::documents`].
+    pub named_at_random: Vec<usize>,
+}
 
 impl Source {
+    fn new(manifests: Vec<Placed>) -> Source {
+        Source { manifests, lines: OnceLock::new() }
+    }
+
     pub fn parse(text: &str, resource_type: ResourceType) -> Result<Source> {
         let (mut manifests, mut problems) = (Vec::new(), Vec::new());
         let lines = text.lines().zip(1..).take_while(|_| resource_type == ResourceType::Chart);
@@ -43,20 +71,43 @@ impl Source {
                  bundle's objects, remove the resource.",
             ));
         }
-        if problems.is_empty() { Ok(Source(manifests)) } else { Err(invalid(listed(problems))) }
+        if problems.is_empty() { Ok(Source::new(manifests)) } else { Err(invalid(listed(problems))) }
     }
 
     pub fn manifests(&self) -> impl Iterator<Item = &Packed> {
-        self.0.iter().map(|(manifest, _)| &**manifest)
+        self.manifests.iter().map(|(manifest, _)| &**manifest)
+    }
+
+    pub fn placed(&self) -> &[Placed] {
+        &self.manifests
+    }
+
+    /// Each line of a string and each number, sorted, but for those of Secrets and of the schemas of CRDs. State has a
+    /// letter for each, so what is among them must not change.
+    pub fn lines(&self) -> Arc<[String]> {
+        fn collect(json: &Json, lines: &mut BTreeSet<String>) {
+            match json {
+                Json::String(text) => lines.extend(text.lines().map(|line| line.trim().to_owned())),
+                Json::Number(number) => drop(lines.insert(number.to_string())),
+                _ => items(json).iter().chain(members(json).map(|(_, it)| it)).for_each(|part| collect(part, lines)),
+            }
+        }
+        let all = || {
+            let mut lines = BTreeSet::new();
+            let manifests = self.manifests().map(Packed::outline).filter(|manifest| !secret::is_secret(manifest));
+            manifests.for_each(|manifest| collect(manifest, &mut lines));
+            lines.into_iter().collect()
+        };
+        self.lines.get_or_init(all).clone()
     }
 
     /// Applies `patch` and `exclude`. Also gives the hooks that are no objects of the resource.
     fn customized(&self, bundle: &Value, resource_type: ResourceType) -> Result<(Source, Vec<Placed>)> {
         let is_left_out =
             |manifest: &Json| hooks::is_left_out(resource_type, manifest) || Address::of(manifest).name.is_empty();
-        let manifests = customize::apply(bundle, self.0.clone())?;
+        let manifests = customize::apply(bundle, self.manifests.clone())?;
         let (hooks, objects) = manifests.into_iter().partition(|(manifest, _)| is_left_out(manifest.outline()));
-        Ok((Source(objects), hooks))
+        Ok((Source::new(objects), hooks))
     }
 
     /// Whether the two differ only as texts: in line endings, comments or layout.
@@ -70,7 +121,7 @@ impl Source {
         let unscoped: Vec<&Json> = crds.map(|it| &it["spec"]).filter(|it| it["scope"] == "Cluster").collect();
 
         let (mut documents, mut repeats) = (Documents::new(), Vec::new());
-        for (manifest, location) in &self.0 {
+        for (manifest, location) in &self.manifests {
             let (mut manifest, mut key) = (manifest.clone(), Key::of(&Address::of(manifest.outline())));
             let defines = |spec: &&Json| spec["group"] == key.group && spec["names"]["kind"] == key.kind;
             if lifecycle::is_cluster_scoped(key.group_kind()) || unscoped.iter().any(defines) {
@@ -130,21 +181,15 @@ pub struct Sources {
     /// By digest.
     recent: Mutex<VecDeque<([u8; 32], Arc<Source>)>>,
     pub resource_type: ResourceType,
-    /// Of a state or a configuration.
-    sensitive_texts: fn(&Value) -> Secrets,
-    /// Whether its objects have Helm's label and annotations.
-    is_marked: fn(&Value) -> bool,
+    rendered: fn(&Value, &Source) -> Rendered,
 }
 
 impl Sources {
-    const KEPT: usize = 4;
+    /// A chart's plan has the rendering in state and several new ones.
+    const KEPT: usize = 6;
 
-    pub fn new(
-        resource_type: ResourceType,
-        sensitive_texts: fn(&Value) -> Secrets,
-        is_marked: fn(&Value) -> bool,
-    ) -> Sources {
-        Sources { recent: Mutex::default(), resource_type, sensitive_texts, is_marked }
+    pub fn new(resource_type: ResourceType, rendered: fn(&Value, &Source) -> Rendered) -> Sources {
+        Sources { recent: Mutex::default(), resource_type, rendered }
     }
 
     pub fn get(&self, text: &str) -> Result<Arc<Source>> {
@@ -162,16 +207,40 @@ impl Sources {
 
     /// The objects of a state or a configuration whose `yaml` and `namespace` are known.
     pub fn documents(&self, bundle: &Value) -> Result<Documents> {
-        Ok(self.documents_and_hooks(bundle)?.0)
+        Ok(self.contents(bundle)?.documents)
     }
 
-    pub fn documents_and_hooks(&self, bundle: &Value) -> Result<(Documents, Vec<Placed>)> {
-        let (source, hooks) = self.customized(bundle)?;
-        let mut documents = source.documents(bundle.get("namespace").as_str())?;
-        if (self.is_marked)(bundle) {
+    pub fn contents(&self, bundle: &Value) -> Result<Contents> {
+        self.read(bundle, false)
+    }
+
+    /// With nothing hidden or shortened in their lines, which are only to be compared.
+    pub fn unredacted(&self, bundle: &Value) -> Result<Contents> {
+        self.read(bundle, true)
+    }
+
+    fn read(&self, bundle: &Value, is_off: bool) -> Result<Contents> {
+        let whole = self.get(bundle.get("yaml").as_str().unwrap_or_default())?;
+        let Rendered { is_marked, origins, named_at_random } = (self.rendered)(bundle, &whole);
+        let (source, left_out) = whole.customized(bundle, self.resource_type)?;
+        let (mut documents, mut hooks) = (source.documents(bundle.get("namespace").as_str())?, Documents::new());
+        if is_marked {
             marks::put_on_all(&mut documents, &marks::of(bundle));
         }
-        Ok((with_sensitive(documents, bundle, (self.sensitive_texts)(bundle)), hooks))
+        if self.resource_type == ResourceType::Chart {
+            hooks = hooks::documents(bundle, &left_out, &named_at_random);
+        }
+        let redaction = Arc::new(Redaction {
+            sensitive_fields: patterns::sensitive(bundle),
+            shows_values: bundle.get(VALUES_SHOWN).as_bool() == Some(true),
+            is_off,
+            origins,
+            crds: Crds::among(documents.values().map(|document| &document.manifest)),
+        });
+        for document in documents.values_mut().chain(hooks.values_mut()) {
+            *document = Arc::new(document.with_redaction(redaction.clone()));
+        }
+        Ok(Contents { documents, left_out, hooks })
     }
 
     /// The objects, and the hooks that are left out. `yaml`, `patch` and `exclude` must be known.

@@ -1,22 +1,23 @@
 //! Runs a chart's hooks as Helm does: one at a time by weight, each awaited, and deleted as its policy says.
 
+use cluster::Rejection;
 use tfplugin::{Diagnostic, Result, Value};
 
 use crate::Json;
 use crate::catalog::{lifecycle, readiness};
 use crate::live::apply::{DesiredObject, KIND_TIMEOUT, Objects, Written};
 use crate::live::messages::not_deleted;
-use crate::live::{Deleted, Evidence, Found, Session, Wait};
+use crate::live::{Deleted, DryRun, Evidence, Found, Intent, Refusal, Session, Wait};
 use crate::manifest::PrivateState;
 use crate::object::key::Key;
 use crate::object::{Address, group_kind, put, uid};
 use crate::ownership::Manager;
 use crate::ownership_record::OwnershipRecord;
 use crate::resources::bundle::Placed;
-use crate::resources::bundle::hooks::{events, words};
+use crate::resources::bundle::hooks::{EVENTS, events, words};
+use crate::schema::stand_ins::StandIns;
 use crate::timeouts::Deadline;
 
-const EVENTS: [&str; 6] = ["pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete", "post-delete"];
 /// Not the chart's own, or what a hook leaves behind would pass for another resource's and hold up its namespace.
 const MANAGER: &str = "keelson-hook";
 /// Helm's order of kinds, which decides between hooks of one weight and name. Other kinds follow.
@@ -54,21 +55,55 @@ impl Hooks {
 
     /// The attribute `hooks`.
     pub fn listing(&self) -> Value {
-        let name = |(hook, _): &(Json, String)| {
-            let name = hook["metadata"]["name"].as_str().or(hook["metadata"]["generateName"].as_str());
-            Value::from(format!("{}/{}", group_kind(hook).1, name.unwrap_or_default()))
-        };
+        let name = |(hook, _): &(Json, String)| Value::from(short_name(hook));
         let lists = EVENTS.map(|event| (event, self.of(event).into_iter().map(name).collect::<Vec<_>>()));
         Value::object(
             lists.into_iter().filter(|(_, names)| !names.is_empty()).map(|(event, names)| (event, names.into())),
         )
     }
 
-    /// Those of an `install` or an `upgrade`.
-    pub fn during(&self, occasion: &str) -> impl Iterator<Item = &Json> {
-        let wanted = ["pre", "post"].map(|when| format!("{when}-{occasion}"));
-        self.0.iter().map(|(hook, _)| hook).filter(move |hook| events(hook).iter().any(|own| wanted.contains(own)))
+    /// Sends those of an `install` or an `upgrade` as dry runs.
+    pub async fn dry_run(&self, session: &Session<'_>, occasion: &str) {
+        let one = |(hook, place): &'_ (Json, String)| {
+            let (hook, place) = (hook.clone(), place.clone());
+            async move {
+                let (hook, address) = (&hook, Address::of(&hook));
+                let note = format!("This is the hook {}, in {place}.", short_name(hook));
+                let write = |session| async move {
+                    Objects { session: &session, manager: &manager(), computed: &[] }
+                        .create(DesiredObject::of(hook))
+                        .await
+                };
+                let dry_run = DryRun { address, intent: Intent::Create, stand_ins: StandIns::default() };
+                let refusal = session.refusal_of(hook, dry_run, write).await?;
+                // What the last run has left is deleted first, and gives up its name and its share of a quota.
+                let is_passing = matches!(refusal.rejection, Rejection::NameTaken | Rejection::Exhausted);
+                (!is_passing).then(|| Refusal { failure: refusal.failure.clone().note(&note), ..refusal })
+            }
+        };
+        let due = self.0.iter().filter(|(hook, _)| is_due(hook, occasion));
+        let dry_runs: Vec<_> = due.map(one).collect();
+        let refusals = session.concurrently(dry_runs.into_iter()).await;
+        refusals.into_iter().flatten().for_each(|refusal| session.call.report(refusal));
     }
+
+    /// Those of an `install` or an `upgrade`.
+    pub fn during<'a>(&'a self, occasion: &'a str) -> impl Iterator<Item = &'a Json> {
+        self.0.iter().map(|(hook, _)| hook).filter(move |hook| is_due(hook, occasion))
+    }
+}
+
+fn is_due(hook: &Json, occasion: &str) -> bool {
+    events(hook).iter().any(|event| [format!("pre-{occasion}"), format!("post-{occasion}")].contains(event))
+}
+
+fn short_name(hook: &Json) -> String {
+    let name = hook["metadata"]["name"].as_str().or(hook["metadata"]["generateName"].as_str());
+    format!("{}/{}", group_kind(hook).1, name.unwrap_or_default())
+}
+
+fn manager() -> Manager {
+    Manager { name: MANAGER.to_owned(), force: true }
 }
 
 pub struct Runner<'a> {
@@ -111,7 +146,7 @@ impl Runner<'_> {
     /// `made` gets the object, if this run has created it.
     async fn one(&self, hook: &Json, made: &mut Option<Found>) -> Result<()> {
         let (session, address) = (self.session, Address::of(hook));
-        let objects = Objects { session, manager: &Manager { name: MANAGER.to_owned(), force: true }, computed: &[] };
+        let objects = Objects { session, manager: &manager(), computed: &[] };
         let kind_deadline = Deadline::start(&Value::Null, self.deadline.operation, KIND_TIMEOUT);
         let desired = DesiredObject { manifest: hook, write_only: None, kind_deadline };
         let earlier = if address.name.is_empty() { None } else { session.find(&address).await? };

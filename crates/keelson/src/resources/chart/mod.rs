@@ -4,10 +4,12 @@
 //! |---|---|
 //! | `resource`, `schema` | The resource's steps as Terraform calls them, and its arguments |
 //! | `record`, `release` | What state says was rendered, and the rendering that a configuration asks for |
-//! | `redaction` | Hides values and credentials in messages and notes |
+//! | `redaction`, `origins`, `own_text` | Hides values and credentials in messages; which text of a rendering may be printed |
 //! | `values`, `source`, `files` | The inputs: merged values, and the chart's files from wherever they are |
 //! | `helm`, `render`, `additions` | Running Helm, and the two templates that we add to its copy of the chart |
-//! | `volatile`, `pending` | What a plan cannot know: values that are drawn anew, and what the same apply will bring |
+//! | `renderings`, `lookups` | The runs for one install or upgrade, and what they find of the release's own objects |
+//! | `volatile`, `stand_ins`, `pending` | What a plan cannot know: values that are drawn anew or unknown, and what the same apply will bring |
+//! | `outlook` | What it can say all the same |
 //! | `secrets` | The Secrets that a second install must not end without, and the keys that a plan changes |
 //! | `install`, `hooks` | The order of an install or an upgrade |
 //! | `ownership` | Whether the release in the cluster is the one in state, so that hooks may run on it |
@@ -21,17 +23,23 @@ mod files;
 mod helm;
 mod hooks;
 mod install;
+mod lookups;
+mod origins;
+mod outlook;
+mod own_text;
 mod ownership;
 mod pending;
 mod record;
 mod redaction;
 mod release;
 mod render;
+mod renderings;
 mod repeated;
 mod resource;
 mod schema;
 mod secrets;
 mod source;
+mod stand_ins;
 mod takeover;
 mod values;
 mod view;

@@ -31,6 +31,17 @@ pub struct Record {
     /// The objects have Helm's label and annotations. Those of an older state get them with their next upgrade.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub marked: bool,
+    /// A letter for each of the lines in `yaml`, which says where it comes from.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub origins: String,
+    /// The chart's notes, with only the passwords that we know of hidden, and a letter for each line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notes: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub notes_origins: String,
+    /// The numbers of the hooks in `yaml` whose names are drawn anew in each rendering.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub named_at_random: Vec<usize>,
 }
 
 impl Record {

@@ -1,15 +1,23 @@
 //! Keeps values and credentials out of messages and notes.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use regex::{Captures, Regex};
 use tfplugin::{Call, Diagnostic, Value};
 
-use super::source;
+use super::files::Files;
+use super::schema::text;
 use super::values::{self, Values};
+use super::{own_text, source};
+use crate::Json;
 use crate::live::Secrets;
 use crate::manifest::content;
 use crate::object::members;
 use crate::object::secret::is_secret;
 use crate::resources::bundle::Engine;
+use crate::resources::bundle::redaction::{HIDDEN, VALUES_SHOWN};
 
 /// Shorter texts are more often words than passwords, and hiding them would spoil a message.
 const SHORTEST_PASSWORD: usize = 8;
@@ -29,12 +37,38 @@ pub fn hide_inputs(call: &Call, chart: &Value) {
     call.filter(move |diagnostic| secrets.redact(diagnostic));
 }
 
-/// Helm quotes a value that fails the chart's schema, and a template may quote any.
-pub fn quoting_no_values(error: Diagnostic, values: &Values) -> Diagnostic {
-    let texts = values::strings("", &values.merged).into_iter().map(|(_, text)| text);
-    let mut secrets = Secrets::default();
-    secrets.add(&texts.filter(|text| text.len() >= SHORTEST_PASSWORD).collect());
-    secrets.redact(error)
+/// Helm quotes a value that fails the chart's schema, and a template may fail with any text that it has made. So in a
+/// quotation or a template's own message, a word stays only if the chart's files or the paths of the values have it.
+pub fn quoting_no_values(error: Diagnostic, values: &Values, files: &Files, chart: &Value) -> Diagnostic {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let message = r"(?:execution error at \([^)]*\)|error calling (?:fail|required)):(?s)(.*)";
+        [&format!(r#"{message}|("(?:\\.|[^"\\])*"?|`[^`]*`?|\B'[^']*'?)"#), r"[\p{L}\p{N}]+"]
+            .map(|pattern| Regex::new(pattern).expect("the patterns are valid"))
+    });
+    let [quotation, word] = &*PATTERNS;
+    if chart.get(VALUES_SHOWN).as_bool() == Some(true) && sensitive_texts(chart).is_empty() {
+        return error;
+    }
+    let strings = values::strings("", &values.merged);
+    let mut secrets = sensitive_texts(chart);
+    secrets
+        .add(&strings.iter().map(|(_, text)| text.as_str()).filter(|text| text.len() >= SHORTEST_PASSWORD).collect());
+    let error = secrets.redact(error);
+
+    let public = own_text::lines(files, chart);
+    let paths = values::differing_paths("", &Json::Null, &values.merged);
+    let names = ["sensitive hidden", text(chart, "name"), text(chart, "namespace")];
+    let texts = public.iter().chain(files.0.keys()).chain(&paths).map(String::as_str).chain(names);
+    let known: HashSet<&str> = texts.flat_map(|text| word.find_iter(text)).map(|word| word.as_str()).collect();
+    let filtered = |text: &str| {
+        let shown = |it: &Captures| if known.contains(&it[0]) { it[0].to_owned() } else { HIDDEN.to_owned() };
+        word.replace_all(text, shown).into_owned()
+    };
+    let detail = quotation.replace_all(&error.detail, |found: &Captures| {
+        let quoted = found.get(1).or(found.get(2)).map_or("", |quoted| quoted.as_str());
+        format!("{}{}", found[0].strip_suffix(quoted).unwrap_or_default(), filtered(quoted))
+    });
+    Diagnostic { detail: detail.into_owned(), ..error }
 }
 
 /// Charts print passwords in their notes.

@@ -37,6 +37,12 @@ pub struct Rendering {
     pub facts: Json,
 }
 
+impl Rendering {
+    pub fn fact(&self, name: &str) -> &str {
+        self.facts[name].as_str().unwrap_or_default()
+    }
+}
+
 fn defined_kinds(definition: &Json) -> Vec<ApiResource> {
     let name = |name: &str| definition["spec"]["names"][name].as_str().unwrap_or_default().to_owned();
     let namespaced = definition["spec"]["scope"] == "Namespaced";

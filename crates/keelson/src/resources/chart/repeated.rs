@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use tfplugin::Value;
 
 use crate::resources::bundle::Documents;
+use crate::resources::bundle::redaction::HIDDEN;
 
 const MARK: &str = "(repeated)";
 const FEWEST: usize = 5;
@@ -13,14 +14,18 @@ const FEWEST: usize = 5;
 const APP: &str = "metadata.labels[app.kubernetes.io/name]";
 
 /// The keys of the objects that have each text.
-type BundleOwners<'a> = BTreeMap<&'a str, Vec<String>>;
+type Keys<'a> = BTreeMap<&'a str, Vec<String>>;
 
 /// An object's own line stays if it differs from its document's, so drift shows where it is.
 pub fn fold(state: &mut Value, documents: &Documents) {
-    let mut groups: BTreeMap<(Option<&String>, &String), BundleOwners> = BTreeMap::new();
+    let mut groups: BTreeMap<(Option<&String>, &String), Keys> = BTreeMap::new();
     for (key, document) in documents {
         let is_tag = |path: &str| path.contains("metadata.labels") || path.contains("metadata.annotations");
         for (path, text) in document.fields().iter().filter(|(path, _)| is_tag(path) && *path != APP) {
+            // Lines that are hidden alike need not be equal.
+            if text == HIDDEN {
+                continue;
+            }
             for app in [None].into_iter().chain(document.fields().get(APP).map(Some)) {
                 groups.entry((app, path)).or_default().entry(text).or_default().push(key.to_string());
             }

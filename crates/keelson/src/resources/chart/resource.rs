@@ -12,22 +12,26 @@ use tfplugin::{
     Call, Change, Diagnostic, ImportTarget, Instance, MoveSource, Path, Plan, PlanRequest, Resource, Result, Value,
 };
 
+use super::files::Files;
 use super::hooks::{Hooks, Runner};
 use super::install::Install;
+use super::outlook::{Outlook, warn_of_expected};
 use super::ownership::{self, Owner};
 use super::record::Record;
-use super::redaction::{hide_inputs, sensitive_texts};
-use super::release::{RENDERED, Release, Request, flag};
-use super::schema::text;
+use super::redaction::hide_inputs;
+use super::release::{RENDERED, Release, Request};
+use super::schema::{flag, text};
 use super::secrets::{self, Changes};
+use super::source::Source;
 use super::values::{self, Values};
-use super::view::View;
-use super::{schema, takeover};
+use super::view::{View, show_record};
+use super::{origins, schema, takeover};
+use crate::arguments::patterns;
 use crate::live::{Context, Session, StoredObject, StoresObjects};
 use crate::object::Address;
 use crate::resources::bundle::crds::release_name;
 use crate::resources::bundle::inventory::{self, BundlePrivate};
-use crate::resources::bundle::{Engine, ResourceType, Sources, TIMEOUT};
+use crate::resources::bundle::{Engine, ResourceType, Sources, TIMEOUT, addresses, hooks, report, summary, text_diff};
 use crate::timeouts::Deadline;
 
 const IDENTITY: [&str; 2] = ["namespace", "name"];
@@ -40,15 +44,6 @@ pub struct ChartResource {
     stored: Mutex<BTreeMap<String, Value>>,
 }
 
-fn with_defaults(mut config: Value) -> Value {
-    for (name, default) in [("namespace", Value::from("default")), ("wait", true.into())] {
-        if config.get(name).is_null() {
-            config.set(name, default);
-        }
-    }
-    config
-}
-
 /// `chart` with the attributes that come from a rendering.
 fn with_rendering(chart: &Value, rendering: &Value) -> Value {
     let mut chart = chart.clone();
@@ -56,6 +51,7 @@ fn with_rendering(chart: &Value, rendering: &Value) -> Value {
     if chart.get("version").is_null() {
         chart.set("version", rendering.get("chart_version").clone());
     }
+    show_record(&mut chart);
     chart
 }
 
@@ -70,13 +66,20 @@ fn check_is_read(state: &Value) -> Result<()> {
 impl ChartResource {
     pub fn new(context: Arc<Context>) -> ChartResource {
         ChartResource {
-            engine: Engine::new(
-                context,
-                Sources::new(ResourceType::Chart, sensitive_texts, |chart| Record::of(chart).marked),
-            ),
+            engine: Engine::new(context, Sources::new(ResourceType::Chart, origins::rendered)),
             planned: Mutex::default(),
             stored: Mutex::default(),
         }
+    }
+
+    fn with_defaults(&self, mut config: Value) -> Value {
+        for (name, default) in [("namespace", Value::from("default")), ("wait", true.into())] {
+            if config.get(name).is_null() {
+                config.set(name, default);
+            }
+        }
+        self.engine.settle_show_values(&mut config);
+        config
     }
 
     fn stored(&self) -> MutexGuard<'_, BTreeMap<String, Value>> {
@@ -101,11 +104,13 @@ impl ChartResource {
         else {
             return Ok(());
         };
-        if self.engine.configured(desired)?.is_none() {
-            return Ok(());
-        }
-        for hook in self.view().hooks(desired)?.during(&occasion) {
+        let hooks = self.view().hooks(desired)?;
+        session.hide(|secrets| secrets.add_fields(&patterns::sensitive(desired)));
+        for hook in hooks.during(&occasion) {
             session.warn_of_crd_losses(&Address::of(hook), true, |_| hook.clone()).await;
+        }
+        if session.sends_dry_runs() {
+            hooks.dry_run(&session, &occasion).await;
         }
         if !earlier.is_null() {
             Changes::find(&self.engine, &session, desired, earlier, &occasion).await?.show(call, planned);
@@ -125,26 +130,66 @@ impl ChartResource {
         Ok(release)
     }
 
-    /// The state that a configuration asks for, as each of two renderings has it.
-    fn wishes(prior: &Value, config: &Value, release: &Release) -> [Value; 2] {
+    /// The state that a configuration asks for, and then as each further rendering has it.
+    fn desired(prior: &Value, config: &Value, release: &Release) -> (Value, Vec<Value>) {
+        let unknown = || with_rendering(config, &Value::Unknown);
         match release {
-            Release::Unknown => [(); 2].map(|()| with_rendering(config, &Value::Unknown)),
-            Release::New(renderings) => renderings.each_ref().map(|rendering| with_rendering(config, rendering)),
+            Release::Unknown | Release::Expected { .. } => (unknown(), Vec::new()),
+            Release::New(renderings) => {
+                let mut states = renderings.iter().map(|rendering| with_rendering(config, rendering));
+                (states.next().unwrap_or_else(unknown), states.collect())
+            }
             Release::Same(record) => {
                 let mut desired = with_rendering(config, prior);
                 record.store(&mut desired);
-                [desired.clone(), desired]
+                show_record(&mut desired);
+                (desired, Vec::new())
             }
         }
     }
 
+    /// The engine has planned with nothing known. This fills in what the stand-ins for unknown values agree on.
+    fn plan_expected(&self, call: &Call, outlook: &Outlook<'_>, release: &Release, planned: &mut Value) -> Result<()> {
+        let Release::Expected { outcomes, are_complete } = release else { return Ok(()) };
+        let in_config = |outcome: &Value| {
+            // The state that is among them has the arguments of the last apply.
+            let mut config = planned.clone();
+            values::ARGUMENTS.iter().for_each(|name| config.set(name, outcome.get(name).clone()));
+            with_rendering(&config, outcome)
+        };
+        let outcomes: Vec<Value> = outcomes.iter().map(in_config).collect();
+        let Some(first) = outcomes.first().filter(|first| self.engine.configured(first).is_ok_and(|it| it.is_some()))
+        else {
+            return Ok(());
+        };
+        let (mut expected, hides_text) = outlook.of(first)?;
+        let summary = outlook.blur(&mut expected, &outcomes)?;
+        let mut cause = "A value is not known yet.";
+        if *are_complete {
+            let known =
+                ["objects", "review", "repeated", "hooks", hooks::NAME, addresses::NAME, "notes", "chart_digest"];
+            for name in known.into_iter().chain(["revision", "chart_version", "app_version"]) {
+                planned.set(name, expected.get(name).clone());
+            }
+            if hides_text {
+                self.engine.context.warn_of_hidden_values(call);
+            }
+        } else if !planned.get("values").is_wholly_known() && !outlook.prior.value.is_null() {
+            cause = "A whole document in values is not known yet, so the plan shows all of objects as unknown. With the \
+                     unknown value in set, it shows each field.";
+        }
+        warn_of_expected(call, &release_name(first).unwrap_or_default(), cause, &summary);
+        Ok(())
+    }
+
     async fn write(&self, call: &Call, Change { prior, planned, config }: Change) -> Result<Instance> {
-        let config = with_defaults(config);
+        let config = self.with_defaults(config);
         [&prior, &config].into_iter().for_each(|chart| hide_inputs(call, chart));
         let release = self.release(call, &prior, &config, false).await?;
-        let [mut desired, _] = Self::wishes(&prior, &config, &release);
-        self.engine.describe(&mut desired)?;
-        secrets::keep_lines(&planned.value, &mut desired);
+        let (mut desired, _) = Self::desired(&prior, &config, &release);
+        for name in report::OF_ONE_PLAN.into_iter().chain([addresses::NAME]) {
+            desired.set(name, planned.value.get(name).clone());
+        }
         let (mut record, hooks) = (Record::of(&desired), self.view().hooks(&desired)?);
         let install = Install {
             name: text(&config, "name"),
@@ -164,6 +209,7 @@ impl ChartResource {
             record.due = None;
         }
         record.store(&mut written.value);
+        secrets::keep_lines(&planned.value, &mut written.value);
         self.view().present(&mut written.value);
         Ok(written)
     }
@@ -202,13 +248,18 @@ impl Resource for ChartResource {
     }
 
     fn recall(&self, state: &mut Value) {
+        // Version 0.1.0 had the notes only in their attribute.
+        let record = Record::of(state);
+        if record.notes.is_none() && !state.get("yaml").is_null() {
+            Record { notes: Some(text(state, "notes").to_owned()), ..record }.store(state);
+        }
         // The refresh reports a state that cannot be read.
         if let Some(Ok(unfolded)) = state.get("yaml").as_str().map(|_| self.view().for_engine(state.clone(), None)) {
             let kept = state
                 .as_map()
                 .into_iter()
                 .flatten()
-                .filter(|(name, _)| !["objects", "review"].contains(&name.as_str()));
+                .filter(|(name, _)| !["objects", "review", hooks::NAME].contains(&name.as_str()));
             let kept = kept.map(|(name, value)| (name.as_str(), value.clone()));
             self.stored().extend(release_name(state).map(|id| (id, Value::object(kept))));
             *state = unfolded;
@@ -242,9 +293,9 @@ impl Resource for ChartResource {
         Ok(Some(read))
     }
 
-    async fn plan(&self, call: &Call, PlanRequest { mut prior, config }: PlanRequest) -> Result<Plan> {
+    async fn plan(&self, call: &Call, PlanRequest { prior, config }: PlanRequest) -> Result<Plan> {
         check_is_read(&prior.value)?;
-        let config = with_defaults(config);
+        let config = self.with_defaults(config);
         [&prior.value, &config].into_iter().for_each(|chart| hide_inputs(call, chart));
         // An unknown name is taken to stay. If it does not, Terraform stops the apply before anything is deleted.
         let is_changed = |name: &&str| config.get(name).as_str().is_some_and(|new| new != text(&prior.value, name));
@@ -254,19 +305,47 @@ impl Resource for ChartResource {
         }
 
         let release = self.release(call, &prior.value, &config, true).await?;
-        let [desired, other] = Self::wishes(&prior.value, &config, &release);
+        let (desired, others) = Self::desired(&prior.value, &config, &release);
         self.view().warn_of_leaving_definitions(call, &prior.value, &desired)?;
-        let earlier = matches!(release, Release::New(_)).then(|| self.earlier(&prior.value, &config).into_owned());
-        prior.value = self.view().for_engine(prior.value, Some(&desired))?;
-        let mut plan = self.engine.plan(call, PlanRequest { prior, config: desired.clone() }).await?;
+        let is_new = matches!(release, Release::New(_));
+        let earlier = if is_new { self.earlier(&prior.value, &config).into_owned() } else { Value::Null };
+        let unfolded = Instance {
+            value: self.view().for_engine(prior.value.clone(), Some(&desired))?,
+            private: prior.private.clone(),
+        };
+        let mut plan = self.engine.plan(call, PlanRequest { prior: unfolded, config: desired.clone() }).await?;
 
-        let planned = &mut plan.planned;
-        if matches!(release, Release::New(_)) {
-            planned.value.set("yaml", Value::Unknown);
-        }
-        self.view().present_plan(&mut planned.value, &desired, &other)?;
-        if let Some(earlier) = earlier {
+        let (planned, outlook) = (&mut plan.planned, Outlook { engine: &self.engine, prior: &prior });
+        if let Some(contents) = self.engine.configured(&desired)? {
+            outlook.present(&mut planned.value, &desired, &contents)?;
+            let summary = outlook.blur(&mut planned.value, &[std::slice::from_ref(&desired), &others].concat())?;
+            if planned.value.get(summary::NAME).is_unknown() {
+                warn_of_expected(
+                    call,
+                    &release_name(&config).unwrap_or_default(),
+                    "The chart draws a value at random.",
+                    &summary,
+                );
+            }
+            text_diff::shorten_all(&mut planned.value);
             self.preview(call, &desired, &earlier, &mut planned.value).await?;
+        } else {
+            ["hooks", "repeated"].into_iter().for_each(|name| planned.value.set(name, Value::Unknown));
+            if is_new {
+                planned.value.set("notes", Value::Unknown);
+            }
+            // With or without a rendering, these files are what was there to review.
+            if planned.value.get("chart_digest").is_unknown()
+                && let (true, Source::Local(path)) =
+                    (["chart", "repository"].iter().all(|it| !config.get(it).is_unknown()), Source::of(&config))
+                && let Ok(files) = Files::load(path.as_ref())
+            {
+                planned.value.set("chart_digest", files.digest());
+            }
+            self.plan_expected(call, &outlook, &release, &mut planned.value)?;
+        }
+        if is_new {
+            planned.value.set("yaml", Value::Unknown);
         }
         if Record::of(&desired).due.is_some() {
             planned.value.set("record", Value::Unknown);

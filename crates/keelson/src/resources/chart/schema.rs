@@ -4,11 +4,15 @@ use tfplugin::schema::{Attribute, Block, Nesting, Presence, Schema};
 use tfplugin::{Type, Value};
 
 use crate::catalog::checks;
-use crate::resources::bundle::with_shared_arguments;
+use crate::resources::bundle::{hooks, with_shared_arguments};
 
 /// An argument, or the empty string.
 pub fn text<'a>(chart: &'a Value, name: &str) -> &'a str {
     chart.get(name).as_str().unwrap_or_default()
+}
+
+pub fn flag(chart: &Value, name: &str) -> bool {
+    chart.get(name).as_bool() == Some(true)
 }
 
 pub fn schema() -> Schema {
@@ -48,10 +52,16 @@ pub fn schema() -> Schema {
         flag("plain_http", "Whether to reach an OCI registry without TLS."),
         result("chart_version", "The version of the chart that is installed."),
         result("app_version", "That chart's `appVersion`."),
-        result("notes", "The chart's `NOTES.txt`, with `set_sensitive` and the passwords in its Secrets hidden."),
+        result(
+            "notes",
+            "The chart's `NOTES.txt`. A line that depends on your values is hidden unless `show_values` is set.",
+        ),
+        result("chart_digest", "A digest of the chart's files. A saved plan applies only while they are the same."),
         Attribute::computed("revision", Type::Number).describe("Counts the install and each upgrade."),
         Attribute::computed("hooks", Type::map(Type::list(Type::String)))
             .describe("The hooks of each event, in the order in which they run."),
+        Attribute::computed(hooks::NAME, Type::map(Type::map(Type::String)))
+            .describe("The fields of each hook, as `objects` has those of the other objects."),
         Attribute::computed("repeated", Type::map(Type::String))
             .describe("The labels and annotations that many objects share, and that `objects` shows as `(repeated)`."),
         result("yaml", "All that Helm rendered, hooks included, before `patch` and `exclude`.").sensitive(),

@@ -45,18 +45,19 @@ fn address(key: &Key) -> Address {
 }
 
 /// A template may render a Secret only while `lookup` finds none. So an install that finds the objects of an `earlier`
-/// one would lack it, and delete it. This adds to both `renderings` each Secret that only the `fresh` ones have.
+/// one would lack it, and delete it. This adds to all `renderings` each Secret that only the `fresh` ones have.
 pub async fn add_missing(
     engine: &Engine,
     session: &Session<'_>,
-    renderings: &mut [Value; 2],
+    renderings: &mut [Value],
     fresh: &[Value; 2],
     earlier: &Value,
     namespace: &str,
 ) -> Result<()> {
     let secrets = |chart: &Value| of(engine, chart, namespace);
     let find = |secrets: &[(Key, Json)], key: &Key| secrets.iter().find(|it| it.0 == *key).map(|it| it.1.clone());
-    let (present, old, second) = (secrets(&renderings[0])?, secrets(earlier)?, secrets(&fresh[1])?);
+    let (present, old, second) =
+        (secrets(renderings.first().unwrap_or(earlier))?, secrets(earlier)?, secrets(&fresh[1])?);
     for (key, first) in secrets(&fresh[0])? {
         // One that is named at random cannot be missed.
         let Some(second) = find(&second, &key).filter(|_| find(&present, &key).is_none()) else { continue };
@@ -66,7 +67,8 @@ pub async fn add_missing(
             None if session.find(&address(&key)).await?.is_some() => continue,
             None => [first, second],
         };
-        for (rendering, secret) in renderings.iter_mut().zip(editions) {
+        for (index, rendering) in renderings.iter_mut().enumerate() {
+            let secret = &editions[index.min(1)];
             rendering.set("yaml", format!("{}\n---\n# Source: an install\n{secret}\n", text(rendering, "yaml")));
         }
     }

@@ -13,7 +13,7 @@ use super::ownership::Owner;
 use super::record::{Record, values_digest};
 use super::redaction::printable_notes;
 use super::schema::{check_name, schema, text};
-use super::values;
+use super::{origins, own_text, values};
 use crate::Json;
 use crate::catalog::checks;
 use crate::catalog::lifecycle::CRD;
@@ -25,6 +25,7 @@ use crate::object::{items, members, uid};
 use crate::ownership::helm_managers;
 use crate::ownership_record::OwnershipRecord;
 use crate::resources::bundle::inventory::{self, InventoryEntry};
+use crate::resources::bundle::redaction::{Origin, Origins};
 use crate::resources::bundle::{Engine, Inventory, hooks, marks};
 use crate::timeouts::Deadline;
 
@@ -125,12 +126,14 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
         |hook: &Json| Some(format!("\n---\n# Source: {}\n{}\n", hook["path"].as_str()?, hook["manifest"].as_str()?));
     let yaml = part("/manifest").to_owned() + &items(&release["hooks"]).iter().filter_map(hook).collect::<String>();
     let values = if release["config"].is_object() { release["config"].clone() } else { json!({}) };
+    // An import is not told which of the values the configuration gives as sensitive.
+    let may_have_secrets = origins::has_secrets(&state) || state.get("chart").is_null() && values != json!({});
     if state.get("chart").is_null() {
         state.set("chart", part("/chart/metadata/name"));
         state.set("version", part("/chart/metadata/version"));
         state.set("set_sensitive", likely_secrets(&values));
     }
-    state.set("notes", printable_notes(engine, part("/info/notes"), &yaml, &state));
+    let (notes, source) = (printable_notes(engine, part("/info/notes"), &yaml, &state), engine.sources.get(&yaml)?);
     state.set("yaml", yaml);
     state.set("revision", revision);
     state.set("chart_version", part("/chart/metadata/version"));
@@ -138,16 +141,24 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
     state.set("id", format!("{:016x}", fastrand::u64(..)));
     state.set("complete", true);
     let outlines = outlines_on_record(&release["chart"]);
-    Record {
+    let mut record = Record {
         values: values_digest(&values),
         outlines,
         helm_revision: Some(revision),
         helm_installed: first_deployed(&release),
         marked: true,
         ..Record::default()
-    }
-    .store(&mut state);
+    };
+    let evidence = origins::Evidence {
+        public: own_text::lines(&files_on_record(&release["chart"]), &state),
+        without_secrets: None,
+        otherwise: if may_have_secrets { Origin::MaybeSensitive } else { Origin::User },
+        earlier: Origins::default(),
+    };
+    evidence.note(&mut record, &source, &notes);
+    record.store(&mut state);
 
+    engine.settle_show_values(&mut state);
     engine.describe(&mut state)?;
     let documents = engine.sources.documents(&state)?;
     let chart = &state;
@@ -200,15 +211,23 @@ fn outline(metadata: &Json, mut templates: Vec<(&str, String)>, defaults: &Json)
     digest(&json!([version(metadata), templates, defaults]))
 }
 
+/// The templates and the default values, which are all that is needed of a chart on record.
+fn files_on_record(chart: &Json) -> Files {
+    let templates = items(&chart["templates"]).iter().filter_map(|file| {
+        Some((
+            file["name"].as_str()?.to_owned(),
+            BASE64_STANDARD.decode(file["data"].as_str().unwrap_or_default()).ok()?,
+        ))
+    });
+    Files(templates.chain([("values.yaml".to_owned(), format!("{:#}", chart["values"]).into_bytes())]).collect())
+}
+
 /// With and without the default values.
 fn outlines_on_record(chart: &Json) -> Vec<String> {
-    let templates = items(&chart["templates"]).iter().filter_map(|file| {
-        let bytes = BASE64_STANDARD.decode(file["data"].as_str().unwrap_or_default()).ok()?;
-        Some((file["name"].as_str()?, String::from_utf8(bytes).ok()?))
-    });
-    [&chart["values"], &Json::Null]
-        .map(|defaults| outline(&chart["metadata"], templates.clone().collect(), defaults))
-        .into()
+    let files = files_on_record(chart);
+    let templates = || files.texts().filter(|(name, _)| *name != "values.yaml");
+    let templates = || templates().map(|(name, text)| (name.as_str(), text.to_owned())).collect();
+    [&chart["values"], &Json::Null].map(|defaults| outline(&chart["metadata"], templates(), defaults)).into()
 }
 
 /// Helm's record lacks the subcharts, and has their default values mixed into the chart's own.
@@ -223,21 +242,28 @@ pub fn outline_of(files: &Files) -> String {
     )
 }
 
-/// Whether what two renderings agree on differs from the record. An object that they lack may be one that a `lookup`
+/// Whether what all renderings agree on differs from the record. An object that they lack may be one that a `lookup`
 /// makes only once.
-pub fn differs_from_record(first: &[(Key, Json)], second: &[(Key, Json)], record: &[(Key, Json)]) -> bool {
-    fn differs(first: &Json, second: &Json, recorded: &Json) -> bool {
+pub fn differs_from_record(first: &[(Key, Json)], others: &[Vec<(Key, Json)>], record: &[(Key, Json)]) -> bool {
+    fn differs(first: &Json, others: Vec<&Json>, recorded: &Json) -> bool {
         first != recorded
-            && (first == second
-                || members(first).any(|(name, it)| differs(it, &second[name], &recorded[name]))
-                || items(first).iter().enumerate().any(|(at, it)| differs(it, &second[at], &recorded[at])))
+            && (others.iter().all(|other| *other == first)
+                || members(first)
+                    .any(|(name, it)| differs(it, others.iter().map(|o| &o[name]).collect(), &recorded[name]))
+                || (items(first).iter().enumerate())
+                    .any(|(at, it)| differs(it, others.iter().map(|other| &other[at]).collect(), &recorded[at])))
     }
-    let find = |manifests: &[(Key, Json)], key: &Key| manifests.iter().find(|it| it.0 == *key).map(|it| it.1.clone());
-    first.iter().any(|(key, manifest)| match (find(second, key), find(record, key)) {
-        (Some(other), Some(recorded)) => !key.name.is_empty() && differs(manifest, &other, &recorded),
-        // The record lacks `crds/`, and the hooks of a release that was installed without them.
-        (Some(_), None) => key.group_kind() != CRD && hooks::events(manifest).is_empty(),
-        (None, _) => false,
+    fn find<'a>(manifests: &'a [(Key, Json)], key: &Key) -> Option<&'a Json> {
+        manifests.iter().find(|it| it.0 == *key).map(|it| &it.1)
+    }
+    first.iter().any(|(key, manifest)| {
+        let in_others: Option<Vec<&Json>> = others.iter().map(|other| find(other, key)).collect();
+        match (in_others, find(record, key)) {
+            (Some(others), Some(recorded)) => !key.name.is_empty() && differs(manifest, others, recorded),
+            // The record lacks `crds/`, and the hooks of a release that was installed without them.
+            (Some(_), None) => key.group_kind() != CRD && hooks::events(manifest).is_empty(),
+            (None, _) => false,
+        }
     })
 }
 

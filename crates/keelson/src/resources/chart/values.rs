@@ -3,7 +3,7 @@
 use serde_json::json;
 use tfplugin::{Diagnostic, Result, Step, Value};
 
-use crate::object::{items, members};
+use crate::object::{items, members, names};
 use crate::{Json, yaml};
 
 pub const ARGUMENTS: [&str; 3] = ["values", "set", "set_sensitive"];
@@ -118,10 +118,31 @@ fn merge(base: &mut Json, over: Json) {
 
 /// Each string in a document, with its path as `set` would name it.
 pub fn strings(path: &str, json: &Json) -> Vec<(String, String)> {
-    let below = |name: &str| [path, if path.is_empty() { "" } else { "." }, &escape(name)].concat();
-    let of_members = members(json).flat_map(|(name, member)| strings(&below(name), member));
+    let of_members = members(json).flat_map(|(name, member)| strings(&below(path, name), member));
     let of_items = items(json).iter().enumerate().flat_map(|(index, item)| strings(&format!("{path}[{index}]"), item));
     of_members.chain(of_items).chain(json.as_str().map(|text| (path.to_owned(), text.to_owned()))).collect()
+}
+
+/// The paths at which two documents differ. A list is one value.
+pub fn differing_paths(path: &str, old: &Json, new: &Json) -> Vec<String> {
+    if old == new {
+        return Vec::new();
+    }
+    let is_map_or_absent = |json: &Json| json.is_object() || json.is_null();
+    let names: Vec<&String> = names(old, new).filter(|name| old.get(name) != new.get(name)).collect();
+    if !is_map_or_absent(old) || !is_map_or_absent(new) || names.is_empty() {
+        return vec![path.to_owned()];
+    }
+    let within = |name: &String| match differing_paths(&below(path, name), &old[name], &new[name]) {
+        // A null that removes one of the chart's defaults.
+        none if none.is_empty() => vec![below(path, name)],
+        paths => paths,
+    };
+    names.into_iter().flat_map(within).collect()
+}
+
+fn below(path: &str, name: &str) -> String {
+    [path, if path.is_empty() { "" } else { "." }, &escape(name)].concat()
 }
 
 fn escape(name: &str) -> String {

@@ -3,9 +3,10 @@
 use tfplugin::{Call, Diagnostic, Result, Value};
 
 use super::hooks::Hooks;
-use super::repeated;
-use super::volatile::blur;
+use super::record::Record;
+use super::{origins, repeated};
 use crate::object::key::Key;
+use crate::resources::bundle::redaction::VALUES_SHOWN;
 use crate::resources::bundle::{Documents, Engine, listed};
 
 pub struct View<'a>(pub &'a Engine);
@@ -45,7 +46,8 @@ impl View<'_> {
 
     /// The objects from `crds/` that `prior` has and `next` lacks.
     pub fn leaving_definitions(&self, prior: &Value, next: &Value) -> Result<Documents> {
-        let (mut documents, staying) = (self.0.sources.documents(prior)?, self.0.configured(next)?.unwrap_or_default());
+        let (mut documents, staying) =
+            (self.0.sources.documents(prior)?, self.0.configured(next)?.unwrap_or_default().documents);
         documents.retain(|key, document| document.is_from_crds() && !staying.contains_key(key));
         Ok(documents)
     }
@@ -65,25 +67,14 @@ impl View<'_> {
             repeated::fold(state, &documents);
             state.set("hooks", hooks.listing());
         }
+        show_record(state);
     }
+}
 
-    /// The engine has planned `desired`. What `other`, a second rendering, has otherwise becomes unknown.
-    pub fn present_plan(&self, planned: &mut Value, desired: &Value, other: &Value) -> Result<()> {
-        let Some(documents) = self.0.configured(desired)? else {
-            ["hooks", "repeated"].into_iter().for_each(|name| planned.set(name, Value::Unknown));
-            planned.set("notes", blur(desired.get("notes"), desired.get("notes"), other.get("notes")));
-            return Ok(());
-        };
-        repeated::fold(planned, &documents);
-        planned.set("hooks", self.hooks(desired)?.listing());
-        if desired != other {
-            let [mut one, mut other] = [desired, other].map(Value::clone);
-            for state in [&mut one, &mut other] {
-                self.0.describe(state)?;
-                self.present(state);
-            }
-            *planned = blur(planned, &one, &other);
-        }
-        Ok(())
-    }
+/// Sets the attributes that print a part of `record`.
+pub fn show_record(chart: &mut Value) {
+    let (record, is_known) = (Record::of(chart), !chart.get("record").is_unknown());
+    let notes = (is_known && !chart.get(VALUES_SHOWN).is_unknown()).then(|| origins::printed_notes(chart, &record));
+    chart.set("notes", notes.map_or(Value::Unknown, Value::from));
+    chart.set("chart_digest", if is_known { record.files.into() } else { Value::Unknown });
 }

@@ -1,4 +1,8 @@
-//! Finds the values that no plan can know, by comparing two renderings.
+//! Finds the values that no plan can know, by comparing Helm's rendering with those of edited copies of the chart.
+//!
+//! Two honest draws from few outcomes may agree, and two renderings within one second agree on `now`. So in the copies
+//! each such call has a fixed result, and the copies differ from each other or from every honest draw. Only Helm's
+//! rendering of the chart as it is, is ever applied.
 
 use std::sync::LazyLock;
 
@@ -6,6 +10,7 @@ use regex::{Captures, Regex};
 use tfplugin::Value;
 
 use super::files::Files;
+use super::values::Values;
 use crate::Json;
 
 /// Strings and comments.
@@ -13,34 +18,108 @@ const INERT: &str = r#""(?:\\.|[^"\\\n])*"|`[^`]*`|/\*(?s:.*?)\*/"#;
 /// It changes every part of a date and a time, the weekday included.
 const LATER: &str = "(dateModify `9529h1m1s` now)";
 
-/// Two renderings within one second would agree on `now`, so the second is made in the future.
-pub fn postpone(files: &Files) -> Files {
-    let mut later = files.clone();
-    later.0.extend(files.texts().map(|(name, text)| (name.clone(), postponed(text).into_bytes())));
-    later
+static ACTION: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\{{\{{(?:{INERT}|(?s:.))*?\}}\}}")));
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"{INERT}|[.$]?[0-9A-Za-z_]+|[()|]|(?:\s-)?\}}\}}$")));
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the patterns are valid")
 }
 
-/// Charts pass values to `tpl`.
-pub fn postpone_values(values: &mut Json) {
-    match values {
-        Json::String(text) => *text = postponed(text),
-        Json::Array(items) => items.iter_mut().for_each(postpone_values),
-        Json::Object(members) => members.values_mut().for_each(postpone_values),
-        _ => {}
+/// The actions of a template, with their braces.
+pub fn actions(template: &str) -> impl Iterator<Item = &str> {
+    ACTION.find_iter(template).map(|action| action.as_str())
+}
+
+/// Which outcome the calls in a copy have.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Draw {
+    Lowest,
+    Highest,
+    SecondLowest,
+}
+
+impl Draw {
+    /// What to call in place of `function`, and what to pipe the result through.
+    fn rewrite(self, function: &str) -> Option<(&str, String)> {
+        let all_of = |letter: char| format!(" | len | printf `%[2]*[1]s` `` | replace ` ` `{letter}`");
+        Some(match (function, self) {
+            ("now", _) => (LATER, String::new()),
+            ("uuidv4", _) => ("`________-____-____-____-____________`", String::new()),
+            ("randAlphaNum" | "randAlpha" | "randAscii" | "randBytes", _) => (function, all_of('_')),
+            ("randNumeric", Draw::Highest) => (function, all_of('8')),
+            ("randNumeric", _) => (function, all_of('1')),
+            ("randInt", Draw::Lowest) => ("list", " | first | int".into()),
+            ("randInt", Draw::Highest) => ("list", " | last | add -1 | int".into()),
+            ("randInt", Draw::SecondLowest) => ("list", " | first | add 1 | int".into()),
+            ("shuffle", Draw::Highest) => ("splitList ``", " | reverse | join ``".into()),
+            ("shuffle", _) => ("toString", String::new()),
+            // Go gives the keys of a map in a random order.
+            ("keys", Draw::Highest) => (function, " | sortAlpha | reverse | toStrings".into()),
+            ("keys", _) => (function, " | sortAlpha".into()),
+            _ => return None,
+        })
+    }
+
+    fn action(self, action: &str) -> String {
+        // A command ends at a pipe, a closing bracket or the end of the action. One entry for each open bracket.
+        let mut pending = vec![String::new()];
+        let token = |token: &Captures| match &token[0] {
+            "(" => {
+                pending.push(String::new());
+                "(".to_owned()
+            }
+            ")" => pending.pop().unwrap_or_default() + ")",
+            end if end == "|" || end.ends_with("}}") => {
+                pending.last_mut().map(std::mem::take).unwrap_or_default() + end
+            }
+            word => match self.rewrite(word).zip(pending.last_mut()) {
+                Some(((call, pipe), pending)) => {
+                    *pending += &pipe;
+                    call.to_owned()
+                }
+                None => word.to_owned(),
+            },
+        };
+        TOKEN.replace_all(action, token).into_owned()
+    }
+
+    fn text(self, text: &str) -> String {
+        if !text.contains("{{") || !["now", "rand", "uuidv4", "shuffle", "keys"].iter().any(|word| text.contains(word))
+        {
+            return text.to_owned();
+        }
+        ACTION.replace_all(text, |action: &Captures| self.action(&action[0])).into_owned()
+    }
+
+    pub fn files(self, files: &Files) -> Files {
+        let mut copy = files.clone();
+        copy.0.extend(files.texts().map(|(name, text)| (name.clone(), self.text(text).into_bytes())));
+        copy
+    }
+
+    /// Charts pass values to `tpl`.
+    fn values(self, values: &mut Json) {
+        match values {
+            Json::String(text) => *text = self.text(text),
+            Json::Array(items) => items.iter_mut().for_each(|item| self.values(item)),
+            Json::Object(members) => members.values_mut().for_each(|member| self.values(member)),
+            _ => {}
+        }
     }
 }
 
-fn postponed(text: &str) -> String {
-    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [format!(r"\{{\{{(?:{INERT}|(?s:.))*?\}}\}}"), format!(r"{INERT}|[.$]?[0-9A-Za-z_]+")]
-            .map(|pattern| Regex::new(&pattern).expect("the patterns are valid"))
-    });
-    if !text.contains("now") || !text.contains("{{") {
-        return text.to_owned();
+/// The copies that differ from each other. The first is [`Draw::Lowest`].
+pub fn copies(files: &Files, values: &Values) -> Vec<(Files, Values)> {
+    let mut copies: Vec<(Files, Values)> = Vec::new();
+    for draw in [Draw::Lowest, Draw::Highest, Draw::SecondLowest] {
+        let (files, mut values) = (draw.files(files), values.clone());
+        draw.values(&mut values.merged);
+        if !copies.iter().any(|earlier| earlier.0.0 == files.0 && earlier.1.merged == values.merged) {
+            copies.push((files, values));
+        }
     }
-    let [action, word] = &*PATTERNS;
-    let shift = |word: &Captures| if &word[0] == "now" { LATER.to_owned() } else { word[0].to_owned() };
-    action.replace_all(text, |action: &Captures| word.replace_all(&action[0], shift).into_owned()).into_owned()
+    copies
 }
 
 /// `planned`, made unknown wherever two renderings differ.
@@ -59,14 +138,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_function_is_postponed() {
+    fn only_calls_are_rewritten_and_each_up_to_the_end_of_its_command() {
         for inert in ["now {{ .now }} {{ $now }} {{ known }}", r#"{{ "\" now" }}"#, "{{`{{ now }}`}}", "{{/* now */}}"]
         {
-            assert_eq!(postponed(inert), inert);
+            assert_eq!(Draw::Lowest.text(inert), inert);
         }
-        assert_eq!(
-            postponed("{{now.Unix}} {{ date \"}}\" now }}"),
-            format!("{{{{{LATER}.Unix}}}} {{{{ date \"}}}}\" {LATER} }}}}")
-        );
+        for (template, expected) in [
+            ("{{now.Unix}} {{ date \"}}\" now }}", format!("{{{{{LATER}.Unix}}}} {{{{ date \"}}}}\" {LATER} }}}}")),
+            ("{{- randInt 0 3 -}}", "{{- list 0 3 | first | int -}}".into()),
+            ("{{ randInt 0 (len (list 1))|quote}}", "{{ list 0 (len (list 1)) | first | int|quote}}".into()),
+            ("{{ add (3 | randInt 0) 1 }}", "{{ add (3 | list 0 | first | int) 1 }}".into()),
+        ] {
+            assert_eq!(Draw::Lowest.text(template), expected);
+        }
     }
 }

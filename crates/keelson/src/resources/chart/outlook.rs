@@ -1,0 +1,137 @@
+//! What a chart's plan can say for certain, given several renderings of which any may be the one that is applied.
+
+use std::collections::BTreeSet;
+
+use tfplugin::{Call, Diagnostic, Instance, Result, Value};
+
+use super::record::{Record, values_digest};
+use super::repeated;
+use super::values::{self, Values};
+use super::view::View;
+use super::volatile::blur;
+use crate::resources::bundle::{Contents, Documents, Engine, hooks, inventory, report, summary, text_diff};
+
+pub struct Outlook<'a> {
+    pub engine: &'a Engine,
+    /// As state has it.
+    pub prior: &'a Instance,
+}
+
+impl Outlook<'_> {
+    /// Adds what is particular to a chart to the attributes that the engine has planned for `desired`.
+    pub fn present(&self, planned: &mut Value, desired: &Value, contents: &Contents) -> Result<()> {
+        repeated::fold(planned, &contents.documents);
+        planned.set("hooks", View(self.engine).hooks(desired)?.listing());
+        if let Some(occasion) = Record::of(desired).due {
+            summary::add(planned, "Hooks that run", due_hooks(&contents.hooks, &occasion));
+        }
+        summary::add(planned, "Values that change", changed_values(&self.prior.value, desired));
+        Ok(())
+    }
+
+    /// The plan, if `desired` were certain. Also says whether it hides text.
+    pub fn of(&self, desired: &Value) -> Result<(Value, bool)> {
+        let value = View(self.engine).for_engine(self.prior.value.clone(), Some(desired))?;
+        let (prior, contents) =
+            (Instance { value, private: self.prior.private.clone() }, self.engine.sources.contents(desired)?);
+        let mut planned = desired.clone();
+        let hides_text = self.engine.report(&prior, &contents, &mut planned)?;
+        self.present(&mut planned, desired, &contents)?;
+        Ok((planned, hides_text))
+    }
+
+    /// The attributes that may hide a difference between two renderings, with nothing hidden.
+    fn unredacted(&self, desired: &Value) -> Result<Value> {
+        let contents = self.engine.sources.unredacted(desired)?;
+        let lines = contents.documents.iter().map(|(key, it)| (key.to_string(), inventory::lines(it.fields().clone())));
+        let mut state = desired.clone();
+        state.set("objects", Value::Map(lines.collect()));
+        state.set("notes", Record::of(desired).notes);
+        report::describe(&mut state, self.engine.sources.resource_type, &contents);
+        // The first plan has only their keys, which are not hidden.
+        if self.prior.value.is_null() {
+            ["objects", hooks::NAME].iter().for_each(|name| state.set(name, Value::Null));
+        }
+        Ok(state)
+    }
+
+    /// Makes unknown all that `outcomes` disagree on, of which the first is planned. Gives the lines that their summaries
+    /// share.
+    pub fn blur(&self, planned: &mut Value, outcomes: &[Value]) -> Result<String> {
+        let Some((first, others)) = outcomes.split_first() else { return Ok(String::new()) };
+        let mut shared = planned.get(summary::NAME).as_str().unwrap_or_default().to_owned();
+        let others: Vec<&Value> = others.iter().filter(|other| *other != first).collect();
+        if others.is_empty() {
+            return Ok(shared);
+        }
+        let (mut plan, unredacted) = (self.of(first)?.0, self.unredacted(first)?);
+        for other in others {
+            let mut other_plan = self.of(other)?.0;
+            let lines: BTreeSet<&str> = other_plan.get(summary::NAME).as_str().unwrap_or_default().lines().collect();
+            shared = shared.split_inclusive('\n').filter(|line| lines.contains(line.trim_end_matches('\n'))).collect();
+            share_texts([&mut *planned, &mut plan, &mut other_plan]);
+            *planned = blur(&blur(planned, &plan, &other_plan), &unredacted, &self.unredacted(other)?);
+        }
+        Ok(shared)
+    }
+}
+
+/// A random line may by chance be as it was. Which texts a plan lists must not depend on that.
+fn share_texts(plans: [&mut Value; 3]) {
+    let texts = |plan: &Value| plan.get(text_diff::NAME).as_map().cloned().unwrap_or_default();
+    let names: BTreeSet<String> = plans.iter().flat_map(|plan| texts(plan).into_keys()).collect();
+    for plan in plans.into_iter().filter(|_| !names.is_empty()) {
+        let mut all = texts(plan);
+        for name in &names {
+            all.entry(name.clone()).or_insert(Value::Null);
+        }
+        plan.set(text_diff::NAME, Value::Map(all));
+    }
+}
+
+/// A warning binds nothing, so it can say what `changes` cannot.
+pub fn warn_of_expected(call: &Call, release: &str, cause: &str, summary: &str) {
+    // A heading whose lines have all gone.
+    let lines: Vec<&str> = summary.lines().collect();
+    let has_lines = |index: usize| lines.get(index + 1).is_some_and(|next| next.starts_with(' '));
+    let kept = lines.iter().enumerate().filter(|(index, line)| line.starts_with(' ') || has_lines(*index));
+    let summary: String = kept.map(|(_, line)| format!("  {line}\n")).collect();
+    if !summary.is_empty() {
+        let warning =
+            Diagnostic::warning(format!("Part of the plan for the release {release} is known only after apply"));
+        call.report(
+            warning.detail(format!("{cause} Apart from that, these changes are expected:\n\n{}", summary.trim_end())),
+        );
+    }
+}
+
+/// By their keys, which are known even where a name is not.
+fn due_hooks(all: &Documents, occasion: &str) -> Vec<String> {
+    let of_event = |event: String| {
+        let due = all.values().filter(|hook| hooks::events(hook.manifest.outline()).contains(&event));
+        let names: Vec<String> = due.map(|hook| format!("{}/{}", hook.key.kind, hook.key.name)).collect();
+        (!names.is_empty()).then(|| format!("{event}: {}", names.join(", ")))
+    };
+    ["pre", "post"].into_iter().filter_map(|when| of_event(format!("{when}-{occasion}"))).collect()
+}
+
+/// Their paths. None after an import, since state then lacks the values.
+fn changed_values(prior: &Value, desired: &Value) -> Vec<String> {
+    if !Values::of(prior).is_ok_and(|values| values_digest(&values.merged) == Record::of(prior).values)
+        || Record::of(prior).values == Record::of(desired).values
+    {
+        return Vec::new();
+    }
+    // After a comma, a value of `set_sensitive` would be read as a path.
+    let [old, new] = [prior, desired].map(|chart| {
+        let plain = Value::object(["values", "set"].map(|name| (name, chart.get(name).clone())));
+        Values::of(&plain).map(|values| values.merged).unwrap_or_default()
+    });
+    let mut paths: BTreeSet<String> = values::differing_paths("", &old, &new).into_iter().collect();
+    for (one, other) in [(prior, desired), (desired, prior)] {
+        let changed =
+            one.get("set_sensitive").items().iter().filter(|it| !other.get("set_sensitive").items().contains(it));
+        paths.extend(changed.filter_map(|setting| setting.get("name").as_str()).map(str::to_owned));
+    }
+    paths.into_iter().collect()
+}

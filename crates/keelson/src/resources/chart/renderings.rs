@@ -1,0 +1,244 @@
+//! The runs of Helm for one install or upgrade: the rendering that is applied, and those that it is compared with.
+
+use cluster::Relay;
+use futures_util::future::join_all;
+use tfplugin::{Result, Value};
+
+use super::files::Files;
+use super::helm::Helm;
+use super::lookups::Lookups;
+use super::origins::{self, Evidence, Lines};
+use super::record::{Record, values_digest};
+use super::redaction::printable_notes;
+use super::render::{Renderer, Rendering, kinds_on_offer};
+use super::schema::{flag, text};
+use super::values::Values;
+use super::{own_text, pending, secrets, volatile};
+use crate::decision::Phase;
+use crate::live::Session;
+use crate::object::Address;
+use crate::object::key::Key;
+use crate::resources::bundle::redaction::Origin;
+use crate::resources::bundle::{Engine, Location, Placed, hooks};
+
+pub struct Renderings<'a> {
+    pub engine: &'a Engine,
+    pub session: &'a Session<'a>,
+    pub helm: &'a Helm,
+    pub files: &'a Files,
+    pub prior: &'a Value,
+    /// `prior`, or in a replacement the predecessor's state.
+    pub earlier: &'a Value,
+    pub config: &'a Value,
+    /// An apply must render, whatever is still to come.
+    pub is_plan: bool,
+    pub record: Record,
+    pub revision: i64,
+}
+
+pub struct Outcomes {
+    pub states: Vec<Value>,
+    /// How many of the stand-ins the chart has accepted.
+    pub succeeded: usize,
+}
+
+impl Renderings<'_> {
+    fn may_wait(&self) -> bool {
+        self.is_plan && self.session.phase() != Phase::Apply
+    }
+
+    fn lookups<'r>(&'r self, relay: &'r Relay) -> Lookups<'r> {
+        Lookups { engine: self.engine, relay, earlier: self.earlier, config: self.config }
+    }
+
+    /// `None` if the rendering depends on what the same apply will bring.
+    async fn renderer<'r>(&'r self, relay: &'r Relay) -> Result<Option<Renderer<'r>>> {
+        let Renderings { session, helm, files, prior, earlier, config, revision, .. } = *self;
+        let major_version = helm.major_version().await?;
+        if self.may_wait()
+            && (prior.is_null() && pending::awaits_anything(session, files)
+                || prior.is_null() && flag(earlier, "complete") && pending::looks_up_what_is_remade(files)
+                || pending::awaits_kinds(session, files).await)
+        {
+            return Ok(None);
+        }
+        let (name, namespace, skip_crds) = (text(config, "name"), text(config, "namespace"), flag(config, "skip_crds"));
+        self.lookups(relay).mark_own_objects()?;
+        // Helm applies `crds/` before it renders.
+        relay.announce(if skip_crds { Vec::new() } else { kinds_on_offer(files) });
+        Ok(Some(Renderer { helm, major_version, relay, name, namespace, revision, skip_crds }))
+    }
+
+    /// The attributes of each rendering, of which the first is to be applied. An install reuses the `stored` one. `None` if
+    /// the plan cannot know them.
+    pub async fn all(&self, stored: Option<Value>) -> Result<Option<Vec<Value>>> {
+        let relay = &self.session.relay().await?;
+        let Some(renderer) = self.renderer(relay).await? else { return Ok(None) };
+        Ok(self.render(&renderer, stored).await?.map(|(states, _)| states))
+    }
+
+    /// Whole states, for those of `configs` that the chart accepts.
+    pub async fn with_stand_ins(&self, configs: &[Value]) -> Result<Option<Outcomes>> {
+        let relay = &self.session.relay().await?;
+        let Some(renderer) = &self.renderer(relay).await? else { return Ok(None) };
+        let one = async |config: &Value| {
+            let rendering = renderer.render(self.files.clone(), &Values::of(config)?).await?;
+            let mut state = config.clone();
+            state.set("yaml", rendering.yaml.as_str());
+            self.engine.sources.contents(&state).map(|_| rendering)
+        };
+        let mut accepted: Vec<(&Value, Rendering)> = Vec::new();
+        for pair in configs.chunks(2) {
+            let renderings = join_all(pair.iter().map(&one)).await;
+            accepted.extend(pair.iter().zip(renderings).filter_map(|(config, it)| Some((config, it.ok()?))));
+        }
+        let Some(&(config, _)) = accepted.first() else { return Ok(None) };
+        let record = self.record.clone();
+        let Some((first, evidence)) = Renderings { config, record, ..*self }.render(renderer, None).await? else {
+            return Ok(None);
+        };
+        let (succeeded, named_at_random) =
+            (accepted.len(), first.first().map(Record::of).unwrap_or_default().named_at_random);
+        let mut attributes: Vec<(&Value, Value)> = first.into_iter().map(|state| (config, state)).collect();
+        for (config, rendering) in accepted.into_iter().skip(1) {
+            attributes.push((config, self.state_with(config, &rendering, &evidence, &named_at_random)?));
+        }
+        let whole = |(config, attributes): (&Value, Value)| {
+            let mut state = config.clone();
+            attributes.as_map().into_iter().flatten().for_each(|(name, value)| state.set(name, value.clone()));
+            state
+        };
+        Ok(Some(Outcomes { states: attributes.into_iter().map(whole).collect(), succeeded }))
+    }
+
+    async fn render(&self, renderer: &Renderer<'_>, stored: Option<Value>) -> Result<Option<(Vec<Value>, Evidence)>> {
+        let Renderings { engine, session, files, earlier, config, .. } = *self;
+        let (relay, namespace, values) = (renderer.relay, renderer.namespace, &Values::of(config)?);
+        let (lookups, copies) = (self.lookups(relay), volatile::copies(files, values));
+        let with_copies = async |count: usize| {
+            let copies = copies.iter().take(count).map(|(files, values)| renderer.render(files.clone(), values));
+            tokio::join!(renderer.render(files.clone(), values), join_all(copies))
+        };
+        let (mut first, mut others) = with_copies(copies.len()).await;
+        // The values may turn off a subchart, and with it the kinds that it has offered.
+        let offered = if renderer.skip_crds { Vec::new() } else { kinds_on_offer(files) };
+        let kinds = first.as_ref().map_or_else(|_| offered.clone(), |first| first.kinds.clone());
+        if lookups.supply_lost_secrets()? || !offered.iter().all(|kind| kinds.contains(kind)) {
+            relay.announce(kinds);
+            (first, others) = with_copies(copies.len()).await;
+        }
+
+        let own = first.as_ref().ok().and_then(|first| engine.sources.get(&first.yaml).ok());
+        let own = own.and_then(|source| source.documents(Some(namespace)).ok()).unwrap_or_default();
+        let is_own = |key: &Key| own.keys().any(|own| own.is_same_object(key, false));
+        if self.may_wait() && pending::awaits_objects(session, relay, is_own) {
+            return Ok(None);
+        }
+        let is_reinstall = self.record.due.as_deref() == Some("install") && !earlier.is_null();
+        let stored = stored.filter(|_| is_reinstall);
+        let mut renderings = Vec::new();
+        if stored.is_none() {
+            renderings.push(first?);
+            // The third copy may have drawn a number that the chart never can.
+            if self.is_plan && others.iter().take(2).any(Result::is_err) {
+                return Ok(None);
+            }
+            renderings.extend(others.into_iter().flatten());
+        }
+        let without_secrets = self.without_secrets(renderer, &renderings).await;
+        let mut fresh = None;
+        if is_reinstall {
+            lookups.hide_own_objects()?;
+            // A chart that needs its own objects in order to render has no fresh install to compare with.
+            if let (Ok(first), others) = with_copies(1).await {
+                let second = others.into_iter().flatten().next().unwrap_or_else(|| first.clone());
+                fresh = Some([first, second].map(|it| Value::object([("yaml", it.yaml.into())])));
+            }
+        }
+
+        let evidence = self.evidence(renderer, &renderings, &copies, without_secrets).await?;
+        let named_at_random = self.named_at_random(&renderings)?;
+        let state = |rendering| self.state_with(config, rendering, &evidence, &named_at_random);
+        let mut states: Vec<Value> = renderings.iter().map(state).collect::<Result<_>>()?;
+        states.extend(stored.iter().chain(&stored).cloned());
+        if let Some(fresh) = fresh {
+            secrets::add_missing(engine, session, &mut states, &fresh, earlier, namespace).await?;
+        }
+        Ok(Some((states, evidence)))
+    }
+
+    fn lines_of(&self, rendering: &Rendering) -> Option<Lines> {
+        Some(origins::lines_of(&*self.engine.sources.get(&rendering.yaml).ok()?, rendering.fact("notes")))
+    }
+
+    /// The lines that the chart gives for other values in `set_sensitive`, if it accepts those.
+    async fn without_secrets(&self, renderer: &Renderer<'_>, renderings: &[Rendering]) -> Option<Lines> {
+        let config = origins::with_other_secrets(self.config).filter(|_| !renderings.is_empty())?;
+        self.lines_of(&renderer.render(self.files.clone(), &Values::of(&config).ok()?).await.ok()?)
+    }
+
+    /// After this, `lookup` finds nothing.
+    async fn evidence(
+        &self,
+        renderer: &Renderer<'_>,
+        renderings: &[Rendering],
+        copies: &[(Files, Values)],
+        without_secrets: Option<Lines>,
+    ) -> Result<Evidence> {
+        let Renderings { engine, files, prior, config, .. } = *self;
+        let mut public = own_text::lines(files, config);
+        // The copy, so that no random value makes a line public in one plan and not in the next.
+        if let Some((copy, _)) = copies.first().filter(|_| !renderings.is_empty()) {
+            renderer.relay.filter(|_| false);
+            let by_default =
+                Renderer { skip_crds: true, ..*renderer }.render(copy.clone(), &Values::of(&Value::Null)?).await;
+            public.extend(by_default.ok().and_then(|rendering| self.lines_of(&rendering)).into_iter().flatten());
+        }
+        let is_in_doubt = origins::has_secrets(config) && without_secrets.is_none();
+        Ok(Evidence {
+            public,
+            without_secrets,
+            otherwise: if is_in_doubt { Origin::MaybeSensitive } else { Origin::User },
+            earlier: origins::rendered(prior, &*engine.sources.get(text(prior, "yaml"))?).origins,
+        })
+    }
+
+    /// The numbers of the hooks whose names differ between the renderings.
+    fn named_at_random(&self, renderings: &[Rendering]) -> Result<Vec<usize>> {
+        let sources = renderings.iter().map(|it| self.engine.sources.get(&it.yaml)).collect::<Result<Vec<_>>>()?;
+        let mut numbers = Vec::new();
+        for (index, (manifest, location)) in sources.first().map_or(&[][..], |first| first.placed()).iter().enumerate()
+        {
+            let name = Address::of(manifest.outline()).name;
+            let differs = |(other, _): &Placed| Address::of(other.outline()).name != name;
+            if let Location::Template { number, .. } = location
+                && !hooks::events(manifest.outline()).is_empty()
+                && sources.iter().any(|source| source.placed().get(index).is_some_and(differs))
+            {
+                numbers.push(*number);
+            }
+        }
+        Ok(numbers)
+    }
+
+    fn state_with(
+        &self,
+        config: &Value,
+        rendering: &Rendering,
+        evidence: &Evidence,
+        named_at_random: &[usize],
+    ) -> Result<Value> {
+        let mut state = Value::object([
+            ("yaml", rendering.yaml.as_str().into()),
+            ("revision", self.revision.into()),
+            ("chart_version", rendering.fact("version").into()),
+            ("app_version", rendering.fact("appVersion").into()),
+        ]);
+        let (values, named_at_random) = (values_digest(&Values::of(config)?.merged), named_at_random.to_vec());
+        let mut record = Record { values, named_at_random, ..self.record.clone() };
+        let notes = printable_notes(self.engine, rendering.fact("notes"), &rendering.yaml, config);
+        evidence.note(&mut record, &*self.engine.sources.get(&rendering.yaml)?, &notes);
+        record.store(&mut state);
+        Ok(state)
+    }
+}
