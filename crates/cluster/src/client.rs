@@ -263,8 +263,8 @@ impl Client {
         let (head, body) = response.into_parts();
         let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         let error = self.refusal(request, head.status.as_u16(), &self.read_to_end(request, &head.headers, body).await?);
-        if let Some((handler, status)) = self.on_remark.as_ref().zip(error.status()) {
-            handler(&status.message);
+        if let Some((handler, remark)) = self.on_remark.as_ref().zip(error.remark()) {
+            handler(remark);
         }
         Err(Failure { error, retry_after: seconds.map(Duration::from_secs) })
     }

@@ -80,6 +80,15 @@ impl Error {
         }
     }
 
+    /// The words of the server, or of a gateway before it, that the error repeats.
+    pub(crate) fn remark(&self) -> Option<&str> {
+        match self {
+            Error::Api(status) => Some(&status.message),
+            Error::Unauthorized { said, .. } | Error::Foreign { said, .. } => Some(&said.0),
+            _ => None,
+        }
+    }
+
     /// Whether the write carried a stale `resourceVersion`. A dispute between field managers is not that.
     pub fn is_conflict(&self) -> bool {
         self.status().is_some_and(|status| status.reason == "Conflict") && !self.is_field_conflict()

@@ -18,8 +18,8 @@ pub fn now() -> u64 {
 }
 
 pub fn parse(text: &str) -> Result<Duration, String> {
-    let duration = humantime::parse_duration(text)
-        .map_err(|_| format!("{text:?} is not a duration such as \"90s\" or \"1h30m\""))?;
+    let duration =
+        humantime::parse_duration(text).map_err(|_| "It is not a duration such as \"90s\" or \"1h30m\"".to_owned())?;
     Ok(duration.min(LONGEST))
 }
 

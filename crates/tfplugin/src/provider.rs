@@ -1,5 +1,6 @@
 //! The traits that a provider implements.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -18,6 +19,7 @@ pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 pub struct Call {
     diagnostics: Arc<Mutex<Vec<Diagnostic>>>,
     filters: Arc<Mutex<Vec<Filter>>>,
+    extensions: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
     stop: CancellationToken,
     pub(crate) has_applied: Arc<AtomicBool>,
 }
@@ -47,6 +49,17 @@ impl Call {
     /// Has `filter` rewrite each diagnostic as it leaves, whenever it was reported, and the call's own error too.
     pub fn filter(&self, filter: impl Fn(Diagnostic) -> Diagnostic + Send + 'static) {
         self.filters.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(filter));
+    }
+
+    /// The call's one value of this type, which `make` gives on first use.
+    pub fn extension<T: Any + Send + Sync>(&self, make: impl FnOnce() -> Arc<T>) -> Arc<T> {
+        let mut extensions = self.extensions.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = extensions.iter().find_map(|extension| extension.clone().downcast().ok()) {
+            return found;
+        }
+        let made = make();
+        extensions.push(made.clone());
+        made
     }
 
     pub fn take_diagnostics(&self) -> Vec<Diagnostic> {

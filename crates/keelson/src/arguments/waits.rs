@@ -4,8 +4,9 @@ use regex::Regex;
 use tfplugin::schema::{Attribute, Block, NestedBlock};
 use tfplugin::{Call, Diagnostic, Path, Type, Value};
 
+use crate::catalog::Printable;
 use crate::catalog::readiness::{self, Verdict};
-use crate::object::{field_path, secret};
+use crate::object::{field_path, free_text, secret};
 use crate::{Json, timeouts};
 
 pub fn block(description: &'static str) -> NestedBlock {
@@ -59,7 +60,12 @@ impl Goal {
             match (field_path::parse(field), pattern) {
                 (Ok(field), Ok(pattern)) => goal.fields.push((field, pattern)),
                 (Err(why), _) => refuse(path.field("fields"), format!("{field:?} is not a field path: {why}.")),
-                (_, Err(why)) => refuse(path.field("fields"), format!("The pattern for {field} is not valid: {why}")),
+                (_, Err(error)) => {
+                    // The lines before the last repeat the pattern.
+                    let error = error.to_string();
+                    let why = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+                    refuse(path.field("fields"), format!("The pattern for {field} is not valid: {why}"));
+                }
             }
         }
         if errors.is_empty() { Ok(Some(goal)) } else { Err(errors) }
@@ -103,8 +109,23 @@ fn judge_field(live: &Json, path: &Path, pattern: Option<&Regex>) -> Verdict {
     };
     let is_secret =
         secret::members(live).contains(&top) || path.0.last().and_then(field_path::name) == Some(secret::LAST_APPLIED);
-    let seen = if is_secret { "has a value".to_owned() } else { format!("is {text:?}") };
-    Verdict::ready_if(pattern.is_match(&text), format!("{path} {seen}, which does not match {:?}", pattern.as_str()))
+    let quoted = |text: &str| match is_printable(live, path) {
+        true => format!("\"{text}\""),
+        false => format!("\"{}\"", free_text::mark(text)),
+    };
+    let seen = if is_secret { "has a value".to_owned() } else { format!("is {}", quoted(&text)) };
+    Verdict::ready_if(
+        pattern.is_match(&text),
+        format!("{path} {seen}, which does not match {}", quoted(pattern.as_str())),
+    )
+}
+
+/// A phase, and a condition's type, status and reason, are a controller's own words.
+fn is_printable(live: &Json, path: &Path) -> bool {
+    let names: Vec<&str> = path.0.iter().filter_map(field_path::name).collect();
+    let place = names.iter().fold(Printable::of(live, &Json::Null), |place, name| place.member(name));
+    matches!(names[..], ["status", "phase"] | ["status", "conditions", "type" | "status" | "reason"])
+        || field_path::get(live, &path.0).as_str().is_none_or(|text| place.allows(text))
 }
 
 pub fn validate(call: &Call, config: &Value) {

@@ -13,12 +13,14 @@ use super::hidden_values::HiddenValues;
 use super::ledger::Ledger;
 use super::listings::Listings;
 use super::owned_data::OwnedData;
+use super::planned_crds::PlannedCrds;
 use crate::ownership::tags::Ignored;
 
 #[derive(Default)]
 pub struct Context {
     configured: Mutex<Configured>,
     pub(super) ledger: Ledger,
+    pub(super) planned_crds: PlannedCrds,
     pub(super) owned_data: OwnedData,
     pub(super) hidden_values: HiddenValues,
     /// The provider argument.

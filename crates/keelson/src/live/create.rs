@@ -109,12 +109,12 @@ impl Session<'_> {
         if creation.verb == Verb::Apply {
             body = self.schemas(&object.resource, None).await?.fit(&object.resource, body);
         }
-        let client = self.about(&[&body]).client;
+        let client = &self.about(&[&body]).client;
         Ok(client.has_created(object, &body, options, &(since..=until), creation.verb == Verb::Apply).await?)
     }
 
     /// Asks for something that the server does not store, such as a service account's token.
     pub async fn request(&self, subresource: &ObjectRef, body: &Json) -> Result<Json, Failure> {
-        Ok(self.unless_stopped(self.client.post(subresource, body)).await??)
+        Ok(self.unless_stopped(self.about(&[body]).client.post(subresource, body)).await??)
     }
 }

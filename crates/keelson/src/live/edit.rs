@@ -66,7 +66,8 @@ impl Session<'_> {
         let (patch, options) = (json!({"metadata": {"annotations": {key: null}}}), self.write_options(manager));
         let work = async {
             let Some(resource) = self.client.resolve(&address.api_version, &address.kind).await? else { return Ok(()) };
-            self.client
+            self.about(&[])
+                .client
                 .without_warnings()
                 .patch(&address.object(resource), PatchKind::Merge, &patch, &options)
                 .await
@@ -126,14 +127,18 @@ impl Session<'_> {
                 (PatchKind::Apply, nulls::unmarked(fields), force)
             }
             Edit::Subresource(name, whole) => {
-                return Ok(self.about(&[live]).client.replace(&object.subresource(name), &whole, &options).await?);
+                return Ok(self
+                    .about(&[live, &whole])
+                    .client
+                    .replace(&object.subresource(name), &whole, &options)
+                    .await?);
             }
         };
         put(&mut body, &["metadata", "resourceVersion"], live["metadata"]["resourceVersion"].clone());
         self.check_scale_down(object, live, &body, manager).await?;
         self.hide(|secrets| secrets.add_written(live, &body));
         self.note_schemas(live).await;
-        let client = self.about(&[live, &body]).client;
+        let client = &self.about(&[live, &body]).client;
         let reply = client.patch(object, kind, &body, &WriteOptions { force, ..options }).await?;
         self.hide(|secrets| secrets.add_object(&reply));
         Ok(reply)

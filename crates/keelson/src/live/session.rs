@@ -1,16 +1,20 @@
 //! One call's dealings with the cluster.
 
+use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cluster::{Client, ObjectRef, WriteOptions};
-use tfplugin::{Call, Diagnostic, Result};
+use tfplugin::{Call, Diagnostic, Result, Value};
 
 use super::Context;
 use super::dry_run::{AccessCache, ActiveDryRun};
-use super::redaction::Secrets;
+use super::redaction::{Redaction, Secrets};
 use super::room::Room;
 use crate::Json;
+use crate::catalog::Printable;
 use crate::decision::Phase;
+use crate::object::free_text;
+use crate::ownership::overrides::Overridden;
 
 #[derive(Clone)]
 pub struct Session<'a> {
@@ -21,7 +25,7 @@ pub struct Session<'a> {
     pub dry_run: bool,
     /// Its reads may be answered from a list.
     pub(super) is_refresh: bool,
-    pub(super) secrets: Arc<Mutex<Secrets>>,
+    pub(super) redaction: Arc<Redaction>,
     pub(super) access_cache: Arc<AccessCache>,
     pub(super) room: Arc<Room>,
     pub(super) active_dry_run: Option<Arc<ActiveDryRun>>,
@@ -38,14 +42,13 @@ impl<'a> Session<'a> {
             client: context.client(call)?,
             dry_run: false,
             is_refresh: false,
-            secrets: Arc::default(),
+            redaction: Redaction::of(call),
             access_cache: context.access_cache(),
             room: Arc::default(),
             active_dry_run: None,
             aside: Call::default(),
         };
-        let secrets = session.secrets.clone();
-        call.filter(move |diagnostic| secrets.lock().unwrap_or_else(PoisonError::into_inner).redact(diagnostic));
+        session.redaction.show_values_by_default(context.shows_values(&Value::Null));
         Ok(session)
     }
 
@@ -60,18 +63,16 @@ impl<'a> Session<'a> {
 
     /// Notes values to redact. Those of a Secret that is read or written are noted unasked.
     pub fn hide(&self, note: impl FnOnce(&mut Secrets)) {
-        note(&mut self.secrets.lock().unwrap_or_else(PoisonError::into_inner));
+        self.redaction.hide(note);
     }
 
-    /// The session for a write. If one of these objects has a secret, nothing that the server quotes is passed on.
-    pub(super) fn about(&self, objects: &[&Json]) -> Session<'a> {
-        let mut session = self.clone();
-        if objects.iter().any(|it| self.secrets.lock().unwrap_or_else(PoisonError::into_inner).are_in(it)) {
-            let secrets = self.secrets.clone();
-            let note = move |remark: &str| secrets.lock().unwrap_or_else(PoisonError::into_inner).add_remark(remark);
-            session.client = self.client.on_remark(note);
-        }
-        session
+    /// The session for a write. These objects decide how much of the server's answer is passed on.
+    pub(super) fn about<'o>(&self, objects: &[&'o Json]) -> About<'a, 'o> {
+        let remarks = Arc::<Mutex<Vec<String>>>::default();
+        let heard = remarks.clone();
+        let note = move |remark: &str| heard.lock().unwrap_or_else(PoisonError::into_inner).push(remark.to_owned());
+        let session = Session { client: self.client.on_remark(note), ..self.clone() };
+        About { session, objects: objects.to_vec(), remarks }
     }
 
     /// A session that finds out whether the server would accept a write, and stores nothing.
@@ -81,11 +82,7 @@ impl<'a> Session<'a> {
 
     /// Logs at `info`, redacted as a diagnostic would be.
     pub(super) fn log(&self, line: String) {
-        if !log::log_enabled!(log::Level::Info) {
-            return;
-        }
-        let secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
-        log::info!("{}", secrets.redact(Diagnostic::error("").detail(line)).detail);
+        log::info!("{}", self.redaction.scrub(&line));
     }
 
     /// Gives up `work` when the user interrupts. Not for writes, whose outcome must reach state.
@@ -102,7 +99,14 @@ impl<'a> Session<'a> {
     }
 
     /// Warns of the configured values that the server did not store, if there are any.
-    pub fn report_overrides(&self, object: &ObjectRef, lines: &[String]) {
+    pub fn report_overrides(&self, object: &ObjectRef, overrides: &[Overridden]) {
+        let heading = serde_json::json!({"apiVersion": object.resource.api_version, "kind": object.resource.kind});
+        let line = |overridden: &Overridden| {
+            let top = Printable::of(&heading, &Json::Null);
+            let place = overridden.names.iter().fold(top, |place, name| place.member(name));
+            overridden.line(|value| with_free_text_marked(value, place).to_string())
+        };
+        let lines: Vec<String> = overrides.iter().map(line).collect();
         if !lines.is_empty() {
             self.call.report(Diagnostic::warning(format!("The cluster changed values of {object}")).detail(format!(
                 "The API server or an admission webhook did not store these as configured:\n\n  {}\n\n\
@@ -110,5 +114,38 @@ impl<'a> Session<'a> {
                 lines.join("\n  ")
             )));
         }
+    }
+}
+
+fn with_free_text_marked<'a>(value: &'a Json, place: Printable<'a>) -> Json {
+    match value {
+        Json::String(text) if !place.allows(text) => free_text::mark(text).into(),
+        Json::Array(items) => items.iter().map(|item| with_free_text_marked(item, place)).collect(),
+        Json::Object(members) => {
+            members.iter().map(|(name, it)| (name.clone(), with_free_text_marked(it, place.member(name)))).collect()
+        }
+        other => other.clone(),
+    }
+}
+
+/// A session for writes of some objects. It judges the server's remarks as it is dropped, so it needs no copy of them.
+pub(super) struct About<'a, 'o> {
+    session: Session<'a>,
+    objects: Vec<&'o Json>,
+    remarks: Arc<Mutex<Vec<String>>>,
+}
+
+impl<'a> Deref for About<'a, '_> {
+    type Target = Session<'a>;
+
+    fn deref(&self) -> &Session<'a> {
+        &self.session
+    }
+}
+
+impl Drop for About<'_, '_> {
+    fn drop(&mut self) {
+        let remarks = self.remarks.lock().unwrap_or_else(PoisonError::into_inner);
+        self.session.redaction.add_remarks(&remarks, &self.objects);
     }
 }

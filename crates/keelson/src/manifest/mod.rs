@@ -7,11 +7,13 @@
 //! | `empty_values`, `dependent_defaults` | What nulls and empty values mean; defaults that an edit outdates |
 //! | `view`, `drift` | What the configured fields are now, and how that differs from our last write |
 //! | `other_managers`, `writers` | Which of them another field manager has changed, and the evidence on which it keeps one |
+//! | `openapi`, `crd_schema` | What a kind's schema allows, as the server publishes it or as a CRD in the plan has it |
 //! | `quantities` | Where another spelling of an amount is no change |
 //! | `edit` | What an update removes and sets, whom that offends, and whether it takes a replacement |
 //! | `private_state` | All that must be stored beside a manifest |
 
 pub mod content;
+pub mod crd_schema;
 mod defaults;
 pub mod dependent_defaults;
 mod drift;

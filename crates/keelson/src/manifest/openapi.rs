@@ -47,6 +47,11 @@ impl<'a> Schema<'a> {
         Some(Schema { all, node, is_built_in: BUILT_IN.iter().any(|prefix| name.starts_with(prefix)) })
     }
 
+    /// From [`crd_schema::of`](super::crd_schema::of).
+    pub fn of(node: &'a Json) -> Schema<'a> {
+        Schema { all: &Json::Null, node, is_built_in: false }
+    }
+
     pub fn as_json(self) -> &'a Json {
         self.node
     }

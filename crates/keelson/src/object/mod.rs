@@ -7,6 +7,7 @@ pub mod address;
 pub mod crd;
 pub mod depth;
 pub mod field_path;
+pub mod free_text;
 pub mod key;
 pub mod list_placeholders;
 pub mod meaning;

@@ -11,7 +11,8 @@ pub const HIDDEN: &str = "(sensitive)";
 /// kubectl's copy of what it applied. On a Secret it holds the values.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
-const METADATA: [&str; 13] = [
+/// The members of any object's metadata, but for its labels and annotations.
+pub const METADATA: [&str; 13] = [
     "name",
     "generateName",
     "namespace",

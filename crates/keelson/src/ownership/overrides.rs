@@ -48,6 +48,34 @@ struct Item {
     change: Option<Change>,
 }
 
+/// A value that we asked for, and that the server did not store.
+#[derive(PartialEq)]
+pub struct Overridden {
+    path: String,
+    /// The members on the way to it.
+    pub names: Vec<String>,
+    outcome: Outcome,
+}
+
+#[derive(PartialEq)]
+enum Outcome {
+    Value { asked: Json, got: Json },
+    Secret,
+    ItemDropped,
+}
+
+impl Overridden {
+    pub fn line(&self, print: impl Fn(&Json) -> String) -> String {
+        let path = &self.path;
+        match &self.outcome {
+            Outcome::Value { asked, got: Json::Null } => format!("{path}: {} was dropped", print(asked)),
+            Outcome::Value { asked, got } => format!("{path}: {} became {}", print(asked), print(got)),
+            Outcome::Secret => format!("{path}: the secret value was changed"),
+            Outcome::ItemDropped => format!("{path} was dropped"),
+        }
+    }
+}
+
 impl Overrides {
     /// What turned `asked` into `got`. Values under the top-level members named in `secret` are kept only as digests.
     pub fn between(asked: &Json, got: &Json, secret: &[&str]) -> Overrides {
@@ -78,19 +106,20 @@ impl Overrides {
         }
     }
 
-    /// A line for each value that we asked for and the server really changed or dropped, and had not `earlier`.
+    /// Each value that we asked for and the server really changed or dropped, and had not `earlier`.
     /// Respellings, dropped zeros, additions and filled-in blanks are left out, and so are secret values.
-    pub fn since(&self, earlier: &Overrides) -> Vec<String> {
-        let (mut lines, mut known) = (Vec::new(), Vec::new());
-        self.describe("", &mut lines);
-        earlier.describe("", &mut known);
-        lines.retain(|line| !known.contains(line));
-        lines
+    pub fn since(&self, earlier: &Overrides) -> Vec<Overridden> {
+        let (mut found, mut known) = (Vec::new(), Vec::new());
+        self.describe("", &[], &mut found);
+        earlier.describe("", &[], &mut known);
+        found.retain(|overridden| !known.contains(overridden));
+        found
     }
 
-    fn describe(&self, path: &str, lines: &mut Vec<String>) {
+    fn describe(&self, path: &str, names: &[String], found: &mut Vec<Overridden>) {
         for (name, change) in &self.0 {
-            change.describe(&if path.is_empty() { name.clone() } else { format!("{path}.{name}") }, lines);
+            let path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
+            change.describe(&path, &[names, std::slice::from_ref(name)].concat(), found);
         }
     }
 }
@@ -128,21 +157,23 @@ impl Change {
         }
     }
 
-    fn describe(&self, path: &str, lines: &mut Vec<String>) {
+    fn describe(&self, path: &str, names: &[String], found: &mut Vec<Overridden>) {
+        let at = |path: &str, outcome| Overridden { path: path.to_owned(), names: names.to_vec(), outcome };
         match self {
             Change::Value { asked, got } if asked.is_null() || asked == "" || same_meaning(asked, got) => {}
-            Change::Value { asked, got: Json::Null } => lines.push(format!("{path}: {asked} was dropped")),
-            Change::Value { asked, got } => lines.push(format!("{path}: {asked} became {got}")),
+            Change::Value { asked, got } => {
+                found.push(at(path, Outcome::Value { asked: asked.clone(), got: got.clone() }))
+            }
             Change::Secret { asked: false, .. } => {}
-            Change::Secret { .. } => lines.push(format!("{path}: the secret value was changed")),
-            Change::Members(changes) => changes.describe(path, lines),
+            Change::Secret { .. } => found.push(at(path, Outcome::Secret)),
+            Change::Members(changes) => changes.describe(path, names, found),
             Change::Items { got, dropped } => {
                 for item in got {
                     if let (Some(index), Some(change)) = (item.from, &item.change) {
-                        change.describe(&format!("{path}[{index}]"), lines);
+                        change.describe(&format!("{path}[{index}]"), names, found);
                     }
                 }
-                lines.extend(dropped.iter().map(|(index, _)| format!("{path}[{index}] was dropped")));
+                found.extend(dropped.iter().map(|(index, _)| at(&format!("{path}[{index}]"), Outcome::ItemDropped)));
             }
         }
     }
@@ -266,8 +297,9 @@ mod tests {
         let asked =
             json!({"a": {"cpu": "0.5", "memory": "1Gi", "off": false, "lost": 7, "ip": ""}, "data": {"k": "hunter2"}});
         let got = json!({"a": {"cpu": "500m", "memory": "2Gi", "new": 1, "ip": "::1"}, "data": {"k": "hunter3", "new": "hunter4"}});
+        let overrides = Overrides::between(&asked, &got, &["data"]).since(&Overrides::default());
         assert_eq!(
-            Overrides::between(&asked, &got, &["data"]).since(&Overrides::default()),
+            Vec::from_iter(overrides.iter().map(|it| it.line(Json::to_string))),
             ["a.lost: 7 was dropped", r#"a.memory: "1Gi" became "2Gi""#, "data.k: the secret value was changed"]
         );
     }

@@ -16,7 +16,7 @@ use crate::catalog::unions::{self, Excluded};
 use crate::catalog::{Destination, Field, Table, lifecycle};
 use crate::object::merge::{lay_over, patch};
 use crate::object::secret;
-use crate::ownership::overrides::Overrides;
+use crate::ownership::overrides::{Overridden, Overrides};
 use crate::ownership::{Owners, TYPED_MANAGER};
 use crate::ownership_record::OwnershipRecord;
 
@@ -117,9 +117,9 @@ impl<'a> Write<'a> {
         Some(patch)
     }
 
-    /// The new private state, given the object before an update and the server's reply. Also gives a line for each
+    /// The new private state, given the object before an update and the server's reply. Also gives each
     /// configured value that the server has overridden and had not before.
-    pub fn learn(mut self, live: Option<&Json>, reply: &Json) -> (TypedPrivate, Vec<String>) {
+    pub fn learn(mut self, live: Option<&Json>, reply: &Json) -> (TypedPrivate, Vec<Overridden>) {
         let Write { table, planned, config, .. } = self;
         let fields = table.fields();
         let got = table.read(reply, planned);

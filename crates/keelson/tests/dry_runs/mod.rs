@@ -2,6 +2,7 @@
 
 mod bundles;
 mod clashes;
+mod crds;
 mod foresight;
 mod mistakes;
 mod patchers;

@@ -146,7 +146,7 @@ fn bad_settings_are_refused_with_no_cluster() {
             "The pattern for status.phase is not valid",
         ),
         (format!("{good}\nwait {{\ncondition {{ status = \"True\" }}\n}}"), "A condition needs a type"),
-        (format!("{good}\ntimeouts {{ create = \"soon\" }}"), "\"soon\" is not a duration"),
+        (format!("{good}\ntimeouts {{ create = \"soon\" }}"), "It is not a duration"),
         (format!("{good}\nmanifest_wo = {{ kind = \"Secret\" }}"), "belong in manifest"),
     ];
     let resource = |(index, (body, _))| format!("resource \"kubernetes_manifest\" \"r{index}\" {{\n{body}\n}}\n");

@@ -73,7 +73,7 @@ fn fields_and_conditions_are_watched_and_a_stale_status_does_not_count() {
 
     let run = stack.set("buoy", buoys.buoy(json!({"colour": "blue"}))).set("patience", "1s").apply_fails();
     assert_eq!(run.text.matches("its status is about generation 1, not 2").count(), 2, "{}", run.text);
-    run.assert_says("spec.colour is \"blue\", which does not match \"red\"");
+    run.assert_says("spec.colour is \"(hidden)\", which does not match \"(hidden)\"");
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod bytes;
 mod errors;
+mod free_text;
+mod left_out;
 mod lists;
 mod moves;
 mod sensitive_fields;

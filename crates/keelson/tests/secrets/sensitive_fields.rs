@@ -9,6 +9,7 @@ use crate::manifest::support::{assert_hides, container};
 const HCL: &str = r#"
     variable "token" { sensitive = true }
     variable "fields" { type = list(string) }
+    provider "kubernetes" { show_values = true }
     variable "label" { default = "a" }
     variable "claim" { default = {} }
     resource "terraform_data" "name" { input = "TOKEN" }

@@ -28,7 +28,9 @@ pub(super) fn find_violation_or_false_alarm(run: &Run) -> Option<String> {
 pub(super) const FALSE_ALARM: &str = "the plan warned of a write that the apply then made";
 
 pub(super) fn has_alarm(output: &str) -> bool {
-    ["A dry run found this", "Two resources would create"].iter().any(|words| output.contains(words))
+    ["A dry run found this", "Two resources would create", "the CRDs that this plan writes"]
+        .iter()
+        .any(|words| output.contains(words))
 }
 
 /// For resources with the legacy type system, Terraform only logs what is otherwise an error.

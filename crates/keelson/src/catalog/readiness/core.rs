@@ -4,6 +4,7 @@ use cluster::quantity;
 
 use super::{Verdict, condition, reason_and_message};
 use crate::Json;
+use crate::object::free_text;
 
 fn phase(object: &Json) -> &str {
     object["status"]["phase"].as_str().unwrap_or("Pending")
@@ -28,14 +29,23 @@ pub fn pod_trouble(pod: &Json) -> Option<String> {
         let exit = state["terminated"]["exitCode"].as_i64().filter(|&code| code != 0);
         match (state.get("waiting"), exit) {
             (Some(waiting), _) => Some(format!("container {name}: {}", reason_and_message(waiting))),
-            (_, Some(code)) => {
-                Some(format!("container {name} exited with {code}: {}", reason_and_message(&state["terminated"])))
-            }
+            (_, Some(code)) => Some(format!("container {name} exited with {code}: {}", ending(&state["terminated"]))),
             _ => None,
         }
     });
     let unmet = |name| condition(pod, name).filter(|unmet| unmet["status"] == "False" && phase(pod) != "Succeeded");
     of_a_container.or_else(|| unmet("PodScheduled").or_else(|| unmet("Ready")).map(reason_and_message))
+}
+
+/// Unless the container could not start, the message is its program's own output, which may hold anything.
+fn ending(terminated: &Json) -> String {
+    let reason = terminated["reason"].as_str().unwrap_or("Error");
+    match terminated["message"].as_str().filter(|message| !message.is_empty()) {
+        Some(output) if !matches!(reason, "StartError" | "ContainerCannotRun") => {
+            format!("{reason}: {}", free_text::mark(output))
+        }
+        _ => reason_and_message(terminated),
+    }
 }
 
 pub fn volume(object: &Json) -> Verdict {

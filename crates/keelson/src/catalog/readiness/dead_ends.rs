@@ -2,7 +2,8 @@
 
 use super::{Verdict, job};
 use crate::Json;
-use crate::object::{group_kind, items};
+use crate::catalog::Printable;
+use crate::object::{free_text, group_kind, items};
 
 /// Why an object will never change again, whatever is awaited of it.
 pub fn failed_for_good(object: &Json) -> Option<String> {
@@ -26,7 +27,10 @@ pub fn unusable_image(object: &Json, pod: &Json) -> Option<String> {
             };
             let is_invalid = |status: &&Json| status["state"]["waiting"]["reason"] == "InvalidImageName";
             let status = items(&pod["status"][statuses]).iter().filter(is_invalid).find(|status| is_wanted(status))?;
-            Some(format!("{} is not the name of an image (InvalidImageName)", status["image"]))
+            let image = status["image"].as_str()?;
+            let is_printable = Printable::of(pod, &Json::Null).member("image").allows(image);
+            let image = if is_printable { image.to_owned() } else { free_text::mark(image) };
+            Some(format!("\"{image}\" is not the name of an image (InvalidImageName)"))
         },
     )
 }

@@ -3,6 +3,7 @@
 //! A family passes its real write code to [`Session::dry_run`], so a dry run cannot differ from the apply.
 
 mod access_cache;
+mod crd_check;
 mod deadline;
 mod name_clashes;
 mod replacement;

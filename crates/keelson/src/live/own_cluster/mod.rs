@@ -12,7 +12,7 @@ use tfplugin::schema::{IdentitySchema, Schema};
 use tfplugin::{Call, Change, ImportTarget, Instance, MoveSource, Plan, PlanRequest, Resource, Result, Value};
 
 pub use self::check::StoredObject;
-use super::{Context, Session};
+use super::{Context, Redaction, SHOW_VALUES, Session};
 use crate::Json;
 use crate::cluster_id::ClusterId;
 
@@ -33,6 +33,11 @@ fn record(cluster: Option<&ClusterId>, private: &mut Vec<u8>) {
 }
 
 impl OnOwnCluster {
+    /// Lets the `show_values` of a configuration or a state decide what the call's messages print.
+    fn heed_show_values(&self, call: &Call, resource: &Value) {
+        Redaction::of(call).show_values(self.context.shows_values(resource) && !resource.get(SHOW_VALUES).is_unknown());
+    }
+
     /// Takes the recorded cluster out of `prior`, and fails if the plan is known to be for another.
     async fn begin_plan(&self, call: &Call, prior: &mut Instance) -> Result<Option<ClusterId>> {
         let Some(recorded) = ClusterId::take_from(&mut prior.private) else { return Ok(None) };
@@ -56,6 +61,7 @@ impl OnOwnCluster {
 #[async_trait]
 impl Resource for OnOwnCluster {
     async fn read(&self, call: &Call, mut current: Instance) -> Result<Option<Instance>> {
+        self.heed_show_values(call, &current.value);
         let recorded = ClusterId::take_from(&mut current.private);
         let session = Session::open(&self.context, call).ok();
         let (mut objects, mut accepted) = (Vec::new(), None);
@@ -86,6 +92,7 @@ impl Resource for OnOwnCluster {
     }
 
     async fn plan(&self, call: &Call, mut request: PlanRequest) -> Result<Plan> {
+        self.heed_show_values(call, &request.config);
         let mut cluster = self.begin_plan(call, &mut request.prior).await?;
         // A tainted resource is planned as a first create, and its destroy step gets only this plan's private state.
         // Its refresh has checked the cluster.
@@ -98,6 +105,7 @@ impl Resource for OnOwnCluster {
     }
 
     async fn plan_destroy(&self, call: &Call, mut prior: Instance) -> Result<Vec<u8>> {
+        self.heed_show_values(call, &prior.value);
         let cluster = self.begin_plan(call, &mut prior).await?;
         let mut private = self.resource.plan_destroy(call, prior).await?;
         record(cluster.as_ref(), &mut private);
@@ -105,6 +113,7 @@ impl Resource for OnOwnCluster {
     }
 
     async fn create(&self, call: &Call, mut change: Change) -> Result<Instance> {
+        self.heed_show_values(call, &change.planned.value);
         if let Some(recorded) = ClusterId::take_from(&mut change.planned.private) {
             Session::open(&self.context, call)?.check_replacement(&recorded).await?;
         }
@@ -116,6 +125,7 @@ impl Resource for OnOwnCluster {
     }
 
     async fn update(&self, call: &Call, mut change: Change) -> Result<Instance> {
+        self.heed_show_values(call, &change.planned.value);
         let session = Session::open(&self.context, call)?;
         let recorded = self.begin_write(&session, &mut change).await?;
         let mut updated = self.resource.update(call, change).await?;
@@ -124,6 +134,7 @@ impl Resource for OnOwnCluster {
     }
 
     async fn delete(&self, call: &Call, mut change: Change) -> Result<()> {
+        self.heed_show_values(call, &change.prior);
         self.begin_write(&Session::open(&self.context, call)?, &mut change).await?;
         self.resource.delete(call, change).await
     }

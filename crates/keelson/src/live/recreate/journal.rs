@@ -100,7 +100,7 @@ impl Session<'_> {
 
     pub(super) async fn write_journal(&self, set: &ObjectRef, journal: &Journal) -> Result<(), Failure> {
         let (object, options) = (journal_of(set, SECRET), self.write_options(MANAGER));
-        let client = self.about(&[&journal.set]).client;
+        let client = &self.about(&[&journal.set]).client;
         let metadata = json!({"name": object.name});
         let mut body = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": journal.encode()});
         // Unlike the read of a refresh, this one fails without the right: a journal is of no use unless it can be read.
@@ -122,7 +122,7 @@ impl Session<'_> {
             if let Some((_, stored)) = self.journal_in(set, kind).await? {
                 let uid = uid(&stored).map(str::to_owned);
                 let options = DeleteOptions { uid, dry_run: self.dry_run, ..DeleteOptions::default() };
-                self.client.delete(&journal_of(set, kind), &options).await?;
+                self.about(&[&stored]).client.delete(&journal_of(set, kind), &options).await?;
             }
         }
         Ok(())

@@ -2,9 +2,74 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::*;
+use crate::object::secret::HIDDEN;
 
 fn detail(secrets: &Secrets, text: &str) -> String {
     secrets.redact(Diagnostic::error("No").detail(text)).detail
+}
+
+/// For a call in which the server has said this of an object.
+fn after(remark: &str, object: &Json) -> Redaction {
+    let redaction = Redaction::default();
+    redaction.hide(|secrets| secrets.add_object(object));
+    redaction.add_remarks(&[remark.to_owned()], &[object]);
+    redaction
+}
+
+fn deployment() -> Json {
+    let env = ["swordfish", "name", "value", "true", "0", "nginx", "port", "selector", "ready", "two words", "a\"b c"];
+    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web", "labels": {"app": "shop"}}, "spec": {
+        "template": {"spec": {"containers": [{
+            "name": "app", "image": "docker.io/nginx:1", "args": ["--token=hunter2"],
+            "resources": {"limits": {"cpu": "0.5"}},
+            "env": env.map(|value| json!({"name": "MODE", "value": value})),
+        }]}},
+    }})
+}
+
+#[test]
+fn free_text_is_hidden_unless_values_are_shown() {
+    for remark in [
+        r#"Deployment.apps "web" is invalid: [spec.a: Invalid value: "«unseen»": no, spec.selector: Required value]"#,
+        r#"spec.ports[0].name: Duplicate value: "app", b: Invalid value: -1: must be greater than 0, c: Invalid value: "500m": no"#,
+        r#"spec.a: Unsupported value: "«Alway»": supported values: "Always", "Never""#,
+        r#"spec.a: Invalid value: {"matchLabels":{"app":"shop"}}: no, b: Invalid value: «{"app":"other"}»: no"#,
+        r#"a: Invalid value: v1.X{MatchLabels:map[string]string{"app":"shop"}, More:[]v1.Y(nil)}: field is immutable"#,
+        r#"a: Invalid value: "object": no; expected string, got &{«map[app:other]»}, not &{7} or map[app:shop]"#,
+        r#"Service "web" is invalid: a: Invalid value: "«A»": may not be 'None' when `type` is 'NodePort'"#,
+        r#"a: Invalid value: "«A»": use '-' or '.' (e.g. 'MyName',  or 'my.name', regex used for validation is '[a-z]')"#,
+        r#"admission webhook "a.io" denied the request: «swordfish» and «--token=hunter2» aren't for docker.io/nginx:1"#,
+        r#"admission webhook "a.io" denied the request: '«SWORD»', `«it's»` and <«fish»> in <app>, as 1 < 2 > 0 is true"#,
+        r#"admission webhook "a.io" denied the request: «a"b c» or "«old»" or «c3dvcmRmaXNo» or «two words» in imports"#,
+        r#"deployments.apps "web" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no '«x»'"#,
+        r#"would violate PodSecurity "restricted:latest": (container "app" must set securityContext.capabilities.drop=["ALL"])"#,
+        r#"annotation "app" is deprecated, please use 'spec.ingressClassName' instead"#,
+        r#"Back-off pulling image "docker.io/nginx:1": exec: "«/bin/other»": not found"#,
+    ] {
+        let said = remark.replace(['«', '»'], "");
+        let expected = Vec::from_iter(remark.split(['«', '»']).step_by(2)).join("(hidden)");
+        let ours = |words: &str| format!("\"Ours\" is not ready: {words}.");
+        let redaction = after(&said, &deployment());
+        assert_eq!(redaction.scrub(&ours(&said)), ours(&expected));
+        let detail = redaction.redact(Diagnostic::error("No").detail(&said)).detail;
+        assert_eq!(detail.ends_with(HOW_TO_SEE), said != expected, "{detail}");
+
+        redaction.show_values(true);
+        assert_eq!(redaction.redact(Diagnostic::error("No").detail(&said)).detail, said);
+    }
+}
+
+#[test]
+fn shown_values_have_no_secret_among_them() {
+    let said = r#"denied the request: "app" has swordfish, "SWORD" and "two words""#;
+    let message = format!("{said}; {} and {}", free_text::mark("a swordfish"), free_text::mark("more"));
+    let redaction = Redaction::default();
+    redaction.hide(|secrets| secrets.add(&"swordfish".into()));
+    redaction.add_remarks(&[said.to_owned()], &[&deployment()]);
+    let start = r#"denied the request: "app" has (sensitive), "(sensitive)" and"#;
+    assert_eq!(redaction.scrub(&message), format!(r#"{start} "(hidden)"; (sensitive) and (hidden)"#));
+    redaction.show_values(true);
+    assert_eq!(redaction.scrub(&message), format!(r#"{start} "two words"; a (sensitive) and more"#));
 }
 
 #[test]
@@ -32,11 +97,12 @@ fn a_remark_keeps_its_reasons_and_paths_and_loses_its_values() {
         ".data.a: expected string, got &{«map[b:old]»}; see map[«a:old b:[1]»] and []byte{«0x68, 0x75»}",
         r#"cut short at "«old and é»"#,
     ] {
-        let (said, mut secrets) = (remark.replace(['«', '»'], ""), Secrets::default());
-        secrets.add_remark(&said);
+        let said = remark.replace(['«', '»'], "");
+        let redaction = after(&said, &json!({"apiVersion": "v1", "kind": "Secret"}));
+        redaction.show_values(true);
         let expected: Vec<&str> = remark.split(['«', '»']).step_by(2).collect();
         let ours = |words: &str| format!("Of \"ours\": {words}.\n\nSet \"it\".");
-        let redacted = detail(&secrets, &ours(&said)).replace("(omitted)", &format!("\"{HIDDEN}\""));
+        let redacted = redaction.scrub(&ours(&said)).replace("(omitted)", &format!("\"{HIDDEN}\""));
         assert_eq!(redacted, ours(&expected.join(HIDDEN)));
     }
 }
@@ -75,10 +141,8 @@ fn no_part_of_an_awkward_value_is_left() {
             format!("denied the request: {object} has {unseen:?}"),
             format!("denied the request: {ours} or {encoded} is weak"),
         ] {
-            let mut secrets = Secrets::default();
-            secrets.add_object(&json!({"apiVersion": "v1", "kind": "Secret", "data": {"a": encoded}}));
-            secrets.add_remark(&remark);
-            let left = detail(&secrets, &remark);
+            let secret = json!({"apiVersion": "v1", "kind": "Secret", "data": {"a": encoded}});
+            let left = after(&remark, &secret).scrub(&remark);
             assert!(!left.contains(['Q', 'X', 'Z', 'é', '鍵']) && !left.contains(&encoded), "{remark}\n{left}");
             assert!(left.starts_with(&remark[..4]), "{left}");
         }

@@ -29,13 +29,37 @@ pub async fn clues(session: &Session<'_>, object: &ObjectRef, live: &Json) -> Ve
     if events.iter().any(|event| event["type"] == "Warning") || live.pointer("/spec/template").is_some() {
         events.retain(|event| event["type"] == "Warning");
     }
-    let events = events.iter().rev().map(|event| format!("Event {}", reason_and_message(event)));
-    troubles(live, &pods).into_iter().chain(events.take(MOST_OF_A_SORT)).collect()
+    let line = |event: &Json| {
+        let line = format!("Event {}", reason_and_message(event));
+        note_remarks(session, &line, event, &[live]);
+        line
+    };
+    troubles(session, live, &pods).into_iter().chain(events.iter().rev().take(MOST_OF_A_SORT).map(line)).collect()
+}
+
+/// Has those messages of a status or an event redacted that `text` repeats. They are about these objects.
+pub fn note_remarks(session: &Session<'_>, text: &str, reports: &Json, objects: &[&Json]) {
+    fn collect(json: &Json, text: &str, found: &mut Vec<String>) {
+        if json["message"].as_str().is_some_and(|message| text.contains(message.trim_end_matches('.'))) {
+            // With its reason, a short message is not mistaken for our own words.
+            let whole = reason_and_message(json);
+            let is_whole = text.contains(whole.trim_end_matches('.'));
+            found.extend(if is_whole { Some(whole) } else { json["message"].as_str().map(str::to_owned) });
+        }
+        items(json).iter().chain(members(json).map(|(_, it)| it)).for_each(|part| collect(part, text, found));
+    }
+    let mut remarks = Vec::new();
+    collect(reports, text, &mut remarks);
+    if !remarks.is_empty() {
+        session.hide(|secrets| objects.iter().for_each(|object| secrets.add_object(object)));
+        session.redaction.add_remarks(&remarks, objects);
+    }
 }
 
 /// What keeps the object's pods from being made or from running.
-pub fn troubles(live: &Json, pods: &Listed) -> Vec<String> {
+pub fn troubles(session: &Session<'_>, live: &Json, pods: &Listed) -> Vec<String> {
     let refusal = condition(live, "ReplicaFailure").map(reason_and_message);
+    refusal.iter().for_each(|refusal| note_remarks(session, refusal, &live["status"], &[live]));
     let blindness = (*pods == Err(Unread::Forbidden)).then(|| {
         "Its pods may say why, but these credentials lack the right to list pods in its namespace.".to_owned()
     });
@@ -47,7 +71,9 @@ pub fn troubles(live: &Json, pods: &Listed) -> Vec<String> {
             }
             false => "",
         };
-        Some(format!("Pod {}: {}{advice}", pod["metadata"]["name"].as_str()?, pod_trouble(pod)?))
+        let trouble = pod_trouble(pod)?;
+        note_remarks(session, &trouble, &pod["status"], &[live, pod]);
+        Some(format!("Pod {}: {trouble}{advice}", pod["metadata"]["name"].as_str()?))
     };
     let troubles = pods.iter().flatten().filter_map(trouble).take(MOST_OF_A_SORT);
     refusal.into_iter().chain(blindness).chain(troubles).collect()

@@ -72,7 +72,7 @@ impl Lookout {
                 .report(Diagnostic::warning(format!("{object} has not rolled out on every node")).detail(detail));
             return Sight::End(Verdict::Ready);
         }
-        Sight::Troubles(explain::troubles(live, &pods))
+        Sight::Troubles(explain::troubles(session, live, &pods))
     }
 
     /// A list of nodes can be long, so it is read only for a rollout that stands still.

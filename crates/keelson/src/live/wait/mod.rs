@@ -99,6 +99,9 @@ impl Wait<'_> {
                     judge(current.as_ref())
                 }
             };
+            if let (Verdict::Waiting(why) | Verdict::Failed(why), Some(live)) = (&verdict, &*seen) {
+                explain::note_remarks(session, why, &live["status"], &[live]);
+            }
             match verdict {
                 Verdict::Ready => return Ok(()),
                 Verdict::Waiting(why) => {

@@ -75,7 +75,12 @@ impl Preview<'_> {
         if due.is_empty() || context.phase(call) == Phase::Apply || planned.get("adopt").is_unknown() {
             return;
         }
-        let Ok(session) = &Session::open(context, call) else { return };
+        let Ok(session) = &Session::open(context, call) else {
+            // What `crds/` has never written is someone else's.
+            let is_ours =
+                |it: &Document| !it.is_from_crds() || entry.get(&it.key).is_none_or(|it| it.private_state.written);
+            return self.check_against_crds(due.into_iter().map(|it| &**it).filter(|it| is_ours(it)));
+        };
         documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(document.manifest.outline())));
         let id = prior.value.get("id").as_str().unwrap_or_default();
         let (name, manager) = (&crds::release_name(planned).unwrap_or_default(), &manager(planned));
@@ -88,7 +93,9 @@ impl Preview<'_> {
         self.warn_of_adoption(&steps);
 
         let are_known = ["field_manager", ignored::NAME].iter().all(|name| planned.get(name).is_wholly_known());
-        if are_known && session.sends_dry_runs() {
+        let sends_dry_runs = session.sends_dry_runs();
+        self.check_against_crds(steps.iter().map(|step| step.document));
+        if are_known && sends_dry_runs {
             let earlier = (!prior.value.is_null()).then(|| self::manager(&prior.value).name);
             let ignored = &ignored::patterns(planned);
             let in_the_way = &InTheWay::find(session, id, inventory, documents).await;
@@ -98,6 +105,11 @@ impl Preview<'_> {
                 .dry_run(session, steps)
                 .await;
         }
+    }
+
+    fn check_against_crds<'d>(&self, written: impl Iterator<Item = &'d Document>) {
+        let Planner { context, call, .. } = self.planner;
+        context.check_against_crds(call, written.map(|it| (&it.address, || it.manifest.whole())));
     }
 
     /// A replacement that is not for a taint is planned first as an update, which passes its private state on.

@@ -12,7 +12,7 @@ use super::schema::text;
 use super::values::{self, Values};
 use super::{own_text, source};
 use crate::Json;
-use crate::live::Secrets;
+use crate::live::{Redaction, Secrets};
 use crate::manifest::content;
 use crate::object::members;
 use crate::object::secret::is_secret;
@@ -32,9 +32,10 @@ pub fn sensitive_texts(chart: &Value) -> Secrets {
 
 /// Keeps credentials and `set_sensitive` out of all that the call says.
 pub fn hide_inputs(call: &Call, chart: &Value) {
-    let mut secrets = sensitive_texts(chart);
-    secrets.add(&source::credentials(chart).into());
-    call.filter(move |diagnostic| secrets.redact(diagnostic));
+    Redaction::of(call).hide(|secrets| {
+        secrets.extend(sensitive_texts(chart));
+        secrets.add(&source::credentials(chart).into());
+    });
 }
 
 /// Helm quotes a value that fails the chart's schema, and a template may fail with any text that it has made. So in a

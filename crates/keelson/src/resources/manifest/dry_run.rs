@@ -1,15 +1,33 @@
-//! The dry run of a manifest's plan.
+//! The dry run of a manifest's plan, and its check against the CRDs of the same plan.
+
+use std::borrow::Cow;
 
 use tfplugin::{Call, Change, Instance, Value};
 
 use super::{ManifestResource, state, write};
-use crate::arguments::dynamic::to_json;
+use crate::Json;
+use crate::arguments::dynamic::{assume, to_json};
+use crate::catalog::lifecycle;
 use crate::live::{DryRun, Intent, Session};
-use crate::manifest::PrivateState;
+use crate::manifest::{PrivateState, write_only};
 use crate::object::Address;
 use crate::schema::stand_ins::StandIns;
 
 impl ManifestResource {
+    pub(super) fn check_against_crds(&self, call: &Call, prior: &Value, config: &Value) {
+        let is_changed = ["manifest", "manifest_wo_revision"].iter().any(|name| prior.get(name) != config.get(name));
+        if !is_changed || !self.context.checks_against_crds(call, &state::address(config)) {
+            return;
+        }
+        let mut manifest = to_json(config.get("manifest"));
+        let address = Address::of(&assume(&manifest, &Json::Null));
+        if lifecycle::is_custom(address.group()) {
+            write_only::merge(&mut manifest, &to_json(config.get("manifest_wo")));
+            manifest = assume(&manifest, &Json::Null);
+        }
+        self.context.check_against_crds(call, [(&address, || Cow::Owned(manifest))]);
+    }
+
     pub(super) async fn dry_run(
         &self,
         call: &Call,

@@ -1,6 +1,7 @@
 //! `kubernetes_manifest`.
 
 mod dry_run;
+mod left_out;
 mod mask;
 mod moved;
 mod object;
@@ -109,7 +110,8 @@ async fn settle(
     }
     let Written { live, mut private_state, .. } = written;
     let mut value = planned.clone();
-    let described = mask::masked(object::describe(objects.view(&private_state), manifest, &live), planned);
+    let described = object::describe(objects.view(&private_state), manifest, &live);
+    let described = mask::masked(objects.session.context, described, planned);
     value.set("object", fill(planned.get("object"), &described));
     if secret::is_secret(manifest) && to_json(planned.get("manifest")) != *manifest {
         private_state.withhold(&content::of(manifest)["data"]);
@@ -160,6 +162,7 @@ impl Resource for ManifestResource {
     }
 
     fn recall(&self, state: &mut Value) {
+        mask::recall(&self.context, state);
         state::key(&state::address(state), &PrivateState::default()).inspect(|key| self.context.note_stored(key));
     }
 
@@ -190,6 +193,7 @@ impl Resource for ManifestResource {
             private.name_dependents(dependents, &mut prior.private);
             (value, if let Action::Replace(causes) = action { causes } else { Vec::new() })
         };
+        self.check_against_crds(call, &prior.value, &config);
         self.dry_run(call, &prior, config, &value, !requires_replace.is_empty()).await;
         // Otherwise private state changes only with an accepted write, so a refused update is planned again as it was.
         Ok(Plan { planned: Instance { value, private: prior.private }, requires_replace })
@@ -253,7 +257,9 @@ impl Resource for ManifestResource {
     }
 
     fn move_from(&self, _call: &Call, source: MoveSource) -> Result<Instance> {
-        moved::from(source)
+        let mut moved = moved::from(source)?;
+        mask::recall(&self.context, &mut moved.value);
+        Ok(moved)
     }
 
     fn generate_config(&self, state: &Value) -> Option<Value> {

@@ -16,7 +16,7 @@ use crate::catalog::{self, lifecycle};
 use crate::decision::{Action, Desired, Phase, Policy};
 use crate::live::apply::{self, Objects};
 use crate::live::messages::{records_import, waits_again};
-use crate::live::{By, Change, Context, Decided, Planner, Session, Subject, listed_paths};
+use crate::live::{By, Change, Context, Decided, Planner, SHOW_VALUES, Session, Subject, listed_paths};
 use crate::manifest::openapi::{Problem, Schema};
 use crate::manifest::{PrivateState, content, edit, empty_values};
 use crate::object::key::Key;
@@ -40,7 +40,7 @@ impl ManifestPlanner<'_> {
         let Address { api_version, kind, .. } = Address::of(&manifest);
         let schema = schemas.as_deref().and_then(|schemas| Schema::find(schemas, &api_version, &kind));
         let object = planned_object::for_create(&manifest, &state::computed(self.config), schema);
-        Ok(self.planned(like(&mask::masked(object, self.config), &Value::Null)))
+        Ok(self.planned(like(&mask::masked(self.context, object, self.config), &Value::Null)))
     }
 
     pub async fn update(&self, prior: &Value, private: &ManifestPrivate) -> Result<(Value, Decided)> {
@@ -121,8 +121,10 @@ impl ManifestPlanner<'_> {
         if private_state.imported && !self.config.get("manifest_wo").is_null() {
             return self.planned(Value::Unknown);
         }
+        let hides_the_same = prior.get(SENSITIVE_FIELDS) == self.config.get(SENSITIVE_FIELDS)
+            && self.context.shows_values(prior) == self.context.shows_values(self.config);
         let object = match edit {
-            None if prior.get(SENSITIVE_FIELDS) == self.config.get(SENSITIVE_FIELDS) => {
+            None if hides_the_same => {
                 return self.planned(prior.get("object").clone());
             }
             None => mask::unmasked(prior),
@@ -134,7 +136,7 @@ impl ManifestPlanner<'_> {
                 !private_state.imported,
             ),
         };
-        self.planned(like(&mask::masked(object, self.config), prior.get("object")))
+        self.planned(like(&mask::masked(self.context, object, self.config), prior.get("object")))
     }
 
     async fn decide(
@@ -168,8 +170,9 @@ impl ManifestPlanner<'_> {
     fn planned(&self, object: Value) -> Value {
         let mut planned = self.config.clone();
         if self.config.get("object").is_null() {
-            let is_foreseeable =
-                ["computed_fields", SENSITIVE_FIELDS].iter().all(|name| self.config.get(name).is_wholly_known());
+            let is_foreseeable = ["computed_fields", SENSITIVE_FIELDS, SHOW_VALUES]
+                .iter()
+                .all(|name| self.config.get(name).is_wholly_known());
             planned.set("object", if is_foreseeable { object } else { Value::Unknown });
         }
         planned
@@ -196,6 +199,9 @@ impl ManifestPlanner<'_> {
             }
             return Ok(None);
         };
+        if self.context.plans_crd_of(&address) {
+            return Ok(schemas);
+        }
         let write_only = assume(&to_json(self.config.get("manifest_wo")), &Json::Null);
         for (attribute, values) in [("manifest", content::of(&known)), ("manifest_wo", write_only)] {
             for problem in schema.fit(&values).1 {

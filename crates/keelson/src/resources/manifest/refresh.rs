@@ -60,7 +60,7 @@ fn refreshed(objects: Objects<'_>, mut state: Value, private: &mut ManifestPriva
     }
     // hashicorp/kubernetes' `object` has a null for every field of the kind, which makes Terraform slow.
     let prior = to_json(state.get("object"));
-    let described = mask::masked(object::describe(view, &manifest, live), &state);
+    let described = mask::masked(session.context, object::describe(view, &manifest, live), &state);
     let described = object::steadied(described, &prior, !private.takeover);
     if described != prior {
         state.set("object", like(&described, state.get("object")));

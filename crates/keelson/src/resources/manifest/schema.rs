@@ -4,6 +4,7 @@ use tfplugin::Type;
 use tfplugin::schema::{Attribute, Block, Schema};
 
 use crate::arguments::{field_manager_block, patterns, timeouts_block, waits};
+use crate::live::SHOW_VALUES;
 
 pub fn resource() -> Schema {
     let wait_for = Type::Object([("fields".to_owned(), Type::map(Type::String))].into());
@@ -22,7 +23,14 @@ pub fn resource() -> Schema {
             .describe("Values that are merged over `manifest` and never stored in a plan or in state."),
         Attribute::optional("manifest_wo_revision", Type::Number).describe("Change it to send `manifest_wo` again."),
         Attribute::optional_computed("object", Type::Dynamic)
-            .describe("The configured values and those that the server chose, without `status` or a Secret's values."),
+            .describe(
+            "The configured values and those that the server chose, without `status` or a Secret's values. Without \
+             `show_values`, it also lacks the configured `env` values and arguments, and text under keys such as `password`.",
+        ),
+        Attribute::optional(SHOW_VALUES, Type::Bool).describe(
+            "Keeps `env` values, arguments and keys such as `password` in `object`, and prints free text in errors and \
+             warnings. It defaults to the provider's setting. Secrets and `sensitive_fields` stay hidden.",
+        ),
         Attribute::optional("computed_fields", Type::list(Type::String))
             .describe("Paths that are sent as configured, but whose live values are never drift."),
         patterns::sensitive_fields(

@@ -162,6 +162,7 @@ impl Patch {
             namespace: None,
             name: state.get("metadata").at(0).get("name").as_str()?.into(),
         };
+        self.0.note_patched(&address);
         let (session, private_state) = (Session::open(&self.0, call).ok()?, recall(&prior.value, &prior.private).ok()?);
         let keeps = patch.is_null() && state.get("on_destroy").as_str() == Some("keep");
         session

@@ -20,7 +20,7 @@ use crate::manifest::content::PLACEHOLDER;
 use crate::object::place::{Place, Step};
 use crate::object::secret::{self, is_secret};
 use crate::object::{put, without_nulls};
-use crate::ownership::overrides::Overrides;
+use crate::ownership::overrides::{Overridden, Overrides};
 use crate::private::{Envelope, Private};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -114,9 +114,9 @@ impl PatchPrivate {
         Some(shown)
     }
 
-    /// After the server has accepted `patch`, sent as `requested`. Also gives a line for each value that it newly
+    /// After the server has accepted `patch`, sent as `requested`. Also gives each value that it newly
     /// overrode.
-    pub fn settle(mut self, patch: Json, requested: Json, reply: &Json) -> (PatchPrivate, Vec<String>) {
+    pub fn settle(mut self, patch: Json, requested: Json, reply: &Json) -> (PatchPrivate, Vec<Overridden>) {
         let wanted = fields::of(&requested);
         self.earlier.retain(|earlier| wanted.iter().any(|field| earlier.is_for(field)));
         self.earlier.sort_by_key(|earlier| earlier.place.0.len());
