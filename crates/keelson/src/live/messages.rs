@@ -32,6 +32,13 @@ pub fn waits_again(object: &dyn Display) -> Diagnostic {
         .detail("The wait after its last change failed. This plan has an update for it, so that the apply waits again.")
 }
 
+/// For a plan whose update may have no other reason.
+pub fn killed_update(object: &dyn Display, fields: &str) -> Diagnostic {
+    Diagnostic::warning(format!("An update of {object} was not recorded")).detail(format!(
+        "An apply that did not finish has added {fields}. This update removes those that the configuration lacks."
+    ))
+}
+
 /// For a plan whose update may have no other reason. The CLI folds warnings that share a summary.
 pub fn records_import(object: &dyn Display) -> Diagnostic {
     Diagnostic::warning("An import needs one update").detail(format!(

@@ -9,6 +9,7 @@ use crate::Json;
 use crate::object::merge::lay_over;
 use crate::object::secret::{self, is_secret};
 use crate::object::{members, put, remove, without_nulls};
+use crate::ownership::tags::ADDED_FIELDS;
 
 /// Stands for a Secret's value that differs from the configured one.
 pub const PLACEHOLDER: &str = "(changed outside Terraform)";
@@ -74,6 +75,9 @@ fn remove_bookkeeping(object: &mut Json) {
     remove(object, "status");
     remove_metadata(object, &VOLATILE);
     remove_last_applied(object);
+    if let Some(annotations) = object.pointer_mut("/metadata/annotations") {
+        remove(annotations, ADDED_FIELDS);
+    }
 }
 
 pub fn remove_last_applied(object: &mut Json) {

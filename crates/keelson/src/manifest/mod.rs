@@ -10,8 +10,10 @@
 //! | `openapi`, `crd_schema` | What a kind's schema allows, as the server publishes it or as a CRD in the plan has it |
 //! | `quantities` | Where another spelling of an amount is no change |
 //! | `edit` | What an update removes and sets, whom that offends, and whether it takes a replacement |
+//! | `added_fields`, `killed_update` | The fields that an update adds, and how they are found if it stores no state |
 //! | `private_state` | All that must be stored beside a manifest |
 
+pub mod added_fields;
 pub mod content;
 pub mod crd_schema;
 mod defaults;
@@ -20,6 +22,7 @@ mod drift;
 pub mod edit;
 pub mod empty_values;
 mod import;
+pub mod killed_update;
 pub mod openapi;
 pub mod other_managers;
 mod private_state;

@@ -6,6 +6,7 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 use tfplugin::Path;
 
+use super::added_fields::AddedFields;
 use super::content::PLACEHOLDER;
 use crate::Json;
 use crate::catalog::readiness::Baseline;
@@ -48,6 +49,12 @@ pub struct PrivateState {
     /// In a bundle, the paths of the drift that only a replacement can undo, as the last refresh found it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub immutable_drift: Vec<String>,
+    /// In a `kubernetes_manifest`, drawn anew by each write. See [`super::killed_update`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_id: Option<String>,
+    /// What a killed update has added, as the last refresh found it. The next update removes what is not configured.
+    #[serde(skip_serializing_if = "AddedFields::is_empty")]
+    pub unrecorded_fields: AddedFields,
     #[serde(flatten)]
     pub ownership_record: OwnershipRecord,
     /// The wait after our last write failed, and the object has not been seen ready since.

@@ -20,6 +20,13 @@ pub struct View<'a> {
     pub private_state: &'a PrivateState,
 }
 
+impl View<'_> {
+    /// Whether this is our field manager, under any name that it has had.
+    pub fn is_own(&self, manager: &str) -> bool {
+        self.manager.is_own(manager, &self.private_state.predecessors)
+    }
+}
+
 /// Which unconfigured members to show inside a value that is owned whole, such as a selector or a role's rules. There,
 /// to add a member is to edit the configured value.
 #[derive(Clone, Copy)]

@@ -40,6 +40,9 @@ pub fn is_setting(key: &str, owners: &Owners<'_>) -> bool {
 /// The annotation that says which bundles have an object. The keys of their other annotations begin with it.
 pub const BUNDLE_ANNOTATIONS: &str = "keelson/bundle";
 
+/// The annotation in which a `kubernetes_manifest` names the fields that its last update added.
+pub const ADDED_FIELDS: &str = "keelson/added-fields";
+
 /// Whether Kubernetes or kubectl keeps this label or annotation. Its manager does not tell: the server credits some to
 /// whoever made the object, and exported YAML carries the others.
 pub fn is_record(key: &str) -> bool {
@@ -47,6 +50,7 @@ pub fn is_record(key: &str) -> bool {
         "kubectl.kubernetes.io/last-applied-configuration",
         "kubectl.kubernetes.io/restartedAt",
         BUNDLE_ANNOTATIONS,
+        ADDED_FIELDS,
         "keelson/patches",
         "kubernetes.io/change-cause",
         "kubernetes.io/limit-ranger",

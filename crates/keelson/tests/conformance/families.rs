@@ -31,16 +31,12 @@ pub const FAMILIES: &[Family] = &[
     Family {
         name: "typed",
         resource: |sample, metadata| Some(with_metadata(sample.typed, metadata)),
-        exceptions: &[("a killed update's label goes", "an unconfigured label is drift only if kubectl added it")],
+        exceptions: &[("a killed update's label goes", "nothing tells it from a label that another stack has set")],
         ..OWNER
     },
     Family {
         name: "manifest",
         resource: |sample, metadata| Some(("kubernetes_manifest", format!("manifest = {}", sample.whole(metadata)))),
-        exceptions: &[
-            ("a killed update's key goes", "a refresh compares only the fields of the stored manifest"),
-            ("a killed update's label goes", "the same"),
-        ],
         ..OWNER
     },
     Family {

@@ -15,7 +15,7 @@ use crate::live::messages::excluded_fields;
 use crate::live::{Edit, Failure, Recreate, Session};
 use crate::manifest::edit::{Conflict, Difference};
 use crate::manifest::view::View;
-use crate::manifest::{PrivateState, content, empty_values, write_only};
+use crate::manifest::{PrivateState, content, empty_values, killed_update, write_only};
 use crate::object::{Address, members, nulls, put};
 use crate::ownership::tags::BUNDLE_ANNOTATIONS;
 use crate::ownership::{Owners, owners};
@@ -71,11 +71,22 @@ impl<'a> Update<'a> {
             before = Json::Null;
         }
         let view = objects.view(private_state);
-        let difference = Difference::new(view, &before, &after, &live, schema);
+        let annotation = private_state.state_id.as_ref().map(|id| killed_update::annotation(id, &before, &after));
+        private_state.unrecorded_fields.copy_into(&mut before, &live, &|manager| view.is_own(manager));
+        let mut difference = Difference::new(view, &before, &after, &live, schema);
         let owners = Owners::of(&live);
         let is_renamed = private_state.predecessors.iter().any(|old| owners.is_applied_by(old))
             && !owners.is_applied_by(&objects.manager.name);
         let is_done = difference.target == live && (before == after || !private_state.written) && !is_renamed;
+        // Only now, so that the annotation is no reason to write, nor to send computed annotations again.
+        if let Some(annotation) = annotation.filter(|_| !is_done) {
+            for object in [&mut after, &mut difference.target] {
+                killed_update::annotate(object, annotation.as_deref());
+            }
+            if annotation.is_none() {
+                killed_update::annotate(&mut difference.staying, None);
+            }
+        }
         // A bundle's annotations are in no manifest. To keep them in any other way would take a second request.
         let own_annotations = owners.listed("metadata").listed("annotations");
         for (key, value) in members(&difference.staying["metadata"]["annotations"]) {

@@ -35,7 +35,7 @@ use crate::live::ObjectError;
 use crate::live::apply::{DesiredObject, KIND_TIMEOUT, Objects, Written};
 use crate::live::messages::nothing_to_import;
 use crate::live::{Context, Decided, Evidence, Planner, Session, StoredObject, StoresObjects, Subject, Wait};
-use crate::manifest::{PrivateState, content};
+use crate::manifest::{PrivateState, content, killed_update};
 use crate::object::{Address, depth, secret};
 use crate::private::Private;
 use crate::timeouts::{Deadline, minutes};
@@ -109,6 +109,7 @@ async fn settle(
         written.private_state.unready = Some(written.baseline.clone());
     }
     let Written { live, mut private_state, .. } = written;
+    private_state.state_id = Some(killed_update::new_state_id());
     let mut value = planned.clone();
     let described = object::describe(objects.view(&private_state), manifest, &live);
     let described = mask::masked(objects.session.context, described, planned);

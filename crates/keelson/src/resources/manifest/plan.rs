@@ -15,7 +15,7 @@ use crate::catalog::unions::{self, Excluded};
 use crate::catalog::{self, lifecycle};
 use crate::decision::{Action, Desired, Phase, Policy};
 use crate::live::apply::{self, Objects};
-use crate::live::messages::{records_import, waits_again};
+use crate::live::messages::{killed_update, records_import, waits_again};
 use crate::live::{By, Change, Context, Decided, Planner, SHOW_VALUES, Session, Subject, listed_paths};
 use crate::manifest::openapi::{Problem, Schema};
 use crate::manifest::{PrivateState, content, edit, empty_values};
@@ -66,7 +66,8 @@ impl ManifestPlanner<'_> {
         if matches!(revisions, [Some(old), Some(new)] if old != new) && is_sealed(&before) {
             desired.immutable.push(Path::attribute("manifest_wo_revision"));
         }
-        let is_unfinished = private_state.unready.is_some() || private.unrecorded;
+        let was_killed = !private_state.unrecorded_fields.is_empty();
+        let is_unfinished = private_state.unready.is_some() || private.unrecorded || was_killed;
         let decided = self.decide(prior, &planned, desired, is_unfinished, private_state).await?;
         if let Some(key) = state::key(&Address::of(&after), private_state) {
             self.context.note_configured(&key, By::Resource)?;
@@ -89,6 +90,9 @@ impl ManifestPlanner<'_> {
             return Ok((planned, decided));
         }
         let only_records = private.unrecorded && is_unchanged;
+        if was_killed {
+            self.call.report(killed_update(&address, &private_state.unrecorded_fields.listed()));
+        }
         if private_state.unready.is_some() {
             self.call.report(waits_again(&address));
         } else if only_records {
@@ -96,7 +100,7 @@ impl ManifestPlanner<'_> {
         }
         let mut unknown_metadata = Vec::new();
         // Private state alone makes no update. `object` never has this member, so no expression depends on it.
-        if private_state.unready.is_some() || only_records || decided.must_be_foreseen() {
+        if private_state.unready.is_some() || only_records || was_killed || decided.must_be_foreseen() {
             unknown_metadata.push("resourceVersion");
         }
         if decided.action == Action::Recreate {

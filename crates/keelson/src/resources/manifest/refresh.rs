@@ -1,5 +1,7 @@
 //! Brings a `kubernetes_manifest` up to date with its object.
 
+use std::borrow::Cow;
+
 use tfplugin::{Diagnostic, Instance, Result, Value};
 
 use super::state::{self, ManifestPrivate};
@@ -10,7 +12,7 @@ use crate::arguments::{manager, patterns};
 use crate::catalog::readiness::Verdict;
 use crate::live::apply::Objects;
 use crate::live::{Found, Session};
-use crate::manifest::{PrivateState, import};
+use crate::manifest::{PrivateState, import, killed_update};
 use crate::object::{depth, list_placeholders};
 use crate::private::Private;
 
@@ -58,12 +60,19 @@ fn refreshed(objects: Objects<'_>, mut state: Value, private: &mut ManifestPriva
             like(&list_placeholders::keep_places(&manifest, &stored.to_json().unwrap_or_default()), stored),
         );
     }
+    let unrecorded_fields = killed_update::unrecorded_fields(view, &manifest, live);
+    // They may be sensitive, and the next update removes or records them.
+    let mut live = Cow::Borrowed(live);
+    if !unrecorded_fields.is_empty() {
+        unrecorded_fields.remove_from(live.to_mut());
+    }
     // hashicorp/kubernetes' `object` has a null for every field of the kind, which makes Terraform slow.
     let prior = to_json(state.get("object"));
-    let described = mask::masked(session.context, object::describe(view, &manifest, live), &state);
+    let described = mask::masked(session.context, object::describe(view, &manifest, &live), &state);
     let described = object::steadied(described, &prior, !private.takeover);
     if described != prior {
         state.set("object", like(&described, state.get("object")));
     }
+    private.object.unrecorded_fields = unrecorded_fields;
     state
 }
