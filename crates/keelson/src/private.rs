@@ -1,11 +1,14 @@
 //! Reads and writes private state. The JSON form of every [`Private`] must stay readable.
 
+mod upgrade;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tfplugin::{Diagnostic, Result};
 
 use crate::Json;
+use crate::object::remove;
 
 /// What we write. Every earlier format is opened too.
 const FORMAT: u64 = 2;
@@ -31,16 +34,19 @@ pub trait Private: Serialize + DeserializeOwned {
         let mut parser = serde_json::Deserializer::from_slice(text);
         // Our own record of a deeply nested object, which Terraform's limits have bounded already.
         parser.disable_recursion_limit();
-        let stored = Json::deserialize(&mut parser).unwrap_or_default();
-        let ours = match Self::ENVELOPE {
+        let mut stored = Json::deserialize(&mut parser).unwrap_or_default();
+        let mut ours = match Self::ENVELOPE {
             _ if text.is_empty() => return Ok(None),
             Envelope::Member if stored["keelson"].is_null() && !text.starts_with(br#"{"keelson""#) => return Ok(None),
-            Envelope::Member => &stored["keelson"],
-            Envelope::None | Envelope::Prefix(_) => &stored,
+            Envelope::Member => remove(&mut stored, "keelson"),
+            Envelope::None | Envelope::Prefix(_) => stored,
         };
         match ours["format"].as_u64() {
-            // The parser's error is left out, because it may quote a secret value.
-            Some(1..=FORMAT) => Self::deserialize(ours).map(Some).map_err(|_| damaged()),
+            Some(format @ 1..=FORMAT) => {
+                upgrade::upgrade(format, &mut ours);
+                // The parser's error is left out, because it may quote a secret value.
+                Self::deserialize(&ours).map(Some).map_err(|_| damaged())
+            }
             Some(format) if format > FORMAT => Err(newer()),
             _ => Err(damaged()),
         }

@@ -5,25 +5,22 @@ use serde::{Deserialize, Serialize};
 use super::meaning::digest;
 use crate::Json;
 
-/// `salt:digest`, so that no table of digests gives a value away and equal values do not look equal. Its JSON form is
-/// a promise. Format 1 stored the bare digest, which is salted as it is opened.
+/// `salt:digest`, so that no table of digests gives a value away and equal values do not look equal. Its JSON form must
+/// stay readable.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "String")]
 pub struct Salted(String);
 
 impl Salted {
     pub fn of(value: &Json) -> Salted {
-        digest(value).into()
+        Salted::of_digest(&digest(value))
+    }
+
+    pub fn of_digest(bare: &str) -> Salted {
+        with_salt(&format!("{:016x}", fastrand::u64(..)), bare)
     }
 
     pub fn is_of(&self, value: &Json) -> bool {
         self.0.split_once(':').is_some_and(|(salt, _)| *self == with_salt(salt, &digest(value)))
-    }
-}
-
-impl From<String> for Salted {
-    fn from(stored: String) -> Salted {
-        if stored.contains(':') { Salted(stored) } else { with_salt(&format!("{:016x}", fastrand::u64(..)), &stored) }
     }
 }
 
@@ -38,13 +35,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_digest_knows_its_value_in_either_format() {
+    fn a_digest_knows_its_value_and_is_never_the_same() {
         let value = json!("aHVudGVyMg==");
         assert_ne!(Salted::of(&value), Salted::of(&value));
-        for stored in [json!(digest(&value)), json!(Salted::of(&value))] {
-            let opened: Salted = serde_json::from_value(stored).unwrap();
-            assert!(opened.is_of(&value) && !opened.is_of(&json!("other")));
-            assert!(!json!(opened).to_string().contains(&digest(&value)));
-        }
+        let opened: Salted = serde_json::from_value(json!(Salted::of(&value))).unwrap();
+        assert!(opened.is_of(&value) && !opened.is_of(&json!("other")));
+        assert!(!json!(opened).to_string().contains(&digest(&value)));
     }
 }

@@ -26,7 +26,7 @@ pub const DOUBTED: &str = "?";
 pub struct Configured {
     #[serde(rename = "configured", skip_serializing_if = "BTreeSet::is_empty")]
     pub addresses: BTreeSet<String>,
-    #[serde(skip_serializing_if = "Record::is_lagging")]
+    #[serde(skip_serializing_if = "Record::is_unverified")]
     pub record: Record,
 }
 
@@ -34,17 +34,18 @@ pub struct Configured {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Record {
-    /// In format 1, an immutable setting could leave the configuration unnoticed, so an address is no reason to replace.
+    /// Nothing says that they are the whole configuration of the last write, so an address is no reason to replace.
+    /// That holds for state in format 1 until its next write.
     #[default]
-    Lagging,
+    Unverified,
     Written,
     /// We have not written the object, so they are only what its state gives away.
     Inferred,
 }
 
 impl Record {
-    fn is_lagging(&self) -> bool {
-        *self == Record::Lagging
+    fn is_unverified(&self) -> bool {
+        *self == Record::Unverified
     }
 }
 

@@ -147,7 +147,7 @@ impl<'a> Planner<'a> {
         let is_doubted = self.holds(&format!("{}{DOUBTED}", field.name));
         let is_a_persons = || is_chosen(field, prior, self.prior) && !field.is_as_derived(&after);
         let is_emptied = field.is_emptied(wanted)
-            && record != Record::Lagging
+            && record != Record::Unverified
             && (!field.assigned || is_doubted)
             && (!is_fixed || field.is_personal(had))
             && !self.holds(&format!("{}{EMPTY}", field.name))
@@ -157,7 +157,7 @@ impl<'a> Planner<'a> {
         match field.source {
             Source::Shared if is_held || is_emptied => self.setting(field, wanted, Some(had), frozen),
             _ if !is_fixed && (is_held || is_emptied) => chosen_again(),
-            _ if is_emptied || is_in_the_way || is_held && record != Record::Lagging && is_a_persons() => {
+            _ if is_emptied || is_in_the_way || is_held && record != Record::Unverified && is_a_persons() => {
                 self.replace.push(self.path(field));
                 Value::Unknown
             }

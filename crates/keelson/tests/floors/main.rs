@@ -10,8 +10,8 @@ use regex::Regex;
 /// From the bottom. Modules on one floor know nothing of each other.
 const FLOORS: &[&[&str]] = &[
     &["yaml"],
-    &["object", "private", "program", "timeouts"],
-    &["ownership"],
+    &["object", "program", "timeouts"],
+    &["ownership", "private"],
     &["catalog"],
     &["decision", "ownership_record"],
     &["cluster_id", "schema"],

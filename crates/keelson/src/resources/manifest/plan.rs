@@ -82,7 +82,9 @@ impl ManifestPlanner<'_> {
             let excluded = self.warn_of_excluded(prior, &before, &after, private_state).await;
             self.warn_of_leftovers(prior, [&before, &after], private_state, &excluded);
         }
-        if (!is_unchanged || was_killed) && let Ok(session) = Session::open(self.context, self.call) {
+        if (!is_unchanged || was_killed)
+            && let Ok(session) = Session::open(self.context, self.call)
+        {
             session.warn_of_crd_losses(&address, private_state.imported, |live| assume(&after, live)).await;
         }
         // Under `ignore_changes = all`, the configuration has the prior `object`, which must stay as it is.

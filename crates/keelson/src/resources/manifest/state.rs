@@ -23,9 +23,6 @@ pub struct ManifestPrivate {
     /// It was imported or moved, and its next plan has an update that records the configuration.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unrecorded: bool,
-    /// Version 0.1.0 counted the stored reads of an imported object. See [`ManifestPrivate::open`].
-    #[serde(default, skip_serializing)]
-    reads: u8,
     /// The state was written by another provider.
     #[serde(skip)]
     pub takeover: bool,
@@ -45,14 +42,8 @@ impl ManifestPrivate {
     }
 
     pub fn open(bytes: &[u8]) -> Result<ManifestPrivate> {
-        let Some(mut private) = ManifestPrivate::decode(bytes)? else {
-            return Ok(ManifestPrivate { takeover: true, ..ManifestPrivate::default() });
-        };
-        // To 0.1.0, a second stored read meant that the configuration had all of the imported manifest.
-        if private.reads >= 2 && private.object.withheld.is_empty() && private.object.ownership_record.loss.is_none() {
-            private.object.imported = false;
-        }
-        Ok(private)
+        let of_another_provider = || ManifestPrivate { takeover: true, ..ManifestPrivate::default() };
+        Ok(ManifestPrivate::decode(bytes)?.unwrap_or_else(of_another_provider))
     }
 }
 
