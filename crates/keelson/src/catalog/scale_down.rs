@@ -3,10 +3,13 @@
 use std::fmt;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Json;
 use crate::object::{group_kind, items};
 
-#[derive(Clone, Debug, PartialEq)]
+/// The plan of a patch passes it to its destroy in private state, so its JSON form must stay readable.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ScaleDown {
     /// A claim's name is one of these and an ordinal.
     prefixes: Vec<String>,

@@ -1,6 +1,7 @@
 //! Finds out which cluster the provider is configured for, with one request for the whole process.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -37,6 +38,8 @@ pub struct ClusterLookup {
     configured: OnceCell<Configured>,
     /// The uids that objects had in a cluster whose restored copy the user has accepted.
     restored: Mutex<BTreeSet<String>>,
+    /// A refresh has found nothing to show that this is the cluster in its state.
+    pub(super) may_be_another: AtomicBool,
 }
 
 impl ClusterLookup {

@@ -123,13 +123,10 @@ impl Planner<'_> {
     /// Gives the loss, if the edit makes a StatefulSet delete claims.
     fn scale_down(&self, key: &Key, before: &Json, after: &Json) -> Result<Option<String>> {
         let Some(scale_down) = ScaleDown::of(&key.name, before, after) else { return Ok(None) };
-        let loss = scale_down.to_string();
-        self.context.check_protection(key, Some(&loss))?;
-        self.context.ledger.scales_down(key, scale_down);
-        let warning = Diagnostic::warning(format!("Scaling down {} deletes data", key.describe()));
-        let detail = format!("It has whenScaled: Delete, so Kubernetes deletes {loss}.");
-        self.call.report(warning.detail(self.with_unforeseen(&detail)));
-        Ok(Some(loss))
+        let warning = self.context.name_scale_down(key, &scale_down)?;
+        let detail = self.with_unforeseen(&warning.detail);
+        self.call.report(warning.detail(detail));
+        Ok(Some(scale_down.to_string()))
     }
 
     /// `detail`, with the note on [`Decided::must_be_foreseen`] if this may be the plan that is made again during apply.

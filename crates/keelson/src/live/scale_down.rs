@@ -1,17 +1,52 @@
 //! Keeps a write from deleting a StatefulSet's PersistentVolumeClaims by scaling it down, unless the plan named them.
 
 use cluster::ObjectRef;
-use tfplugin::Diagnostic;
+use tfplugin::{Diagnostic, Result};
 
-use super::{ObjectError, Session};
+use super::{Context, ObjectError, Session};
 use crate::Json;
 use crate::catalog::scale_down::ScaleDown;
+use crate::decision::Phase;
 use crate::object::Address;
 use crate::object::key::Key;
 use crate::ownership::{Owners, TYPED_MANAGER};
 use crate::ownership_record::{KEEP, is_marked_keep};
 
+impl Context {
+    /// For a plan. Gives the warning that names the claims, and lets the write delete them.
+    pub(super) fn name_scale_down(&self, key: &Key, scale_down: &ScaleDown) -> Result<Diagnostic> {
+        self.check_protection(key, Some(&scale_down.to_string()))?;
+        self.allow_scale_down(key, scale_down.clone());
+        let warning = Diagnostic::warning(format!("Scaling down {} deletes data", key.describe()));
+        Ok(warning.detail(format!("It has whenScaled: Delete, so Kubernetes deletes {scale_down}.")))
+    }
+
+    /// For a write whose plan has named these claims.
+    pub fn allow_scale_down(&self, key: &Key, scale_down: ScaleDown) {
+        self.ledger.scales_down(key, scale_down);
+    }
+}
+
 impl Session<'_> {
+    /// For the plan of a destroy that turns `live` into `desired`. Terraform does not plan a destroy again, so the result
+    /// must reach [`Context::allow_scale_down`] through private state.
+    pub async fn plan_scale_down(
+        &self,
+        object: &ObjectRef,
+        [live, desired]: [&Json; 2],
+        manager: &str,
+    ) -> Result<Option<ScaleDown>> {
+        let Some(scale_down) = ScaleDown::of(&object.name, live, desired) else { return Ok(None) };
+        // Nobody reads a plan that is made during the apply.
+        if self.phase() == Phase::Apply {
+            return Ok(None);
+        }
+        let warning = self.context.name_scale_down(&Key::of_object(object), &scale_down)?;
+        self.check_scale_down(object, live, desired, manager).await?;
+        self.call.report(warning);
+        Ok(Some(scale_down))
+    }
+
     /// `body` is what `manager` is about to send for the object `live`.
     pub(super) async fn check_scale_down(
         &self,

@@ -71,9 +71,7 @@ fn another_clusters_objects_are_untouched_until_it_is_accepted_as_a_restored_cop
     production.create(&trial.members[0].name, "theirs");
     let refused = production.point(stack).apply_fails();
     refused.assert_says(REFUSAL).assert_says(&uid_of(stack.cluster())).assert_says(&uid_of(&production.cluster));
-    // A missing object is planned as for a rebuilt cluster, with a dry run.
-    assert_eq!(production.proxy.writes().len(), 0);
-    production.proxy.clear();
+    production.assert_only_read();
     trial.members[1..].iter().for_each(|member| production.create(&member.name, "theirs"));
     assert_each_is_refused(&trial, &stack.run(&["apply", "-auto-approve", "-refresh-only"]).failed());
     assert_each_is_refused(&trial, &stack.destroy_fails());
@@ -146,12 +144,15 @@ fn a_cluster_that_was_rebuilt_empty_gets_its_objects() {
     });
     stack.apply();
 
-    rebuilt.point(stack).apply();
+    let planned = rebuilt.point(stack).run(&["plan"]).succeeded();
+    planned.assert_says("This is not the cluster in state").assert_says(&uid_of(&rebuilt.cluster));
+    rebuilt.assert_only_read();
+    stack.apply();
 
     trial.assert_each("it is made", |it| rebuilt.live(&format!("configmap/{}", it.name))["data"]["tide"] == "low");
     assert_eq!(rebuilt.live("serviceaccount/default")["imagePullSecrets"][0]["name"], "registry");
     assert_eq!(rebuilt.live("configmap/kube-root-ca.crt")["metadata"]["labels"]["tide"], "low");
-    stack.assert_plan_is_empty();
+    stack.assert_plan_is_empty().assert_does_not_say("Warning");
     let back = staging(&trial).plan_fails();
     assert_eq!(back.text.matches(REFUSAL).count(), trial.members.len() + 2, "{}", back.text);
 }

@@ -1,7 +1,7 @@
 //! Data that goes with another object is deleted only if the plan has named it.
 
 use serde_json::{Value, json};
-use testbed::{Stack, eventually};
+use testbed::{Cluster, Stack, eventually};
 
 use super::families::Role;
 use super::samples::{CONFIG_MAP, DEPLOYMENT, NAMESPACE, Sample};
@@ -63,6 +63,24 @@ fn owned_by(name: &str, owner: &Value) -> Value {
     let reference =
         json!({"apiVersion": owner["apiVersion"], "kind": kind, "name": metadata["name"], "uid": metadata["uid"]});
     json!({"name": name, "ownerReferences": [reference]})
+}
+
+#[test]
+fn a_kept_claim_in_an_owned_namespace_keeps_the_owner() {
+    let trial = Trial::of(Role::Owner, &NAMESPACE);
+    trial.stack.apply();
+    let (cluster, before) = (trial.stack.cluster(), trial.uids());
+    for member in &trial.members {
+        let owned = format!("{}-owned", member.name);
+        cluster.api().create("/api/v1/namespaces", &json!({"metadata": owned_by(&owned, &member.live())}));
+        let kept = claim(json!({"name": "data", "annotations": {"keelson/keep": "true"}}));
+        cluster.api().create(&cluster.path(&owned, "pvc"), &kept);
+    }
+
+    trial.stack.destroy().assert_says("It holds PersistentVolumeClaim");
+
+    assert_eq!(trial.uids(), before);
+    trial.assert_each("the claim survives", |it| is_there(cluster.try_live(&format!("{}-owned", it.name), "pvc/data")));
 }
 
 #[test]
@@ -176,5 +194,50 @@ fn undoing_a_hand_scale_deletes_no_claim_but_an_edit_that_the_plan_shows_does() 
     trial.members.iter().for_each(|member| eventually("the third claim is made", || has_claim(member, 2)));
     trial.assert_each_fails(&stack.apply_fails(), "undoing drift never deletes data");
     trial.assert_values("3");
+    let replace = format!("-replace={}", trial.members[0].address);
+    let planned = stack.run(&["plan", &replace]).succeeded();
+    planned.assert_says("If you have asked for -replace").assert_does_not_say("The apply will fail");
+
+    // An edit that recreates the StatefulSet stops before it deletes it.
+    let before = trial.uids();
+    for member in &trial.members {
+        let file = format!("{}.tf", member.family.name);
+        let resource = std::fs::read_to_string(stack.directory().join(&file)).unwrap();
+        stack.file(&file, resource.replace("Parallel", "OrderedReady"));
+    }
+    trial.proxy.clear();
+    trial.assert_each_fails(&stack.apply_fails(), "undoing drift never deletes data");
+    assert_eq!((trial.uids(), trial.proxy.writes().len()), (before, 0));
     trial.assert_each("the claim survives", |member| has_claim(member, 2));
+}
+
+#[test]
+fn the_destroy_of_a_patch_names_the_claims_that_go_with_its_replicas() {
+    let trial = Trial::on(&Cluster::shared(), &SCALED_SET, |family| family.name == "manifest");
+    let stack = trial.set("1");
+    stack.apply();
+    let patch = r#"
+        resource "kubernetes_patch" "more" {
+          api_version = "apps/v1"
+          kind        = "StatefulSet"
+          force       = true
+          patch       = { spec = { replicas = 2 } }
+          metadata {
+            name      = "manifest"
+            namespace = var.namespace
+          }
+        }"#;
+    stack.file("more.tf", patch).apply();
+    eventually("the second claim is made", || is_there(stack.try_live("pvc/data-manifest-1")));
+    let destroy = ["destroy", "-auto-approve", "-target=kubernetes_patch.more"];
+
+    stack.file("provider.tf", "provider \"kubernetes\" { protect_data = true }");
+    stack.run(&destroy).failed().assert_says("is protected");
+    stack.file("provider.tf", "").kubectl(&["annotate", "pvc/data-manifest-1", "keelson/keep=true"]);
+    stack.run(&["plan", "-destroy", destroy[2]]).failed().assert_says("has the annotation keelson/keep");
+    trial.assert_values("2");
+
+    stack.kubectl(&["annotate", "pvc/data-manifest-1", "keelson/keep-"]);
+    stack.run(&destroy).succeeded().assert_says("deletes data").assert_says("data-manifest-1");
+    trial.assert_values("1");
 }

@@ -74,6 +74,10 @@ impl<'a> Session<'a> {
             let failure = written.unwrap_or_else(|interrupted| Err(interrupted.into())).err()?;
             return Some((failure.rejection(), Some(failure)));
         }
+        // A dry run carries the values, which must not reach another cluster before the user has approved that.
+        if self.context.cluster_lookup().may_be_another.load(Ordering::Relaxed) {
+            return None;
+        }
         let key = access_cache::key(&dry_run.address);
         // Any other create can only make the server stricter, or bring what is missing.
         if dry_run.intent != Intent::Create || key.group_kind() == ("", "LimitRange") {

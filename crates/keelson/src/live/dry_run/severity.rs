@@ -80,6 +80,12 @@ impl Session<'_> {
                 (Severity::Error, "What was to be replaced has not been deleted.")
             }
             DryRunSetting::Error => (Severity::Error, "It fails the plan because dry_run is \"error\"."),
+            // Terraform plans the update first even under `-replace`, and does not tell the provider.
+            _ if *intent == Intent::Update => (
+                Severity::Warning,
+                "The update will fail, unless something earlier in the apply puts this right. If you have asked for \
+                 -replace, there is no update and this does not apply.",
+            ),
             _ => (Severity::Warning, "The apply will fail here, unless something earlier in it puts this right."),
         };
         Some(Refusal { rejection, failure, severity, note })

@@ -1,5 +1,7 @@
 //! Holds the configured cluster against the one in a resource's state, and says why they do not match.
 
+use std::sync::atomic::Ordering;
+
 use cluster::ObjectRef;
 use tfplugin::{Diagnostic, Result};
 
@@ -66,11 +68,15 @@ impl Session<'_> {
         if relation == Relation::Other && !presences.contains(&Presence::SameUid) {
             self.call.report(Diagnostic::warning("This is not the cluster in state").detail(format!(
                 "  In state:   {recorded}\n  Configured: {}\n\nIt lacks the objects, so it is taken for a rebuilt cluster, and \
-                 state forgets those in the other. If that is wrong, check the provider's kubeconfig and context.",
+                 state forgets those in the other. The plan sends it no dry runs. If that is wrong, check the provider's kubeconfig and context.",
                 configured.id
             )));
         }
-        Ok(if may_write(relation, &presences) { configured.id.completed_by(recorded) } else { configured.id })
+        if may_write(relation, &presences) {
+            return Ok(configured.id.completed_by(recorded));
+        }
+        self.context.cluster_lookup().may_be_another.store(true, Ordering::Relaxed);
+        Ok(configured.id)
     }
 
     /// Before an update or a delete.

@@ -27,12 +27,14 @@ use crate::Json;
 use crate::arguments::dynamic::{like, to_json};
 use crate::arguments::tables;
 use crate::arguments::target::{self, Target};
+use crate::catalog::lifecycle::STATEFUL_SET;
 use crate::catalog::{Field, boolean, lookup, one_of, string};
 use crate::live::ObjectError;
-use crate::live::{Context, Failure, Session, StoredObject, StoresObjects};
+use crate::live::{Context, Failure, Found, Session, StoredObject, StoresObjects};
 use crate::manifest::content;
 use crate::object::key::Key;
 use crate::object::{Address, depth, list_placeholders};
+use crate::ownership::PATCH_MANAGER;
 use crate::private::Private;
 use crate::schema::stand_ins::StandIns;
 use crate::schema::validate::validate;
@@ -130,6 +132,9 @@ async fn restore(session: &Session<'_>, change: Change) -> Result<()> {
     let private_state = &recall(&change.prior, &change.planned.private)?;
     let Some(target) = &Target::in_any_version(session, &change.prior).await? else { return Ok(()) };
     let keep = change.prior.get("on_destroy").as_str() == Some("keep");
+    if let Some(scale_down) = &private_state.scale_down {
+        session.context.allow_scale_down(&Key::of_object(&target.object), scale_down.clone());
+    }
     let write = Write { target, private_state, patch: &Json::Null, force: false, keep };
     match write.run().await.result {
         Ok(_) | Err(Failure::Absent) => Ok(()),
@@ -152,6 +157,24 @@ impl Patch {
         let session = Session::for_dry_run(&self.0, call)?;
         session.dry_run(dry_run, |session| async move { write(&session, change).await }).await;
         Some(())
+    }
+
+    /// Names the claims that the destroy of `prior` deletes. Gives the private state for that destroy.
+    async fn plan_restore(&self, call: &Call, prior: &Instance) -> Result<Vec<u8>> {
+        let address = target::address(&prior.value, None);
+        let may_scale = (address.group(), address.kind.as_str()) == STATEFUL_SET
+            && prior.value.get("on_destroy").as_str() != Some("keep");
+        let Some(session) = Session::open(&self.0, call).ok().filter(|_| may_scale) else {
+            return Ok(prior.private.clone());
+        };
+        let mut private_state = recall(&prior.value, &prior.private)?;
+        private_state.scale_down = None;
+        // If the cluster cannot be asked, the destroy refuses to delete claims.
+        if let Some(Ok(Some(Found { object, live }))) = session.briefly(session.find(&address)).await {
+            let desired = private_state.attempt(&Json::Null, &live, &|_| false).desired;
+            private_state.scale_down = session.plan_scale_down(&object, [&live, &desired], PATCH_MANAGER).await?;
+        }
+        Ok(private_state.encode())
     }
 
     /// `state` names the object. `patch` is null for a destroy.
@@ -227,6 +250,10 @@ impl Resource for Patch {
         }
         let (session, state) = (&Session::open(&self.0, call)?, &mut current.value);
         let mut private_state = recall(state, &current.private)?;
+        // A destroy that failed has left it, and it holds only for that plan.
+        if private_state.scale_down.take().is_some() {
+            current.private = private_state.encode();
+        }
         let live = match Target::in_any_version(session, state).await? {
             Some(target) => target.get().await?,
             None => None,
@@ -268,6 +295,9 @@ impl Resource for Patch {
             planned.set("id", if is_same { prior.get("id").clone() } else { Value::Unknown });
         }
         plan.planned.value = planned;
+        if !prior.is_null() && !plan.requires_replace.is_empty() {
+            plan.planned.private = self.plan_restore(call, &request.prior).await?;
+        }
         self.dry_run(call, &request, &plan).await;
         if plan.planned.value != *prior {
             self.warn_of_crd_losses(call, &request.prior, config, &to_json(config.get("patch"))).await;
@@ -277,7 +307,7 @@ impl Resource for Patch {
 
     async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
         self.warn_of_crd_losses(call, &prior, &prior.value, &Json::Null).await;
-        Ok(prior.private)
+        self.plan_restore(call, &prior).await
     }
 
     async fn create(&self, call: &Call, mut change: Change) -> Result<Instance> {

@@ -16,6 +16,7 @@ use super::fields::{self, Field, project};
 use super::seal::Key;
 use crate::Json;
 use crate::catalog::lifecycle::{self, PVC_REQUEST};
+use crate::catalog::scale_down::ScaleDown;
 use crate::manifest::content::PLACEHOLDER;
 use crate::object::place::{Place, Step};
 use crate::object::secret::{self, is_secret};
@@ -43,6 +44,9 @@ pub struct PatchPrivate {
     /// A later write than the one that `requested` tells of may have happened.
     #[serde(skip_serializing_if = "Not::not")]
     outdated: bool,
+    /// The claims that its destroy deletes by restoring a StatefulSet's replicas, as the plan has named them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale_down: Option<ScaleDown>,
 }
 
 fn differs(place: &Place, a: &Json, b: &Json) -> bool {
@@ -131,6 +135,6 @@ impl PatchPrivate {
         let changes =
             Overrides::between(&requested, &project(&requested, &claims::unmarked(reply)), secret::members(reply));
         let news = changes.since(&self.changes);
-        (PatchPrivate { patch, requested, changes, outdated: false, ..self }, news)
+        (PatchPrivate { patch, requested, changes, outdated: false, scale_down: None, ..self }, news)
     }
 }
