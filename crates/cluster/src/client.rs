@@ -365,11 +365,11 @@ impl Client {
         &self,
         body: &mut Incoming,
         bytes: &mut Vec<u8>,
-        patience: Duration,
+        limit: Duration,
     ) -> Result<bool, Error> {
         let Shared { server, timeouts, .. } = &*self.shared;
-        let frame = timeout(patience, body.frame()).await;
-        let Some(frame) = frame.map_err(|_| Error::Timeout { server: server.clone(), after: patience })? else {
+        let frame = timeout(limit, body.frame()).await;
+        let Some(frame) = frame.map_err(|_| Error::Timeout { server: server.clone(), after: limit })? else {
             return Ok(false);
         };
         let frame = frame.map_err(|error| transport::classify(&error, false, server, timeouts.connect))?;

@@ -194,7 +194,7 @@ impl Creation<'_> {
         let options = WriteOptions { dry_run: true, ..self.options.clone() };
         let request = options.request(Method::POST, self.object.collection().path()?).body(JSON, &body).brief(false);
         match self.client.without_warnings().send(&request).await {
-            Ok(rehearsal) => Ok(likeness::is_within(&likeness::as_stored(&content, &rehearsal.body), live)),
+            Ok(dry_run) => Ok(likeness::is_within(&likeness::as_stored(&content, &dry_run.body), live)),
             Err(error) if error.is_transient() => Err(error),
             Err(_) => Ok(false),
         }

@@ -47,10 +47,10 @@ pub(crate) fn as_stored(sent: &Value, stored: &Value) -> Value {
         }
         (Value::Array(items), Value::Array(candidates)) => {
             let counterpart = |(index, item): (usize, &Value)| {
-                let namesake =
+                let same_name =
                     || candidates.iter().find(|other| other["name"].is_string() && other["name"] == item["name"]);
                 let unchanged = candidates.iter().find(|other| is_within(item, other));
-                Some(as_stored(item, unchanged.or_else(namesake).or(candidates.get(index))?))
+                Some(as_stored(item, unchanged.or_else(same_name).or(candidates.get(index))?))
             };
             items.iter().enumerate().filter_map(counterpart).collect()
         }
@@ -94,7 +94,7 @@ mod tests {
     }
 
     #[test]
-    fn a_rehearsal_gives_the_rewritten_values_without_the_additions() {
+    fn a_dry_run_gives_the_rewritten_values_without_the_additions() {
         let sent = json!({"containers": [{"name": "app", "image": "a"}]});
         let stored =
             json!({"ip": "1", "containers": [{"name": "sidecar"}, {"name": "app", "image": "mirror/a", "b": 1}]});

@@ -77,7 +77,7 @@ impl Relay {
         &self.url
     }
 
-    /// Makes discovery list these kinds too, as it will once their definitions are applied.
+    /// Makes discovery list these kinds too, as it will once their CRDs are applied.
     pub fn announce(&self, coming: Vec<ApiResource>) {
         *self.shared.coming.lock().unwrap_or_else(PoisonError::into_inner) = coming;
     }

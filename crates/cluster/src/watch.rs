@@ -12,7 +12,7 @@ use crate::{Client, Error, ListOptions, ObjectRef};
 
 /// The server is asked to end each watch after this long, so a longer silence means a dead connection.
 const STREAM_LIFETIME: Duration = Duration::from_secs(45);
-const STREAM_PATIENCE: Duration = Duration::from_secs(55);
+const STREAM_TIMEOUT: Duration = Duration::from_secs(55);
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Watch {
@@ -187,7 +187,7 @@ impl Stream {
                 return crate::json::parse(self.unread.drain(..=searched + offset).as_slice());
             }
             searched = self.unread.len();
-            if !client.read_more(&mut self.body, &mut self.unread, STREAM_PATIENCE).await.ok()? {
+            if !client.read_more(&mut self.body, &mut self.unread, STREAM_TIMEOUT).await.ok()? {
                 return None;
             }
         }

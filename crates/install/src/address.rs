@@ -4,21 +4,21 @@
 pub const OWN_ADDRESS: &str = "keelson.local/keelson/kubernetes";
 
 /// What `hashicorp/kubernetes` means to Terraform and to OpenTofu.
-pub const INCUMBENT_ADDRESSES: [&str; 2] =
+pub const HASHICORP_ADDRESSES: [&str; 2] =
     ["registry.terraform.io/hashicorp/kubernetes", "registry.opentofu.org/hashicorp/kubernetes"];
 
-pub const ALL_ADDRESSES: [&str; 3] = [INCUMBENT_ADDRESSES[0], INCUMBENT_ADDRESSES[1], OWN_ADDRESS];
+pub const ALL_ADDRESSES: [&str; 3] = [HASHICORP_ADDRESSES[0], HASHICORP_ADDRESSES[1], OWN_ADDRESS];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Address {
-    Incumbent,
+    Hashicorp,
     Own,
 }
 
 impl Address {
     pub fn in_full(self) -> &'static [&'static str] {
         match self {
-            Address::Incumbent => &INCUMBENT_ADDRESSES,
+            Address::Hashicorp => &HASHICORP_ADDRESSES,
             Address::Own => &[OWN_ADDRESS],
         }
     }

@@ -13,7 +13,7 @@ pub const NO_CONFIGURATION: &str = "this directory has no Terraform or OpenTofu 
 pub const TERRAGRUNT: &str = "Terragrunt runs the CLI in a copy of this directory, where an install made here does not work. \
     Run install from a before_hook on init, plan and apply.";
 
-/// How the CLI could still take the incumbent without an error.
+/// How the CLI could still take hashicorp/kubernetes without an error.
 fn gap(reach: Reach, needs: &Needs, offer: &Offer) -> Option<String> {
     let is_local = reach == Reach::Stack;
     let gap = match &offer.to_lock {
@@ -71,7 +71,7 @@ pub fn say_what_is_next(
     if reach == Reach::User {
         say("In each other stack whose lock file already names this provider, run this command once too.");
     }
-    let pinned = offer.selected.as_ref().filter(|version| address == Address::Incumbent && !version.is_made_up());
+    let pinned = offer.selected.as_ref().filter(|version| address == Address::Hashicorp && !version.is_made_up());
     if let (Some(version), Some(cache)) = (pinned, cli_config.plugin_cache()) {
         say(&format!(
             "\nWarning: this stack pins {version}. If you delete .terraform or change the lock file, run install before init, \

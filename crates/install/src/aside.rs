@@ -15,7 +15,7 @@ fn places(provider: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
     packages.map(|package| (package.clone(), package.with_extension("aside")))
 }
 
-/// The incumbent's program has its version in its name.
+/// hashicorp/kubernetes' program has its version in its name.
 fn is_keelsons(package: &Path) -> bool {
     package.join(file_name()).exists()
 }
@@ -32,7 +32,7 @@ pub fn put(provider: &Path, say: Say<'_>) -> Result {
 /// A place that another provider has taken stays as it is.
 pub fn put_back(provider: &Path) -> Result {
     for (package, aside) in places(provider) {
-        // `init` would unpack the incumbent beside a copy of ours, and the CLI would go on running ours.
+        // `init` would unpack hashicorp/kubernetes beside a copy of ours, and the CLI would go on running ours.
         if !package.is_symlink() && is_keelsons(&package) {
             files::remove_tree(&package)?;
         }

@@ -8,7 +8,7 @@ use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{Body, Structure};
 use serde_json::{Value as Json, json};
 
-use super::address::{INCUMBENT_ADDRESSES, OWN_ADDRESS};
+use super::address::{HASHICORP_ADDRESSES, OWN_ADDRESS};
 use super::files;
 use super::output::Result;
 use super::versions::Constraint;
@@ -98,7 +98,7 @@ impl Search {
                 if let Some((twin, other)) = required.insert(name, (*path, entry))
                     && stem(twin) == stem(path)
                     && other != entry
-                    && is_incumbent(entry["source"].as_str().unwrap_or(name))
+                    && is_hashicorp(entry["source"].as_str().unwrap_or(name))
                 {
                     let [twin, path] = [twin, path].map(|it| it.display());
                     self.needs.unreadable.push(format!("{path} disagrees with {twin} about the provider."));
@@ -119,12 +119,12 @@ impl Search {
             })
         };
         let is_required =
-            |(name, (_, entry)): (&&str, &(_, &Json))| is_incumbent(entry["source"].as_str().unwrap_or(name));
+            |(name, (_, entry)): (&&str, &(_, &Json))| is_hashicorp(entry["source"].as_str().unwrap_or(name));
         self.needs.uses_provider |= required.iter().any(is_required)
             || !required.contains_key("kubernetes") && parsed.iter().any(|(_, json)| has_types(json));
 
         if key_prefix.is_empty() && !required.contains_key("kubernetes") {
-            let is_keelson = |source: &str| is_incumbent(source) || source.eq_ignore_ascii_case(OWN_ADDRESS);
+            let is_keelson = |source: &str| is_hashicorp(source) || source.eq_ignore_ascii_case(OWN_ADDRESS);
             let named = required.iter().find(|(_, (_, entry))| entry["source"].as_str().is_some_and(is_keelson));
             self.needs.other_name = named.map(|(name, _)| name.to_string());
         }
@@ -139,7 +139,7 @@ impl Search {
             .filter_map(|(name, (path, entry))| Some((*name, *path, entry.as_str().or(entry["version"].as_str())?)));
         for (name, path, version) in declared.chain(in_provider_blocks) {
             let source = required.get(name).and_then(|(_, entry)| entry["source"].as_str());
-            if is_incumbent(source.unwrap_or(name)) {
+            if is_hashicorp(source.unwrap_or(name)) {
                 self.require(path, version);
             }
         }
@@ -182,9 +182,9 @@ impl Search {
     }
 }
 
-fn is_incumbent(source: &str) -> bool {
+fn is_hashicorp(source: &str) -> bool {
     let source = source.to_lowercase();
-    ["kubernetes", "hashicorp/kubernetes"].iter().chain(&INCUMBENT_ADDRESSES).any(|address| *address == source)
+    ["kubernetes", "hashicorp/kubernetes"].iter().chain(&HASHICORP_ADDRESSES).any(|address| *address == source)
 }
 
 /// The name of a configuration file, without its ending.

@@ -3,33 +3,33 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::address::{ALL_ADDRESSES, Address, INCUMBENT_ADDRESSES, OWN_ADDRESS};
+use super::address::{ALL_ADDRESSES, Address, HASHICORP_ADDRESSES, OWN_ADDRESS};
 use super::lock::{Entry, LockFile};
 use super::output::{Result, Say};
 use super::record::Record;
 use super::versions::{Offer, Version};
 
 fn addresses_in_lock(lock: &LockFile) -> impl Iterator<Item = &'static str> {
-    INCUMBENT_ADDRESSES.into_iter().filter(|address| lock.entry(address).is_some())
+    HASHICORP_ADDRESSES.into_iter().filter(|address| lock.entry(address).is_some())
 }
 
 /// Those at the registry that the lock file has providers from, which tells the CLI. With none, both.
 fn addresses_in_use(lock: &LockFile) -> Vec<&'static str> {
     let shares_host =
         |address: &&str| lock.entries.iter().any(|it| it.address.split('/').next() == address.split('/').next());
-    let choices = [addresses_in_lock(lock).collect(), INCUMBENT_ADDRESSES.into_iter().filter(shares_host).collect()];
-    choices.into_iter().find(|it: &Vec<_>| !it.is_empty()).unwrap_or(INCUMBENT_ADDRESSES.into())
+    let choices = [addresses_in_lock(lock).collect(), HASHICORP_ADDRESSES.into_iter().filter(shares_host).collect()];
+    choices.into_iter().find(|it: &Vec<_>| !it.is_empty()).unwrap_or(HASHICORP_ADDRESSES.into())
 }
 
-/// Under a real version number, nothing else tells a colleague's checksum from the incumbent's. So each of ours has a twin
-/// that starts with this. It is the checksum of no package, and the CLIs keep it.
+/// Under a real version number, nothing else tells a colleague's checksum from hashicorp/kubernetes'. So each of ours
+/// has a twin that starts with this. It is the checksum of no package, and the CLIs keep it.
 const TWIN: &str = "h1:Keelson+";
 
 fn twin(hash: &str) -> String {
     format!("{TWIN}{}", hash.get(TWIN.len()..).unwrap_or_default())
 }
 
-/// Whether the incumbent may have the same address and version.
+/// Whether hashicorp/kubernetes may have the same address and version.
 fn is_shared(address: &str, version: Option<&Version>) -> bool {
     address != OWN_ADDRESS && !version.is_some_and(Version::is_made_up)
 }
@@ -39,7 +39,7 @@ fn hashes_for(address: &str, version: Option<&Version>, hash: &str) -> BTreeSet<
     is_shared(address, version).then(|| twin(hash)).into_iter().chain([hash.to_owned()]).collect()
 }
 
-/// Those of any build of Keelson, with their twins. `providers lock` adds the incumbent's.
+/// Those of any build of Keelson, with their twins. `providers lock` adds hashicorp/kubernetes'.
 fn keelsons_hashes(entry: &Entry, record: &Record) -> BTreeSet<String> {
     let (address, version) = (&entry.address, entry.version.as_ref());
     let is_ours = |hash: &&String| {
@@ -95,7 +95,7 @@ pub fn switch(
         }
     }
     record.locks.insert(lock.path.clone(), before);
-    // A CLI that does not look in the mirror, as under -chdir, then fails where it would take the incumbent.
+    // A CLI that does not look in the mirror, as under -chdir, then fails where it would take hashicorp/kubernetes.
     if let Some(version) = &offer.to_lock {
         for address in in_use {
             if lock.add_entry(address, version, &hashes_for(address, Some(version), hash))? {
@@ -137,7 +137,7 @@ pub fn restore(mut lock: LockFile, record: &Record, say: Say<'_>) -> Result {
         lock.revert_if_same_entries(before.file.as_deref())?;
     }
     // Under an exact pin, `init -upgrade` would not get past it.
-    let left = INCUMBENT_ADDRESSES.iter().filter_map(|address| lock.entry(address));
+    let left = HASHICORP_ADDRESSES.iter().filter_map(|address| lock.entry(address));
     changes.extend(left.filter(|entry| is_keelsons(entry, record)).map(|entry| {
         format!("The entry for {entry} in {path} is another build of Keelson. Delete it to get hashicorp/kubernetes.")
     }));

@@ -21,7 +21,7 @@ mod versions;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use self::address::{ALL_ADDRESSES, INCUMBENT_ADDRESSES};
+use self::address::{ALL_ADDRESSES, HASHICORP_ADDRESSES};
 pub use self::address::{Address, OWN_ADDRESS};
 use self::cli_config::CliConfig;
 use self::configuration::Needs;
@@ -54,7 +54,7 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
     record.hashes.insert(hash.clone());
 
     let offer = match address {
-        Address::Incumbent => stand_in_offer(reach, &needs, lock.as_ref(), &record, say),
+        Address::Hashicorp => stand_in_offer(reach, &needs, lock.as_ref(), &record, say),
         Address::Own => {
             let selected = Version::parse(VERSION);
             Offer { versions: selected.iter().cloned().collect(), selected, to_lock: None }
@@ -69,7 +69,7 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
     let placed = mirror.place(&binary, &mut record, say).and_then(|()| {
         address.in_full().iter().try_for_each(|address| {
             let mut surplus = &mirror.versions(address) - &offer.versions;
-            // Other stacks may have locked any of the numbers that stand in for the incumbent's.
+            // Other stacks may have locked any of the numbers that stand in for hashicorp/kubernetes'.
             surplus.retain(|_| reach == Reach::Stack || *address == OWN_ADDRESS);
             mirror.withdraw(address, &surplus, &cli_config.provider_directories(), &mut record)?;
             mirror.offer(address, &offer.versions, &mut record, say)?;
@@ -128,11 +128,11 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
     let constraints: Vec<_> = needs.requirements.iter().map(|requirement| &requirement.constraint).collect();
     let is_allowed = |version: &Version| constraints.iter().all(|constraint| constraint.allows(version));
     let (ours, theirs): (Vec<_>, Vec<_>) = (lock.iter().flat_map(|lock| &lock.entries))
-        .filter(|entry| INCUMBENT_ADDRESSES.contains(&entry.address.as_str()))
+        .filter(|entry| HASHICORP_ADDRESSES.contains(&entry.address.as_str()))
         .partition(|entry| entries::is_keelsons(entry, record));
     // In a Terragrunt unit, the files here may be only a part of what the CLI will read.
     let is_complete = needs.is_complete() && !(reach == Reach::User && needs.is_terragrunt_unit);
-    // The incumbent's entry tells what the modules that we cannot read accept.
+    // hashicorp/kubernetes' entry tells what the modules that we cannot read accept.
     let inferred = theirs.iter().filter(|_| !is_complete).filter_map(|entry| entry.stand_in());
     let locked = ours.iter().filter_map(|entry| entry.version.clone()).chain(inferred).find(is_allowed);
     let selected = locked.clone().or_else(|| versions::best(&constraints));

@@ -141,7 +141,7 @@ impl Mirror {
         Ok(())
     }
 
-    /// OpenTofu unpacks the incumbent through a link to our package, which changes its checksum.
+    /// OpenTofu unpacks hashicorp/kubernetes through a link to our package, which changes its checksum.
     fn remove_strays(&self) -> Result {
         let mut strays = files::list(&self.package());
         strays.retain(|path| !path.ends_with(file_name()) && path.is_file());

@@ -1,7 +1,7 @@
-//! Version constraints as the CLIs read them, and the numbers under which we stand in for the incumbent.
+//! Version constraints as the CLIs read them, and the numbers under which we stand in for hashicorp/kubernetes.
 //!
-//! Where constraints allow it we take a number with a 99 in it. The incumbent has none such, so lock files and plugin
-//! caches cannot mistake one provider for the other.
+//! Where constraints allow it we take a number with a 99 in it. hashicorp/kubernetes has none such, so lock files and
+//! plugin caches cannot mistake one provider for the other.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -18,7 +18,7 @@ pub struct Offer {
 }
 
 const MADE_UP: u64 = 99;
-/// The incumbent's major versions, each with the last minor version that a module might pin.
+/// hashicorp/kubernetes' major versions, each with the last minor version that a module might pin.
 const SERIES: [(u64, u64); 2] = [(2, 38), (3, 5)];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -29,7 +29,7 @@ pub enum Action {
     /// Takes over an object that exists.
     Adopt,
     Update,
-    /// Deletes a StatefulSet alone, and creates it again around its pods and claims.
+    /// Deletes a StatefulSet alone, and creates it again around its pods and PVCs.
     Recreate,
     /// Deletes the object and creates another, because these fields cannot change. With none, the user asked for it.
     Replace(Vec<Path>),

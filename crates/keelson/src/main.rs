@@ -71,7 +71,7 @@ fn run_by_hand() -> Result<(), String> {
     let reach = |user| if user { Reach::User } else { Reach::Stack };
     match Arguments::parse().command {
         Some(Command::Install { user, own_address, guard }) => {
-            install::install(reach(user), if own_address { Address::Own } else { Address::Incumbent }, guard, &say)
+            install::install(reach(user), if own_address { Address::Own } else { Address::Hashicorp }, guard, &say)
         }
         Some(Command::Uninstall { user }) => install::uninstall(reach(user), &say),
         None => {

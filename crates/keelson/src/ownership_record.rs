@@ -137,9 +137,9 @@ impl OwnershipRecord {
     }
 }
 
-/// Whether the request has an owner that is neither we nor whoever made the claim.
-fn is_resized_by_others(claim: &Json, manager: &str) -> bool {
-    let owners = Owners::of(claim);
+/// Whether the request has an owner that is neither we nor whoever made the PVC.
+fn is_resized_by_others(pvc: &Json, manager: &str) -> bool {
+    let owners = Owners::of(pvc);
     let makers: Vec<&str> = owners.member("spec").member("accessModes").managers().collect();
     let of_request = PVC_REQUEST.iter().fold(owners, |owners, name| owners.member(name));
     of_request.managers().any(|other| ![manager, TYPED_MANAGER].contains(&other) && !makers.contains(&other))

@@ -4,13 +4,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 /// Only a failing test waits this long, so it can be generous to a loaded machine.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Returns once `condition` holds. If it never does, panics with `what`.
 #[track_caller]
 pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
-    let held = poll(PATIENCE, Duration::from_millis(40), || condition().then_some(()));
-    assert!(held.is_some(), "gave up after {PATIENCE:?} of waiting for: {what}");
+    let held = poll(TIMEOUT, Duration::from_millis(40), || condition().then_some(()));
+    assert!(held.is_some(), "gave up after {TIMEOUT:?} of waiting for: {what}");
 }
 
 pub(crate) fn poll<T>(timeout: Duration, interval: Duration, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::json::text;
 use crate::server::{Reply, Server, whole_body};
-use crate::wait::{self, PATIENCE};
+use crate::wait::{self, TIMEOUT};
 use crate::{Cluster, unique_name};
 
 const CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
@@ -108,7 +108,7 @@ impl Drop for Webhook {
     fn drop(&mut self) {
         // The server must outlast its registration, or writes would fail on a closed port.
         if self.cluster.api().try_request("DELETE", &format!("{CONFIGURATIONS}/{}", self.name), None).is_ok() {
-            wait::poll(PATIENCE, std::time::Duration::from_millis(20), || (!self.is_called()).then_some(()));
+            wait::poll(TIMEOUT, std::time::Duration::from_millis(20), || (!self.is_called()).then_some(()));
         }
     }
 }

@@ -14,11 +14,11 @@ pub struct Arguments {
     keep: bool,
     /// Run hashicorp/kubernetes in Keelson's place, to compare the two
     #[arg(long)]
-    incumbent: bool,
+    hashicorp: bool,
 }
 
 pub fn run(arguments: Arguments) -> Result {
-    if !arguments.incumbent && env::var_os("KEELSON_PROVIDER").is_none() {
+    if !arguments.hashicorp && env::var_os("KEELSON_PROVIDER").is_none() {
         heading("Building the provider");
         cargo::run(&["build", "--package", "keelson"])?;
     }
@@ -27,8 +27,8 @@ pub fn run(arguments: Arguments) -> Result {
     let cluster = Cluster::start(Kubernetes::Current);
     println!("Kubernetes is ready at {}.", cluster.url());
     let stack = Stack::on(&cluster, fs::read_to_string(cargo::workspace_root().join("examples/demo/main.tf"))?);
-    if arguments.incumbent {
-        stack.provider(Provider::Incumbent);
+    if arguments.hashicorp {
+        stack.provider(Provider::Hashicorp);
     }
 
     heading("Applying examples/demo/main.tf");
@@ -48,7 +48,7 @@ pub fn run(arguments: Arguments) -> Result {
     kubectl(&stack, "get deployment/storefront --output=wide");
     show("terraform plan", || stack.assert_plan_is_empty(), "No changes.");
 
-    if !arguments.incumbent {
+    if !arguments.hashicorp {
         chart(&stack)?;
     }
 

@@ -122,7 +122,7 @@ async fn a_server_is_trusted_exactly_when_kubectl_trusts_it() {
         ("signed, and marked as a CA", marked_and_signed("127.0.0.1"), true),
         ("the same, for another name", marked_and_signed("other.test"), false),
         (
-            "the same, by a namesake of the CA",
+            "the same, by another CA of the same name",
             (marked_and_signed("127.0.0.1").0, marked_and_signed("127.0.0.1").1),
             false,
         ),
@@ -130,7 +130,7 @@ async fn a_server_is_trusted_exactly_when_kubectl_trusts_it() {
         ("trusted without its issuer", its_own_ca(signed.clone()), true),
         ("self-signed, for another name", its_own_ca(self_signed("other.test", true, 4000)), false),
         ("self-signed, expired", its_own_ca(self_signed("127.0.0.1", true, 2001)), false),
-        ("a namesake of the CA", (self_signed("127.0.0.1", true, 4000), marked.certificate.clone()), false),
+        ("another CA of the same name", (self_signed("127.0.0.1", true, 4000), marked.certificate.clone()), false),
         ("signed by another CA", (signed, marked.certificate), false),
     ] {
         let server = Server::https(&identity);

@@ -94,8 +94,8 @@ fn a_lost_reply_to_a_create_leaves_one_object_and_we_have_it() {
                 let made = create(&client, by_apply, &in_namespace_of(&maps, "v1", kind), &body).await;
                 assert!(made.as_ref().is_ok_and(|made| made["metadata"]["uid"].is_string()), "{body}: {made:?}");
                 assert_eq!(proxy.writes().len(), 1, "{body}");
-                let rehearsed = proxy.requests().iter().any(|request| request.path.contains("dryRun"));
-                assert_eq!(rehearsed, kind == "Pod", "{body}");
+                let has_dry_run = proxy.requests().iter().any(|request| request.path.contains("dryRun"));
+                assert_eq!(has_dry_run, kind == "Pod", "{body}");
             }
         }
     });

@@ -14,7 +14,7 @@ use crate::arguments::target::Target;
 use crate::catalog::readiness::{self, Verdict};
 use crate::catalog::{self, Field, boolean, one_of};
 use crate::live::{Context, Edit, Session, Wait};
-use crate::object::place::Place;
+use crate::object::keyed_path::KeyedPath;
 use crate::timeouts::{Deadline, minutes};
 
 /// kubectl's mark. It is an internal key, so the workload's own resource does not see it as drift.
@@ -45,7 +45,7 @@ fn restart(object: &ObjectRef, live: &Json, now: &str) -> Result<Edit> {
         return refuse("Its update strategy is OnDelete, so a pod restarts only when you delete it.");
     }
     let mut desired = live.clone();
-    *Place::at("spec.template.metadata.annotations").member(RESTARTED_AT).entry(&mut desired) = now.into();
+    *KeyedPath::at("spec.template.metadata.annotations").member(RESTARTED_AT).entry(&mut desired) = now.into();
     Ok(Edit::Become(desired))
 }
 

@@ -96,7 +96,7 @@ const STATEFUL_SET: Kind = Kind {
             blocks("volume_claim_template", "volumeClaimTemplates", vec![template_metadata(), claim_spec()])
                 .immutable()
                 .with("spec", Field::kept_where_computed)
-                // These four and the next take a new set, which is no replacement: see `recreate`.
+                // These four and the next take a new StatefulSet, which is no replacement: see `recreate`.
                 .with("metadata.labels", Field::in_place)
                 .with("metadata.annotations", Field::in_place)
                 .with("spec.resources.requests", |requests| requests.replace_if(shrinks))

@@ -3,11 +3,14 @@
 use super::words::*;
 
 pub fn labels() -> Field {
-    string_map("labels").tags(Tags::Labels).check(Check::Keys(checks::label_key)).must(checks::label_value)
+    string_map("labels")
+        .metadata_map(MetadataMap::Labels)
+        .check(Check::Keys(checks::label_key))
+        .must(checks::label_value)
 }
 
 pub fn annotations() -> Field {
-    string_map("annotations").tags(Tags::Annotations).check(Check::Keys(checks::annotation_key))
+    string_map("annotations").metadata_map(MetadataMap::Annotations).check(Check::Keys(checks::annotation_key))
 }
 
 /// The metadata of a template. Nothing in it names an object, and a namespace that it already has stays.
@@ -26,7 +29,7 @@ pub fn template_metadata() -> Field {
 }
 
 /// The metadata of a template whose objects the server names.
-pub fn tags_only_metadata() -> Field {
+pub fn labels_and_annotations_only() -> Field {
     block("metadata", vec![labels(), annotations()]).empty_is_absent()
 }
 

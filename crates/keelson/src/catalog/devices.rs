@@ -28,7 +28,9 @@ const CLAIM_TEMPLATE: Kind = Kind {
     names: &["kubernetes_resource_claim_template_v1"],
     kind: "ResourceClaimTemplate",
     plural: "resourceclaimtemplates",
-    fields: || vec![metadata(), block("spec", vec![tags_only_metadata(), claim_spec()]).required().immutable()],
+    fields: || {
+        vec![metadata(), block("spec", vec![labels_and_annotations_only(), claim_spec()]).required().immutable()]
+    },
     ..DEVICES
 };
 

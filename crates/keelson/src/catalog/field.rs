@@ -173,7 +173,7 @@ pub struct Field {
     pub pick: Option<Pick>,
     pub filled_from: Option<&'static str>,
     /// Others write to this map too, so a key that the configuration lacks is drift only if kubectl added it.
-    pub tags: Option<Tags>,
+    pub metadata_map: Option<MetadataMap>,
     pub checks: Vec<Check>,
     pub sensitive: bool,
     pub deprecated: bool,
@@ -181,7 +181,7 @@ pub struct Field {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Tags {
+pub enum MetadataMap {
     Labels,
     Annotations,
 }

@@ -97,9 +97,9 @@ pub fn may_hold_data(kind: (&str, &str)) -> bool {
 /// The storage that a PersistentVolumeClaim asks for. Others may raise it.
 pub const PVC_REQUEST: [&str; 4] = ["spec", "resources", "requests", "storage"];
 
-/// Of a claim, a claim template or a patch to one: the last two name no kind.
-pub fn requested_size(claim: &Json) -> &Json {
-    PVC_REQUEST.iter().fold(claim, |json, name| &json[name])
+/// Of a PVC, a claim template or a patch to one: the last two name no kind.
+pub fn requested_size(pvc: &Json) -> &Json {
+    PVC_REQUEST.iter().fold(pvc, |json, name| &json[name])
 }
 
 pub fn pvc_request(object: &Json) -> Option<&Json> {
@@ -117,7 +117,7 @@ pub fn capacity(object: &Json) -> &Json {
     if group_kind(object) == PVC { &object["status"]["capacity"]["storage"] } else { &Json::Null }
 }
 
-/// Kubernetes lets a request be lowered to any size that exceeds the claim's capacity.
+/// Kubernetes lets a request be lowered to any size that exceeds the PVC's capacity.
 pub fn exceeds(request: &Json, capacity: &Json) -> bool {
     is_smaller(capacity, request)
 }
@@ -155,12 +155,12 @@ pub fn loss(object: &Json) -> Option<&'static str> {
 
 /// What else a reviewer of its replacement should know.
 pub fn disruption(object: &Json) -> Option<String> {
-    let claim = |part: &str| object["spec"]["claimRef"][part].as_str();
+    let pvc = |part: &str| object["spec"]["claimRef"][part].as_str();
     match group_kind(object) {
         ("", "PersistentVolume") => Some(format!(
             "The PersistentVolumeClaim {}/{} holds this volume, and the delete will wait until that has gone.",
-            claim("namespace")?,
-            claim("name")?
+            pvc("namespace")?,
+            pvc("name")?
         )),
         STATEFUL_SET if loss(object).is_none() => Some(
             "All its pods stop. Its PersistentVolumeClaims stay as they are, and the new pods use those whose names \

@@ -7,26 +7,27 @@ use super::lifecycle::{STATEFUL_SET, is_smaller, requested_size};
 use crate::Json;
 use crate::object::{group_kind, items, members, put, remove, uid};
 
-/// The uids that the set had before, newest first. State may have missed any of them.
+/// The uids that the StatefulSet had before, newest first. State may have missed any of them.
 const PREDECESSORS: &str = "keelson/predecessors";
 const MOST_PREDECESSORS: usize = 3;
 /// In `status`, which no state keeps.
 const INTERRUPTED: &str = "keelson/interrupted";
-/// The annotation of a set that is about to be deleted. By it, a refresh knows that a journal may be left to discard.
+/// The annotation of a StatefulSet that is about to be deleted. By it, a refresh knows that a journal may be left to
+/// discard.
 pub const RECREATING: &str = "keelson/recreating";
-/// The field manager of what a recreation writes beside the new set itself.
+/// The field manager of what a recreation writes beside the new StatefulSet itself.
 pub const MANAGER: &str = "keelson-recreate";
 /// A partition that no pod's ordinal reaches.
 const HOLD_ALL: u64 = i32::MAX as u64;
 
-fn templates(set: &Json) -> &[Json] {
-    items(&set["spec"]["volumeClaimTemplates"])
+fn templates(stateful_set: &Json) -> &[Json] {
+    items(&stateful_set["spec"]["volumeClaimTemplates"])
 }
 
 /// Whether `after` differs in such a field. Either may lack what the server fills in.
 pub fn is_needed(before: &Json, after: &Json) -> bool {
-    fn policy(set: &Json) -> &str {
-        set["spec"]["podManagementPolicy"].as_str().filter(|it| !it.is_empty()).unwrap_or("OrderedReady")
+    fn policy(stateful_set: &Json) -> &str {
+        stateful_set["spec"]["podManagementPolicy"].as_str().filter(|it| !it.is_empty()).unwrap_or("OrderedReady")
     }
     let is_same_size =
         |a: &Json, b: &Json| a == b || is_size(a) && is_size(b) && !is_smaller(a, b) && !is_smaller(b, a);
@@ -38,7 +39,7 @@ pub fn is_needed(before: &Json, after: &Json) -> bool {
             || !is_same_size(&limit(old), &limit(new))
             || ["labels", "annotations"]
                 .iter()
-                .any(|tags| entries(&old["metadata"][tags]) != entries(&new["metadata"][tags]))
+                .any(|metadata_map| entries(&old["metadata"][metadata_map]) != entries(&new["metadata"][metadata_map]))
     };
     group_kind(before) == STATEFUL_SET
         && (policy(before) != policy(after) || templates(before).iter().zip(templates(after)).any(differs))
@@ -61,11 +62,12 @@ pub fn with_changes(live: &Json, target: &Json) -> Json {
     changed
 }
 
-/// The body that creates `set` again.
-pub fn successor(set: &Json) -> Json {
-    let metadata = &set["metadata"];
-    let uids: Vec<&str> = uid(set).into_iter().chain(predecessors(set)).take(MOST_PREDECESSORS).collect();
-    let mut body = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "spec": set["spec"]});
+/// The body that creates `stateful_set` again.
+pub fn replacement(stateful_set: &Json) -> Json {
+    let metadata = &stateful_set["metadata"];
+    let uids: Vec<&str> =
+        uid(stateful_set).into_iter().chain(predecessors(stateful_set)).take(MOST_PREDECESSORS).collect();
+    let mut body = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "spec": stateful_set["spec"]});
     for name in ["name", "generateName", "namespace", "labels", "annotations", "ownerReferences"] {
         put(&mut body, &["metadata", name], metadata[name].clone());
     }
@@ -78,62 +80,65 @@ pub fn successor(set: &Json) -> Json {
     body
 }
 
-pub fn is_marked(set: &Json) -> bool {
-    group_kind(set) == STATEFUL_SET && set["metadata"]["annotations"][RECREATING].is_string()
+pub fn is_marked(stateful_set: &Json) -> bool {
+    group_kind(stateful_set) == STATEFUL_SET && stateful_set["metadata"]["annotations"][RECREATING].is_string()
 }
 
-/// The pods whose ordinals are below it keep the set's current revision when its template changes.
-pub fn partition(set: &Json) -> u64 {
-    set["spec"]["updateStrategy"]["rollingUpdate"]["partition"].as_u64().unwrap_or(0)
+/// The pods whose ordinals are below it keep the StatefulSet's current revision when its template changes.
+pub fn partition(stateful_set: &Json) -> u64 {
+    stateful_set["spec"]["updateStrategy"]["rollingUpdate"]["partition"].as_u64().unwrap_or(0)
 }
 
-/// The name of the ControllerRevision for the pods below the partition, if that may not be the set's own template.
-pub fn held_back_revision(set: &Json) -> Option<&str> {
-    let status = &set["status"];
+/// The name of the ControllerRevision for the pods below the partition, if that may not be the StatefulSet's own
+/// template.
+pub fn held_back_revision(stateful_set: &Json) -> Option<&str> {
+    let status = &stateful_set["status"];
     let is_rolled_out = status["currentRevision"] == status["updateRevision"]
-        && status["observedGeneration"] == set["metadata"]["generation"];
-    status["currentRevision"].as_str().filter(|_| partition(set) > 0 && !is_rolled_out)
+        && status["observedGeneration"] == stateful_set["metadata"]["generation"];
+    status["currentRevision"].as_str().filter(|_| partition(stateful_set) > 0 && !is_rolled_out)
 }
 
-/// A new set takes its first template for its current revision. So it starts with that of `revision`, and with a
-/// partition that keeps every pod as it is.
-pub fn starting_at(mut successor: Json, revision: &Json) -> Json {
+/// A new StatefulSet takes its first template for its current revision. So it starts with that of `revision`, and with
+/// a partition that keeps every pod as it is.
+pub fn starting_at(mut replacement: Json, revision: &Json) -> Json {
     let mut template = revision["data"]["spec"]["template"].clone();
     remove(&mut template, "$patch");
-    put(&mut successor, &["spec", "template"], template);
-    put(&mut successor, &["spec", "updateStrategy", "rollingUpdate", "partition"], HOLD_ALL.into());
-    successor
+    put(&mut replacement, &["spec", "template"], template);
+    put(&mut replacement, &["spec", "updateStrategy", "rollingUpdate", "partition"], HOLD_ALL.into());
+    replacement
 }
 
-/// A set that is still as [`starting_at`] made it, with the template and the partition of its predecessor.
-pub fn resumed(set: &Json, predecessor: &Json) -> Option<Json> {
-    let mut resumed = (partition(set) == HOLD_ALL).then(|| set.clone())?;
+/// A StatefulSet that is still as [`starting_at`] made it, with the template and the partition of its predecessor.
+pub fn resumed(stateful_set: &Json, predecessor: &Json) -> Option<Json> {
+    let mut resumed = (partition(stateful_set) == HOLD_ALL).then(|| stateful_set.clone())?;
     for name in ["template", "updateStrategy"] {
         put(&mut resumed, &["spec", name], predecessor["spec"][name].clone());
     }
     Some(resumed)
 }
 
-pub fn predecessors(set: &Json) -> impl Iterator<Item = &str> {
-    let uids = set["metadata"]["annotations"][PREDECESSORS].as_str().filter(|_| group_kind(set) == STATEFUL_SET);
+pub fn predecessors(stateful_set: &Json) -> impl Iterator<Item = &str> {
+    let uids = stateful_set["metadata"]["annotations"][PREDECESSORS]
+        .as_str()
+        .filter(|_| group_kind(stateful_set) == STATEFUL_SET);
     uids.into_iter().flat_map(|uids| uids.split(','))
 }
 
-pub fn succeeds(set: &Json, uid: &str) -> bool {
-    predecessors(set).any(|earlier| earlier == uid)
+pub fn succeeds(stateful_set: &Json, uid: &str) -> bool {
+    predecessors(stateful_set).any(|earlier| earlier == uid)
 }
 
-/// Whether the set has been deleted, and its successor not yet made.
-pub fn is_interrupted(set: &Json) -> bool {
-    set["status"][INTERRUPTED] == true
+/// Whether the StatefulSet has been deleted, and its replacement not yet made.
+pub fn is_interrupted(stateful_set: &Json) -> bool {
+    stateful_set["status"][INTERRUPTED] == true
 }
 
-pub fn interrupted(mut set: Json) -> Json {
-    put(&mut set, &["status"], json!({INTERRUPTED: true}));
-    set
+pub fn interrupted(mut stateful_set: Json) -> Json {
+    put(&mut stateful_set, &["status"], json!({INTERRUPTED: true}));
+    stateful_set
 }
 
-/// The claims that one template has made, and the size that they are to have.
+/// The PVCs that one template has made, and the size that they are to have.
 pub struct Growth {
     /// Their names are this and an ordinal.
     pub prefix: String,
@@ -155,11 +160,11 @@ impl Growth {
         grown.filter_map(growth).collect()
     }
 
-    pub fn applies_to(&self, claim: &Json) -> bool {
-        let ordinal = claim["metadata"]["name"].as_str().and_then(|name| name.strip_prefix(&self.prefix));
+    pub fn applies_to(&self, pvc: &Json) -> bool {
+        let ordinal = pvc["metadata"]["name"].as_str().and_then(|name| name.strip_prefix(&self.prefix));
         ordinal.is_some_and(|text| text.parse::<u32>().is_ok_and(|number| number.to_string() == text))
-            && claim["metadata"]["deletionTimestamp"].is_null()
-            && is_smaller(requested_size(claim), &self.size)
+            && pvc["metadata"]["deletionTimestamp"].is_null()
+            && is_smaller(requested_size(pvc), &self.size)
     }
 }
 
@@ -167,7 +172,7 @@ impl Growth {
 mod tests {
     use super::*;
 
-    fn set(policy: Json, labels: Json, size: Json) -> Json {
+    fn stateful_set(policy: Json, labels: Json, size: Json) -> Json {
         let spec = json!({"resources": {"requests": {"storage": size}}});
         let template = json!({"metadata": {"name": "data", "labels": labels}, "spec": spec});
         let spec = json!({"podManagementPolicy": policy, "volumeClaimTemplates": [template]});
@@ -176,13 +181,13 @@ mod tests {
 
     #[test]
     fn another_spelling_is_no_reason() {
-        let before = set("OrderedReady".into(), Json::Null, "1Ki".into());
+        let before = stateful_set("OrderedReady".into(), Json::Null, "1Ki".into());
         for (after, expected) in [
-            (set(Json::Null, json!({}), 1024.into()), false),
-            (set("Parallel".into(), Json::Null, "1Ki".into()), true),
-            (set(Json::Null, json!({"a": "b"}), "1Ki".into()), true),
-            (set(Json::Null, Json::Null, "2Ki".into()), true),
-            (set(Json::Null, Json::Null, "not known yet".into()), true),
+            (stateful_set(Json::Null, json!({}), 1024.into()), false),
+            (stateful_set("Parallel".into(), Json::Null, "1Ki".into()), true),
+            (stateful_set(Json::Null, json!({"a": "b"}), "1Ki".into()), true),
+            (stateful_set(Json::Null, Json::Null, "2Ki".into()), true),
+            (stateful_set(Json::Null, Json::Null, "not known yet".into()), true),
         ] {
             assert_eq!(is_needed(&before, &after), expected, "{after}");
         }
@@ -198,26 +203,26 @@ mod tests {
                 "status": {"currentRevision": "old", "updateRevision": update, "observedGeneration": observed},
             })
         };
-        for (set, expected) in [
+        for (stateful_set, expected) in [
             (partitioned(1, "new", 2), Some("old")),
             (partitioned(1, "old", 1), Some("old")),
             (partitioned(1, "old", 2), None),
             (partitioned(0, "new", 2), None),
         ] {
-            assert_eq!(held_back_revision(&set), expected, "{set}");
+            assert_eq!(held_back_revision(&stateful_set), expected, "{stateful_set}");
         }
 
-        let set = partitioned(1, "new", 2);
+        let stateful_set = partitioned(1, "new", 2);
         let revision = json!({"data": {"spec": {"template": {"$patch": "replace", "image": "old"}}}});
-        let started = starting_at(successor(&set), &revision);
+        let started = starting_at(replacement(&stateful_set), &revision);
         assert_eq!((&started["spec"]["template"], partition(&started)), (&json!({"image": "old"}), HOLD_ALL));
-        assert_eq!(resumed(&started, &set).unwrap()["spec"], set["spec"]);
-        assert_eq!(resumed(&successor(&set), &set), None);
+        assert_eq!(resumed(&started, &stateful_set).unwrap()["spec"], stateful_set["spec"]);
+        assert_eq!(resumed(&replacement(&stateful_set), &stateful_set), None);
     }
 
     #[test]
-    fn only_the_sets_own_smaller_claims_grow() {
-        let [before, after] = ["1Gi", "3Gi"].map(|size| set(Json::Null, Json::Null, size.into()));
+    fn only_its_own_smaller_pvcs_grow() {
+        let [before, after] = ["1Gi", "3Gi"].map(|size| stateful_set(Json::Null, Json::Null, size.into()));
         let growth = &Growth::of("db", &before, &after)[0];
         for (name, size, expected) in [
             ("data-db-0", "1Gi", true),
@@ -227,8 +232,8 @@ mod tests {
             ("data-db-01", "1Gi", false),
             ("data-db-backup", "1Gi", false),
         ] {
-            let claim = json!({"metadata": {"name": name}, "spec": {"resources": {"requests": {"storage": size}}}});
-            assert_eq!(growth.applies_to(&claim), expected, "{name}");
+            let pvc = json!({"metadata": {"name": name}, "spec": {"resources": {"requests": {"storage": size}}}});
+            assert_eq!(growth.applies_to(&pvc), expected, "{name}");
         }
     }
 }

@@ -11,14 +11,14 @@ use crate::object::{group_kind, items};
 /// The plan of a patch passes it to its destroy in private state, so its JSON form must stay readable.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ScaleDown {
-    /// A claim's name is one of these and an ordinal.
+    /// A PVC's name is one of these and an ordinal.
     prefixes: Vec<String>,
     /// The ordinals that go: from the start of the old range, and from its end. At least one of the two has any.
     ordinals: [Range<u64>; 2],
 }
 
 impl ScaleDown {
-    /// `None` if no claim goes. `after` may be a patch: what it lacks stays as `before` has it.
+    /// `None` if no PVC goes. `after` may be a patch: what it lacks stays as `before` has it.
     pub fn of(name: &str, before: &Json, after: &Json) -> Option<ScaleDown> {
         if group_kind(before) != ("apps", "StatefulSet") {
             return None;
@@ -41,8 +41,8 @@ impl ScaleDown {
         (!prefixes.is_empty() && ordinals.iter().any(|it| !it.is_empty())).then_some(ScaleDown { prefixes, ordinals })
     }
 
-    pub fn deletes(&self, claim: &str) -> bool {
-        let mut ordinals = self.prefixes.iter().filter_map(|prefix| claim.strip_prefix(prefix)?.parse::<u64>().ok());
+    pub fn deletes(&self, pvc: &str) -> bool {
+        let mut ordinals = self.prefixes.iter().filter_map(|prefix| pvc.strip_prefix(prefix)?.parse::<u64>().ok());
         ordinals.any(|ordinal| self.ordinals.iter().any(|range| range.contains(&ordinal)))
     }
 }
@@ -79,7 +79,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_claims_of_the_ordinals_that_go_are_named() {
+    fn the_pvcs_of_the_ordinals_that_go_are_named() {
         let policy = |action: &str| json!({"whenScaled": action});
         let before = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "spec": {
             "replicas": 3,

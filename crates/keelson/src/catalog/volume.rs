@@ -84,7 +84,7 @@ fn ephemeral() -> Field {
     // Each new pod gets a new claim, so here a source still matters.
     let removable = |source: Field| Field { kept: false, ..source };
     let spec = claim_spec().with("data_source", removable).with("data_source_ref", removable);
-    block("ephemeral", vec![block("volume_claim_template", vec![tags_only_metadata(), spec]).required()])
+    block("ephemeral", vec![block("volume_claim_template", vec![labels_and_annotations_only(), spec]).required()])
 }
 
 fn csi() -> Field {

@@ -28,7 +28,7 @@ pub fn field(name: &'static str, shape: Shape) -> Field {
         recomputed_if: None,
         pick: None,
         filled_from: None,
-        tags: None,
+        metadata_map: None,
         checks: Vec::new(),
         sensitive: false,
         deprecated: false,
@@ -248,8 +248,8 @@ impl Field {
         Field { destination: Destination::WriteOnly { revision }, ..self }
     }
 
-    pub fn tags(self, tags: Tags) -> Field {
-        Field { tags: Some(tags), ..self }
+    pub fn metadata_map(self, metadata_map: MetadataMap) -> Field {
+        Field { metadata_map: Some(metadata_map), ..self }
     }
 
     pub fn check(mut self, check: Check) -> Field {

@@ -6,7 +6,7 @@ fn size() -> Vec<Path> {
     vec![Path::attribute("size")]
 }
 
-fn claim() -> Key {
+fn pvc() -> Key {
     Key::parse("core/PersistentVolumeClaim/shop/data").unwrap()
 }
 
@@ -32,7 +32,7 @@ fn decided(words: &str) -> Result<Action, Refusal> {
         is_terminating: has("terminating"),
         is_kept: has("kept-live"),
         loss: has("data").then(|| LOSS.to_owned()),
-        holds_kept: has("holds-kept").then(claim),
+        holds_kept: has("holds-kept").then(pvc),
         goes_with_namespace: has("namespace-goes"),
     };
     let family = match (has("bundle"), has("manifest")) {
@@ -80,14 +80,14 @@ fn each_situation_has_its_action() {
         ("edited immutable theirs data", Err(Refusal::NotOurs(loss()))),
         ("edited immutable data protected", Err(Refusal::Protected(loss()))),
         ("tainted refreshed replanned data", Ok(Action::Replace(Vec::new()))),
-        ("tainted data holds-kept", Err(Refusal::HoldsKept(claim()))),
+        ("tainted data holds-kept", Err(Refusal::HoldsKept(pvc()))),
         ("tainted data unplanned", Err(Refusal::UnplannedLoss(loss()))),
         ("removed data", Ok(Action::Delete)),
         ("removed protected unplanned", Ok(Action::Delete)),
         ("removed theirs", Ok(Action::Forget(Reason::NotOurs))),
         ("removed kept-live data protected", Ok(Action::Forget(Reason::Kept))),
         ("removed kept-in-state", Ok(Action::Forget(Reason::Kept))),
-        ("removed data holds-kept", Ok(Action::Forget(Reason::HoldsKept(claim())))),
+        ("removed data holds-kept", Ok(Action::Forget(Reason::HoldsKept(pvc())))),
         ("removed data protected", Err(Refusal::Protected(loss()))),
         ("removed data unplanned", Err(Refusal::UnplannedLoss(loss()))),
     ] {

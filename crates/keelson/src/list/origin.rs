@@ -47,7 +47,7 @@ fn is_fixture(object: &Json) -> bool {
     }
 }
 
-/// As with a service's Endpoints, a stateful set's claims and the system namespaces.
+/// As with a service's Endpoints, a StatefulSet's PVCs and the system namespaces.
 fn only_the_control_plane_wrote(object: &Json) -> bool {
     let mut writers = entries(object).iter().filter(|entry| entry["subresource"] != "status").peekable();
     writers.peek().is_some() && writers.all(|entry| CONTROL_PLANE.iter().any(|manager| entry["manager"] == *manager))

@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use crate::cluster_id::{ClusterId, Relation};
 
 /// An object that has just been created waits this long at most to reach state.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The configured cluster.
 #[derive(Clone)]
@@ -45,9 +45,9 @@ pub struct ClusterLookup {
 impl ClusterLookup {
     pub(super) async fn ask(&self, client: &Client) -> &Configured {
         let ask = || async {
-            let too_slow = || Err(Error::Timeout { server: client.server().to_owned(), after: PATIENCE });
+            let too_slow = || Err(Error::Timeout { server: client.server().to_owned(), after: TIMEOUT });
             let client = client.without_warnings();
-            match timeout(PATIENCE, client.kube_system_uid()).await.unwrap_or_else(|_| too_slow()) {
+            match timeout(TIMEOUT, client.kube_system_uid()).await.unwrap_or_else(|_| too_slow()) {
                 Ok(kube_system) => Configured { id: ClusterId { kube_system, ..endpoint(&client) }, failure: None },
                 Err(error) => Configured { id: endpoint(&client), failure: Some(error) },
             }

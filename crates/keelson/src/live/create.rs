@@ -49,7 +49,7 @@ impl Session<'_> {
             None if *verb == Verb::Apply && !object.name.is_empty() => {
                 Some(session.client.create_by_apply(object, body, options).await)
             }
-            rehearsed => rehearsed,
+            reply => reply,
         };
         let reply = match applied.filter(|reply| !reply.as_ref().is_err_and(Error::repeats_a_key)) {
             Some(reply) => reply,

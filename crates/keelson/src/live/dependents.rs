@@ -21,7 +21,7 @@ pub struct Dependents {
 }
 
 impl Dependents {
-    /// The owned objects that a plan must name. The claims of a StatefulSet's templates are part of its own loss.
+    /// The owned objects that a plan must name. The PVCs of a StatefulSet's templates are part of its own loss.
     pub fn names(&self, owner: &Key) -> Vec<String> {
         let owned = self.owned.iter().filter(|object| !is_from_template(owner, object));
         owned.map(|object| Address::of(object).to_string()).collect()
@@ -53,14 +53,16 @@ impl Dependents {
     }
 }
 
-/// Whether the object is a claim that the StatefulSet `owner` has made, which it names `TEMPLATE-SET-ORDINAL`.
+/// Whether the object is a PVC that the StatefulSet `owner` has made, which it names `TEMPLATE-SET-ORDINAL`.
 fn is_from_template(owner: &Key, object: &Json) -> bool {
     let is_named = Address::of(object)
         .name
         .rsplit_once('-')
         .is_some_and(|(start, ordinal)| start.ends_with(&format!("-{}", owner.name)) && ordinal.parse::<u32>().is_ok());
-    let is_set = |reference: &Json| reference["kind"] == STATEFUL_SET.1 && reference["name"] == owner.name;
-    owner.group_kind() == STATEFUL_SET && is_named && items(&object["metadata"]["ownerReferences"]).iter().any(is_set)
+    let is_its_owner = |reference: &Json| reference["kind"] == STATEFUL_SET.1 && reference["name"] == owner.name;
+    owner.group_kind() == STATEFUL_SET
+        && is_named
+        && items(&object["metadata"]["ownerReferences"]).iter().any(is_its_owner)
 }
 
 impl Session<'_> {
@@ -79,7 +81,7 @@ impl Session<'_> {
             surveys.entry(key.namespace.clone()).or_default().clone()
         };
         let namespace = key.namespace.as_deref();
-        // The first survey may be old by now. That matters where it finds something, and where claims come and go.
+        // The first survey may be old by now. That matters where it finds something, and where PVCs come and go.
         let may_own = key.group_kind() == STATEFUL_SET
             || !owned_in(survey.get_or_try_init(|| self.survey_owned_data(namespace)).await?).is_empty();
         let owned = if may_own { owned_in(&self.survey_owned_data(namespace).await?) } else { Vec::new() };
@@ -108,7 +110,7 @@ impl Session<'_> {
         for (api_version, kind) in kinds {
             for object in self.metadata_of_kind(api_version, kind, namespace).await?.unwrap_or_default() {
                 let references = items(&object["metadata"]["ownerReferences"]);
-                // A pod's claim is scratch space, or already on its way out after a scale-down.
+                // A pod's PVC is scratch space, or already on its way out after a scale-down.
                 let is_owned = references.iter().any(|owner| owner["kind"] != "Pod");
                 if is_owned && object["metadata"]["deletionTimestamp"].is_null() {
                     survey.push(Owned { owners: self.owners_above(&object, &mut known).await?, object });

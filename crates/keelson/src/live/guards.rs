@@ -118,9 +118,9 @@ pub fn refused(key: &Key, refusal: &Refusal) -> Diagnostic {
              the configuration match it.\n\n{TAKE_OVER}"
         )),
         Refusal::NotOursToRecreate => error(
-            "cannot be made again",
+            "cannot be recreated",
             format!(
-                "This change takes deleting the set, and it is not the one that this resource made or imported. Nothing \
+                "This change takes deleting the StatefulSet, and it is not the one that this resource made or imported. Nothing \
                  was changed.\n\n{TAKE_OVER} If this stops a destroy, add -refresh=false."
             ),
         ),

@@ -113,7 +113,7 @@ impl Ledger {
         })
     }
 
-    /// The resource that planned to delete the object is replaced instead, and its successor has the object.
+    /// The resource that planned to delete the object is replaced instead, and its replacement has the object.
     pub fn keeps_after_all(&self, key: &Key) {
         self.with(key, |entry| entry.deleted = None);
     }

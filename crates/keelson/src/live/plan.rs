@@ -120,7 +120,7 @@ impl Planner<'_> {
         Ok(Decided { action, loss: self.scale_down(key, before, after)?, dependents: Vec::new() })
     }
 
-    /// Gives the loss, if the edit makes a StatefulSet delete claims.
+    /// Gives the loss, if the edit makes a StatefulSet delete PVCs.
     fn scale_down(&self, key: &Key, before: &Json, after: &Json) -> Result<Option<String>> {
         let Some(scale_down) = ScaleDown::of(&key.name, before, after) else { return Ok(None) };
         let warning = self.context.name_scale_down(key, &scale_down)?;

@@ -13,7 +13,7 @@ use crate::ownership::{Owners, TYPED_MANAGER};
 use crate::ownership_record::{KEEP, is_marked_keep};
 
 impl Context {
-    /// For a plan. Gives the warning that names the claims, and lets the write delete them.
+    /// For a plan. Gives the warning that names the PVCs, and lets the write delete them.
     pub(super) fn name_scale_down(&self, key: &Key, scale_down: &ScaleDown) -> Result<Diagnostic> {
         self.check_protection(key, Some(&scale_down.to_string()))?;
         self.allow_scale_down(key, scale_down.clone());
@@ -21,15 +21,15 @@ impl Context {
         Ok(warning.detail(format!("It has whenScaled: Delete, so Kubernetes deletes {scale_down}.")))
     }
 
-    /// For a write whose plan has named these claims.
+    /// For a write whose plan has named these PVCs.
     pub fn allow_scale_down(&self, key: &Key, scale_down: ScaleDown) {
         self.ledger.scales_down(key, scale_down);
     }
 }
 
 impl Session<'_> {
-    /// For the plan of a destroy that turns `live` into `desired`. Terraform does not plan a destroy again, so the result
-    /// must reach [`Context::allow_scale_down`] through private state.
+    /// For the plan of a destroy that turns `live` into `desired`. Terraform does not plan a destroy again, so the
+    /// result must reach [`Context::allow_scale_down`] through private state.
     pub async fn plan_scale_down(
         &self,
         object: &ObjectRef,
@@ -56,23 +56,23 @@ impl Session<'_> {
         manager: &str,
     ) -> Result<(), ObjectError> {
         let Some(scale_down) = ScaleDown::of(&object.name, live, body) else { return Ok(()) };
-        let claims = self.metadata_of_kind("v1", "PersistentVolumeClaim", object.namespace.as_deref()).await?;
-        let name = |claim: &Json| Address::of(claim).name;
-        // An account that may not list claims must assume that they exist.
-        let lost = claims.map(|all| Vec::from_iter(all.into_iter().filter(|it| scale_down.deletes(&name(it)))));
+        let pvcs = self.metadata_of_kind("v1", "PersistentVolumeClaim", object.namespace.as_deref()).await?;
+        let name = |pvc: &Json| Address::of(pvc).name;
+        // An account that may not list PVCs must assume that they exist.
+        let lost = pvcs.map(|all| Vec::from_iter(all.into_iter().filter(|it| scale_down.deletes(&name(it)))));
         if lost.as_ref().is_some_and(Vec::is_empty) {
             return Ok(());
         }
         let planned = self.context.ledger.planned_scale_down(&Key::of_object(object));
         let is_planned = planned.is_some_and(|planned| match &lost {
-            Some(lost) => lost.iter().all(|claim| planned.deletes(&name(claim))),
+            Some(lost) => lost.iter().all(|pvc| planned.deletes(&name(pvc))),
             None => planned == scale_down,
         });
-        let why = if let Some(kept) = lost.iter().flatten().find(|claim| is_marked_keep(claim)) {
+        let why = if let Some(kept) = lost.iter().flatten().find(|pvc| is_marked_keep(pvc)) {
             format!("{} has the annotation {KEEP}. Remove that, or set whenScaled to Retain.", Address::of(kept))
         } else if let Some(scaler) = scaler(live, manager) {
             format!(
-                "The field manager {scaler:?} has scaled it up, and undoing drift never deletes data. To keep the claims, \
+                "The field manager {scaler:?} has scaled it up, and undoing drift never deletes data. To keep the PVCs, \
                  configure {} replicas, or set whenScaled to Retain. To delete them, scale it down with kubectl.",
                 live["spec"]["replicas"]
             )

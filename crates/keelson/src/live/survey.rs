@@ -17,7 +17,7 @@ use crate::object::{group, group_kind};
 
 const CONCURRENCY: usize = 16;
 /// An aggregated API that is down must not hold up the rest.
-const DISCOVERY_PATIENCE: Duration = Duration::from_secs(5);
+const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Kinds {
@@ -34,7 +34,7 @@ impl Session<'_> {
         let discover = |version: String| async move {
             let found = self.client.resources_that_allow(&version, &["list", "delete"]);
             let found = match lifecycle::is_custom(group(&version)) {
-                true => timeout(DISCOVERY_PATIENCE, found).await.ok().filter(Result::is_ok),
+                true => timeout(DISCOVERY_TIMEOUT, found).await.ok().filter(Result::is_ok),
                 false => Some(found.await),
             };
             (version, found)

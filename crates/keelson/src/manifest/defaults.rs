@@ -40,7 +40,7 @@ fn prune(fields: &[Field], json: &mut Json, resource: &Value) {
                 let is_optional = matches!(field.source, Source::Computed | Source::Shared) || inner.empty_is_absent;
                 members(member).next().is_none() && (is_optional || field.name == "metadata")
             }
-            // An empty string is a choice: as a claim's storage class, it asks for none.
+            // An empty string is a choice: as a PVC's storage class, it asks for none.
             (None, member) => !field.is_always_written() && *member != "" && field.is_unset(value),
         };
         if comes_anyway {

@@ -41,7 +41,7 @@ impl View<'_> {
     }
 
     fn configured(&self, requested: &Json, live: &Json, by_meaning: bool, additions: Additions) -> Json {
-        // A claim that has grown satisfies its request.
+        // A PVC that has grown satisfies its request.
         if let Some((desired, grown)) = lifecycle::pvc_request(requested).zip(lifecycle::pvc_request(live))
             && lifecycle::is_smaller(desired, grown)
         {

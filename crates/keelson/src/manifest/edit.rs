@@ -80,7 +80,7 @@ impl Difference {
 
         let mut search = Conflicts { writers: Writers::of(live, view.manager, view.private_state), found: Vec::new() };
         search.within("", &Path::default(), [before, &staying, &target], &Owners::of(live));
-        // Kubernetes itself decides whether a claim's request may change.
+        // Kubernetes itself decides whether a PVC's request may change.
         search.found.retain(|it| lifecycle::pvc_request(&target).is_none() || it.field != PVC_REQUEST.join("."));
         let lingers = lingers || loses_an_item("", &staying, &target, &Owners::of(live));
         let needs_patch =
@@ -89,7 +89,7 @@ impl Difference {
     }
 
     /// Gives the configured scalars the types that they have in `body`. Elsewhere `2` and `"2"` are the same value, but
-    /// not once a definition has changed the field's type.
+    /// not once a CRD has changed the field's type.
     pub fn retype(&mut self, body: &Json) {
         fn retype(list: &str, target: &mut Json, body: &Json) {
             match target {

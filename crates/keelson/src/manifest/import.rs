@@ -17,7 +17,7 @@ pub fn import(live: &Json, ignored: &Ignored) -> (Json, PrivateState) {
     let mut manifest = lean(if is_custom { live.clone() } else { without_nulls(live) });
     remove_metadata(&mut manifest, &ASSIGNED);
     remove_metadata(&mut manifest, &["finalizers", "ownerReferences"]);
-    remove_others_tags(&mut manifest, &Owners::of(live), ignored);
+    remove_others_keys(&mut manifest, &Owners::of(live), ignored);
     let mut private_state =
         PrivateState { cluster_scoped: live["metadata"]["namespace"].is_null(), ..PrivateState::imported() };
     if is_secret(live) {
@@ -31,14 +31,14 @@ pub fn import(live: &Json, ignored: &Ignored) -> (Json, PrivateState) {
 }
 
 /// Takes out the labels and annotations that are ignored or that Kubernetes itself maintains, in templates too.
-fn remove_others_tags(json: &mut Json, owners: &Owners<'_>, ignored: &Ignored) {
+fn remove_others_keys(json: &mut Json, owners: &Owners<'_>, ignored: &Ignored) {
     for (name, member) in json.as_object_mut().into_iter().flatten() {
         let owners = owners.member(name);
         let ("metadata", Some(metadata)) = (name.as_str(), member.as_object_mut()) else {
-            remove_others_tags(member, &owners, ignored);
+            remove_others_keys(member, &owners, ignored);
             continue;
         };
-        metadata.retain(|sort, tags| {
+        metadata.retain(|sort, metadata_map| {
             let is_ignored = match sort.as_str() {
                 "labels" => Ignored::label,
                 "annotations" => Ignored::annotation,
@@ -48,9 +48,9 @@ fn remove_others_tags(json: &mut Json, owners: &Owners<'_>, ignored: &Ignored) {
                 is_record(key)
                     || is_internal(key) && owners.member(sort).member(key).managers().all(|it| it.starts_with("kube-"))
             };
-            tags.as_object_mut().is_some_and(|tags| {
-                tags.retain(|key, _| !is_ignored(ignored, key) && !is_maintained(key));
-                !tags.is_empty()
+            metadata_map.as_object_mut().is_some_and(|metadata_map| {
+                metadata_map.retain(|key, _| !is_ignored(ignored, key) && !is_maintained(key));
+                !metadata_map.is_empty()
             })
         });
     }

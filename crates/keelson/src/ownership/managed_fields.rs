@@ -1,11 +1,11 @@
-//! What a manager holds at a place in an object, and all that it has applied.
+//! Which managers own a path in an object, and all that one manager has applied.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
 use super::owners::{Entry, Owner, Owners};
 use crate::Json;
-use crate::object::place::{Place, Step};
+use crate::object::keyed_path::{KeyedPath, Step};
 use crate::object::{items, members};
 
 /// A manager's entry in `managedFields` for a path. Stored in the private state of `kubernetes_patch`: its JSON form
@@ -13,24 +13,25 @@ use crate::object::{items, members};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FieldsEntry {
     pub by: Entry,
-    /// The way through `fieldsV1`. It stops short where the place is inside a value that is owned as a whole.
-    pub path: Vec<String>,
+    /// The way through `fieldsV1`. It stops short where the path is inside a value that is owned as a whole.
+    #[serde(rename = "path")]
+    pub steps: Vec<String>,
     /// What `fieldsV1` has there.
     pub fields: Json,
 }
 
-/// Every manager that holds the place, or anything in it.
-pub fn holds(live: &Json, place: &Place) -> Vec<FieldsEntry> {
-    let (mut owners, mut path, mut value) = (Owners::of(live), Vec::new(), live);
+/// Every manager that owns the value at the path, or anything in it.
+pub fn owners_of(live: &Json, path: &KeyedPath) -> Vec<FieldsEntry> {
+    let (mut owners, mut steps, mut value) = (Owners::of(live), Vec::new(), live);
     let is_whole = |owners: &Owners<'_>, value: &Json| {
         (members(value).next().is_some() || !items(value).is_empty()) && owners.is_by_parts() != Some(true)
     };
-    for step in &place.0 {
+    for step in &path.0 {
         if is_whole(&owners, value) {
             break;
         }
         owners = owners.listed(step.name());
-        path.push(format!("f:{}", step.name()));
+        steps.push(format!("f:{}", step.name()));
         let next = step.get(value).unwrap_or(&Json::Null);
         if let Step::Item { list, .. } = step {
             if is_whole(&owners, &value[list]) {
@@ -38,19 +39,22 @@ pub fn holds(live: &Json, place: &Place) -> Vec<FieldsEntry> {
             }
             let Some(name) = owners.step_to(next) else { return Vec::new() };
             owners = owners.step(name);
-            path.push(name.clone());
+            steps.push(name.clone());
         }
         value = next;
     }
-    let hold =
-        |it: &Owner<'_>| FieldsEntry { by: Entry::of(it.entry), path: path.clone(), fields: it.fields.clone().into() };
-    owners.0.iter().map(hold).collect()
+    let owner = |it: &Owner<'_>| FieldsEntry {
+        by: Entry::of(it.entry),
+        steps: steps.clone(),
+        fields: it.fields.clone().into(),
+    };
+    owners.0.iter().map(owner).collect()
 }
 
 impl FieldsEntry {
-    /// Whether it is on the place itself, and not on a value around it.
-    pub fn is_exactly(&self, place: &Place) -> bool {
-        self.path.len() == place.0.iter().map(|step| if let Step::Item { .. } = step { 2 } else { 1 }).sum::<usize>()
+    /// Whether it is on the path itself, and not on a value around it.
+    pub fn is_exactly(&self, path: &KeyedPath) -> bool {
+        self.steps.len() == path.0.iter().map(|step| if let Step::Item { .. } = step { 2 } else { 1 }).sum::<usize>()
     }
 
     /// Whether it covers a member of `live` that `value` lacks.
@@ -72,7 +76,7 @@ pub fn applied_by(live: &Json, manager: &str) -> Json {
     extract(manager, live, &Owners::of(live)).unwrap_or_else(|| Map::new().into())
 }
 
-/// The other owners tell a value that is held whole from an empty collection.
+/// The other owners tell a value that is owned whole from an empty collection.
 fn extract(manager: &str, value: &Json, owners: &Owners<'_>) -> Option<Json> {
     owners.0.iter().find(|owner| owner.applies_as(manager) && owner.entry["subresource"].is_null())?;
     let member =
@@ -96,8 +100,8 @@ fn extract(manager: &str, value: &Json, owners: &Owners<'_>) -> Option<Json> {
 }
 
 /// The managers' names, for a message.
-pub fn names<'a>(holds: impl IntoIterator<Item = &'a FieldsEntry>) -> String {
-    let mut names: Vec<String> = holds.into_iter().map(|hold| format!("{:?}", hold.by.name)).collect();
+pub fn names<'a>(owners: impl IntoIterator<Item = &'a FieldsEntry>) -> String {
+    let mut names: Vec<String> = owners.into_iter().map(|owner| format!("{:?}", owner.by.name)).collect();
     names.dedup();
     names.join(", ")
 }
@@ -141,19 +145,20 @@ mod tests {
     }
 
     #[test]
-    fn a_place_is_held_itself_or_as_part_of_a_whole() {
-        let port = |number| Place::at("spec").then(Step::Item { list: "ports".into(), key: json!({"port": number}) });
-        for (place, expected) in [
-            (Place::at("metadata.labels.x"), "\"them\""),
-            (Place::at("metadata.labels.new"), ""),
-            (Place::at("spec.selector.new"), "\"us\""),
-            (Place::at("spec.empty.new"), ""),
-            (Place::at("spec").named_item("rules", "r").member("a"), "\"them\""),
+    fn a_path_is_owned_itself_or_as_part_of_a_whole() {
+        let port =
+            |number| KeyedPath::at("spec").then(Step::Item { list: "ports".into(), key: json!({"port": number}) });
+        for (path, expected) in [
+            (KeyedPath::at("metadata.labels.x"), "\"them\""),
+            (KeyedPath::at("metadata.labels.new"), ""),
+            (KeyedPath::at("spec.selector.new"), "\"us\""),
+            (KeyedPath::at("spec.empty.new"), ""),
+            (KeyedPath::at("spec").named_item("rules", "r").member("a"), "\"them\""),
             (port(80), "\"us\""),
             (port(80).member("name"), ""),
             (port(81), ""),
         ] {
-            assert_eq!(names(&holds(&live(), &place)), expected, "{place}");
+            assert_eq!(names(&owners_of(&live(), &path)), expected, "{path}");
         }
     }
 }

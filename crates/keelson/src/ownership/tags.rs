@@ -72,7 +72,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn internal_keys_are_the_incumbents() {
+    fn internal_keys_are_hashicorps() {
         for (key, internal) in [
             ("kubernetes.io/metadata.name", true),
             ("kubectl.kubernetes.io/restartedAt", true),

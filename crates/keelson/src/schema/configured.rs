@@ -121,8 +121,8 @@ impl Field {
     }
 
     /// The labels or annotations in a value whose keys are Kubernetes' own.
-    pub fn internal_tags<'a>(&self, value: &'a Value) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
-        let entries = value.as_map().filter(|_| self.tags.is_some()).into_iter().flatten();
+    pub fn internal_keys<'a>(&self, value: &'a Value) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+        let entries = value.as_map().filter(|_| self.metadata_map.is_some()).into_iter().flatten();
         entries.filter(|(key, entry)| is_internal(key) && !entry.is_null())
     }
 
@@ -188,7 +188,7 @@ fn note(addresses: &mut BTreeSet<String>, address: &str, field: &Field, value: &
     if counts || jsonencode_respelling(value).is_some() {
         addresses.insert(address.to_owned());
     }
-    addresses.extend(field.internal_tags(value).map(|(key, _)| format!("{address}[{key}]")));
+    addresses.extend(field.internal_keys(value).map(|(key, _)| format!("{address}[{key}]")));
 }
 
 fn walk(fields: &[Field], object: &Value, prefix: &str, visit: &mut dyn FnMut(&str, &Field, &Value)) {

@@ -118,7 +118,7 @@ impl<'a> Planner<'a> {
         let is_doubtful =
             is_left_to_others && (is_list || is_chosen(field, prior, self.prior)) || field.is_bare_zero(had);
         is_doubtful && !self.was_configured(field)
-            || field.internal_tags(wanted).any(|(key, _)| !self.holds(&format!("{}[{key}]", field.name)))
+            || field.internal_keys(wanted).any(|(key, _)| !self.has_address(&format!("{}[{key}]", field.name)))
     }
 
     /// A field that others may set, and that the configuration leaves out.
@@ -143,28 +143,30 @@ impl<'a> Planner<'a> {
         }
 
         let record = self.configured.record;
-        let is_held = self.was_configured(field);
-        let is_doubted = self.holds(&format!("{}{DOUBTED}", field.name));
-        let is_a_persons = || is_chosen(field, prior, self.prior) && !field.is_as_derived(&after);
+        let was_configured = self.was_configured(field);
+        let is_doubted = self.has_address(&format!("{}{DOUBTED}", field.name));
+        let was_chosen = || is_chosen(field, prior, self.prior) && !field.is_as_derived(&after);
         let is_emptied = field.is_emptied(wanted)
             && record != Record::Unverified
             && (!field.assigned || is_doubted)
             && (!is_fixed || field.is_personal(had))
-            && !self.holds(&format!("{}{EMPTY}", field.name))
-            && is_a_persons();
+            && !self.has_address(&format!("{}{EMPTY}", field.name))
+            && was_chosen();
         let is_in_the_way =
             field.is_personal(had) && field.personal.is_some_and(|it| (it.is_in_the_way)(&self.edit(had, had)));
         match field.source {
-            Source::Shared if is_held || is_emptied => self.setting(field, wanted, Some(had), frozen),
-            _ if !is_fixed && (is_held || is_emptied) => chosen_again(),
-            _ if is_emptied || is_in_the_way || is_held && record != Record::Unverified && is_a_persons() => {
+            Source::Shared if was_configured || is_emptied => self.setting(field, wanted, Some(had), frozen),
+            _ if !is_fixed && (was_configured || is_emptied) => chosen_again(),
+            _ if is_emptied || is_in_the_way || was_configured && record != Record::Unverified && was_chosen() => {
                 self.replace.push(self.path(field));
                 Value::Unknown
             }
             _ => {
-                let may_be_dropped =
-                    is_held || field.is_personal(had) || record == Record::Inferred && !field.assigned || is_doubted;
-                if may_be_dropped && is_a_persons() {
+                let may_be_dropped = was_configured
+                    || field.is_personal(had)
+                    || record == Record::Inferred && !field.assigned
+                    || is_doubted;
+                if may_be_dropped && was_chosen() {
                     self.leftovers.push(self.path(field));
                 }
                 had.clone()
@@ -204,15 +206,15 @@ impl<'a> Planner<'a> {
             {
                 had.clone()
             }
-            Some(had) => field.respell(&self.with_imported_tags(field, or_default, had), had),
+            Some(had) => field.respell(&self.with_imported_keys(field, or_default, had), had),
         }
     }
 
     /// An internal label or annotation that an import took stays, unless the configuration has held it.
-    fn with_imported_tags<'v>(&self, field: &Field, wanted: &'v Value, had: &Value) -> Cow<'v, Value> {
+    fn with_imported_keys<'v>(&self, field: &Field, wanted: &'v Value, had: &Value) -> Cow<'v, Value> {
         let mut wanted = Cow::Borrowed(wanted);
-        for (key, entry) in field.internal_tags(had) {
-            if wanted.get(key).is_null() && !self.holds(&format!("{}[{key}]", field.name)) {
+        for (key, entry) in field.internal_keys(had) {
+            if wanted.get(key).is_null() && !self.has_address(&format!("{}[{key}]", field.name)) {
                 let mut entries = wanted.as_map().cloned().unwrap_or_default();
                 entries.insert(key.clone(), entry.clone());
                 wanted = Cow::Owned(Value::Map(entries));
@@ -273,11 +275,11 @@ impl<'a> Planner<'a> {
     }
 
     fn was_configured(&self, field: &Field) -> bool {
-        self.holds(field.name)
+        self.has_address(field.name)
     }
 
-    /// Whether the configuration held this member of the block at hand at the last write.
-    fn holds(&self, member: &str) -> bool {
+    /// Whether the configuration had this field of the block at hand at the last write.
+    fn has_address(&self, member: &str) -> bool {
         let address = |crumb: &Crumb<'_>| Some(format!("{}{}", crumb.field.name, crumb.address.as_ref()?));
         !self.configured.addresses.is_empty()
             && self

@@ -7,7 +7,7 @@ use tfplugin::schema::Nesting;
 use super::convert::{Zeros, from_json};
 use super::meaning::{is_empty, items};
 use crate::Json;
-use crate::catalog::{Destination, Field, Scalar, Shape, Source, Tags, Update};
+use crate::catalog::{Destination, Field, MetadataMap, Scalar, Shape, Source, Update};
 use crate::object::{list_placeholders, pairing};
 use crate::ownership::tags::{Ignored, is_internal, is_setting};
 use crate::ownership::{Owners, TYPED_MANAGER};
@@ -55,8 +55,12 @@ impl Refresh<'_> {
                     }
                 }
                 (Shape::Block(_), _) => self.blocks(field, had, has, owners, depth),
-                _ => match field.tags {
-                    Some(tags) => attribute(field, had, &self.tags(tags, had, has, &owners.listed(&field.json), depth)),
+                _ => match field.metadata_map {
+                    Some(metadata_map) => attribute(
+                        field,
+                        had,
+                        &self.metadata_map(metadata_map, had, has, &owners.listed(&field.json), depth),
+                    ),
                     None => attribute(field, had, has),
                 },
             };
@@ -81,10 +85,21 @@ impl Refresh<'_> {
     }
 
     /// The labels or annotations that are ours to show.
-    fn tags(&self, tags: Tags, had: Option<&Value>, has: &Value, owners: &Owners<'_>, depth: usize) -> Value {
+    fn metadata_map(
+        &self,
+        metadata_map: MetadataMap,
+        had: Option<&Value>,
+        has: &Value,
+        owners: &Owners<'_>,
+        depth: usize,
+    ) -> Value {
         let Some(entries) = has.as_map() else { return has.clone() };
         let is_shown = |key: &str| {
-            let is_ignored = if tags == Tags::Labels { self.ignored.label(key) } else { self.ignored.annotation(key) };
+            let is_ignored = if metadata_map == MetadataMap::Labels {
+                self.ignored.label(key)
+            } else {
+                self.ignored.annotation(key)
+            };
             let is_exempt = is_internal(key) || is_ignored;
             let owners = owners.listed(key);
             match had {
@@ -171,18 +186,18 @@ fn attribute(field: &Field, had: Option<&Value>, has: &Value) -> Value {
 /// `planned`, with each unknown value taken from `actual`. Nothing else changes.
 pub fn fill(fields: &[Field], planned: &Value, actual: &Value) -> Value {
     Value::object(fields.iter().map(|field| {
-        let (promised, found) = (planned.get(field.name), actual.get(field.name));
+        let (in_plan, found) = (planned.get(field.name), actual.get(field.name));
         let value = match field.as_block() {
-            _ if promised.is_unknown() => found.clone(),
-            Some(block) if !promised.is_wholly_known() => {
-                let (promised, found) = (items(promised), items(found));
-                let filled = promised.iter().zip(field.pair(promised, found)).map(|(item, partner)| match partner {
+            _ if in_plan.is_unknown() => found.clone(),
+            Some(block) if !in_plan.is_wholly_known() => {
+                let (in_plan, found) = (items(in_plan), items(found));
+                let filled = in_plan.iter().zip(field.pair(in_plan, found)).map(|(item, partner)| match partner {
                     Some(index) => fill(&block.fields, item, &found[index]),
                     None => fill(&block.fields, item, &from_json(&block.fields, &Json::Null, Zeros::Computed)),
                 });
                 block.pack(filled.collect())
             }
-            _ => promised.clone(),
+            _ => in_plan.clone(),
         };
         (field.name, value)
     }))

@@ -13,7 +13,7 @@ type Check = fn(&str) -> Result<(), cluster::Error>;
 /// Certificates and keys wait for the first request, since wrappers put placeholders there until the cluster exists.
 const FORMS: &[(&str, Check)] = &[("host", cluster::check_host), ("proxy_url", cluster::check_proxy_url)];
 
-const RIVALS: &[(&str, &str)] =
+const EXCLUSIVE_PAIRS: &[(&str, &str)] =
     &[("config_paths", "config_path"), ("password", "token"), ("insecure", "cluster_ca_certificate")];
 
 /// `label` gives the name by which the user set an argument, which may be that of its variable.
@@ -25,11 +25,12 @@ pub(super) fn arguments(config: &Value, label: impl Fn(&'static str) -> &'static
     let is_set = |name| {
         text(config, name).is_some() || config.get(name).as_bool() == Some(true) || !config.get(name).items().is_empty()
     };
-    let conflicting = RIVALS.iter().filter(|(one, other)| is_set(one) && is_set(other)).map(|&(one, other)| {
-        Diagnostic::error(format!("{} conflicts with {}", label(one), label(other)))
-            .detail("Set only one of the two.")
-            .at(Path::attribute(one))
-    });
+    let conflicting =
+        EXCLUSIVE_PAIRS.iter().filter(|(one, other)| is_set(one) && is_set(other)).map(|&(one, other)| {
+            Diagnostic::error(format!("{} conflicts with {}", label(one), label(other)))
+                .detail("Set only one of the two.")
+                .at(Path::attribute(one))
+        });
     let bad_patterns = ["ignore_labels", "ignore_annotations"].into_iter().flat_map(|name| patterns(config, name));
     let bad_dry_run = dry_run(config).is_none().then(|| {
         let error = Diagnostic::error(format!("Invalid {}", label("dry_run")));

@@ -116,7 +116,7 @@ fn a_six_mebibyte_bundle_is_within_the_limits() {
 }
 
 #[test]
-fn values_are_spelled_as_the_incumbent_spells_them() {
+fn values_are_spelled_as_hashicorp_spells_them() {
     let words = |count| vec!["word"; count].join(" ");
     for (value, expected) in [
         (

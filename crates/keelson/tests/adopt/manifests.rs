@@ -100,7 +100,7 @@ fn a_custom_kind_and_its_definition_are_adopted() {
     assert_imports_only(stack.apply(), 2);
     assert_eq!(stack.attributes("kubernetes_manifest.buoys_0")["manifest"]["value"]["spec"], spec);
     assert!(proxy.writes().is_empty(), "{:?}", proxy.writes());
-    stack.file("found.tf", "").provider(Provider::Incumbent).run(&["plan", "-destroy"]).succeeded();
+    stack.file("found.tf", "").provider(Provider::Hashicorp).run(&["plan", "-destroy"]).succeeded();
 }
 
 #[test]

@@ -33,10 +33,10 @@ fn a_query_of_a_namespace_generates_configuration_that_only_imports() {
     stack.assert_plan_is_empty();
     assert!(proxy.writes().is_empty(), "{:?}", proxy.writes());
 
-    // Users can go back, although the incumbent gives half of these types no identity.
-    stack.file("found.tf", "").provider(Provider::Incumbent).run(&["plan", "-destroy"]).succeeded();
+    // Users can go back, although hashicorp/kubernetes gives half of these types no identity.
+    stack.file("found.tf", "").provider(Provider::Hashicorp).run(&["plan", "-destroy"]).succeeded();
 
-    // A create sends the incumbent's defaults, also where the original object had nothing.
+    // A create sends hashicorp/kubernetes' defaults, also where the original object had nothing.
     let defaults = [
         "/automountServiceAccountToken/",
         "/enableServiceLinks/",

@@ -50,7 +50,7 @@ const INTENDED: &[(&str, &str)] = &[
     (
         "stateful_set_v1.spec.{pod_management_policy,volume_claim_template.metadata.labels,\
          volume_claim_template.metadata.annotations,volume_claim_template.spec.resources.*}",
-        "the update makes the set again around its pods",
+        "the update recreates the StatefulSet around its pods",
     ),
     ("subject.api_group", "once it is removed, the server fills in the same value"),
 ];

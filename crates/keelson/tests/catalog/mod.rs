@@ -1,6 +1,6 @@
-//! Checks the catalog's tables against the incumbent's schema, the server's OpenAPI and the server itself.
+//! Checks the catalog's tables against hashicorp/kubernetes' schema, the server's OpenAPI and the server itself.
 
-mod incumbent;
+mod hashicorp;
 mod leaves;
 mod openapi;
 pub mod pattern;

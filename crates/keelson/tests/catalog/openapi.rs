@@ -63,7 +63,7 @@ const GATED: &[(&str, &str)] = &[
     ("{exactly.capacity,firstAvailable.capacity,constraints.distinctAttribute}", "DRAConsumableCapacity"),
 ];
 
-/// Names that are not the API's in snake case or in the singular. They are the incumbent's.
+/// Names that are not the API's in snake case or in the singular. They are hashicorp/kubernetes'.
 const RENAMED: &[(&str, &str)] = &[
     ("daemon_set_v1.spec.strategy", "updateStrategy"),
     ("storage_provisioner", "provisioner"),

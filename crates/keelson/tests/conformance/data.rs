@@ -53,7 +53,7 @@ fn a_mistyped_request_is_lowered_in_place_while_it_exceeds_the_capacity() {
 }
 
 #[test]
-fn a_namesake_that_holds_data_is_neither_replaced_nor_deleted() {
+fn another_object_of_our_name_that_holds_data_is_neither_replaced_nor_deleted() {
     let (trial, _) = applied(&CLAIM_OF_A_CLASS);
     for member in &trial.members {
         member.delete_by_hand();

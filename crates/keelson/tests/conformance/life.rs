@@ -113,7 +113,7 @@ fn a_plan_warns_of_an_object_that_is_being_deleted() {
 }
 
 #[test]
-fn a_delete_spares_a_namesake() {
+fn a_delete_spares_another_object_of_its_name() {
     let trial = Trial::new(&CONFIG_MAP);
     trial.stack.apply();
     for member in &trial.members {
@@ -123,6 +123,6 @@ fn a_delete_spares_a_namesake() {
 
     trial.stack.run(&["destroy", "-auto-approve", "-refresh=false"]).succeeded();
 
-    trial.assert_each("a delete spares a namesake", |member| member.value() == "low");
+    trial.assert_each("a delete spares another object of its name", |member| member.value() == "low");
     assert_eq!(trial.stack.addresses(), [""; 0]);
 }

@@ -139,14 +139,14 @@ fn a_create_whose_outcome_stays_unknown_is_tracked_by_the_next_apply() {
 }
 
 #[test]
-fn a_create_whose_outcome_stays_unknown_never_claims_a_later_namesake() {
+fn a_create_whose_outcome_stays_unknown_never_takes_a_later_object_of_its_name() {
     let trial = Trial::of(Role::Owner, &CONFIG_MAP);
     create_in_the_dark(&trial, Fault::Reset);
     trial.members.iter().for_each(|member| member.create_by_hand("theirs"));
 
     trial.assert_each_fails(&trial.stack.run(WITHOUT_REFRESH).failed(), "already exist");
 
-    trial.assert_each("a later namesake stays out of state", |member| !trial.tracks(member));
+    trial.assert_each("a later object of its name stays out of state", |member| !trial.tracks(member));
     trial.assert_values("theirs");
 }
 

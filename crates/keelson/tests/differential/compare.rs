@@ -7,10 +7,10 @@ use regex::Regex;
 use serde_json::Value;
 use testbed::Plan;
 
-use super::incumbent;
+use super::hashicorp;
 use super::site::{Objects, Site, type_of};
 
-/// Lists that are sets in the schema. The incumbent sends them in the order of their hashes.
+/// Lists that are sets in the schema. hashicorp/kubernetes sends them in the order of their hashes.
 const UNORDERED: &[&str] = &[
     "accessModes",
     "addresses",
@@ -122,7 +122,7 @@ pub fn objects(check: &str, theirs: &Objects, ours: &Objects, view: impl Fn(&str
 pub fn results(theirs: &Site, ours: &Site) -> Vec<String> {
     let live = objects("live", &theirs.live(), &ours.live(), |_, live| comparable("", &at_rest(live)));
     let computed = objects("computed", &theirs.attributes(), &ours.attributes(), |address, state| {
-        comparable("", &incumbent::computed(type_of(address), state))
+        comparable("", &hashicorp::computed(type_of(address), state))
     });
     [live, computed].concat()
 }

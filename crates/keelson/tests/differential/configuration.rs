@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `# then VALUE` | The edit gives the attribute this value |
 //! | `# added later`, `# removed later` | The edit adds or removes it |
-//! | `# since 2.38`, `# since 3.1` | Older releases of the incumbent lack it |
+//! | `# since 2.38`, `# since 3.1` | Older releases of hashicorp/kubernetes lack it |
 //! | `# include FILE`, alone on a line | The body of a pod spec goes here |
 
 use std::fs;
@@ -14,7 +14,7 @@ use std::path::Path;
 
 use testbed::Provider;
 
-use super::incumbent;
+use super::hashicorp;
 
 const FILES: &[&str] = &["access.tf", "core.tf", "network.tf", "storage.tf", "workloads.tf"];
 
@@ -52,10 +52,10 @@ impl Configuration {
 
     pub fn all_objects(self) -> String {
         let text: String = FILES.iter().map(|file| self.render(file)).collect();
-        let has_alias = |name: &str| incumbent::alias(name).is_some();
+        let has_alias = |name: &str| hashicorp::alias(name).is_some();
         // An alias shares its table, so the costliest variations are left to the versioned name.
         let aliased = |label: &str| !matches!(label, "blank" | "source" | "late");
-        let unversion = |text: String| incumbent::aliases().fold(text, |text, (name, alias)| text.replace(name, alias));
+        let unversion = |text: String| hashicorp::aliases().fold(text, |text, (name, alias)| text.replace(name, alias));
         match self.names {
             Names::Versioned => text,
             Names::Mixed => unversion(text),
@@ -63,7 +63,7 @@ impl Configuration {
             Names::Moved => {
                 let text = only(&text, |name, label| has_alias(name) && aliased(label));
                 let moves: String = resources(&text)
-                    .map(|(name, label, _)| moved(incumbent::alias(name).unwrap(), name, label))
+                    .map(|(name, label, _)| moved(hashicorp::alias(name).unwrap(), name, label))
                     .collect();
                 text + &moves
             }
@@ -89,8 +89,8 @@ impl Configuration {
             let is_present = match comment {
                 "added later" => is_edited,
                 "removed later" => !is_edited,
-                "since 2.38" => self.written_for != Provider::Incumbent2_25,
-                "since 3.1" => self.written_for == Provider::Incumbent,
+                "since 2.38" => self.written_for != Provider::Hashicorp2_25,
+                "since 3.1" => self.written_for == Provider::Hashicorp,
                 _ if comment.is_empty() || comment.starts_with("then ") => true,
                 _ => panic!("{file} has the unknown comment {comment:?}"),
             };

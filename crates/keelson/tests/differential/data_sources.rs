@@ -7,7 +7,7 @@ use serde_json::Value;
 use testbed::{Provider, Stack};
 
 use super::site::{Site, locate, type_of};
-use super::{compare, incumbent};
+use super::{compare, hashicorp};
 
 fn block(type_name: &str, label: &str, namespace: &str, name: &str, rest: &str) -> String {
     let is_namespaced = catalog::named(type_name).unwrap().kind.scope == Scope::Namespace;
@@ -23,9 +23,9 @@ pub fn differences(site: &Site) -> Vec<String> {
     let mut hcl = String::new();
     let mut types = BTreeSet::new();
     for (address, attributes) in site.attributes() {
-        let Some(type_name) = incumbent::data_sources().find(|name| *name == type_of(&address)) else { continue };
+        let Some(type_name) = hashicorp::data_sources().find(|name| *name == type_of(&address)) else { continue };
         let label = address[type_name.len() + 1..].replace(['[', '"', ']'], "_");
-        // The incumbent fails on an object that has a generate_name.
+        // hashicorp/kubernetes fails on an object that has a generate_name.
         if label == "generated" {
             continue;
         }
@@ -38,7 +38,7 @@ pub fn differences(site: &Site) -> Vec<String> {
             hcl += &block(type_name, "missing", "", "missing", "");
         }
     }
-    let [theirs, ours] = [Provider::Incumbent, Provider::Keelson].map(|provider| {
+    let [theirs, ours] = [Provider::Hashicorp, Provider::Keelson].map(|provider| {
         let reader = site.beside(provider);
         reader.stack.write(&hcl).apply();
         reader.attributes()
@@ -47,7 +47,7 @@ pub fn differences(site: &Site) -> Vec<String> {
     compare::objects("data", &theirs, &ours, |_, results| results.clone())
 }
 
-/// Our results without the members that the incumbent lacks.
+/// Our results without the members that hashicorp/kubernetes lacks.
 fn shared(theirs: &Value, ours: &Value) -> Value {
     // A block is an item of a list. Any other object is a map, whose keys all count.
     let within = |theirs: &Value, ours: &Value| match ours {
@@ -65,14 +65,14 @@ fn shared(theirs: &Value, ours: &Value) -> Value {
 #[test]
 fn every_result_of_a_deferred_read_is_unknown() {
     let mut hcl = "resource \"terraform_data\" \"first\" {}\n".to_owned();
-    for type_name in incumbent::data_sources() {
+    for type_name in hashicorp::data_sources() {
         hcl += &block(type_name, "later", "a", "a", "depends_on = [terraform_data.first]");
     }
     let plan = Stack::new(&hcl).plan();
     assert!(!plan.text.contains("Setting has no effect"), "{}", plan.text);
-    for type_name in incumbent::data_sources() {
+    for type_name in hashicorp::data_sources() {
         let unknown = &plan.change(&format!("data.{type_name}.later"))["after_unknown"];
-        for result in incumbent::results(type_name) {
+        for result in hashicorp::results(type_name) {
             let is_configured = matches!(result.as_str(), "/metadata/0/name" | "/metadata/0/namespace");
             assert_eq!(unknown.pointer(&result) == Some(&Value::Bool(true)), !is_configured, "{type_name}{result}");
         }
@@ -89,5 +89,5 @@ fn a_written_result_block_warns() {
 fn a_missing_volume_is_an_error_for_both() {
     let stack = Stack::new(block("kubernetes_persistent_volume_v1", "missing", "", "missing", ""));
     stack.plan_fails().assert_says("does not exist");
-    stack.provider(Provider::Incumbent).plan_fails().assert_says("not found");
+    stack.provider(Provider::Hashicorp).plan_fails().assert_says("not found");
 }

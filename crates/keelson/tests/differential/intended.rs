@@ -1,4 +1,4 @@
-//! Where Keelson differs from the incumbent on purpose. `docs/migrating.md` has the same list.
+//! Where Keelson differs from hashicorp/kubernetes on purpose. `docs/migrating.md` has the same list.
 
 use regex::RegexSet;
 
@@ -37,7 +37,7 @@ const INTENDED: &[Difference] = &[
             r"^live kubernetes_secret_v1\.blank \.immutable: null → false$",
         ],
     },
-    // The incumbent reads some objects only at the next refresh, and some fields never.
+    // hashicorp/kubernetes reads some objects only at the next refresh, and some fields never.
     Difference {
         name: "Results are read in full",
         lines: &[
@@ -53,12 +53,12 @@ const INTENDED: &[Difference] = &[
             r"^(data \S+\.(blank|minimal|rich|token|write_only)|computed \S+\.write_only) .*: null → (\[\]|\{\})$",
         ],
     },
-    // The incumbent's "/" is a slip: every other type gives this.
+    // hashicorp/kubernetes' "/" is a slip: every other type gives this.
     Difference {
         name: "A missing service account has its usual id",
         lines: &[r#"^data kubernetes_service_account.*\.missing \.id: "/" → "default/missing"$"#],
     },
-    // The incumbent's first label overwrites the map.
+    // hashicorp/kubernetes' first label overwrites the map.
     Difference {
         name: "Labels that others set survive your edits",
         lines: &[r"^live kubernetes_job.*\.metadata\.labels\.\S*(controller-uid|job-name): null → "],

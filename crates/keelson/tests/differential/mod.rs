@@ -5,7 +5,7 @@
 mod compare;
 mod configuration;
 mod data_sources;
-mod incumbent;
+mod hashicorp;
 mod intended;
 mod site;
 mod takeover;
@@ -41,9 +41,9 @@ fn edit_both(theirs: &Site, ours: &Site, first: Configuration) -> Vec<String> {
 }
 
 #[test]
-fn versioned_types_give_the_incumbents_results() {
-    let first = Configuration::first(Names::Versioned, Provider::Incumbent);
-    let theirs = Site::new(&THEIRS, "versioned", Provider::Incumbent);
+fn versioned_types_give_hashicorps_results() {
+    let first = Configuration::first(Names::Versioned, Provider::Hashicorp);
+    let theirs = Site::new(&THEIRS, "versioned", Provider::Hashicorp);
     let ours = Site::new(&OURS, "versioned", Provider::Keelson);
 
     apply_both([&theirs, &ours], first);
@@ -60,9 +60,9 @@ fn versioned_types_give_the_incumbents_results() {
 }
 
 #[test]
-fn unversioned_types_give_the_incumbents_results_and_move() {
-    let first = Configuration::first(Names::Unversioned, Provider::Incumbent);
-    let theirs = Site::new(&THEIRS, "unversioned", Provider::Incumbent);
+fn unversioned_types_give_hashicorps_results_and_move() {
+    let first = Configuration::first(Names::Unversioned, Provider::Hashicorp);
+    let theirs = Site::new(&THEIRS, "unversioned", Provider::Hashicorp);
     let ours = Site::new(&OURS, "unversioned", Provider::Keelson);
 
     apply_both([&theirs, &ours], first);
@@ -84,10 +84,10 @@ fn unversioned_types_give_the_incumbents_results_and_move() {
 fn every_served_type_has_a_minimal_and_a_rich_configuration_and_an_edit_of_each() {
     let [first, edited] = [Edition::First, Edition::Edited].map(|edition| {
         [Names::Versioned, Names::Unversioned]
-            .map(|names| Configuration { edition, names, written_for: Provider::Incumbent }.all_objects())
+            .map(|names| Configuration { edition, names, written_for: Provider::Hashicorp }.all_objects())
             .concat()
     });
-    for type_name in incumbent::resources() {
+    for type_name in hashicorp::resources() {
         for wanted in ["minimal", "rich"] {
             let [first, edited] = [&first, &edited].map(|text| {
                 let found = resources(text).find(|(name, label, _)| (*name, *label) == (type_name, wanted));
@@ -96,7 +96,7 @@ fn every_served_type_has_a_minimal_and_a_rich_configuration_and_an_edit_of_each(
             assert_ne!(first, edited, "{type_name}.{wanted} has no edit");
         }
     }
-    for type_name in incumbent::data_sources() {
-        assert!(incumbent::resources().any(|name| name == type_name), "no object for data.{type_name} to read");
+    for type_name in hashicorp::data_sources() {
+        assert!(hashicorp::resources().any(|name| name == type_name), "no object for data.{type_name} to read");
     }
 }

@@ -7,7 +7,7 @@ use keelson::catalog;
 use serde_json::{Value, json};
 use testbed::{Cluster, FaultProxy, Kubernetes, Provider, Stack};
 
-/// One cluster for what the incumbent makes and one for what we make, so that both can use the same names.
+/// One cluster for what hashicorp/kubernetes makes and one for what we make, so that both can use the same names.
 pub static THEIRS: Side = Side(Mutex::new(Weak::new()));
 pub static OURS: Side = Side(Mutex::new(Weak::new()));
 
@@ -27,7 +27,7 @@ impl Side {
     }
 }
 
-/// The incumbent spends most of its time waiting.
+/// hashicorp/kubernetes spends most of its time waiting.
 pub const APPLY: &[&str] = &["apply", "-auto-approve", "-parallelism=30"];
 
 /// JSON for each resource, by address.

@@ -1,10 +1,10 @@
-//! Keelson on state that the incumbent wrote.
+//! Keelson on state that hashicorp/kubernetes wrote.
 
 use serde_json::{Value, json};
 use testbed::Provider;
 
 use super::configuration::{Configuration, Edition, Names, moved, only, resources};
-use super::incumbent::RETIRED;
+use super::hashicorp::RETIRED;
 use super::site::{APPLY, Site, THEIRS};
 use super::{compare, way_back};
 
@@ -51,7 +51,7 @@ fn edit_around_pods(site: &Site, first: Configuration) {
 
 #[test]
 fn state_of_3_1_is_taken_over_and_can_go_back() {
-    let first = Configuration::first(Names::Versioned, Provider::Incumbent);
+    let first = Configuration::first(Names::Versioned, Provider::Hashicorp);
     let site = taken_over("from-3-1", first);
     let back = way_back::surprises(&site, way_back::MadeBy::Them);
     edit_around_pods(&site, first);
@@ -67,20 +67,20 @@ fn state_of_3_1_is_taken_over_and_can_go_back() {
 
 #[test]
 fn state_of_2_38_is_taken_over() {
-    let first = Configuration::first(Names::Versioned, Provider::Incumbent2_38);
+    let first = Configuration::first(Names::Versioned, Provider::Hashicorp2_38);
     edit_around_pods(&taken_over("from-2-38", first), first);
 }
 
 #[test]
 fn state_of_2_25_is_taken_over() {
-    let first = Configuration::first(Names::Mixed, Provider::Incumbent2_25);
+    let first = Configuration::first(Names::Mixed, Provider::Hashicorp2_25);
     edit_around_pods(&taken_over("from-2-25", first), first);
 }
 
 #[test]
-fn what_the_incumbent_never_sent_shows_and_is_sent() {
-    let first = Configuration::first(Names::Versioned, Provider::Incumbent);
-    let site = Site::new(&THEIRS, "never-sent", Provider::Incumbent);
+fn what_hashicorp_never_sent_shows_and_is_sent() {
+    let first = Configuration::first(Names::Versioned, Provider::Hashicorp);
+    let site = Site::new(&THEIRS, "never-sent", Provider::Hashicorp);
     for edition in [Edition::First, Edition::Edited] {
         site.stack.write(Configuration { edition, ..first }.render("never_sent.tf")).apply();
     }
@@ -96,7 +96,7 @@ fn what_the_incumbent_never_sent_shows_and_is_sent() {
         ("kubernetes_stateful_set_v1.ceph", "/spec/template/spec/volumes/0/cephfs/path", json!("/a")),
         ("kubernetes_validating_admission_policy_v1.reason", "/spec/validations/0/reason", json!("Forbidden")),
     ] {
-        assert_ne!(before[address].pointer(pointer), Some(&value), "the incumbent did send {address}");
+        assert_ne!(before[address].pointer(pointer), Some(&value), "hashicorp/kubernetes did send {address}");
         assert_eq!(after[address].pointer(pointer), Some(&value), "{address}\n{}", plan.text);
     }
     site.stack.assert_plan_is_empty();
@@ -112,9 +112,9 @@ fn types_whose_api_is_gone_move_to_their_successors() {
         (_, "minimal" | "rich") => RETIRED.iter().find(|(_, successor)| *successor == name).map(|(old, _)| *old),
         _ => None,
     };
-    let all = Configuration::first(Names::Versioned, Provider::Incumbent).all_objects();
+    let all = Configuration::first(Names::Versioned, Provider::Hashicorp).all_objects();
     let hcl = only(&all, |name, label| old_type(name, label).is_some());
-    let site = Site::new(&THEIRS, "retired", Provider::Incumbent);
+    let site = Site::new(&THEIRS, "retired", Provider::Hashicorp);
     site.stack.write(&hcl).apply();
 
     let mut state = site.stack.state();
@@ -156,7 +156,7 @@ fn to_beta_ingress(spec: &mut Value) {
 }
 
 #[test]
-fn a_zero_that_the_incumbent_only_stored_does_not_come_into_force() {
+fn a_zero_that_hashicorp_only_stored_does_not_come_into_force() {
     let hcl = r#"
         variable "mode" { default = null }
         resource "kubernetes_cron_job_v1" "it" {
@@ -184,7 +184,7 @@ fn a_zero_that_the_incumbent_only_stored_does_not_come_into_force() {
           }
         }"#;
     let stack = testbed::Stack::new(hcl);
-    stack.provider(Provider::Incumbent).apply();
+    stack.provider(Provider::Hashicorp).apply();
 
     stack.provider(Provider::Keelson).set("mode", "Indexed").apply();
 

@@ -20,15 +20,15 @@ fn shorten(line: &str) -> String {
     line.replace(".spec.0.job_template.0", "").replace(".spec.0.template.0", "").replace(".0.", ".")
 }
 
-/// How the incumbent's plan departs from the pinned one.
+/// How hashicorp/kubernetes' plan departs from the pinned one.
 pub fn surprises(site: &Site, made_by: MadeBy) -> Vec<String> {
     let state = site.stack.state();
     let has_identity = |resource: &Value| resource["instances"][0]["identity"]["name"].is_string();
     assert!(state["resources"].as_array().unwrap().iter().all(has_identity), "identities must make the trip too");
 
-    let plan = site.stack.provider(Provider::Incumbent).plan();
+    let plan = site.stack.provider(Provider::Hashicorp).plan();
     site.stack.provider(Provider::Keelson);
-    // Once the incumbent plans anything for a resource, it also respells that resource's empty values.
+    // Once hashicorp/kubernetes plans anything for a resource, it also respells that resource's empty values.
     let respells = |line: &&String| [": null → {}", ": null → []"].iter().any(|end| line.ends_with(end));
     let without_values = |line: &String| match line.split_once(": ") {
         Some((place, "replaces")) => shorten(&format!("{place} replaces")),

@@ -30,14 +30,14 @@ fn a_clash_is_reported_between_any_two_families_and_nothing_else_is_one() {
     let first = apply(write(&stack, &settled));
     assert!(first.success && first.matching("Two resources").is_empty(), "{}", first.text());
 
-    let rivals = [
+    let clashing = [
         [plain("typed", "d1", "d"), plain("typed", "d2", "d")],
         [plain("typed", "e1", "e"), plain("manifest", "e2", "e")],
         [plain("manifest", "f1", "f"), plain("bundle", "f2", "f")],
         [plain("bundle", "g1", "g"), plain("bundle", "g2", "g")],
         [plain("bundle", "a2", "a"), plain("typed", "b2", "b")],
     ];
-    let said = plan(write(stack.env("KUBE_DRY_RUN", "warn"), &[&settled[..], &rivals.concat()].concat()));
+    let said = plan(write(stack.env("KUBE_DRY_RUN", "warn"), &[&settled[..], &clashing.concat()].concat()));
     for name in ["a", "b", "d", "e", "f", "g"] {
         said.assert_has("warning", &format!("the-{name}"), "Two resources would create the same object");
     }

@@ -8,5 +8,5 @@ mod mistakes;
 mod patchers;
 mod quiet;
 mod refusals;
-mod successors;
+mod replacements;
 mod support;

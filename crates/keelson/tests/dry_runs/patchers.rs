@@ -6,7 +6,7 @@ use testbed::{Webhook, eventually, unique_name};
 use super::support::*;
 
 #[test]
-fn entries_are_rehearsed_as_they_will_be_written() {
+fn the_dry_run_sends_entries_as_they_will_be_written() {
     let stack = stack("error");
     let from_field = json!({"fieldRef": {"fieldPath": "metadata.name"}});
     let web = named(&stack, "their", "web", &deployment(json!({"env": [{"name": "A", "valueFrom": from_field}]})));
@@ -55,7 +55,7 @@ fn entries_are_rehearsed_as_they_will_be_written() {
 }
 
 #[test]
-fn a_default_account_and_a_signing_request_are_rehearsed_and_no_token_is_issued() {
+fn a_default_account_and_a_signing_request_get_a_dry_run_and_no_token_is_issued() {
     let stack = stack("error");
     eventually("the account exists", || stack.try_live("serviceaccount/default").is_some());
     let _webhook = Webhook::reviewing(stack.cluster(), stack.namespace(), &["serviceaccounts"], |account| {

@@ -41,7 +41,7 @@ const WORKLOAD: &str = r#"
 #[test]
 fn after_the_switch_an_empty_value_removes_and_a_dropped_one_is_named() {
     let stack = Stack::new(WORKLOAD);
-    stack.set("limits", json!({"cpu": "2"})).set("requests", json!({"cpu": "1"})).provider(Provider::Incumbent).apply();
+    stack.set("limits", json!({"cpu": "2"})).set("requests", json!({"cpu": "1"})).provider(Provider::Hashicorp).apply();
 
     let run = stack.provider(Provider::Keelson).set("limits", Value::Null).set("requests", json!({})).apply();
     run.assert_says(KEEPS).assert_says("resources[0].limits");

@@ -34,7 +34,7 @@ fn many_edits_in_one_apply_give_the_fresh_objects() {
     let [fresh, ours, theirs] = [(); 3].map(|()| Stack::new(""));
     configure(&fresh, 1).file("bundle.tf", BUNDLE).apply();
     configure(&ours, 0).file("bundle.tf", BUNDLE).apply();
-    configure(&theirs, 0).provider(Provider::Incumbent).apply();
+    configure(&theirs, 0).provider(Provider::Hashicorp).apply();
 
     for (stack, names) in [(&ours, &["typed", "manifest", "bundle"][..]), (&theirs, &["typed", "manifest"])] {
         configure(stack, 1).provider(Provider::Keelson).apply().assert_says("0 added");

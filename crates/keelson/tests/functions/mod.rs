@@ -1,4 +1,5 @@
-//! The provider's functions, through the real CLIs. kubectl judges what is read, and the incumbent what is written.
+//! The provider's functions, through the real CLIs. kubectl judges what is read, and hashicorp/kubernetes what is
+//! written.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -58,11 +59,11 @@ fn files_mean_what_they_mean_to_kubectl() {
 }
 
 #[test]
-fn a_decoded_manifest_has_the_incumbents_value_and_type() {
+fn a_decoded_manifest_has_hashicorps_value_and_type() {
     let stack = evaluating(r#"provider::kubernetes::manifest_decode(file("one.yaml"))"#);
     stack.file("one.yaml", format!("---\n{HEAD}v: [null, 0.1, 0644, yes, {{}}, [], {{a: [b, 1]}}]\nw:\n"));
 
-    let [ours, theirs] = [Provider::Keelson, Provider::Incumbent].map(|provider| {
+    let [ours, theirs] = [Provider::Keelson, Provider::Hashicorp].map(|provider| {
         stack.provider(provider).apply();
         stack.state()["outputs"]["result"].clone()
     });
@@ -86,7 +87,7 @@ fn any_text(rng: &mut Rng) -> String {
     (0..rng.usize(..most)).map(|_| pieces[rng.usize(..pieces.len())]).collect()
 }
 
-/// Mappings have two keys at most: among three, the incumbent's order can differ from run to run.
+/// Mappings have two keys at most: among three, hashicorp/kubernetes' order can differ from run to run.
 fn any_value(rng: &mut Rng, depth: u8) -> Value {
     match rng.u8(..if depth == 0 { 6 } else { 12 }) {
         0 => json!([null, true, rng.i32(..), f64::from(rng.i32(..)) / 10f64.powi(rng.i32(0..18))]),
@@ -97,7 +98,7 @@ fn any_value(rng: &mut Rng, depth: u8) -> Value {
 }
 
 #[test]
-fn encoded_text_is_the_incumbents_to_the_byte() {
+fn encoded_text_is_hashicorps_to_the_byte() {
     let manifest = |value| json!({"apiVersion": "v1", "kind": "Sample", "metadata": {}, "v": value});
     let seeded = |seed| manifest(any_value(&mut Rng::with_seed(seed), 4));
     let mut inputs: Vec<_> = (0..40).map(|batch| (0..50).map(|index| seeded(batch * 50 + index)).collect()).collect();
@@ -106,7 +107,7 @@ fn encoded_text_is_the_incumbents_to_the_byte() {
         evaluating(r#"[for input in jsondecode(file("in.json")) : provider::kubernetes::manifest_encode(input)]"#);
     stack.file("in.json", Value::from(inputs).to_string());
 
-    let [ours, theirs] = [Provider::Keelson, Provider::Incumbent].map(|provider| {
+    let [ours, theirs] = [Provider::Keelson, Provider::Hashicorp].map(|provider| {
         let texts: Vec<String> = serde_json::from_value(result(stack.provider(provider))).unwrap();
         texts.concat()
     });

@@ -45,7 +45,7 @@ fn a_cache_that_install_cannot_see_gets_no_link_and_builds_may_differ() {
 }
 
 #[test]
-fn an_exact_pin_leaves_the_cache_to_the_incumbent() {
+fn an_exact_pin_leaves_the_cache_to_hashicorp() {
     for cli in [Cli::Terraform, Cli::OpenTofu] {
         let stack = stack(requires("2.38.0"));
         let cache = stack.cli(cli).home().join("cache");

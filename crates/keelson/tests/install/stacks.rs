@@ -13,7 +13,7 @@ fn keelson_takes_over_a_locked_stack_and_hands_it_back() {
         let stack = stack(requires(">= 2.10"));
         let module = third_party_module(&stack, "theirs", &requires(constraint));
         stack.cli(cli).write(requires(">= 2.10") + &module + NEEDS_KEELSON);
-        init_with_incumbent(&stack);
+        init_with_hashicorp(&stack);
         let original = format!("# Reviewed.\n{}", lock(&stack)).replace('\n', "\r\n");
         stack.file(LOCK, &original);
 
@@ -29,7 +29,7 @@ fn keelson_takes_over_a_locked_stack_and_hands_it_back() {
         assert_eq!(lock(&stack), original);
         assert!(!stack.directory().join("terraform.d").exists());
         assert!(tree(&stack.directory()).keys().all(|path| path.exists()), "a link leads nowhere");
-        init_with_incumbent(&stack);
+        init_with_hashicorp(&stack);
         stack.run(&["validate"]).failed().assert_says("\"host_users\" is not expected here");
     }
 }
@@ -106,7 +106,7 @@ fn a_users_install_serves_both_clis_and_leaves_nothing_behind() {
 }
 
 #[test]
-fn the_own_address_works_and_leaves_the_incumbent_alone() {
+fn the_own_address_works_and_leaves_hashicorp_alone() {
     let source = install::OWN_ADDRESS;
     let stack = stack(requires(env!("CARGO_PKG_VERSION")).replace("hashicorp/kubernetes", source) + NEEDS_KEELSON);
     let original = registry_lock(HOSTS[0], "3.1.0");
@@ -147,7 +147,7 @@ fn what_it_says_to_add_to_a_provider_installation_block_works() {
 }
 
 #[test]
-fn a_cli_that_misses_the_install_fails_and_does_not_take_the_incumbent() {
+fn a_cli_that_misses_the_install_fails_and_does_not_take_hashicorp() {
     for (cli, constraint, complaint) in [
         (Cli::Terraform, "~> 2.23", "2.99.0"),
         (Cli::Terraform, "2.38.0", "checksums"),
@@ -176,13 +176,13 @@ fn a_cli_that_misses_the_install_fails_and_does_not_take_the_incumbent() {
 }
 
 #[test]
-fn one_line_makes_a_stack_fail_with_the_incumbent() {
+fn one_line_makes_a_stack_fail_with_hashicorp() {
     let stack = Stack::new(format!(
         "provider \"kubernetes\" {{\n  dry_run = \"warn\"\n}}\n{}",
         "data \"kubernetes_server_version\" \"it\" {}"
     ));
     stack.run(&["validate"]).succeeded();
-    stack.provider(Provider::Incumbent).run(&["validate"]).failed().assert_says("\"dry_run\" is not expected here");
+    stack.provider(Provider::Hashicorp).run(&["validate"]).failed().assert_says("\"dry_run\" is not expected here");
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn colleagues_share_the_lock_file_under_an_exact_pin() {
         let shared = lock(&theirs);
         mine.file(LOCK, &shared).run(&["init", "-lockfile=readonly"]).succeeded();
 
-        // `providers lock` admits the incumbent, and the next install takes only that out again.
+        // `providers lock` admits hashicorp/kubernetes, and the next install takes only that out again.
         mine.run(&["providers", "lock", &format!("-fs-mirror={}", registry(&mine).display())]).succeeded();
         keelson(&mine, &["install"]).succeeded().assert_says("Took another provider's checksums out");
         let hashes = |text: &str| text.lines().filter(|line| line.contains("h1:")).collect::<String>();
@@ -207,7 +207,7 @@ fn colleagues_share_the_lock_file_under_an_exact_pin() {
 }
 
 #[test]
-fn the_incumbents_entry_tells_what_a_module_that_is_not_downloaded_accepts() {
+fn hashicorps_entry_tells_what_a_module_that_is_not_downloaded_accepts() {
     // `init` does not always record a constraint.
     for (constraint, recorded, version) in [("~> 2.38.0", "", "2.38.99"), ("2.38.0", "2.38.0", "2.38.0")] {
         let stack = stack("");
@@ -255,10 +255,10 @@ fn the_guard_fails_a_plan_after_an_upgrade_that_missed_the_install() {
 }
 
 #[test]
-fn an_earlier_lock_file_does_not_bring_the_incumbent_back() {
+fn an_earlier_lock_file_does_not_bring_hashicorp_back() {
     for (cli, constraint) in [(Cli::Terraform, "~> 2.23"), (Cli::OpenTofu, "~> 2.23"), (Cli::Terraform, "2.38.0")] {
         let stack = stack(requires(constraint) + NEEDS_KEELSON);
-        init_with_incumbent(stack.cli(cli));
+        init_with_hashicorp(stack.cli(cli));
         let earlier = lock(&stack);
         keelson(&stack, &["install"]).succeeded();
         init(&stack);

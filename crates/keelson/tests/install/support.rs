@@ -75,20 +75,20 @@ pub fn registry_lock(host: &str, version: &str) -> String {
     )
 }
 
-/// Runs `init` as if a registry served the incumbent 2.38.0.
-pub fn init_with_incumbent(stack: &Stack) {
+/// Runs `init` as if a registry served hashicorp/kubernetes 2.38.0.
+pub fn init_with_hashicorp(stack: &Stack) {
     init(with_registry(stack));
     stack.with_nothing_installed();
 }
 
-/// A mirror that holds the incumbent 2.38.0.
+/// A mirror that holds hashicorp/kubernetes 2.38.0.
 pub fn registry(stack: &Stack) -> PathBuf {
     let mirror = stack.directory().with_file_name("registry");
     for host in HOSTS {
         let version = mirror.join(host).join("hashicorp/kubernetes/2.38.0");
         if !version.exists() {
             fs::create_dir_all(&version).unwrap();
-            symlink(Provider::Incumbent2_38.program().parent().unwrap(), version.join("linux_amd64")).unwrap();
+            symlink(Provider::Hashicorp2_38.program().parent().unwrap(), version.join("linux_amd64")).unwrap();
         }
     }
     mirror

@@ -112,11 +112,11 @@ fn a_definition_of_a_mebibyte_settles_and_one_with_taken_names_fails() {
     stack.file("kind.json", buoys.definition.to_string()).apply();
     stack.assert_plan_is_empty();
 
-    let mut rival = Buoys::new().definition;
-    rival["metadata"]["name"] = format!("floats.{}", buoys.group).into();
-    rival["spec"]["group"] = buoys.group.into();
-    rival["spec"]["names"]["plural"] = "floats".into();
+    let mut clashing = Buoys::new().definition;
+    clashing["metadata"]["name"] = format!("floats.{}", buoys.group).into();
+    clashing["spec"]["group"] = buoys.group.into();
+    clashing["spec"]["names"]["plural"] = "floats".into();
     let other = Stack::new(r#"resource "kubernetes_manifest" "kind" { manifest = jsondecode(file("kind.json")) }"#);
-    other.file("kind.json", rival.to_string()).apply_fails().assert_says("is already in use");
+    other.file("kind.json", clashing.to_string()).apply_fails().assert_says("is already in use");
     assert_eq!(other.instance("kubernetes_manifest.kind")["status"], "tainted");
 }

@@ -133,7 +133,7 @@ fn objects_move_from_kubectl_manifest() {
 }
 
 #[test]
-fn a_namesake_stays_one_across_a_move() {
+fn another_object_of_our_name_stays_foreign_across_a_move() {
     let typed = r#"resource "kubernetes_persistent_volume_claim_v1" "it" {
       metadata {
         name      = "data"

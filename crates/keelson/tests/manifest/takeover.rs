@@ -7,7 +7,7 @@ use testbed::{Cli, Provider, Stack};
 
 use super::support::*;
 
-fn take_over_from(incumbent: Provider) -> (Stack, Value) {
+fn take_over_from(hashicorp: Provider) -> (Stack, Value) {
     let (stack, buoys) = (Stack::new(EACH), Buoys::new());
     buoys.install(&stack);
     let mut manifests = json!({
@@ -32,7 +32,7 @@ fn take_over_from(incumbent: Provider) -> (Stack, Value) {
             manifests[name]["metadata"] = json!({"labels": {"edit": value}});
         }
     };
-    stack.provider(incumbent).file("outputs.tf", outputs).set("manifests", manifests.clone()).apply();
+    stack.provider(hashicorp).file("outputs.tf", outputs).set("manifests", manifests.clone()).apply();
     // In an update, it sends the server's defaults too, and so comes to own them.
     label(&mut manifests, "1");
     stack.set("manifests", manifests.clone()).apply();
@@ -55,11 +55,11 @@ fn take_over_from(incumbent: Provider) -> (Stack, Value) {
 
 #[test]
 fn state_passes_from_3_1_and_back() {
-    let (stack, mut manifests) = take_over_from(Provider::Incumbent);
+    let (stack, mut manifests) = take_over_from(Provider::Hashicorp);
     manifests["made-here"] = deployment(json!({}));
     stack.set("manifests", manifests.clone()).apply();
 
-    stack.provider(Provider::Incumbent).assert_plan_is_empty();
+    stack.provider(Provider::Hashicorp).assert_plan_is_empty();
     container_mut(&mut manifests["made-here"])["image"] = "app:2".into();
     stack.set("manifests", manifests).apply().assert_says("0 added, 1 changed, 0 destroyed");
     assert_eq!(container(&stack.live("deployment/made-here"))["image"], "app:2");
@@ -67,7 +67,7 @@ fn state_passes_from_3_1_and_back() {
 
 #[test]
 fn state_passes_from_2_38() {
-    take_over_from(Provider::Incumbent2_38);
+    take_over_from(Provider::Hashicorp2_38);
 }
 
 const BY_HAND: &str = "

@@ -1,7 +1,7 @@
 //! Controllers that write to our objects, and definitions that change under them.
 
 mod controllers;
-mod definitions;
+mod crds;
 mod lists;
 mod unions;
 

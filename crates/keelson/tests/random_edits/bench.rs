@@ -8,8 +8,8 @@ use testbed::{Api, Cluster, Kubernetes, unique_name};
 use tfplugin::Instance;
 
 use super::driver::Driver;
+use super::hashicorp::Hashicorp;
 use super::hostile::Policy;
-use super::incumbent::Incumbent;
 use super::leaves::{self, Leaves};
 use super::sketch::{Mover, Sketch};
 use super::subject::{Family, Subject};
@@ -21,7 +21,7 @@ const ATTEMPTS: usize = 5;
 pub struct Bench {
     pub cluster: Cluster,
     pub driver: Driver,
-    pub incumbent: Incumbent,
+    pub hashicorp: Hashicorp,
     pub policy: Policy,
     /// For edited objects and for fresh ones.
     namespaces: [String; 2],
@@ -53,7 +53,7 @@ impl Bench {
         cluster.eventually("widgets are served", || api.try_get("/apis/law.example.com/v1/widgets").is_some());
         Bench {
             driver: Driver::new(&cluster, dry_run),
-            incumbent: Incumbent::new(&cluster),
+            hashicorp: Hashicorp::new(&cluster),
             policy: Policy::start(&cluster),
             cluster,
             namespaces,

@@ -31,8 +31,8 @@ pub fn of(subject: &Subject, object: &Json) -> Leaves {
         is_frozen: matches!(subject.table.kind.kind, "Pod" | "Job"),
     };
     walk.members("", &object, subject.table.fields());
-    for tags in ["labels", "annotations"] {
-        walk.members(&format!("metadata.{tags}."), &metadata[tags], &[]);
+    for metadata_map in ["labels", "annotations"] {
+        walk.members(&format!("metadata.{metadata_map}."), &metadata[metadata_map], &[]);
     }
     walk.leaves
 }

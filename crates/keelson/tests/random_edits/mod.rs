@@ -2,8 +2,8 @@
 
 mod bench;
 mod driver;
+mod hashicorp;
 mod hostile;
-mod incumbent;
 mod leaves;
 mod manual;
 mod search;

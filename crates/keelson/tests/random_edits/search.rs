@@ -8,8 +8,8 @@ use fastrand::Rng;
 use keelson::catalog::{self, Table};
 
 use super::bench::Bench;
+use super::hashicorp;
 use super::hostile::{Hostility, Sort};
-use super::incumbent;
 use super::shrink::{report, shrink};
 use super::sketch::{Mover, Sketch};
 use super::subject::Family;
@@ -77,7 +77,7 @@ impl Search {
     pub fn round(&mut self, seed: u64, deadline: Option<Instant>) {
         let is_in_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
         let (mut cases, mut inherited): (Vec<_>, Vec<_>) =
-            self.listed(seed).into_iter().partition(|case| case.origin != Origin::Incumbent);
+            self.listed(seed).into_iter().partition(|case| case.origin != Origin::Hashicorp);
         for index in 0..self.kinds.len() {
             let table = self.kinds[index].0;
             for &family in families(table).iter().filter(|_| is_in_time()) {
@@ -93,8 +93,8 @@ impl Search {
                 }
                 // hashicorp/kubernetes takes long over a manifest.
                 let is_due = !self.is_brief && (family == Family::Typed || rng.u8(..6) == 0);
-                if is_due && self.bench.incumbent.takes(table, family, &Sketch::default()) {
-                    inherited.push(self.invent(index, family, Origin::Incumbent, rng));
+                if is_due && self.bench.hashicorp.takes(table, family, &Sketch::default()) {
+                    inherited.push(self.invent(index, family, Origin::Hashicorp, rng));
                 }
             }
         }
@@ -104,7 +104,7 @@ impl Search {
             }
         }
         if is_in_time() {
-            for (case, fault) in incumbent::run(&self.bench, &inherited, &mut self.tally) {
+            for (case, fault) in hashicorp::run(&self.bench, &inherited, &mut self.tally) {
                 self.note(seed, case, fault);
             }
         }
@@ -114,9 +114,9 @@ impl Search {
         let (table, mover) = &self.kinds[kind];
         let allows = |sketch: &Sketch, is_first: bool| {
             (family != Family::Typed || sketch.is_complete(table.fields()))
-                && (!is_first || origin != Origin::Incumbent || self.bench.incumbent.takes(table, family, sketch))
+                && (!is_first || origin != Origin::Hashicorp || self.bench.hashicorp.takes(table, family, sketch))
         };
-        let edits = if self.is_brief || origin == Origin::Incumbent { EDITS / 2 } else { EDITS };
+        let edits = if self.is_brief || origin == Origin::Hashicorp { EDITS / 2 } else { EDITS };
         let sequence = self.bench.sequence((table, mover), edits, &allows, rng);
         Case { table, family, origin, sequence, hostility: None }
     }
@@ -157,10 +157,10 @@ impl Search {
         all.retain(|(line, ..)| lines.insert(std::ptr::from_ref(*line)));
         let case = |(_, table, sequence)| {
             let family = *rng.choice(families(table)).unwrap();
-            let origin = rng.choice([Origin::Keelson, Origin::Import, Origin::Incumbent]).unwrap();
+            let origin = rng.choice([Origin::Keelson, Origin::Import, Origin::Hashicorp]).unwrap();
             let case = Case { table, family, origin, sequence, hostility: None };
-            let is_fit = origin != Origin::Incumbent || self.bench.incumbent.takes(table, family, &case.sequence[0]);
-            let is_fit = is_fit && !(self.is_brief && origin == Origin::Incumbent && family != Family::Typed);
+            let is_fit = origin != Origin::Hashicorp || self.bench.hashicorp.takes(table, family, &case.sequence[0]);
+            let is_fit = is_fit && !(self.is_brief && origin == Origin::Hashicorp && family != Family::Typed);
             Case { origin: if is_fit { origin } else { Origin::Keelson }, ..case }
         };
         all.into_iter().map(case).collect()

@@ -11,7 +11,7 @@ const MOST_RUNS: usize = 4;
 
 /// `None` if the fault does not come again: a controller's cache can lag behind an object that we have just removed.
 pub fn shrink(bench: &Bench, case: &Case, sort: &str) -> Option<(Case, Fault)> {
-    if case.origin == Origin::Incumbent
+    if case.origin == Origin::Hashicorp
         && let Some(cheaper) = shrink(bench, &Case { origin: Origin::Import, ..case.clone() }, sort)
     {
         return Some(cheaper);
@@ -19,7 +19,7 @@ pub fn shrink(bench: &Bench, case: &Case, sort: &str) -> Option<(Case, Fault)> {
     let runs = Cell::new(0);
     let fails = |sequence: Vec<Sketch>| {
         let is_named = sequence.iter().all(|sketch| !sketch.items("metadata").is_empty());
-        let is_affordable = case.origin != Origin::Incumbent || runs.replace(runs.get() + 1) < MOST_RUNS;
+        let is_affordable = case.origin != Origin::Hashicorp || runs.replace(runs.get() + 1) < MOST_RUNS;
         let case = (is_named && is_affordable).then(|| Case { sequence, ..case.clone() })?;
         case.run(bench, &mut Tally::default()).err().filter(|(_, fault)| fault.sort == sort)
     };

@@ -5,8 +5,8 @@ use serde_json::Value as Json;
 use tfplugin::{Instance, Value};
 
 use super::bench::{Bench, Fresh};
+use super::hashicorp;
 use super::hostile::{self, Hostility, Outcomes};
-use super::incumbent;
 use super::leaves::{self, Leaves, general};
 use super::manual::{self, Evidence};
 use super::sketch::Sketch;
@@ -20,7 +20,7 @@ const DRY_RUN_FAILS: &str = "A dry run found this";
 pub enum Origin {
     Keelson,
     Import,
-    Incumbent,
+    Hashicorp,
 }
 
 #[derive(Clone)]
@@ -89,8 +89,8 @@ impl Case {
             }
             return Ok(());
         }
-        if self.origin == Origin::Incumbent {
-            return incumbent::run(bench, std::slice::from_ref(self), tally).pop().map_or(Ok(()), Err);
+        if self.origin == Origin::Hashicorp {
+            return hashicorp::run(bench, std::slice::from_ref(self), tally).pop().map_or(Ok(()), Err);
         }
         let steps = self.steps(bench);
         let mut rest = &steps[..];
@@ -170,7 +170,7 @@ impl Case {
     ) -> Result<Step, Fault> {
         let (driver, resource, kind) = (&bench.driver, subject.resource_type(), self.table.kind.kind);
         let live = bench.settled(subject);
-        let (before, is_inherited) = (&leaves::of(subject, &live), self.origin == Origin::Incumbent);
+        let (before, is_inherited) = (&leaves::of(subject, &live), self.origin == Origin::Hashicorp);
         let configured = &leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
         let look = || leaves::of(subject, &bench.api().get(&subject.url()));
         let is_lawful = |after: &Leaves| {
@@ -243,8 +243,8 @@ fn in_place(bench: &Bench, subject: &Subject, live: &Json, fresh: &Json, configu
     let mut wanted = fresh.clone();
     wanted["metadata"] = live["metadata"].clone();
     wanted["metadata"].as_object_mut()?.remove("resourceVersion");
-    for tags in ["labels", "annotations"] {
-        wanted["metadata"][tags] = fresh["metadata"][tags].clone();
+    for metadata_map in ["labels", "annotations"] {
+        wanted["metadata"][metadata_map] = fresh["metadata"][metadata_map].clone();
     }
     if let Some(spec) = wanted.get_mut("spec").and_then(Json::as_object_mut) {
         spec.retain(|name, _| !name.starts_with("clusterIP") || configured.contains_key("spec.clusterIP"));

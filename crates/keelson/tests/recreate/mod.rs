@@ -1,4 +1,4 @@
-//! StatefulSets that are made again around their pods, in every family.
+//! StatefulSets that are recreated around their pods, in every family.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -253,7 +253,7 @@ fn someone_elses_set_is_not_recreated() {
     sets.proxy.clear();
 
     let refused = stack.apply_plan_fails(&saved);
-    assert_eq!(refused.text.matches("cannot be made again").count(), NAMES.len(), "{}", refused.text);
+    assert_eq!(refused.text.matches("cannot be recreated").count(), NAMES.len(), "{}", refused.text);
     stack.set("size", "1Gi").apply_fails().assert_says("is not the one that this resource made");
 
     assert_eq!(NAMES.map(|name| stack.uid(&format!("statefulset/{name}"))), theirs);
@@ -261,10 +261,10 @@ fn someone_elses_set_is_not_recreated() {
 }
 
 #[test]
-fn an_edit_that_the_incumbent_never_sent_grows_the_claim() {
+fn an_edit_that_hashicorp_never_sent_grows_the_claim() {
     let typed = include_str!("sets.tf").split("locals {").next().unwrap().replace("\"Delete\"", "\"Retain\"");
     let stack = Stack::new(typed);
-    stack.provider(Provider::Incumbent).apply();
+    stack.provider(Provider::Hashicorp).apply();
     stack.set("size", "2Gi").apply();
     eventually("the claim is bound", || stack.live("pvc/data-typed-0")["status"]["phase"] == "Bound");
     let before = uids(&stack);

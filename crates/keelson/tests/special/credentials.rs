@@ -57,7 +57,7 @@ fn secret_text(stack: &Stack, reference: &str, key: &str) -> String {
 }
 
 #[test]
-fn ephemeral_credentials_work_as_the_incumbents_do() {
+fn ephemeral_credentials_work_as_hashicorps_do() {
     let stack = Stack::new(EPHEMERAL_CREDENTIALS);
     stack.file("robot.csr", CERTIFICATE_REQUEST);
     let user = |key, audiences: Value| {
@@ -65,7 +65,7 @@ fn ephemeral_credentials_work_as_the_incumbents_do() {
         stack.cluster().api().create("/apis/authentication.k8s.io/v1/tokenreviews", &review)["status"]["user"]["username"].take()
     };
     let mut tokens = Vec::new();
-    for (revision, provider) in [(1, Provider::Keelson), (2, Provider::Incumbent)] {
+    for (revision, provider) in [(1, Provider::Keelson), (2, Provider::Hashicorp)] {
         stack.provider(provider).set("revision", revision).apply();
         let account = format!("system:serviceaccount:{}:default", stack.namespace());
         assert_eq!(user("token", Value::Null), account);
@@ -193,7 +193,7 @@ fn the_unversioned_request_says_that_its_api_is_gone_and_moves() {
     let stack = Stack::new(unversioned);
     stack.plan_fails().assert_says("does not serve certificates.k8s.io/v1beta1");
 
-    // No cluster that we can start serves that API, so this is written out as the incumbent left it.
+    // No cluster that we can start serves that API, so this is written out as hashicorp/kubernetes left it.
     let attributes = json!({
         "id": "robot", "auto_approve": true, "certificate": "ISSUED", "timeouts": null,
         "metadata": [{"name": "robot", "generate_name": "", "generation": 0, "resource_version": "", "uid": ""}],

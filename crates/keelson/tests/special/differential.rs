@@ -1,4 +1,4 @@
-//! The incumbent's special types, run by both providers.
+//! hashicorp/kubernetes' special types, run by both providers.
 
 use std::sync::{Arc, Mutex};
 
@@ -21,7 +21,7 @@ impl Bed {
     fn new(provider: Provider) -> Bed {
         let stack = Stack::new(include_str!("differential.tf"));
         stack.provider(provider).file("robot.csr", CERTIFICATE_REQUEST);
-        if provider == Provider::Incumbent2_25 {
+        if provider == Provider::Hashicorp2_25 {
             stack.write(include_str!("differential.tf").replace("expiration_seconds = var.edited ? 7200 : 3600", ""));
         } else {
             stack.file("secrets.tf", include_str!("differential_secrets.tf"));
@@ -107,13 +107,13 @@ fn assert_same(ours: &Value, theirs: &Value) {
         (Value::Array(ours), Value::Array(theirs)) if ours.len() == theirs.len() && ours[0].is_array() => {
             ours.iter().zip(theirs).for_each(|(ours, theirs)| assert_same(ours, theirs))
         }
-        _ => assert!(ours == theirs, "Keelson: {ours}\nthe incumbent: {theirs}"),
+        _ => assert!(ours == theirs, "Keelson: {ours}\nhashicorp/kubernetes: {theirs}"),
     }
 }
 
 #[test]
-fn both_providers_do_the_same_and_the_incumbent_can_take_over() {
-    let (ours, theirs) = (Bed::new(Provider::Keelson), Bed::new(Provider::Incumbent));
+fn both_providers_do_the_same_and_hashicorp_can_take_over() {
+    let (ours, theirs) = (Bed::new(Provider::Keelson), Bed::new(Provider::Hashicorp));
     for edited in [false, true] {
         for bed in [&ours, &theirs] {
             bed.stack.set("edited", edited).apply();
@@ -125,18 +125,18 @@ fn both_providers_do_the_same_and_the_incumbent_can_take_over() {
     assert!(ours.stack.try_live(&format!("certificatesigningrequest/{}", ours.stack.namespace())).is_none());
     ours.stack.assert_plan_is_empty();
 
-    ours.stack.provider(Provider::Incumbent).assert_plan_is_empty();
+    ours.stack.provider(Provider::Hashicorp).assert_plan_is_empty();
     for bed in [&ours, &theirs] {
         bed.stack.set("edited", false).apply();
     }
     assert_same(&ours.live(), &theirs.live());
 }
 
-fn takes_over_from(incumbent: Provider) {
-    let bed = Bed::new(incumbent);
+fn takes_over_from(hashicorp: Provider) {
+    let bed = Bed::new(hashicorp);
     let Bed { stack, proxy, node, .. } = &bed;
     stack.apply();
-    // The incumbent reads another writer's taint into its state, and would plan to remove it.
+    // hashicorp/kubernetes reads another writer's taint into its state, and would plan to remove it.
     let foreign = json!({"key": "draining", "effect": "NoSchedule"});
     edit(stack, node, json!([{"op": "add", "path": "/spec/taints/0", "value": foreign}]));
     stack.run(&["apply", "-refresh-only", "-auto-approve"]).succeeded();
@@ -163,21 +163,21 @@ fn takes_over_from(incumbent: Provider) {
 
 #[test]
 fn state_of_3_1_is_taken_over() {
-    takes_over_from(Provider::Incumbent);
+    takes_over_from(Provider::Hashicorp);
 }
 
 #[test]
 fn state_of_2_38_is_taken_over() {
-    takes_over_from(Provider::Incumbent2_38);
+    takes_over_from(Provider::Hashicorp2_38);
 }
 
 #[test]
 fn state_of_2_25_is_taken_over() {
-    takes_over_from(Provider::Incumbent2_25);
+    takes_over_from(Provider::Hashicorp2_25);
 }
 
 #[test]
-fn the_data_sources_agree_with_the_incumbent_and_follow_pages() {
+fn the_data_sources_agree_with_hashicorp_and_follow_pages() {
     let stack = Stack::new(
         r#"
         variable "node" {}
@@ -233,7 +233,7 @@ fn the_data_sources_agree_with_the_incumbent_and_follow_pages() {
     serve(&[&["a", "b"], &["c"]]);
     let ours = results();
     serve(&[&["a", "b", "c"]]);
-    stack.provider(Provider::Incumbent);
+    stack.provider(Provider::Hashicorp);
     assert_same(&ours, &results());
     assert_eq!((&ours[1]["namespaces"], &ours[2]), (&json!(["a", "b", "c"]), &json!("c")));
     assert_eq!(ours[3][0]["spec"][0]["pod_cidrs"], json!(["10.1.0.0/24"]));

@@ -1,4 +1,4 @@
-# Each type in a minimal and a rich form. No two share an object and a manager, which the incumbent cannot do.
+# Each type in a minimal and a rich form. No two share an object and a manager, which hashicorp/kubernetes cannot do.
 variable "node" {}
 variable "edited" { default = false }
 

@@ -1,4 +1,4 @@
-# The incumbent's 2.25.0 lacks this type.
+# hashicorp/kubernetes' 2.25.0 lacks this type.
 resource "kubernetes_secret_v1_data" "minimal" {
   metadata {
     name      = "minimal"

@@ -1,4 +1,4 @@
-//! Where the resources that manage a few entries of an object do better than the incumbent, and how they fail.
+//! Where the resources that manage a few entries of an object do better than hashicorp/kubernetes, and how they fail.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

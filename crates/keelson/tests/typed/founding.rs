@@ -134,7 +134,7 @@ fn templates_get_no_namespace() {
 #[test]
 fn templates_keep_the_namespace_that_an_older_release_gave_them() {
     let stack = Stack::new(TEMPLATE_NAMESPACE.replace("name = \"ops\"", "name = \"older-ops\""));
-    stack.provider(Provider::Incumbent2_25).apply();
+    stack.provider(Provider::Hashicorp2_25).apply();
     let agent = stack.cluster().live("older-ops", "daemonset/agent");
     assert_eq!(agent["spec"]["template"]["metadata"]["namespace"], "default");
 
@@ -152,10 +152,10 @@ fn an_imported_stateful_set_is_left_as_it_is() {
 }
 
 #[test]
-fn a_claim_template_keeps_the_namespace_that_the_incumbent_gave_it() {
+fn a_claim_template_keeps_the_namespace_that_hashicorp_gave_it() {
     let resource = &IMPORTED_SET[IMPORTED_SET.find("resource").unwrap()..];
     let stack = Stack::new(resource.replace("\"ledger\"", "\"older-ledger\""));
-    stack.provider(Provider::Incumbent).apply();
+    stack.provider(Provider::Hashicorp).apply();
 
     stack.provider(Provider::Keelson).assert_plan_is_empty();
 

@@ -112,7 +112,7 @@ fn a_false_that_the_api_tells_from_absence_is_sent_and_removed() {
 #[test]
 fn a_taken_over_object_keeps_new_fields_and_restart_marks_through_later_edits() {
     let stack = Stack::new(deployment("", "", "security_context {}"));
-    stack.provider(Provider::Incumbent).apply();
+    stack.provider(Provider::Hashicorp).apply();
     let hook = json!({"name": "app", "resizePolicy": [{"resourceName": "cpu", "restartPolicy": "NotRequired"}]});
     let patch = json!({"spec": {"template": {"spec": {"hostUsers": false, "containers": [hook]}}}});
     stack.kubectl(&["patch", "deployment/app", "--patch", &patch.to_string()]);
@@ -216,9 +216,9 @@ fn write_only_secret(text: &str, revision: u8) -> String {
 }
 
 #[test]
-fn a_write_only_key_that_the_incumbent_sent_is_removed_when_it_is_dropped() {
+fn a_write_only_key_that_hashicorp_sent_is_removed_when_it_is_dropped() {
     let stack = Stack::new(write_only_secret(r#"{ kept = "1", dropped = "1" }"#, 1));
-    stack.provider(Provider::Incumbent).apply();
+    stack.provider(Provider::Hashicorp).apply();
     stack.cluster().api().patch(&stack.path("secret/it"), &json!({"data": {"theirs": "MQ=="}}));
 
     stack.provider(Provider::Keelson).write(write_only_secret(r#"{ kept = "2" }"#, 2)).apply();
@@ -280,7 +280,7 @@ fn a_failed_job_says_why() {
 #[test]
 fn state_of_schema_version_0_is_upgraded() {
     let stack = Stack::new(deployment("", "", "resources {\n limits = { cpu = \"1\" }\n}"));
-    stack.provider(Provider::Incumbent).apply();
+    stack.provider(Provider::Hashicorp).apply();
     let mut state = stack.state();
     let instance = &mut state["resources"][0]["instances"][0];
     instance["schema_version"] = 0.into();

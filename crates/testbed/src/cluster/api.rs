@@ -7,7 +7,7 @@ use serde_json::Value;
 use ureq::http;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use crate::wait::PATIENCE;
+use crate::wait::TIMEOUT;
 
 /// Takes URL paths such as `/api/v1/namespaces/default/pods`. All but `request` and `try_request` panic on a refusal.
 #[derive(Clone)]
@@ -116,7 +116,7 @@ impl Api {
     /// For other content types, such as that of a server-side apply.
     pub fn send(&self, method: &str, path: &str, content_type: &str, body: &str) -> Result<Response, ureq::Error> {
         let request = self.start_request(method, path).header("Content-Type", content_type).body(body)?;
-        let request = self.agent.configure_request(request).timeout_global(Some(PATIENCE)).build();
+        let request = self.agent.configure_request(request).timeout_global(Some(TIMEOUT)).build();
         let (head, body) = self.agent.run(request)?.into_parts();
         let bytes = body.into_with_config().read_to_vec()?;
         let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::authority::{self, Authority};
 use super::{Api, Kubernetes, kubeconfig};
 use crate::process::{Process, read_lossily};
-use crate::wait::{self, PATIENCE};
+use crate::wait::{self, TIMEOUT};
 use crate::{files, janitor, tools};
 
 const START_ATTEMPTS: usize = 3;
@@ -95,7 +95,7 @@ impl ControlPlane {
     }
 
     fn wait_until_served(&mut self, path: &str) -> Result<(), String> {
-        let outcome = wait::poll(PATIENCE, Duration::from_millis(100), || {
+        let outcome = wait::poll(TIMEOUT, Duration::from_millis(100), || {
             for (name, server) in &mut self.servers {
                 if let Some(status) = server.exit_status() {
                     return Some(Err(format!("{name} ended with {status}:\n{}", last_lines(&server.stderr()))));
@@ -105,7 +105,7 @@ impl ControlPlane {
         });
         outcome.unwrap_or_else(|| {
             let logs = self.servers.iter().map(|(name, server)| format!("\n{name}:\n{}", last_lines(&server.stderr())));
-            panic!("the control plane did not serve {path} within {PATIENCE:?}{}", logs.collect::<String>())
+            panic!("the control plane did not serve {path} within {TIMEOUT:?}{}", logs.collect::<String>())
         })
     }
 }

@@ -7,7 +7,7 @@ use crate::json::{items, text};
 
 #[derive(Default)]
 pub(super) struct Discovery {
-    /// Never shrinks, so that a test can still ask whether an object went with its definition.
+    /// Never shrinks, so that a test can still ask whether an object went with its CRD.
     known: Mutex<Vec<Resource>>,
 }
 
@@ -25,7 +25,7 @@ impl Discovery {
     pub fn find(&self, api: &Api, kind: &str) -> Resource {
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         let mut found = None;
-        // Discovery lags a little behind a new definition.
+        // Discovery lags a little behind a new CRD.
         for _ in 0..3 {
             found = known.iter().find(|resource| resource.answers_to(kind)).cloned();
             if found.is_some() {

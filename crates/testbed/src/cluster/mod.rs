@@ -183,7 +183,7 @@ impl Cluster {
         let mut command = Command::new(tools::KUBECTL.program());
         command.args(arguments).env_clear().env("HOME", self.0.directory.path());
         command.env("KUBECONFIG", files::write(scratch.path().join("kubeconfig"), context));
-        Running::start(&mut command, wait::PATIENCE).wait()
+        Running::start(&mut command, wait::TIMEOUT).wait()
     }
 
     /// Returns once `condition` holds. If it never does, panics with `what`.

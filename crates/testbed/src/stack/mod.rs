@@ -155,7 +155,7 @@ impl Stack {
         let settings = self.settings();
         assert!(
             settings.provider == Provider::Keelson || settings.names_a_cluster(),
-            "refusing to run the incumbent with no cluster, because it would send its requests to localhost: \
+            "refusing to run hashicorp/kubernetes with no cluster, because it would send its requests to localhost: \
              set KUBE_HOST, or KUBE_CONFIG_PATH to a file that exists"
         );
         let provider = settings.provider.program();

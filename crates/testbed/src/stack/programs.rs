@@ -32,9 +32,9 @@ impl Cli {
 pub enum Provider {
     Keelson,
     /// hashicorp/kubernetes 3.1.0.
-    Incumbent,
-    Incumbent2_38,
-    Incumbent2_25,
+    Hashicorp,
+    Hashicorp2_38,
+    Hashicorp2_25,
 }
 
 impl Provider {
@@ -43,9 +43,9 @@ impl Provider {
         static KEELSON: LazyLock<TempDir> = LazyLock::new(snapshot_keelson);
         match self {
             Self::Keelson => KEELSON.path().join(PROVIDER_NAME),
-            Self::Incumbent => tools::INCUMBENT.program(),
-            Self::Incumbent2_38 => tools::INCUMBENT_2_38.program(),
-            Self::Incumbent2_25 => tools::INCUMBENT_2_25.program(),
+            Self::Hashicorp => tools::HASHICORP.program(),
+            Self::Hashicorp2_38 => tools::HASHICORP_2_38.program(),
+            Self::Hashicorp2_25 => tools::HASHICORP_2_25.program(),
         }
     }
 }

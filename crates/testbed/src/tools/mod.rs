@@ -41,17 +41,17 @@ pub const OPENTOFU: Package = Package {
     sha256: "e960bb0f76a530a78c50a36f9e4cbfc69c64dcf2162382a1d250afa7f8dca27b",
     programs: &["tofu"],
 };
-pub const INCUMBENT: Package = Package {
+pub const HASHICORP: Package = Package {
     file: "terraform-provider-kubernetes-3.1.0-h520bb56_0.conda",
     sha256: "5e1b98053e45a7c97ac5dbde1236309f6c07d01ecdae23a714491f76f4269b93",
     programs: &["terraform-provider-kubernetes_v3.1.0"],
 };
-pub const INCUMBENT_2_38: Package = Package {
+pub const HASHICORP_2_38: Package = Package {
     file: "terraform-provider-kubernetes-2.38.0-h520bb56_0.conda",
     sha256: "776e2e26c9757468fe57f5bee9b1c7a270ba340b68c24edadba2fb0793e1c8e1",
     programs: &["terraform-provider-kubernetes_v2.38.0"],
 };
-pub const INCUMBENT_2_25: Package = Package {
+pub const HASHICORP_2_25: Package = Package {
     file: "terraform-provider-kubernetes-2.25.0-h520bb56_0.conda",
     sha256: "aa79784ea9dcc8f30393a0c0f23eafa1182cf7447a54c99f6197acd8598377ef",
     programs: &["terraform-provider-kubernetes_v2.25.0"],
@@ -83,11 +83,11 @@ pub const ALL: &[Package] = &[
     KUBECTL,
     TERRAFORM,
     OPENTOFU,
-    INCUMBENT,
+    HASHICORP,
     OLDEST_KUBERNETES,
     OLDEST_TERRAFORM,
-    INCUMBENT_2_38,
-    INCUMBENT_2_25,
+    HASHICORP_2_38,
+    HASHICORP_2_25,
     HELM,
     HELM_3,
     KUSTOMIZE,

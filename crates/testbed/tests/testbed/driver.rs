@@ -18,15 +18,15 @@ output "id" { value = kubernetes_config_map_v1.tides.id }
 "#;
 const ADDRESS: &str = "kubernetes_config_map_v1.tides";
 
-fn incumbent(hcl: &str) -> Stack {
+fn hashicorp(hcl: &str) -> Stack {
     let stack = Stack::new(hcl);
-    stack.provider(Provider::Incumbent);
+    stack.provider(Provider::Hashicorp);
     stack
 }
 
 #[test]
 fn a_stack_is_applied_planned_and_destroyed() {
-    let stack = incumbent(TIDES);
+    let stack = hashicorp(TIDES);
     stack.apply().assert_says("1 added").assert_does_not_say("Warning");
     assert_eq!(stack.output("id"), format!("{}/tides", stack.namespace()));
 
@@ -51,18 +51,18 @@ fn the_cli_and_the_provider_can_change_on_one_state() {
     let stack = Stack::new(TIDES);
     stack.kubectl_create("{apiVersion: v1, kind: ConfigMap, metadata: {name: tides}, data: {tide: low}}");
 
-    stack.cli(Cli::OldestTerraform).provider(Provider::Incumbent2_25);
+    stack.cli(Cli::OldestTerraform).provider(Provider::Hashicorp2_25);
     stack.import(ADDRESS, &format!("{}/tides", stack.namespace()));
     assert_eq!(stack.state()["terraform_version"], "1.5.7");
 
-    stack.cli(Cli::OpenTofu).provider(Provider::Incumbent2_38);
+    stack.cli(Cli::OpenTofu).provider(Provider::Hashicorp2_38);
     stack.assert_plan_is_empty().assert_says("OpenTofu").assert_does_not_say("Warning");
 }
 
 #[test]
 #[should_panic(expected = "the plan is not empty")]
 fn a_plan_with_changes_is_not_taken_for_empty() {
-    incumbent(TIDES).assert_plan_is_empty();
+    hashicorp(TIDES).assert_plan_is_empty();
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn a_long_message_reads_as_it_was_written() {
     let message =
         "The tide tables for this harbour have not been published, so nobody can say when to sail. ".repeat(3);
     let message = message.trim();
-    let stack = incumbent(&format!(
+    let stack = hashicorp(&format!(
         "output \"sail\" {{\n value = 1\n precondition {{\n condition = path.root == \"\"\n error_message = {message:?}\n }}\n}}"
     ));
     let run = stack.plan_fails();
@@ -79,7 +79,7 @@ fn a_long_message_reads_as_it_was_written() {
 
 #[test]
 fn a_run_can_be_interrupted() {
-    let stack = incumbent(
+    let stack = hashicorp(
         r#"
         resource "terraform_data" "slow" {
           provisioner "local-exec" { command = "echo asleep; exec sleep 600" }
@@ -94,11 +94,11 @@ fn a_run_can_be_interrupted() {
 #[test]
 #[should_panic(expected = "did not end within")]
 fn a_run_is_bounded() {
-    incumbent(TIDES).timeout(Duration::ZERO).plan();
+    hashicorp(TIDES).timeout(Duration::ZERO).plan();
 }
 
 #[test]
-#[should_panic(expected = "refusing to run the incumbent")]
-fn the_incumbent_never_runs_without_a_cluster() {
-    incumbent("").unset_env("KUBE_CONFIG_PATH").run(&["version"]);
+#[should_panic(expected = "refusing to run hashicorp/kubernetes")]
+fn hashicorp_never_runs_without_a_cluster() {
+    hashicorp("").unset_env("KUBE_CONFIG_PATH").run(&["version"]);
 }

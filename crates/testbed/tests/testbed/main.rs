@@ -1,4 +1,4 @@
-//! The testbed's own tests. They run the incumbent, so that they hold whatever state Keelson is in.
+//! The testbed's own tests. They run hashicorp/kubernetes, so that they hold whatever state Keelson is in.
 
 mod control_plane;
 mod driver;

@@ -57,7 +57,7 @@ pub fn config_maps(count: usize) -> String {
     (0..count).map(one).collect()
 }
 
-/// An install file the size of the largest real ones: 6 MiB, nearly all of it definitions.
+/// An install file the size of the largest real ones: 6 MiB, nearly all of it CRDs.
 fn large_yaml() -> Result<String, std::fmt::Error> {
     let mut yaml = String::new();
     for index in 0..DEFINITIONS {

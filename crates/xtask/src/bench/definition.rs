@@ -11,9 +11,9 @@ const MANIFEST: &str = r#"resource "kubernetes_manifest" "it" { manifest = yamld
 
 impl Bench<'_> {
     pub(super) fn definition(&self) -> Result {
-        let (yaml, incumbent) = (bundle::definition(0, &[8, 13, 14])?, Provider::Incumbent.program());
+        let (yaml, hashicorp) = (bundle::definition(0, &[8, 13, 14])?, Provider::Hashicorp.program());
         let ours = [("manifest", MANIFEST, "Keelson", self.keelson), ("bundle", bundle::HCL, "Keelson", self.keelson)];
-        let theirs = (!self.arguments.keelson_only).then_some(("manifest", MANIFEST, "incumbent", incumbent.as_path()));
+        let theirs = (!self.arguments.keelson_only).then_some(("manifest", MANIFEST, "hashicorp", hashicorp.as_path()));
         for (form, hcl, provider, program) in theirs.into_iter().chain(ours) {
             let rig = Rig::new(self.cluster, program, hcl)?;
             rig.stack.file("install.yaml", &yaml);

@@ -17,7 +17,7 @@ impl Bench<'_> {
         let (typed, far) = (include_str!("typed.tf"), &proxy.user_kubeconfig());
         self.near_and_far("typed", typed, ("Keelson", self.keelson), far)?;
         if !self.arguments.keelson_only {
-            self.near_and_far("typed", typed, ("incumbent", &Provider::Incumbent.program()), far)?;
+            self.near_and_far("typed", typed, ("hashicorp", &Provider::Hashicorp.program()), far)?;
         }
         self.near_and_far("manifest", include_str!("manifest.tf"), ("Keelson", self.keelson), far)?;
         Bench { objects: BUNDLED, ..*self }.bundle("bundle, far", &bundle::config_maps(BUNDLED), far)

@@ -13,7 +13,7 @@ use std::env;
 use testbed::{Cluster, Kubernetes};
 
 pub use self::workloads::Arguments;
-use self::workloads::{Bench, INCUMBENT_LIMIT, Workload};
+use self::workloads::{Bench, HASHICORP_LIMIT, Workload};
 use crate::cargo;
 use crate::result::Result;
 
@@ -46,9 +46,9 @@ pub fn run(arguments: Arguments) -> Result {
         Bench { cluster: &cluster, keelson: &keelson, objects: chart::OBJECTS, arguments: &arguments }.chart()?;
     }
     if arguments.workloads.contains(&Workload::Distance) {
-        Bench { cluster: &cluster, keelson: &keelson, objects: INCUMBENT_LIMIT, arguments: &arguments }.distance()?;
+        Bench { cluster: &cluster, keelson: &keelson, objects: HASHICORP_LIMIT, arguments: &arguments }.distance()?;
     }
-    // Last, because definitions slow the incumbent and the API server down.
+    // Last, because CRDs slow hashicorp/kubernetes and the API server down.
     if arguments.workloads.contains(&Workload::Definition) {
         Bench { cluster: &cluster, keelson: &keelson, objects: 1, arguments: &arguments }.definition()?;
     }

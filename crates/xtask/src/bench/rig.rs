@@ -11,7 +11,7 @@ use testbed::{Cli, Cluster, Running, Stack};
 use super::meter;
 use crate::result::Result;
 
-const PATIENCE: Duration = Duration::from_secs(3600);
+const TIMEOUT: Duration = Duration::from_secs(3600);
 
 pub struct Rig {
     pub stack: Stack,
@@ -54,7 +54,7 @@ impl Rig {
             format!("provider_installation {{\n  filesystem_mirror {{\n    path = {mirror:?}\n  }}\n}}\n"),
         )?;
         rig.stack.env("TF_CLI_CONFIG_FILE", settings).env("KUBE_CONFIG_PATH", cluster.user_kubeconfig());
-        Running::start(rig.stack.command(Cli::Terraform.program()).arg("init"), PATIENCE).wait().succeeded();
+        Running::start(rig.stack.command(Cli::Terraform.program()).arg("init"), TIMEOUT).wait().succeeded();
         Ok(rig)
     }
 
@@ -73,7 +73,7 @@ impl Rig {
             .arg("-no-color");
 
         let (requests, start) = (cluster.requests_by_user(), Instant::now());
-        Running::start(&mut command, PATIENCE).wait().succeeded();
+        Running::start(&mut command, TIMEOUT).wait().succeeded();
         let wall = start.elapsed().as_secs_f64();
 
         let (all, provider) = (meter::take(&self.file("cli.ledger"))?, meter::take(&self.file("provider.ledger"))?);

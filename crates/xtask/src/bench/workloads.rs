@@ -17,8 +17,8 @@ pub const PLAN: &[&str] = &["plan", "-detailed-exitcode"];
 
 pub const DESTROY: &[&str] = &["destroy", "-auto-approve"];
 
-/// Above this the incumbent takes hours.
-pub const INCUMBENT_LIMIT: usize = 200;
+/// Above this hashicorp/kubernetes takes hours.
+pub const HASHICORP_LIMIT: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Workload {
@@ -46,7 +46,7 @@ pub struct Arguments {
     /// How many times each stack is created and destroyed; the median is reported
     #[arg(long, default_value = "1")]
     pub rounds: usize,
-    /// Leave the incumbent out
+    /// Leave hashicorp/kubernetes out
     #[arg(long)]
     pub keelson_only: bool,
 }
@@ -64,9 +64,9 @@ impl Bench<'_> {
     }
 
     pub fn life_cycle(&self, workload: &str, hcl: &str) -> Result {
-        let has_incumbent = self.objects <= INCUMBENT_LIMIT && !self.arguments.keelson_only;
-        let incumbent = has_incumbent.then(|| ("incumbent", Provider::Incumbent.program()));
-        let providers: Vec<_> = incumbent.into_iter().chain([("Keelson", self.keelson.to_owned())]).collect();
+        let has_hashicorp = self.objects <= HASHICORP_LIMIT && !self.arguments.keelson_only;
+        let hashicorp = has_hashicorp.then(|| ("hashicorp", Provider::Hashicorp.program()));
+        let providers: Vec<_> = hashicorp.into_iter().chain([("Keelson", self.keelson.to_owned())]).collect();
         let mut rounds = vec![Vec::new(); providers.len()];
         // The providers take turns, so that a slow spell of the machine falls on both.
         for _ in 0..self.arguments.rounds.max(1) {

@@ -205,7 +205,7 @@ fn of_attribute(attribute: &Attribute) -> Row {
         ty: type_name(&attribute.ty),
         default: match attribute.presence {
             Presence::Required => "required",
-            // As in the incumbent, the schema lets a configuration set `id`, to no effect.
+            // As in hashicorp/kubernetes, the schema lets a configuration set `id`, to no effect.
             Presence::OptionalComputed if attribute.name == "id" => "read-only",
             Presence::Optional | Presence::OptionalComputed => "optional",
             Presence::Computed => "read-only",

@@ -8,11 +8,11 @@ use crate::object::{items, members, put};
 pub enum Excuse {
     /// Every other node runs the new pod.
     Missed(Vec<String>),
-    /// They use up what the set may replace at once, so the controller leaves the other nodes' pods as they are.
+    /// They use up what the DaemonSet may replace at once, so the controller leaves the other nodes' pods as they are.
     HeldUp(Vec<String>),
 }
 
-/// Whether unready nodes are all that the set still waits for. `pods` are the set's own.
+/// Whether unready nodes are all that the DaemonSet still waits for. `pods` are the DaemonSet's own.
 pub fn only_unready_nodes_remain(set: &Json, pods: &[Json], nodes: &[Json]) -> Option<Excuse> {
     let template = &set["spec"]["template"]["spec"];
     let is_lost = |node: &&Json| {
@@ -20,7 +20,7 @@ pub fn only_unready_nodes_remain(set: &Json, pods: &[Json], nodes: &[Json]) -> O
             Json::Null => members(&template["nodeSelector"]).all(|(key, it)| node["metadata"]["labels"][key] == *it),
             _ => pods.iter().any(|pod| is_for(pod, node)),
         };
-        // A node with a taint that the set does not tolerate is in none of its counts.
+        // A node with a taint that the DaemonSet does not tolerate is in none of its counts.
         !is_ready(node) && is_selected && items(&node["spec"]["taints"]).iter().all(|taint| tolerates(template, taint))
     };
     let lost: Vec<&Json> = nodes.iter().filter(is_lost).collect();

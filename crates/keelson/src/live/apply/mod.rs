@@ -1,7 +1,7 @@
 //! One object of any kind, given as a manifest: what manifests and bundles add to a create and an edit.
 
 mod changed;
-mod definition;
+mod crd;
 mod update;
 
 use std::time::Duration;
@@ -92,7 +92,7 @@ impl<'a> Objects<'a> {
         Ok(confirmed.map_err(|failure| failure.explain("read", &found.object))?.then_some(found))
     }
 
-    /// Brings the memory up to date with what a refresh has found, and says what other managers have changed.
+    /// Brings private state up to date with what a refresh has found, and says what other managers have changed.
     /// `argument` is the resource's own name for [`Objects::computed`].
     pub fn note(
         &self,

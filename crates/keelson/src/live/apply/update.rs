@@ -175,7 +175,7 @@ impl Objects<'_> {
             session.call.report(warning);
         }
         if lifecycle::is_custom(address.group()) && !session.dry_run && reply != found {
-            // What we owned whole, a definition may since have split into parts, and an apply removes none of those.
+            // What we owned whole, a CRD may since have split into parts, and an apply removes none of those.
             let sweep = |live: Json| {
                 let mut attempt = update.on(live);
                 attempt.difference.conflicts.clear();
@@ -249,7 +249,7 @@ impl Attempt<'_> {
         match result {
             // An apply cannot remove what we do not own, and sends again what a webhook has since made immutable.
             Err(Failure::Request(error)) if error.repeats_a_key() || error.is_invalid() => self.patch().await,
-            // An apply needs the stored object to fit its definition, in every version that a manager has written.
+            // An apply needs the stored object to fit its CRD, in every version that a manager has written.
             Err(Failure::Request(error)) if error.violates_schema() => self.patch().await,
             result => result,
         }
@@ -259,7 +259,7 @@ impl Attempt<'_> {
         self.difference.retype(&self.body);
         let Attempt { session, view: View { manager, .. }, object, live, difference, .. } = self;
         let reply = session.send(object, &live, &manager.name, Edit::Become(difference.target)).await?;
-        // The server forgets every manager if the object did not fit its definition, in each of their versions.
+        // The server forgets every manager if the object did not fit its CRD, in each of their versions.
         if owners::entries(&live).is_empty() || !owners::entries(&reply).is_empty() || session.dry_run {
             return Ok(reply);
         }

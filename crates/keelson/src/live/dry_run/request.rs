@@ -20,7 +20,8 @@ pub enum Intent {
     Update,
     /// Edits a part of someone else's object.
     Patch,
-    /// The first plan of a replacement. It knows the predecessor, but `ignore_changes` still hides part of the successor.
+    /// The first plan of a replacement. It knows the predecessor, but `ignore_changes` still hides part of the new
+    /// object.
     Replace(Address),
     /// The second plan of a replacement, whose warnings Terraform drops. It knows only a predecessor of the same name.
     CreateReplacement,

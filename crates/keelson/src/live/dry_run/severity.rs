@@ -64,7 +64,7 @@ impl Session<'_> {
         let failure = failure.filter(|_| counts)?;
         match intent {
             Intent::ReplaceNow => {}
-            // The second plan says it, since it has the successor as it will be sent.
+            // The second plan says it, since it has the new object as it will be sent.
             Intent::Replace(_) if is_invalid => return None,
             // As when a webhook allows a host name only once.
             Intent::Replace(old) if !is_same_name(dry_run, old) && names(&failure, old) => return None,

@@ -1,4 +1,4 @@
-//! The objects that name a StatefulSet as their owner. Deleting the set alone takes that reference from them.
+//! The objects that name a StatefulSet as their owner. Deleting the StatefulSet alone takes that reference from them.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -8,7 +8,7 @@ use crate::catalog::recreate::MANAGER;
 use crate::live::{Edit, Failure, Found, ObjectError, Session};
 use crate::object::{Address, group_kind, items, put, uid};
 
-/// The new set's controller adopts these by itself.
+/// The new StatefulSet's controller adopts these by itself.
 const ADOPTED: [(&str, &str); 2] = [("", "Pod"), ("apps", "ControllerRevision")];
 
 /// It is in the journal, so its JSON form must stay readable.
@@ -19,7 +19,7 @@ pub(super) struct Dependent {
     kind: String,
     name: String,
     uid: String,
-    /// Its owner reference to the old set.
+    /// Its owner reference to the old StatefulSet.
     reference: Json,
 }
 
@@ -28,8 +28,8 @@ fn references(object: &Json) -> &[Json] {
 }
 
 impl Dependent {
-    fn of(object: &Json, set: &Json) -> Option<Dependent> {
-        let reference = references(object).iter().find(|it| it["uid"] == set["metadata"]["uid"])?.clone();
+    fn of(object: &Json, stateful_set: &Json) -> Option<Dependent> {
+        let reference = references(object).iter().find(|it| it["uid"] == stateful_set["metadata"]["uid"])?.clone();
         if reference["controller"] == true && ADOPTED.contains(&group_kind(object)) {
             return None;
         }
@@ -37,10 +37,10 @@ impl Dependent {
         Some(Dependent { api_version, kind, name, uid: uid(object)?.to_owned(), reference })
     }
 
-    /// The owner references that `live` should have, if it lacks the one to `set`.
-    fn reattached(&self, live: &Json, set: &Json) -> Option<Vec<Json>> {
+    /// The owner references that `live` should have, if it lacks the one to `stateful_set`.
+    fn reattached(&self, live: &Json, stateful_set: &Json) -> Option<Vec<Json>> {
         let mut reference = self.reference.clone();
-        put(&mut reference, &["uid"], set["metadata"]["uid"].clone());
+        put(&mut reference, &["uid"], stateful_set["metadata"]["uid"].clone());
         let mut all = references(live).to_vec();
         all.retain(|it| it["uid"] != self.reference["uid"]);
         let is_in_the_way =
@@ -55,24 +55,24 @@ impl Dependent {
 
 impl Session<'_> {
     /// Of every kind that the account may list.
-    pub(super) async fn direct_dependents(&self, set: &Json) -> Result<Vec<Dependent>, ObjectError> {
-        let namespace =
-            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": set["metadata"]["namespace"]}});
-        Ok(self.contents(&namespace).await?.iter().filter_map(|object| Dependent::of(object, set)).collect())
+    pub(super) async fn direct_dependents(&self, stateful_set: &Json) -> Result<Vec<Dependent>, ObjectError> {
+        let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": stateful_set["metadata"]["namespace"]}});
+        Ok(self.contents(&namespace).await?.iter().filter_map(|object| Dependent::of(object, stateful_set)).collect())
     }
 
-    /// Has each name `set` as its owner. With the old set, a dry run of this shows whether the server will allow it.
-    pub(super) async fn reattach(&self, dependents: &[Dependent], set: &Json) -> Result<(), ObjectError> {
-        let edits = dependents.iter().map(|dependent| self.reattach_one(dependent, set));
+    /// Has each name `stateful_set` as its owner. With the old StatefulSet, a dry run of this shows whether the server
+    /// will allow it.
+    pub(super) async fn reattach(&self, dependents: &[Dependent], stateful_set: &Json) -> Result<(), ObjectError> {
+        let edits = dependents.iter().map(|dependent| self.reattach_one(dependent, stateful_set));
         self.concurrently(edits).await.into_iter().collect()
     }
 
-    async fn reattach_one(&self, dependent: &Dependent, set: &Json) -> Result<(), ObjectError> {
+    async fn reattach_one(&self, dependent: &Dependent, stateful_set: &Json) -> Result<(), ObjectError> {
         let Dependent { api_version, kind, name, .. } = dependent.clone();
-        let address = Address { api_version, kind, name, namespace: Address::of(set).namespace };
+        let address = Address { api_version, kind, name, namespace: Address::of(stateful_set).namespace };
         let Some(Found { object, live }) = self.find(&address).await? else { return Ok(()) };
         let decide = |live: &Json| {
-            Ok(match dependent.reattached(live, set) {
+            Ok(match dependent.reattached(live, stateful_set) {
                 Some(references) => Edit::Patch(json!({"metadata": {"ownerReferences": references}})),
                 None => Edit::Nothing,
             })

@@ -1,8 +1,8 @@
 //! Recreates a StatefulSet around its running pods, for the fields in [`crate::catalog::recreate`].
 //!
-//! The steps are: send all of them as dry runs, grow the claims, annotate the set, write the journal, delete the set
-//! alone, create it, restore what the new set does not inherit, and discard the journal. Each can be repeated, so the
-//! next apply finishes whatever failed.
+//! The steps are: send all of them as dry runs, grow the PVCs, annotate the StatefulSet, write the journal, delete the
+//! StatefulSet alone, create it, restore what the new StatefulSet does not inherit, and discard the journal. Each can
+//! be repeated, so the next apply finishes whatever failed.
 
 mod dependents;
 mod journal;
@@ -28,12 +28,13 @@ use crate::ownership_record::{KEEP, OwnershipRecord, has_uid, is_marked_keep};
 use crate::timeouts::Deadline;
 
 const NOTHING_CHANGED: &str = "Nothing was changed.";
-const RESUMABLE: &str = "The set's pods and claims are unharmed, and the next apply goes on from here.";
+const RESUMABLE: &str = "The StatefulSet's pods and PVCs are unharmed, and the next apply goes on from here.";
 
 pub struct Recreate<'a> {
     pub session: &'a Session<'a>,
     pub object: &'a ObjectRef,
-    /// Of the set that the resource made or imported. `None` if state has none, so that it goes by name as a delete does.
+    /// Of the StatefulSet that the resource made or imported. `None` if state has none, so that it goes by name as a
+    /// delete does.
     pub own_uid: Option<&'a str>,
     pub manager: &'a str,
     pub deadline: Deadline,
@@ -47,7 +48,7 @@ impl Recreate<'_> {
         mut target: impl FnMut(&Json) -> Result<Option<Json>, Failure> + Send,
     ) -> Result<Option<Json>, Failure> {
         let Recreate { session, object, .. } = *self;
-        if !journal::is_a_set(object) {
+        if !journal::is_stateful_set(object) {
             return Ok(None);
         }
         let mut known = session.try_get_own(object).await?.ok_or(Failure::Absent)?;
@@ -77,7 +78,7 @@ impl Recreate<'_> {
 
     async fn run(&self, live: &Json, target: &Json) -> Result<Json, Failure> {
         let Recreate { session, object, .. } = *self;
-        // The plan has judged that by itself, and knows whether the apply will adopt the set.
+        // The plan has judged that by itself, and knows whether the apply will adopt the StatefulSet.
         if !self.is_own(live) && !session.dry_run {
             return Err(refused(&Key::of_object(object), &Refusal::NotOursToRecreate).into());
         }
@@ -85,44 +86,44 @@ impl Recreate<'_> {
             true => session.read_journal(object).await?.ok_or(Failure::Absent)?,
             false => {
                 check(&Key::of_object(object), live, is_marked_keep(live))?;
-                Journal { set: live.clone(), dependents: session.direct_dependents(live).await? }
+                Journal { stateful_set: live.clone(), dependents: session.direct_dependents(live).await? }
             }
         };
         // The update that follows would be refused only once the StatefulSet had been recreated.
         session.check_scale_down(object, live, target, self.manager).await?;
         let growths = Growth::of(&object.name, live, target);
-        let claims = claims(session, object.namespace.as_deref(), &growths).await;
-        let claims = claims.map_err(|error| stopped("list the claims of", object, &error, NOTHING_CHANGED))?;
-        let mut successor = recreate::successor(&recreate::with_changes(live, target));
-        if let Some(revision) = self.held_back_revision(&journal.set).await? {
-            successor = recreate::starting_at(successor, &revision);
+        let pvcs = pvcs(session, object.namespace.as_deref(), &growths).await;
+        let pvcs = pvcs.map_err(|error| stopped("list the PVCs of", object, &error, NOTHING_CHANGED))?;
+        let mut replacement = recreate::replacement(&recreate::with_changes(live, target));
+        if let Some(revision) = self.held_back_revision(&journal.stateful_set).await? {
+            replacement = recreate::starting_at(replacement, &revision);
         }
 
         let dry_run = Recreate { session: &Session { dry_run: true, ..session.clone() }, ..*self };
-        dry_run.make_way(live, &claims, &journal).await?;
-        let updated = recreate::successor(target);
+        dry_run.make_way(live, &pvcs, &journal).await?;
+        let updated = recreate::replacement(target);
         dry_run.try_create(&updated).await?;
-        if successor != updated {
-            dry_run.try_create(&successor).await?;
+        if replacement != updated {
+            dry_run.try_create(&replacement).await?;
         }
         if session.dry_run {
-            let message = Diagnostic::error("The rest of the update needs the new set");
+            let message = Diagnostic::error("The rest of the update needs the new StatefulSet");
             return Err(ObjectError::rejected(Rejection::Undecided, message).into());
         }
 
-        self.make_way(live, &claims, &journal).await?;
+        self.make_way(live, &pvcs, &journal).await?;
         let is_gone = |now: Option<&Json>| {
             Verdict::ready_if(now.is_none_or(|now| uid(now) != uid(live)), "its pods are being released")
         };
-        Wait { session, object, deadline: self.deadline }.until(&mut None, "was not made again", is_gone).await?;
+        Wait { session, object, deadline: self.deadline }.until(&mut None, "was not recreated", is_gone).await?;
         let mut created = loop {
-            match self.create(&successor).await {
+            match self.create(&replacement).await {
                 Ok(created) => break created,
                 // A quota learns of the delete a moment later.
                 Err(error) if error.rejection() == Rejection::Exhausted && Instant::now() < self.deadline.at => {
                     session.unless_stopped(sleep(POLL_INTERVAL)).await?;
                 }
-                Err(error) => return Err(stopped("make again", object, &error, RESUMABLE)),
+                Err(error) => return Err(stopped("recreate", object, &error, RESUMABLE)),
             }
         };
         // If the update changed the template first, the controller would take the new one for the current revision.
@@ -133,8 +134,8 @@ impl Recreate<'_> {
     }
 
     /// The ControllerRevision of the pods that a partition holds back, if there is one.
-    async fn held_back_revision(&self, set: &Json) -> Result<Option<Json>, Failure> {
-        let Some(name) = recreate::held_back_revision(set) else { return Ok(None) };
+    async fn held_back_revision(&self, stateful_set: &Json) -> Result<Option<Json>, Failure> {
+        let Some(name) = recreate::held_back_revision(stateful_set) else { return Ok(None) };
         let (kind, plural) = ("ControllerRevision".into(), "controllerrevisions".into());
         let resource = ApiResource { api_version: "apps/v1".into(), kind, plural, namespaced: true };
         let revision = ObjectRef::new(resource, self.object.namespace.as_deref(), name);
@@ -143,7 +144,7 @@ impl Recreate<'_> {
     }
 
     /// The steps up to the delete.
-    async fn make_way(&self, live: &Json, claims: &[(ObjectRef, Json)], journal: &Journal) -> Result<(), Failure> {
+    async fn make_way(&self, live: &Json, pvcs: &[(ObjectRef, Json)], journal: &Journal) -> Result<(), Failure> {
         let Recreate { session, object, manager, .. } = *self;
         let outcome = if session.dry_run { NOTHING_CHANGED } else { RESUMABLE };
         let judge = |verb, subject: &ObjectRef, result: Result<(), Failure>| match result {
@@ -152,16 +153,16 @@ impl Recreate<'_> {
             Err(Failure::Request(error)) => Err(stopped(verb, subject, &error, outcome)),
             result => result,
         };
-        for (claim, size) in claims {
+        for (pvc, size) in pvcs {
             let grow = |live: &Json| {
                 let mut desired = json!({});
                 put(&mut desired, &PVC_REQUEST, size.clone());
                 keep_growth(&mut desired, live);
                 Ok(Edit::Patch(desired))
             };
-            match session.edit(claim, None, manager, grow).await {
+            match session.edit(pvc, None, manager, grow).await {
                 Err(Failure::Absent) => {}
-                grown => judge("grow", claim, grown.map(drop))?,
+                grown => judge("grow", pvc, grown.map(drop))?,
             }
         }
         if recreate::is_interrupted(live) {
@@ -173,23 +174,23 @@ impl Recreate<'_> {
         {
             return Err(error.note(NOTHING_CHANGED).into());
         }
-        let mut set = live.clone();
+        let mut stateful_set = live.clone();
         if !recreate::is_marked(live) {
             let mark = Edit::Patch(json!({"metadata": {"annotations": {RECREATING: "true"}}}));
             let marked = session.send(object, live, MANAGER, mark).await;
-            judge("annotate", object, marked.map(|marked| set = marked))?;
+            judge("annotate", object, marked.map(|marked| stateful_set = marked))?;
         }
         // The journal must be the very version that goes.
         let options = DeleteOptions {
             propagation: Some(Propagation::Orphan),
-            uid: uid(&set).map(str::to_owned),
-            resource_version: set["metadata"]["resourceVersion"].as_str().map(str::to_owned),
+            uid: uid(&stateful_set).map(str::to_owned),
+            resource_version: stateful_set["metadata"]["resourceVersion"].as_str().map(str::to_owned),
             dry_run: session.dry_run,
         };
-        let journal = Journal { set, dependents: journal.dependents.clone() };
+        let journal = Journal { stateful_set, dependents: journal.dependents.clone() };
         judge("store in a Secret a copy of", object, session.write_journal(object, &journal).await)?;
         let deleted = session.about(&[live]).client.delete(object, &options).await;
-        judge("make again", object, deleted.map(drop).map_err(Failure::from))
+        judge("recreate", object, deleted.map(drop).map_err(Failure::from))
     }
 
     async fn create(&self, body: &Json) -> Result<Json, Error> {
@@ -197,32 +198,33 @@ impl Recreate<'_> {
         session.about(&[body]).client.create(&object.collection(), body, &session.write_options(manager)).await
     }
 
-    /// For a dry run, in which the old set still has the name and counts against the quota.
+    /// For a dry run, in which the old StatefulSet still has the name and counts against the quota.
     async fn try_create(&self, body: &Json) -> Result<(), Failure> {
         let Err(error) = self.create(body).await else { return Ok(()) };
         match error.rejection() {
             Rejection::NameTaken | Rejection::Exhausted | Rejection::Undecided => Ok(()),
-            _ => Err(stopped("make again", self.object, &error, NOTHING_CHANGED)),
+            _ => Err(stopped("recreate", self.object, &error, NOTHING_CHANGED)),
         }
     }
 
-    /// Waits until the controller has adopted the pods of a new set, and has chosen its current revision.
-    async fn until_observed(&self, set: Json, failure: &str) -> Result<Json> {
+    /// Waits until the controller has adopted the pods of a new StatefulSet, and has chosen its current revision.
+    async fn until_observed(&self, stateful_set: Json, failure: &str) -> Result<Json> {
         let Recreate { session, object, deadline, .. } = *self;
         let is_observed = |now: Option<&Json>| {
             let is_observed = now.is_none_or(|now| now["status"]["observedGeneration"].is_u64());
             Verdict::ready_if(is_observed, "it has not adopted its pods")
         };
-        let mut seen = Some(set.clone());
+        let mut seen = Some(stateful_set.clone());
         Wait { session, object, deadline }.until(&mut seen, failure, is_observed).await?;
-        Ok(seen.unwrap_or(set))
+        Ok(seen.unwrap_or(stateful_set))
     }
 
-    /// The steps after the create. For a set that was not deleted after all, it only removes what is left of the attempt.
+    /// The steps after the create. For a StatefulSet that was not deleted after all, it only removes what is left of
+    /// the attempt.
     async fn tidy(&self, mut live: Json) -> Result<Json, Failure> {
         let Recreate { session, object, .. } = *self;
         if let Some(journal) = session.read_journal(object).await? {
-            if recreate::predecessors(&live).next() == uid(&journal.set) {
+            if recreate::predecessors(&live).next() == uid(&journal.stateful_set) {
                 live = self.restore(live, &journal).await?;
             }
             let discarded = session.discard_journal(object).await;
@@ -237,28 +239,30 @@ impl Recreate<'_> {
         session.edit(object, Some(live.clone()), MANAGER, unmark).await
     }
 
-    /// Gives the new set what a create cannot: its place in a rollout, its fields' managers, and its dependents.
+    /// Gives the new StatefulSet what a create cannot: its place in a rollout, its fields' managers, and its
+    /// dependents.
     async fn restore(&self, mut live: Json, journal: &Journal) -> Result<Json, Failure> {
         let Recreate { session, object, manager, .. } = *self;
-        let is_successor = |now: &Json| recreate::predecessors(now).next() == uid(&journal.set);
-        if recreate::resumed(&live, &journal.set).is_some() {
+        let is_replacement = |now: &Json| recreate::predecessors(now).next() == uid(&journal.stateful_set);
+        if recreate::resumed(&live, &journal.stateful_set).is_some() {
             live = self.until_observed(live, "was not updated").await?;
             let resume = |now: &Json| {
-                Ok(recreate::resumed(now, &journal.set)
-                    .filter(|_| is_successor(now))
+                Ok(recreate::resumed(now, &journal.stateful_set)
+                    .filter(|_| is_replacement(now))
                     .map_or(Edit::Nothing, Edit::Become))
             };
             live = session.edit(object, Some(live), manager, resume).await?;
         }
-        let managers: Vec<&Json> = owners::entries(&journal.set).iter().filter(|it| it["manager"] != MANAGER).collect();
+        let managers: Vec<&Json> =
+            owners::entries(&journal.stateful_set).iter().filter(|it| it["manager"] != MANAGER).collect();
         let hand_back = |now: &Json| {
-            Ok(match is_successor(now) && !managers.is_empty() {
+            Ok(match is_replacement(now) && !managers.is_empty() {
                 true => Edit::Patch(json!({"metadata": {"managedFields": managers}})),
                 false => Edit::Nothing,
             })
         };
         live = session.edit(object, Some(live), manager, hand_back).await?;
-        if is_successor(&live) {
+        if is_replacement(&live) {
             session.reattach(&journal.dependents, &live).await.map_err(|error| error.note(RESUMABLE))?;
         }
         Ok(live)
@@ -266,7 +270,8 @@ impl Recreate<'_> {
 }
 
 impl Session<'_> {
-    /// Before a delete, which takes a set's pods along only if they are its own again. Gives the object to delete.
+    /// Before a delete, which takes a StatefulSet's pods along only if they are its own again. Gives the object to
+    /// delete.
     pub(super) async fn finish_recreate(
         &self,
         object: &ObjectRef,
@@ -275,7 +280,7 @@ impl Session<'_> {
     ) -> Result<Json, ObjectError> {
         let recreate = Recreate { session: self, object, own_uid: uid(live), manager: TYPED_MANAGER, deadline };
         let explain = |failure: Failure| failure.explain("delete", object);
-        if !journal::is_a_set(object) || self.dry_run {
+        if !journal::is_stateful_set(object) || self.dry_run {
             return Ok(live.clone());
         } else if !recreate::is_interrupted(live) {
             return recreate.tidy(live.clone()).await.map_err(explain);
@@ -297,9 +302,9 @@ impl Context {
     ) -> Result<bool> {
         if !recreate::is_needed(before, after) {
             if ownership_record.recreating {
-                call.report(Diagnostic::warning(format!("{} was being made again", key.describe())).detail(
-                    "An earlier apply ended half way through that. This one finishes it, or cleans up if the set was not \
-                     deleted yet. The pods and claims stay.",
+                call.report(Diagnostic::warning(format!("{} was being recreated", key.describe())).detail(
+                    "An earlier apply ended half way through that. This one finishes it, or cleans up if the StatefulSet was not \
+                     deleted yet. The pods and PVCs stay.",
                 ));
             }
             return Ok(ownership_record.recreating);
@@ -309,41 +314,41 @@ impl Context {
         }
         let growths = Growth::of(&key.name, before, after);
         let listed = match Session::open(self, call) {
-            Ok(session) => session.briefly(claims(&session, key.namespace.as_deref(), &growths)).await,
+            Ok(session) => session.briefly(pvcs(&session, key.namespace.as_deref(), &growths)).await,
             Err(_) => None,
         };
         let line = |name: String, size: &Json| format!("\n  {name} grows to {}", size.to_string().trim_matches('"'));
         let lines: String = match listed {
-            Some(Ok(claims)) => claims.iter().map(|(claim, size)| line(claim.to_string(), size)).collect(),
+            Some(Ok(pvcs)) => pvcs.iter().map(|(pvc, size)| line(pvc.to_string(), size)).collect(),
             _ => {
                 growths.iter().map(|it| line(format!("Each PersistentVolumeClaim {}N", it.prefix), &it.size)).collect()
             }
         };
         let detail = format!(
-            "Kubernetes cannot change a claim template or the pod management policy in place. So the set alone is deleted and \
-             created again, with a new uid. It adopts its pods and claims, and that restarts no pod.\n{lines}"
+            "Kubernetes cannot change a claim template or the pod management policy in place. So the StatefulSet alone is deleted and \
+             created again, with a new uid. It adopts its pods and PVCs, and that restarts no pod.\n{lines}"
         );
         call.report(
-            Diagnostic::warning(format!("{} is made again around its pods", key.describe())).detail(detail.trim_end()),
+            Diagnostic::warning(format!("{} is recreated around its pods", key.describe())).detail(detail.trim_end()),
         );
         Ok(true)
     }
 }
 
-fn check(key: &Key, set: &Json, is_kept: bool) -> Result<()> {
-    let why = match items(&set["metadata"]["finalizers"]).first() {
+fn check(key: &Key, stateful_set: &Json, is_kept: bool) -> Result<()> {
+    let why = match items(&stateful_set["metadata"]["finalizers"]).first() {
         _ if is_kept => format!("it is annotated to be kept. First apply without {KEEP}"),
         Some(finalizer) => format!("the finalizer {finalizer} would tell its controller to clean up"),
-        None if set["metadata"]["deletionTimestamp"].is_string() => "it is being deleted already".to_owned(),
+        None if stateful_set["metadata"]["deletionTimestamp"].is_string() => "it is being deleted already".to_owned(),
         None => return Ok(()),
     };
-    Err(Diagnostic::error(format!("{} cannot be made again", key.describe())).detail(format!(
-        "This change takes deleting the set, without its pods and claims, and {why}. {NOTHING_CHANGED}"
+    Err(Diagnostic::error(format!("{} cannot be recreated", key.describe())).detail(format!(
+        "This change takes deleting the StatefulSet, without its pods and PVCs, and {why}. {NOTHING_CHANGED}"
     )))
 }
 
-/// Each claim that is too small, with the size that it is to have. Those of ordinals that were scaled away count too.
-async fn claims(
+/// Each PVC that is too small, with the size that it is to have. Those of ordinals that were scaled away count too.
+async fn pvcs(
     session: &Session<'_>,
     namespace: Option<&str>,
     growths: &[Growth],
@@ -355,9 +360,9 @@ async fn claims(
     let collection =
         Collection::new(ApiResource { api_version: "v1".into(), kind, plural, namespaced: true }, namespace);
     let all = session.client.list_all(&collection, &ListOptions::default()).await?;
-    let due = |claim: &Json| {
-        let growth = growths.iter().find(|growth| growth.applies_to(claim))?;
-        Some((collection.object(claim["metadata"]["name"].as_str()?), growth.size.clone()))
+    let due = |pvc: &Json| {
+        let growth = growths.iter().find(|growth| growth.applies_to(pvc))?;
+        Some((collection.object(pvc["metadata"]["name"].as_str()?), growth.size.clone()))
     };
     Ok(all.iter().filter_map(due).collect())
 }

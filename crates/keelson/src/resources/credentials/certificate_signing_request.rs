@@ -25,7 +25,7 @@ use crate::live::messages::not_served;
 use crate::live::{
     Context, Created, Creation, DryRun, Edit, Evidence, Found, Intent, ObjectError, Session, Verb, Wait,
 };
-use crate::object::place::Place;
+use crate::object::keyed_path::KeyedPath;
 use crate::object::{Address, items, uid, without_nulls};
 use crate::ownership::TYPED_MANAGER;
 use crate::ownership_record::OwnershipRecord;
@@ -133,7 +133,7 @@ async fn approve(session: &Session<'_>, object: &ObjectRef, made: Json) -> Resul
             return Ok(Edit::Nothing);
         }
         let mut approved = live.clone();
-        let conditions = Place::at("status.conditions").entry(&mut approved);
+        let conditions = KeyedPath::at("status.conditions").entry(&mut approved);
         *conditions = items(conditions).iter().chain([&approval]).cloned().collect();
         Ok(Edit::Subresource("approval", approved))
     };

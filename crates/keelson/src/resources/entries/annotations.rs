@@ -6,7 +6,7 @@ use super::table::{EntriesType, How, pick, template};
 use super::write::of_map;
 use crate::arguments::{tables, target};
 use crate::catalog::{Check, checks, string_map};
-use crate::object::place::Place;
+use crate::object::keyed_path::KeyedPath;
 
 pub const ANNOTATIONS: EntriesType = EntriesType {
     name: "kubernetes_annotations",
@@ -28,18 +28,14 @@ pub const ANNOTATIONS: EntriesType = EntriesType {
             call.report(Diagnostic::error("No annotations").detail("Set annotations, template_annotations or both."));
         }
     },
-    read: |state, ours, live| {
-        places(state).iter().map(|(name, place)| (*name, pick(&ours[name], place, live))).collect()
-    },
-    write: How::Entries(|state, ours| {
-        places(state).iter().flat_map(|(name, place)| of_map(place, &ours[name])).collect()
-    }),
+    read: |state, ours, live| paths(state).iter().map(|(name, path)| (*name, pick(&ours[name], path, live))).collect(),
+    write: How::Entries(|state, ours| paths(state).iter().flat_map(|(name, path)| of_map(path, &ours[name])).collect()),
     ..EntriesType::BASE
 };
 
-fn places(state: &Value) -> [(&'static str, Place); 2] {
+fn paths(state: &Value) -> [(&'static str, KeyedPath); 2] {
     [
-        ("annotations", Place::at("metadata.annotations")),
+        ("annotations", KeyedPath::at("metadata.annotations")),
         ("templateAnnotations", template(state).member("metadata").member("annotations")),
     ]
 }

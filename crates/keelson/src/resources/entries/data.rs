@@ -7,7 +7,7 @@ use super::write::of_map;
 use crate::arguments::tables::{self, api_resource, namespace, text};
 use crate::arguments::target;
 use crate::catalog::{Field, Scalar, Shape, field};
-use crate::object::place::Place;
+use crate::object::keyed_path::KeyedPath;
 
 pub const CONFIG_MAP: EntriesType = EntriesType {
     name: "kubernetes_config_map_v1_data",
@@ -17,8 +17,8 @@ pub const CONFIG_MAP: EntriesType = EntriesType {
     fields: || fields(Scalar::String, "The keys to set, which a destroy removes."),
     id: |state| format!("{}/{}", namespace(state), text(state, "metadata.name").unwrap_or_default()),
     id_from: &["metadata"],
-    read: |_, ours, live| json!({"data": pick(&ours["data"], &Place::at("data"), live)}),
-    write: How::Entries(|_, ours| of_map(&Place::at("data"), &ours["data"])),
+    read: |_, ours, live| json!({"data": pick(&ours["data"], &KeyedPath::at("data"), live)}),
+    write: How::Entries(|_, ours| of_map(&KeyedPath::at("data"), &ours["data"])),
     ..EntriesType::BASE
 };
 

@@ -26,7 +26,7 @@ pub const ENV: EntriesType = EntriesType {
     },
     validate,
     import: Some(import),
-    read: |state, ours, live| json!({"env": entries(state, ours).iter().filter_map(|(place, _)| place.get(live)).collect::<Vec<_>>()}),
+    read: |state, ours, live| json!({"env": entries(state, ours).iter().filter_map(|(path, _)| path.get(live)).collect::<Vec<_>>()}),
     write: How::Entries(entries),
     ..EntriesType::BASE
 };
@@ -63,8 +63,8 @@ fn entries(state: &Value, ours: &Json) -> Entries {
     };
     let container = template(state).member("spec").named_item(list, name);
     let entry = |variable: &Json| {
-        let place = container.named_item("env", variable["name"].as_str().unwrap_or_default());
-        (place, variable.clone())
+        let path = container.named_item("env", variable["name"].as_str().unwrap_or_default());
+        (path, variable.clone())
     };
     ours["env"].as_array().into_iter().flatten().map(entry).collect()
 }

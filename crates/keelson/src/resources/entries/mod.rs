@@ -25,7 +25,7 @@ use crate::catalog::{Field, boolean, string};
 use crate::live::ObjectError;
 use crate::live::{Context, Failure, Session, StoredObject, StoresObjects};
 use crate::object::key::Key;
-use crate::object::place::Place;
+use crate::object::keyed_path::KeyedPath;
 use crate::object::secret;
 use crate::ownership::overrides::Overrides;
 use crate::ownership::owners::{self, Entry};
@@ -160,8 +160,8 @@ impl EntriesResource {
             return target.edit(Some(live), new, |live| edit.decide(&target.object, live, new)).await;
         };
         let (before, after) = (entries(prior, &before), entries(planned, &after));
-        if let Some((place, _)) = after.first() {
-            require_parents(&target.object, place, &live)?;
+        if let Some((path, _)) = after.first() {
+            require_parents(&target.object, path, &live)?;
         }
         let live = if old == new { live } else { hand_over(target, &before, old, new, live).await? };
         EntriesChange { before: &before, after: &after, manager: new, force }.send(target, live).await
@@ -182,8 +182,8 @@ async fn read_as_applied(target: &mut Target<'_>, manager: &str) -> Result<Json,
 }
 
 /// An apply would make up the container that an entry belongs in.
-fn require_parents(object: &ObjectRef, place: &Place, live: &Json) -> Result<()> {
-    match place.missing_item(live) {
+fn require_parents(object: &ObjectRef, path: &KeyedPath, live: &Json) -> Result<()> {
+    match path.missing_item(live) {
         Some(missing) => Err(Diagnostic::error(format!("{object} has no such container"))
             .detail(format!("There is nothing at {missing}. Check the name in container or init_container."))),
         None => Ok(()),
@@ -195,7 +195,7 @@ async fn hand_over(target: &Target<'_>, entries: &Entries, old: &str, new: &str,
     let share = |live: &Json| {
         let held = managed_fields::applied_by(live, old);
         let after: Entries =
-            entries.iter().filter_map(|(place, _)| Some((place.clone(), place.get(&held)?.clone()))).collect();
+            entries.iter().filter_map(|(path, _)| Some((path.clone(), path.get(&held)?.clone()))).collect();
         Ok(EntriesChange { before: &[], after: &after, manager: new, force: false }.apply(live))
     };
     let live = target.edit(Some(live), new, share).await?;

@@ -13,7 +13,7 @@ use crate::arguments::target;
 use crate::catalog::{blocks, checks, one_of, string};
 use crate::live::Edit;
 use crate::object::items;
-use crate::object::place::Place;
+use crate::object::keyed_path::KeyedPath;
 use crate::ownership::managed_fields::applied_by;
 
 const PLACE: &str = "spec.taints";
@@ -122,7 +122,7 @@ impl<'a> TaintsChange<'a> {
             return Ok(Edit::Nothing);
         }
         let mut object = if self.after.is_empty() { live.clone() } else { applied_by(live, manager) };
-        *Place::at(PLACE).entry(&mut object) = json!(taints);
+        *KeyedPath::at(PLACE).entry(&mut object) = json!(taints);
         // Whoever last changed any taint owns the whole list, so ownership says nothing and is always overridden.
         Ok(if self.after.is_empty() { Edit::Become(object) } else { Edit::Apply { fields: object, force: true } })
     }

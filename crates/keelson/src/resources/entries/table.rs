@@ -8,7 +8,7 @@ use crate::Json;
 use crate::arguments::tables::text;
 use crate::arguments::target;
 use crate::catalog::Field;
-use crate::object::place::Place;
+use crate::object::keyed_path::KeyedPath;
 
 /// In its functions, `ours` is the JSON of a state's fields.
 pub struct EntriesType {
@@ -53,12 +53,16 @@ impl EntriesType {
 }
 
 /// Where a workload keeps its pod template.
-pub fn template(state: &Value) -> Place {
-    Place::at(if text(state, "kind") == Some("CronJob") { "spec.jobTemplate.spec.template" } else { "spec.template" })
+pub fn template(state: &Value) -> KeyedPath {
+    KeyedPath::at(if text(state, "kind") == Some("CronJob") {
+        "spec.jobTemplate.spec.template"
+    } else {
+        "spec.template"
+    })
 }
 
-/// The entries of the live map at `place` that `keys` has too.
-pub fn pick(keys: &Json, place: &Place, live: &Json) -> Json {
+/// The entries of the live map at `path` that `keys` has too.
+pub fn pick(keys: &Json, path: &KeyedPath, live: &Json) -> Json {
     let keys = keys.as_object().into_iter().flatten();
-    Json::Object(keys.filter_map(|(key, _)| Some((key.clone(), place.member(key).get(live)?.clone()))).collect())
+    Json::Object(keys.filter_map(|(key, _)| Some((key.clone(), path.member(key).get(live)?.clone()))).collect())
 }

@@ -1,7 +1,7 @@
 //! Writes a resource's entries (keys of a map, items of a list) and leaves all others alone.
 //!
 //! Server-side apply removes whatever a manager applied before and now leaves out. So each write carries all that the
-//! manager holds, and only this resource's entries differ: resources that share a manager do not erase each other.
+//! manager owns, and only this resource's entries differ: resources that share a manager do not erase each other.
 
 use cluster::ObjectRef;
 use tfplugin::{Diagnostic, Result};
@@ -9,19 +9,19 @@ use tfplugin::{Diagnostic, Result};
 use crate::Json;
 use crate::arguments::target::{Target, conflict};
 use crate::live::{Edit, Failure};
-use crate::object::place::{Place, Step, position};
-use crate::ownership::managed_fields::{self, FieldsEntry, applied_by, holds};
+use crate::object::keyed_path::{KeyedPath, Step, position};
+use crate::ownership::managed_fields::{self, FieldsEntry, applied_by, owners_of};
 
-pub type Entries = Vec<(Place, Json)>;
+pub type Entries = Vec<(KeyedPath, Json)>;
 
-/// The entries of the JSON map `keys`, for the map at `place`.
-pub fn of_map(place: &Place, keys: &Json) -> Entries {
-    keys.as_object().into_iter().flatten().map(|(key, value)| (place.member(key), value.clone())).collect()
+/// The entries of the JSON map `keys`, for the map at `path`.
+pub fn of_map(path: &KeyedPath, keys: &Json) -> Entries {
+    keys.as_object().into_iter().flatten().map(|(key, value)| (path.member(key), value.clone())).collect()
 }
 
 pub struct EntriesChange<'a> {
-    pub before: &'a [(Place, Json)],
-    pub after: &'a [(Place, Json)],
+    pub before: &'a [(KeyedPath, Json)],
+    pub after: &'a [(KeyedPath, Json)],
     pub manager: &'a str,
     pub force: bool,
 }
@@ -41,10 +41,12 @@ impl EntriesChange<'_> {
             }
             applied => applied?,
         };
-        let kept =
-            self.dropped().map(|place| (place, self.rivals(&live, place))).filter(|(_, rivals)| !rivals.is_empty());
+        let kept = self
+            .dropped()
+            .map(|path| (path, self.other_managers(&live, path)))
+            .filter(|(_, other_managers)| !other_managers.is_empty());
         let lines: Vec<String> =
-            kept.map(|(place, rivals)| format!("{place}: {}", managed_fields::names(&rivals))).collect();
+            kept.map(|(path, other_managers)| format!("{path}: {}", managed_fields::names(&other_managers))).collect();
         if !lines.is_empty() {
             let detail =
                 format!("They are no longer managed here, but others have set them too:\n\n  {}", lines.join("\n  "));
@@ -58,72 +60,76 @@ impl EntriesChange<'_> {
     fn in_one_step(&self, object: &ObjectRef, live: &Json) -> Result<Edit> {
         let mut edit = self.clear(object, live)?;
         if let Edit::Become(desired) = &mut edit {
-            self.after.iter().for_each(|(place, value)| *place.entry(desired) = value.clone());
+            self.after.iter().for_each(|(path, value)| *path.entry(desired) = value.clone());
         }
         Ok(edit)
     }
 
-    fn dropped(&self) -> impl Iterator<Item = &Place> {
-        self.before.iter().map(|(place, _)| place).filter(|place| !self.after.iter().any(|(kept, _)| kept == *place))
+    fn dropped(&self) -> impl Iterator<Item = &KeyedPath> {
+        self.before.iter().map(|(path, _)| path).filter(|path| !self.after.iter().any(|(kept, _)| kept == *path))
     }
 
-    /// The others who have set the entry's value. Holding only an item's name is not that.
-    fn rivals(&self, live: &Json, place: &Place) -> Vec<FieldsEntry> {
-        let Some(value) = place.get(live) else { return Vec::new() };
-        let has_value = |hold: &FieldsEntry| place.key().is_none_or(|key| key == value || hold.goes_beyond(key, value));
-        holds(live, place).into_iter().filter(|hold| hold.by.name != self.manager && has_value(hold)).collect()
+    /// The others who have set the entry's value. Owning only an item's name is not that.
+    fn other_managers(&self, live: &Json, path: &KeyedPath) -> Vec<FieldsEntry> {
+        let Some(value) = path.get(live) else { return Vec::new() };
+        let has_value =
+            |owner: &FieldsEntry| path.key().is_none_or(|key| key == value || owner.goes_beyond(key, value));
+        owners_of(live, path).into_iter().filter(|owner| owner.by.name != self.manager && has_value(owner)).collect()
     }
 
     /// A plain patch for what an apply would get wrong. Most edits need none, and so restart pods only once.
     fn clear(&self, object: &ObjectRef, live: &Json) -> Result<Edit> {
-        let is_ours = |hold: &FieldsEntry| hold.by.is_applier(self.manager);
+        let is_ours = |owner: &FieldsEntry| owner.by.is_applier(self.manager);
         let mut desired = live.clone();
-        for place in self.dropped().filter(|place| self.rivals(live, place).is_empty()) {
+        for path in self.dropped().filter(|path| self.other_managers(live, path).is_empty()) {
             // An apply leaves an entry that is not wholly ours. With our last entry it takes the whole collection, and
             // so the entries that have no manager, such as a webhook's.
-            let holds = holds(live, place);
-            let is_last = !self.after.iter().any(|(kept, _)| kept.parent() == place.parent());
-            if is_last || holds.is_empty() || !holds.iter().all(is_ours) {
-                place.remove(&mut desired);
+            let owners = owners_of(live, path);
+            let is_last = !self.after.iter().any(|(kept, _)| kept.parent() == path.parent());
+            if is_last || owners.is_empty() || !owners.iter().all(is_ours) {
+                path.remove(&mut desired);
             }
         }
         // An apply would merge with another manager's item, and give a variable two sources.
         let mut conflicts = Vec::new();
-        for (place, item) in self.after.iter().filter(|(place, _)| place.key().is_some()) {
-            let Some(there) = place.get(live) else { continue };
-            let mut rivals = holds(live, place);
-            rivals.retain(|hold| !is_ours(hold) && hold.goes_beyond(item, there));
-            if !rivals.is_empty() {
-                conflicts.push(format!("{place}: conflict with {}", managed_fields::names(&rivals)));
-                *place.entry(&mut desired) = item.clone();
+        for (path, item) in self.after.iter().filter(|(path, _)| path.key().is_some()) {
+            let Some(there) = path.get(live) else { continue };
+            let mut other_managers = owners_of(live, path);
+            other_managers.retain(|owner| !is_ours(owner) && owner.goes_beyond(item, there));
+            if !other_managers.is_empty() {
+                conflicts.push(format!("{path}: conflict with {}", managed_fields::names(&other_managers)));
+                *path.entry(&mut desired) = item.clone();
             }
         }
         if conflicts.is_empty() || self.force { Ok(Edit::Become(desired)) } else { Err(conflict(object, &conflicts)) }
     }
 
-    /// What an apply would do, for an object that no longer fits its definition.
+    /// What an apply would do, for an object that no longer fits its CRD.
     fn patch(&self, object: &ObjectRef, live: &Json) -> Result<Edit> {
         let (mut desired, mut conflicts) = (live.clone(), Vec::new());
-        self.dropped().filter(|place| self.rivals(live, place).is_empty()).for_each(|place| place.remove(&mut desired));
-        for (place, value) in self.after.iter().filter(|(place, value)| place.get(live) != Some(value)) {
-            let rivals = self.rivals(live, place);
+        self.dropped()
+            .filter(|path| self.other_managers(live, path).is_empty())
+            .for_each(|path| path.remove(&mut desired));
+        for (path, value) in self.after.iter().filter(|(path, value)| path.get(live) != Some(value)) {
+            let other_managers = self.other_managers(live, path);
             conflicts.extend(
-                (!rivals.is_empty()).then(|| format!("{place}: conflict with {}", managed_fields::names(&rivals))),
+                (!other_managers.is_empty())
+                    .then(|| format!("{path}: conflict with {}", managed_fields::names(&other_managers))),
             );
-            *place.entry(&mut desired) = value.clone();
+            *path.entry(&mut desired) = value.clone();
         }
         if conflicts.is_empty() || self.force { Ok(Edit::Become(desired)) } else { Err(conflict(object, &conflicts)) }
     }
 
     pub fn apply(&self, live: &Json) -> Edit {
-        let held = applied_by(live, self.manager);
-        let mut fields = held.clone();
-        self.dropped().for_each(|place| release(place, &mut fields, live, self.manager));
-        for (place, value) in self.after {
-            *place.entry(&mut fields) = value.clone();
+        let applied = applied_by(live, self.manager);
+        let mut fields = applied.clone();
+        self.dropped().for_each(|path| release(path, &mut fields, live, self.manager));
+        for (path, value) in self.after {
+            *path.entry(&mut fields) = value.clone();
         }
         self.order_items(&mut fields, live);
-        if fields == held { Edit::Nothing } else { Edit::Apply { fields, force: self.force } }
+        if fields == applied { Edit::Nothing } else { Edit::Apply { fields, force: self.force } }
     }
 
     /// A variable sees only those before it. So items keep their live places, a new one joins its neighbours in the
@@ -145,14 +151,14 @@ impl EntriesChange<'_> {
     }
 }
 
-/// Takes a place out of what we apply, and with it each parent that was there only to hold it.
-fn release(place: &Place, fields: &mut Json, live: &Json, manager: &str) {
-    place.remove(fields);
-    for parent in std::iter::successors(place.parent(), Place::parent) {
+/// Takes a path out of what we apply, and with it each parent that was there only to hold it.
+fn release(path: &KeyedPath, fields: &mut Json, live: &Json, manager: &str) {
+    path.remove(fields);
+    for parent in std::iter::successors(path.parent(), KeyedPath::parent) {
         let is_spent = match (parent.get(fields), parent.key()) {
-            // The server would delete a container that nobody holds.
+            // The server would delete a container that nobody owns.
             (Some(item), Some(key)) => {
-                item == key && holds(live, &parent).iter().any(|hold| !hold.by.is_applier(manager))
+                item == key && owners_of(live, &parent).iter().any(|owner| !owner.by.is_applier(manager))
             }
             (Some(Json::Object(members)), None) => members.is_empty(),
             _ => false,

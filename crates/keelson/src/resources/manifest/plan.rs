@@ -339,9 +339,9 @@ pub fn to_write(mut planned: Json, configured: Json, private_state: &PrivateStat
     if differs_only_by_withheld(&planned, &configured, private_state) {
         return configured;
     }
-    let (promised, wanted) = (content::of(&planned), content::of(&configured));
+    let (in_plan, wanted) = (content::of(&planned), content::of(&configured));
     for key in
-        private_state.withheld.keys().filter(|key| promised["data"][key].is_null() && !wanted["data"][key].is_null())
+        private_state.withheld.keys().filter(|key| in_plan["data"][key].is_null() && !wanted["data"][key].is_null())
     {
         put(&mut planned, &["data", key], content::PLACEHOLDER.into());
     }

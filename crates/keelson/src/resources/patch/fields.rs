@@ -3,19 +3,19 @@
 use std::collections::HashSet;
 
 use crate::Json;
+use crate::object::keyed_path::{KeyedPath, Step};
 use crate::object::meaning::same_meaning;
 use crate::object::pairing;
-use crate::object::place::{Place, Step};
 
 pub struct Field<'a> {
-    pub place: Place,
+    pub path: KeyedPath,
     /// Null removes the field. `None` is a map or a list item, which must exist and whose own fields follow.
     pub value: Option<&'a Json>,
 }
 
 impl Field<'_> {
     pub fn is_met_by(&self, live: &Json) -> bool {
-        let found = self.place.get(live);
+        let found = self.path.get(live);
         self.value.map_or(found.is_some(), |value| same_meaning(value, found.unwrap_or(&Json::Null)))
     }
 }
@@ -23,27 +23,27 @@ impl Field<'_> {
 /// Parents come before what is in them.
 pub fn of(patch: &Json) -> Vec<Field<'_>> {
     let mut fields = Vec::new();
-    collect(&Place::default(), patch, &mut fields);
+    collect(&KeyedPath::default(), patch, &mut fields);
     fields
 }
 
-fn collect<'a>(parent: &Place, object: &'a Json, fields: &mut Vec<Field<'a>>) {
+fn collect<'a>(parent: &KeyedPath, object: &'a Json, fields: &mut Vec<Field<'a>>) {
     for (name, member) in object.as_object().into_iter().flatten() {
         if parent.key().is_some_and(|key| key.get(name).is_some()) {
             continue;
         }
         let inner = match keyed_items(name, member) {
             Some(items) => items,
-            None if member.is_object() => vec![(Step::Member(name.clone()), member)],
+            None if member.is_object() => vec![(Step::Field(name.clone()), member)],
             None => {
-                fields.push(Field { place: parent.member(name), value: Some(member) });
+                fields.push(Field { path: parent.member(name), value: Some(member) });
                 continue;
             }
         };
         for (step, object) in inner {
-            let place = parent.then(step);
-            fields.push(Field { place: place.clone(), value: None });
-            collect(&place, object, fields);
+            let path = parent.then(step);
+            fields.push(Field { path: path.clone(), value: None });
+            collect(&path, object, fields);
         }
     }
 }

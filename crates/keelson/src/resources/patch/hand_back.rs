@@ -8,21 +8,21 @@ use serde_json::json;
 use super::earlier::Earlier;
 use crate::Json;
 use crate::ownership::PATCH_MANAGER;
-use crate::ownership::managed_fields::{FieldsEntry, holds};
+use crate::ownership::managed_fields::{FieldsEntry, owners_of};
 use crate::ownership::owners::{self, Entry};
 
 /// The object with its `managedFields` put right. It takes a write of its own, since the one that restores the values
-/// claims them again.
+/// owns them again.
 pub fn hand_back(live: &Json, restored: &[Earlier]) -> Json {
     let mut entries = owners::entries(live).to_vec();
-    let is_back = |earlier: &&Earlier| earlier.place.get(live).unwrap_or(&Json::Null) == &earlier.value;
+    let is_back = |earlier: &&Earlier| earlier.path.get(live).unwrap_or(&Json::Null) == &earlier.value;
     for earlier in restored.iter().filter(is_back) {
-        for ours in holds(live, &earlier.place).iter().filter(|hold| hold.by.name == PATCH_MANAGER) {
+        for ours in owners_of(live, &earlier.path).iter().filter(|owner| owner.by.name == PATCH_MANAGER) {
             if let Some(entry) = entries.iter_mut().find(|entry| Entry::of(entry) == ours.by) {
-                take(&mut entry["fieldsV1"], &ours.path);
+                take(&mut entry["fieldsV1"], &ours.steps);
             }
         }
-        earlier.holds.iter().for_each(|hold| give(&mut entries, hold));
+        earlier.owners.iter().for_each(|owner| give(&mut entries, owner));
     }
     entries.retain(|entry| entry["fieldsV1"] != json!({}));
     let mut desired = live.clone();
@@ -33,32 +33,32 @@ pub fn hand_back(live: &Json, restored: &[Earlier]) -> Json {
     desired
 }
 
-fn take(fields: &mut Json, path: &[String]) {
-    let (Json::Object(members), Some((name, rest))) = (fields, path.split_first()) else { return };
+fn take(fields: &mut Json, steps: &[String]) {
+    let (Json::Object(members), Some((name, rest))) = (fields, steps.split_first()) else { return };
     let Some(inner) = members.get_mut(name) else { return };
     take(inner, rest);
-    // An empty set of fields would claim the parent itself.
+    // An empty set of fields would own the parent itself.
     if rest.is_empty() || *inner == json!({}) {
         members.remove(name);
     }
 }
 
-fn give(entries: &mut Vec<Json>, hold: &FieldsEntry) {
-    let index = entries.iter().position(|entry| Entry::of(entry) == hold.by).unwrap_or_else(|| {
-        let mut entry = json!(hold.by);
+fn give(entries: &mut Vec<Json>, owner: &FieldsEntry) {
+    let index = entries.iter().position(|entry| Entry::of(entry) == owner.by).unwrap_or_else(|| {
+        let mut entry = json!(owner.by);
         entry["fieldsType"] = "FieldsV1".into();
         entries.push(entry);
         entries.len() - 1
     });
     let mut fields = &mut entries[index]["fieldsV1"];
-    for (depth, name) in hold.path.iter().enumerate() {
+    for (depth, name) in owner.steps.iter().enumerate() {
         match fields {
-            // It holds this parent itself, which has to be spelled out once there is something in it.
+            // It owns this parent itself, which has to be spelled out once there is something in it.
             Json::Object(members) if members.is_empty() && depth > 0 => *fields = json!({".": {}}),
             Json::Object(_) => {}
             _ => *fields = json!({}),
         }
         fields = &mut fields[name];
     }
-    *fields = hold.fields.clone();
+    *fields = owner.fields.clone();
 }

@@ -2,12 +2,12 @@
 //!
 //! It writes a merge patch and not a server-side apply, which could neither remove a field nor restore one.
 
-mod claims;
 mod earlier;
 mod fields;
 mod hand_back;
 mod private_state;
 mod seal;
+mod shared_fields;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -159,7 +159,7 @@ impl Patch {
         Some(())
     }
 
-    /// Names the claims that the destroy of `prior` deletes. Gives the private state for that destroy.
+    /// Names the PVCs that the destroy of `prior` deletes. Gives the private state for that destroy.
     async fn plan_restore(&self, call: &Call, prior: &Instance) -> Result<Vec<u8>> {
         let address = target::address(&prior.value, None);
         let may_scale = (address.group(), address.kind.as_str()) == STATEFUL_SET
@@ -169,7 +169,7 @@ impl Patch {
         };
         let mut private_state = recall(&prior.value, &prior.private)?;
         private_state.scale_down = None;
-        // If the cluster cannot be asked, the destroy refuses to delete claims.
+        // If the cluster cannot be asked, the destroy refuses to delete PVCs.
         if let Some(Ok(Some(Found { object, live }))) = session.briefly(session.find(&address)).await {
             let desired = private_state.attempt(&Json::Null, &live, &|_| false).desired;
             private_state.scale_down = session.plan_scale_down(&object, [&live, &desired], PATCH_MANAGER).await?;
@@ -284,11 +284,11 @@ impl Resource for Patch {
         if config.get("patch").to_json().is_some_and(|patch| Some(patch) == prior.get("patch").to_json()) {
             planned.set("patch", prior.get("patch").clone());
         }
-        let places = |state: &Value| {
+        let paths = |state: &Value| {
             let patch = list_placeholders::without(state.get("patch").to_json()?);
-            Some(fields::of(&patch).into_iter().map(|field| field.place).collect::<Vec<_>>())
+            Some(fields::of(&patch).into_iter().map(|field| field.path).collect::<Vec<_>>())
         };
-        let names_the_same = !prior.is_null() && places(config) == places(prior);
+        let names_the_same = !prior.is_null() && paths(config) == paths(prior);
         planned.set(SNAPSHOT, if names_the_same { prior.get(SNAPSHOT).clone() } else { Value::Unknown });
         if config.get("id").is_null() {
             let is_same = ["api_version", "kind", "metadata"].iter().all(|name| config.get(name) == prior.get(name));
@@ -311,7 +311,7 @@ impl Resource for Patch {
     }
 
     async fn create(&self, call: &Call, mut change: Change) -> Result<Instance> {
-        // In a replacement, that is the memory of the object before.
+        // In a replacement, that is the private state of the patch that is replaced.
         change.planned.private.clear();
         self.update(call, change).await
     }

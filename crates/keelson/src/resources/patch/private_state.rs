@@ -10,15 +10,15 @@ use serde::{Deserialize, Serialize};
 use tfplugin::{Diagnostic, Result};
 
 pub use self::attempt::Attempt;
-use super::claims;
 use super::earlier::Earlier;
 use super::fields::{self, Field, project};
 use super::seal::Key;
+use super::shared_fields;
 use crate::Json;
 use crate::catalog::lifecycle::{self, PVC_REQUEST};
 use crate::catalog::scale_down::ScaleDown;
 use crate::manifest::content::PLACEHOLDER;
-use crate::object::place::{Place, Step};
+use crate::object::keyed_path::{KeyedPath, Step};
 use crate::object::secret::{self, is_secret};
 use crate::object::{put, without_nulls};
 use crate::ownership::overrides::{Overridden, Overrides};
@@ -44,13 +44,13 @@ pub struct PatchPrivate {
     /// A later write than the one that `requested` tells of may have happened.
     #[serde(skip_serializing_if = "Not::not")]
     outdated: bool,
-    /// The claims that its destroy deletes by restoring a StatefulSet's replicas, as the plan has named them.
+    /// The PVCs that its destroy deletes by restoring a StatefulSet's replicas, as the plan has named them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scale_down: Option<ScaleDown>,
 }
 
-fn differs(place: &Place, a: &Json, b: &Json) -> bool {
-    place.get(a).map(without_nulls) != place.get(b).map(without_nulls)
+fn differs(path: &KeyedPath, a: &Json, b: &Json) -> bool {
+    path.get(a).map(without_nulls) != path.get(b).map(without_nulls)
 }
 
 impl Private for PatchPrivate {
@@ -80,7 +80,7 @@ impl PatchPrivate {
     /// What we last asked for, and what `live` has for it without the server's changes.
     fn compare(&self, live: &Json) -> (Json, Json) {
         let requested = self.requested.clone();
-        let mut found = project(&requested, &claims::unmarked(live));
+        let mut found = project(&requested, &shared_fields::unmarked(live));
         self.changes.undo(&mut found, &requested);
         let request = lifecycle::requested_size(&requested);
         if lifecycle::pvc_request(live).is_some_and(|grown| lifecycle::is_smaller(request, grown)) {
@@ -96,19 +96,19 @@ impl PatchPrivate {
         let is_hidden =
             |step: &Step| secret::members(live).contains(&step.name()) || step.name() == secret::LAST_APPLIED;
         // From the end, so that an item that has gone takes its fields with it.
-        for Field { place, value } in fields::of(&self.patch).into_iter().rev() {
-            let mut stored = place.clone();
-            if let [Step::Member(top), _] = stored.0.as_mut_slice()
+        for Field { path, value } in fields::of(&self.patch).into_iter().rev() {
+            let mut stored = path.clone();
+            if let [Step::Field(top), _] = stored.0.as_mut_slice()
                 && is_secret(live)
                 && top == "stringData"
             {
                 "data".clone_into(top);
             }
             match (value, stored.get(&found)) {
-                (None, None) if stored.get(&requested).is_some() => place.remove(&mut shown),
+                (None, None) if stored.get(&requested).is_some() => path.remove(&mut shown),
                 (Some(_), now) if differs(&stored, &requested, &found) => {
-                    *place.entry(&mut shown) = match now {
-                        Some(_) if is_secret(live) && place.0.iter().any(is_hidden) => PLACEHOLDER.into(),
+                    *path.entry(&mut shown) = match now {
+                        Some(_) if is_secret(live) && path.0.iter().any(is_hidden) => PLACEHOLDER.into(),
                         now => now.cloned().unwrap_or_default(),
                     }
                 }
@@ -123,17 +123,19 @@ impl PatchPrivate {
     pub fn settle(mut self, patch: Json, requested: Json, reply: &Json) -> (PatchPrivate, Vec<Overridden>) {
         let wanted = fields::of(&requested);
         self.earlier.retain(|earlier| wanted.iter().any(|field| earlier.is_for(field)));
-        self.earlier.sort_by_key(|earlier| earlier.place.0.len());
+        self.earlier.sort_by_key(|earlier| earlier.path.0.len());
         let before = std::mem::take(&mut self.requested);
-        for Earlier { place, made, .. } in
-            self.earlier.iter_mut().filter(|earlier| earlier.place.get(&before).is_none())
+        for Earlier { path, made, .. } in self.earlier.iter_mut().filter(|earlier| earlier.path.get(&before).is_none())
         {
-            if let (Some(added), Some(Json::Object(members))) = (made, place.get(reply)) {
-                *added = members.keys().filter(|name| place.member(name).get(&requested).is_none()).cloned().collect();
+            if let (Some(added), Some(Json::Object(members))) = (made, path.get(reply)) {
+                *added = members.keys().filter(|name| path.member(name).get(&requested).is_none()).cloned().collect();
             }
         }
-        let changes =
-            Overrides::between(&requested, &project(&requested, &claims::unmarked(reply)), secret::members(reply));
+        let changes = Overrides::between(
+            &requested,
+            &project(&requested, &shared_fields::unmarked(reply)),
+            secret::members(reply),
+        );
         let news = changes.since(&self.changes);
         (PatchPrivate { patch, requested, changes, outdated: false, scale_down: None, ..self }, news)
     }

@@ -7,7 +7,7 @@ use crate::object::members;
 use crate::ownership::PATCH_MANAGER;
 use crate::private::Private;
 
-/// Writes to a server that changes nothing, and passes the memory through private state.
+/// Writes to a server that changes nothing, and encodes and decodes the private state.
 fn write(private_state: &PatchPrivate, patch: &Json, live: &Json) -> (PatchPrivate, Json) {
     let mut requested = patch.clone();
     fold_string_data(&mut requested);

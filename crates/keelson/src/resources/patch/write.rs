@@ -5,17 +5,17 @@ use std::time::Duration;
 use tfplugin::{Diagnostic, Severity};
 
 use super::private_state::{Attempt, PatchPrivate};
-use super::{claims, fields, hand_back};
+use super::{fields, hand_back, shared_fields};
 use crate::Json;
 use crate::arguments::target::{Target, conflict};
 use crate::live::{Edit, Failure};
-use crate::object::place::Place;
+use crate::object::keyed_path::KeyedPath;
 use crate::object::secret;
 use crate::ownership::PATCH_MANAGER;
 
 /// A renamed patch is created and destroyed at the same time, so the other patch may be about to go.
-const RIVAL_POLLS: usize = 8;
-const RIVAL_PAUSE: Duration = Duration::from_millis(300);
+const CONFLICT_POLLS: usize = 8;
+const CONFLICT_PAUSE: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Copy)]
 pub struct Write<'a> {
@@ -45,10 +45,10 @@ impl Write<'_> {
     pub async fn run(self) -> Outcome {
         let session = self.target.session;
         let mut outcome = self.send(&[]).await;
-        for _ in 0..RIVAL_POLLS {
+        for _ in 0..CONFLICT_POLLS {
             if !outcome.is_contested
                 || session.dry_run
-                || session.unless_stopped(tokio::time::sleep(RIVAL_PAUSE)).await.is_err()
+                || session.unless_stopped(tokio::time::sleep(CONFLICT_PAUSE)).await.is_err()
             {
                 break;
             }
@@ -63,14 +63,14 @@ impl Write<'_> {
             outcome = self.send(&stuck).await;
             if outcome.result.is_ok() {
                 let why = format!("The cluster does not let them go back. {reason}");
-                self.warn_of_fields(stuck.iter().map(Place::to_string).collect(), &why);
+                self.warn_of_fields(stuck.iter().map(KeyedPath::to_string).collect(), &why);
             }
         }
         if let Outcome { result: Ok(reply), sent: Some(Sent { attempt, .. }), .. } = &outcome {
             let why = format!(
                 "Another kubernetes_patch sets them too, and restores them when it goes. The annotation {} has the \
                  record of that.",
-                claims::ANNOTATION
+                shared_fields::ANNOTATION
             );
             self.warn_of_fields(attempt.shared.clone(), &why);
             self.hand_back(reply, attempt).await;
@@ -78,8 +78,8 @@ impl Write<'_> {
         outcome
     }
 
-    /// Makes the object follow the patch. The `stuck` places are not restored.
-    async fn send(self, stuck: &[Place]) -> Outcome {
+    /// Makes the object follow the patch. The `stuck` paths are not restored.
+    async fn send(self, stuck: &[KeyedPath]) -> Outcome {
         let Write { target, patch, .. } = self;
         let (mut private_state, mut sent, mut is_contested) = (self.private_state.clone(), None, false);
         let decide = |live: &Json| {
@@ -89,16 +89,16 @@ impl Write<'_> {
             {
                 private_state = attempt.private_state;
             }
-            let attempt = private_state.attempt(patch, live, &|place| self.keep || stuck.contains(place));
+            let attempt = private_state.attempt(patch, live, &|path| self.keep || stuck.contains(path));
             if secret::is_secret(live) {
                 target.session.hide(|hidden| {
                     hidden.add_written(live, patch);
                     attempt.private_state.earlier_values().for_each(|value| hidden.add(value));
                 });
             }
-            let rivals =
-                attempt.contested.iter().map(|place| format!("{place}: conflict with another kubernetes_patch"));
-            let conflicts: Vec<String> = attempt.conflicts.iter().cloned().chain(rivals).collect();
+            let other_patches =
+                attempt.contested.iter().map(|path| format!("{path}: conflict with another kubernetes_patch"));
+            let conflicts: Vec<String> = attempt.conflicts.iter().cloned().chain(other_patches).collect();
             if !self.force && !conflicts.is_empty() {
                 is_contested = attempt.conflicts.is_empty();
                 return Err(conflict(&target.object, &conflicts));
@@ -111,27 +111,27 @@ impl Write<'_> {
         Outcome { result, sent, is_contested }
     }
 
-    /// The places without whose restoring the server accepts the write, as dry runs show. `None` if it never does.
-    async fn irreversible(self, refused: &Attempt) -> Option<Vec<Place>> {
+    /// The paths without whose restoring the server accepts the write, as dry runs show. `None` if it never does.
+    async fn irreversible(self, refused: &Attempt) -> Option<Vec<KeyedPath>> {
         let session = &self.target.session.without_storing();
-        let trial = Write { target: &Target { session, object: self.target.object.clone() }, ..self };
-        let all: Vec<Place> = refused.restored.iter().map(|earlier| earlier.place.clone()).collect();
-        if all.is_empty() || trial.send(&all).await.result.is_err() {
+        let dry_run = Write { target: &Target { session, object: self.target.object.clone() }, ..self };
+        let all: Vec<KeyedPath> = refused.restored.iter().map(|earlier| earlier.path.clone()).collect();
+        if all.is_empty() || dry_run.send(&all).await.result.is_err() {
             return None;
         }
         // First singly, since the others may be valid only together, as a request and its limit are.
-        for place in &all {
-            let stuck = vec![place.clone()];
-            if all.len() == 1 || trial.send(&stuck).await.result.is_ok() {
+        for path in &all {
+            let stuck = vec![path.clone()];
+            if all.len() == 1 || dry_run.send(&stuck).await.result.is_ok() {
                 return Some(stuck);
             }
         }
         let mut stuck = all;
         loop {
             let count = stuck.len();
-            for place in stuck.clone() {
-                let fewer: Vec<Place> = stuck.iter().filter(|other| **other != place).cloned().collect();
-                if trial.send(&fewer).await.result.is_ok() {
+            for path in stuck.clone() {
+                let fewer: Vec<KeyedPath> = stuck.iter().filter(|other| **other != path).cloned().collect();
+                if dry_run.send(&fewer).await.result.is_ok() {
                     stuck = fewer;
                 }
             }
@@ -173,8 +173,8 @@ impl Write<'_> {
             Failure::Request(_) if self.target.session.dry_run => false,
             Failure::Request(_) => match self.target.get().await {
                 Ok(Some(live)) => fields::of(self.patch).iter().any(|field| {
-                    let now = field.place.get(&live);
-                    field.value.is_some() && field.is_met_by(&live) && now != field.place.get(&sent.onto)
+                    let now = field.path.get(&live);
+                    field.value.is_some() && field.is_met_by(&live) && now != field.path.get(&sent.onto)
                 }),
                 Ok(None) => false,
                 Err(_) => true,

@@ -43,7 +43,7 @@ impl Guards<'_> {
         self.planner().creation(self.key(planned).as_ref(), &self.object(planned), replaced).await
     }
 
-    /// Makes the configuration ask for the size that someone else has grown a claim to, which satisfies its own.
+    /// Makes the configuration ask for the size that someone else has grown a PVC to, which satisfies its own.
     pub fn accept_growth(&self, config: &mut Value, ownership_record: &OwnershipRecord) {
         let [parents @ .., key] = PVC_REQUEST;
         if ownership_record.grown

@@ -1,4 +1,4 @@
-# Settings and edits that the incumbent plans and then does not send.
+# Settings and edits that hashicorp/kubernetes plans and then does not send.
 resource "kubernetes_job_v1" "ttl" {
   metadata {
     name      = "ttl"

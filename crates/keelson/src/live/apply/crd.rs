@@ -45,13 +45,13 @@ impl Session<'_> {
 }
 
 impl Objects<'_> {
-    /// Scalars are converted by the published schema, which lags behind the definition. Until it has caught up, an
+    /// Scalars are converted by the published schema, which lags behind the CRD. Until it has caught up, an
     /// object's new value would be converted back to the old type. A schema that cannot be read is that write's problem.
-    pub(super) async fn until_types_are_published(&self, before: &Json, definition: &Json) {
-        if group_kind(definition) != lifecycle::CRD {
+    pub(super) async fn until_types_are_published(&self, before: &Json, stored: &Json) {
+        if group_kind(stored) != lifecycle::CRD {
             return;
         }
-        let (client, spec) = (&self.session.client, &definition["spec"]);
+        let (client, spec) = (&self.session.client, &stored["spec"]);
         let text = |json: &Json| json.as_str().unwrap_or_default().to_owned();
         for version in items(&spec["versions"]).iter().filter(|version| version["served"] == true) {
             let schema = &version["schema"]["openAPIV3Schema"];

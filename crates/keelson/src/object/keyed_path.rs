@@ -1,4 +1,4 @@
-//! A place in a JSON object, by member names and merge keys.
+//! A path into a JSON object that finds list items by their merge keys, and not by their indexes.
 
 use std::fmt;
 
@@ -10,12 +10,12 @@ use crate::Json;
 
 /// Stored in the private state of `kubernetes_patch`: its JSON form must stay readable.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Place(pub Vec<Step>);
+pub struct KeyedPath(pub Vec<Step>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Step {
-    Member(String),
+    Field(String),
     /// An item of the member `list`. `key` is an object with the members of its merge key.
     Item {
         list: String,
@@ -26,13 +26,13 @@ pub enum Step {
 impl Step {
     pub fn name(&self) -> &str {
         match self {
-            Step::Member(name) | Step::Item { list: name, .. } => name,
+            Step::Field(name) | Step::Item { list: name, .. } => name,
         }
     }
 
     pub fn get<'a>(&self, parent: &'a Json) -> Option<&'a Json> {
         match self {
-            Step::Member(name) => parent.get(name).filter(|member| !member.is_null()),
+            Step::Field(name) => parent.get(name).filter(|member| !member.is_null()),
             Step::Item { list, key } => parent[list].get(position(list, key, &parent[list])?),
         }
     }
@@ -72,33 +72,33 @@ pub fn position(list: &str, key: &Json, items: &Json) -> Option<usize> {
     items.as_array()?.iter().rposition(|item| pairing::key(list, item) == wanted)
 }
 
-impl Place {
-    /// The place at a dotted path of member names.
-    pub fn at(path: &str) -> Place {
-        Place(path.split('.').map(|name| Step::Member(name.to_owned())).collect())
+impl KeyedPath {
+    /// From field names that are separated by dots.
+    pub fn at(dotted: &str) -> KeyedPath {
+        KeyedPath(dotted.split('.').map(|name| Step::Field(name.to_owned())).collect())
     }
 
-    pub fn then(&self, step: Step) -> Place {
-        Place(self.0.iter().cloned().chain([step]).collect())
+    pub fn then(&self, step: Step) -> KeyedPath {
+        KeyedPath(self.0.iter().cloned().chain([step]).collect())
     }
 
-    pub fn member(&self, name: &str) -> Place {
-        self.then(Step::Member(name.to_owned()))
+    pub fn member(&self, name: &str) -> KeyedPath {
+        self.then(Step::Field(name.to_owned()))
     }
 
-    pub fn named_item(&self, list: &str, name: &str) -> Place {
+    pub fn named_item(&self, list: &str, name: &str) -> KeyedPath {
         self.then(Step::Item { list: list.to_owned(), key: json!({"name": name}) })
     }
 
-    pub fn parent(&self) -> Option<Place> {
-        self.0.split_last().map(|(_, steps)| Place(steps.to_vec()))
+    pub fn parent(&self) -> Option<KeyedPath> {
+        self.0.split_last().map(|(_, steps)| KeyedPath(steps.to_vec()))
     }
 
     /// The merge key, if this is a list item.
     pub fn key(&self) -> Option<&Json> {
         match self.0.last()? {
             Step::Item { key, .. } => Some(key),
-            Step::Member(_) => None,
+            Step::Field(_) => None,
         }
     }
 
@@ -118,8 +118,8 @@ impl Place {
     }
 
     /// A list item on the way here that the object lacks.
-    pub fn missing_item(&self, object: &Json) -> Option<Place> {
-        let mut parents = std::iter::successors(self.parent(), Place::parent);
+    pub fn missing_item(&self, object: &Json) -> Option<KeyedPath> {
+        let mut parents = std::iter::successors(self.parent(), KeyedPath::parent);
         parents.find(|parent| parent.key().is_some() && parent.get(object).is_none())
     }
 
@@ -130,7 +130,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for KeyedPath {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().enumerate().try_for_each(|(depth, step)| {
             let (name, dot) = (step.name(), if depth == 0 { "" } else { "." });
@@ -140,7 +140,7 @@ impl fmt::Display for Place {
             }
             match step {
                 Step::Item { list, key } => write!(out, "[{}]", pairing::key(list, key).unwrap_or_default()),
-                Step::Member(_) => Ok(()),
+                Step::Field(_) => Ok(()),
             }
         })
     }

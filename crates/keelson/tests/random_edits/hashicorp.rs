@@ -15,16 +15,16 @@ use super::trial::{Case, Fault, Tally, change};
 /// One configuration that it rejects stops the whole plan, so the rest are tried again.
 const ATTEMPTS: usize = 3;
 
-pub struct Incumbent {
+pub struct Hashicorp {
     schemas: Json,
 }
 
-impl Incumbent {
-    pub fn new(cluster: &Cluster) -> Incumbent {
-        let run = Stack::on(cluster, "").provider(Provider::Incumbent).run(&["providers", "schema", "-json"]);
+impl Hashicorp {
+    pub fn new(cluster: &Cluster) -> Hashicorp {
+        let run = Stack::on(cluster, "").provider(Provider::Hashicorp).run(&["providers", "schema", "-json"]);
         let mut all: Json = serde_json::from_str(&run.succeeded().stdout).unwrap();
         let provider = &mut all["provider_schemas"]["registry.terraform.io/hashicorp/kubernetes"];
-        Incumbent { schemas: provider["resource_schemas"].take() }
+        Hashicorp { schemas: provider["resource_schemas"].take() }
     }
 
     /// Whether it has this configuration's type and fields, and the object leaves the others of its apply alone.
@@ -60,7 +60,7 @@ impl Incumbent {
             stack.file(&file(subject), self.resource(subject, sketch).to_string());
         }
         for _ in 0..ATTEMPTS {
-            let run = stack.provider(Provider::Incumbent).run(&["apply", "-auto-approve", "-parallelism=30"]);
+            let run = stack.provider(Provider::Hashicorp).run(&["apply", "-auto-approve", "-parallelism=30"]);
             if run.success || run.says("Creating...") {
                 break;
             }
@@ -103,7 +103,7 @@ pub fn run(bench: &Bench, cases: &[Case], tally: &mut Tally) -> Vec<(Case, Fault
     let mut trials = Vec::new();
     for case in cases {
         let steps = case.steps(bench);
-        if steps.len() > 1 && bench.incumbent.takes(case.table, case.family, steps[0].0) {
+        if steps.len() > 1 && bench.hashicorp.takes(case.table, case.family, steps[0].0) {
             let subject = bench.subject(case.table, case.family, steps[0].0);
             let is_in_the_way = |(_, other, others): &(&Case, Subject, Vec<(&Sketch, Fresh)>)| {
                 other.url() == subject.url() || allocates(others) && allocates(&steps)
@@ -117,7 +117,7 @@ pub fn run(bench: &Bench, cases: &[Case], tally: &mut Tally) -> Vec<(Case, Fault
         return Vec::new();
     }
     let objects: Vec<_> = trials.iter().map(|(_, subject, steps)| (subject, steps[0].0)).collect();
-    let stack = bench.incumbent.create(bench, &objects);
+    let stack = bench.hashicorp.create(bench, &objects);
 
     let mut faults = Vec::new();
     for (case, subject, steps) in &trials {

@@ -29,7 +29,7 @@ fn taint_all(stack: &testbed::Stack) {
 }
 
 #[test]
-fn a_refused_successor_fails_the_plan_however_the_replacement_comes_about() {
+fn a_refused_new_object_fails_the_plan_however_the_replacement_comes_about() {
     let stack = stack("warn");
     configure(&stack, &[("web", deployment(json!({})))]);
     apply(&stack).assert_is_silent();

@@ -134,8 +134,8 @@ fn difference(path: &str, theirs: &Name, ours: &Name) -> Option<String> {
 }
 
 #[test]
-fn every_name_of_the_incumbent_is_ours_too() {
-    let (Names(theirs), Names(ours)) = (Names::of(Provider::Incumbent), Names::of(Provider::Keelson));
+fn every_name_of_hashicorp_is_ours_too() {
+    let (Names(theirs), Names(ours)) = (Names::of(Provider::Hashicorp), Names::of(Provider::Keelson));
     let intended = Exceptions::new(INTENDED);
     let parent = |path: &str| path.rsplit_once('.').unwrap().0.to_owned();
 
@@ -153,13 +153,13 @@ fn every_name_of_the_incumbent_is_ours_too() {
             faults.push(format!("{path} is new and required"));
         }
         if parent(path) == ".resource_identity" && name.shape != "version 0" {
-            faults.push(format!("{path} must have version 0, or the incumbent cannot open our state"));
+            faults.push(format!("{path} must have version 0, or hashicorp/kubernetes cannot open our state"));
         }
     }
     faults.extend(intended.unused());
 
     println!("compared {} names; Keelson has {}. Intended differences:", theirs.len(), ours.len());
     intended.print();
-    assert!(theirs.len() >= 14_560, "the incumbent's schema was not read whole");
+    assert!(theirs.len() >= 14_560, "hashicorp/kubernetes' schema was not read whole");
     assert_none(&faults);
 }

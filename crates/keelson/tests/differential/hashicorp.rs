@@ -1,4 +1,4 @@
-//! What the incumbent says of itself.
+//! What hashicorp/kubernetes says of itself.
 
 use std::sync::LazyLock;
 
@@ -34,7 +34,7 @@ pub const RETIRED: &[(&str, &str)] = &[
 ];
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
-    let run = Stack::new("").provider(Provider::Incumbent).run(&["providers", "schema", "-json"]).succeeded();
+    let run = Stack::new("").provider(Provider::Hashicorp).run(&["providers", "schema", "-json"]).succeeded();
     serde_json::from_str::<Value>(&run.stdout).unwrap()["provider_schemas"]["registry.terraform.io/hashicorp/kubernetes"].take()
 });
 
