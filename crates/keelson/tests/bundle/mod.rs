@@ -6,6 +6,7 @@ mod life;
 mod order;
 mod pruning;
 mod replacement;
+mod reviews;
 mod sharing;
 
 use serde_json::Value;

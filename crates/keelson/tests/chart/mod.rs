@@ -10,6 +10,7 @@ mod marks;
 mod ownership;
 mod plans;
 mod retries;
+mod reviews;
 mod second_thoughts;
 mod sources;
 mod takeover;

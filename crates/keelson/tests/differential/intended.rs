@@ -43,7 +43,7 @@ const INTENDED: &[Difference] = &[
         lines: &[
             r#"^computed kubernetes_(job(_v1)?\.(minimal|manual|indexed)|ingress_class).*: (""|0|\[\]|null) → "#,
             r"^data .*\.config_map\.0\.optional: false → true$",
-            r#"^data kubernetes_secret\S+\.rich \.binary_data\S*: .* → .*"AAH/""#,
+            r#"^data kubernetes_secret\S*\.rich \.binary_data\S*: .* → .*"AAH/""#,
         ],
     },
     // Any expression that works on the null works on these, but for a comparison with null.
@@ -80,6 +80,11 @@ const INTENDED: &[Difference] = &[
     Difference {
         name: "An import cannot see settings that exist only in Terraform",
         lines: &[r"^import \S+ \.(wait_for_\w+|timeouts|target_state): ", r"^import \S+\.write_only \.data"],
+    },
+    // An update may write, so its plan cannot promise the version.
+    Difference {
+        name: "An import may plan one update that writes nothing",
+        lines: &[r#"^import \S+ \.metadata\.0\.resource_version: "\d+" → null$"#],
     },
 ];
 

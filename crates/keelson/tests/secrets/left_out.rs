@@ -118,5 +118,5 @@ fn a_stored_object_follows_the_providers_setting_with_an_empty_plan() {
     assert_eq!(stack.output("args"), json!(["--key", "hunter-1"]));
 
     stack.set("all", false).file("more.tf", "").apply().assert_says("0 added, 0 changed");
-    stack.write(HCL.replace("show_values = var.all", "")).provider(Provider::Incumbent).assert_plan_is_empty();
+    stack.write(HCL.replace("show_values = var.all", "")).provider(Provider::Hashicorp).assert_plan_is_empty();
 }

@@ -5,6 +5,7 @@ mod errors;
 mod free_text;
 mod left_out;
 mod lists;
+mod marked;
 mod moves;
 mod sensitive_fields;
 

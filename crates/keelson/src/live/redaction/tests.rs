@@ -19,6 +19,7 @@ fn after(remark: &str, object: &Json) -> Redaction {
 fn deployment() -> Json {
     let env = ["swordfish", "name", "value", "true", "0", "nginx", "port", "selector", "ready", "two words", "a\"b c"];
     json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web", "labels": {"app": "shop"}}, "spec": {
+        "selector": {"matchLabels": {"app": "shop"}},
         "template": {"spec": {"containers": [{
             "name": "app", "image": "docker.io/nginx:1", "args": ["--token=hunter2"],
             "resources": {"limits": {"cpu": "0.5"}},
