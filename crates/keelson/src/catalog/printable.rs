@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use cluster::quantity::Quantity;
 
-use super::lifecycle::{CRD, RBAC};
+use super::lifecycle::{CRD, RBAC, is_custom};
 use super::{Check, Field, Position};
 use crate::Json;
 use crate::object::{group_kind, items};
@@ -23,11 +23,9 @@ const LABELS: &str = "labels podLabels matchLabels matchExpressions matchLabelKe
 /// Maps whose keys the user chooses, so that a key such as `name` says nothing of its value.
 const FREE_MAPS: &str = "annotations data binaryData stringData parameters options volumeAttributes";
 /// Fixed sets that the tables do not check.
-const WORDS: [(&str, &str); 11] = [
+const WORDS: [(&str, &str); 9] = [
     ("accessModes", "ReadWriteOnce ReadOnlyMany ReadWriteMany ReadWriteOncePod"),
     ("admissionReviewVersions", "v1 v1beta1"),
-    ("fieldPath", "metadata.name metadata.namespace metadata.uid spec.nodeName spec.serviceAccountName"),
-    ("fieldPath", "status.hostIP status.hostIPs status.podIP status.podIPs"),
     ("clusterIP", "None"),
     ("ipFamilies", "IPv4 IPv6"),
     ("medium", "Memory"),
@@ -102,7 +100,8 @@ impl<'a> Printable<'a> {
             ("rules" | "resourceRules", "resources") | ("capabilities", "add" | "drop") => Rule::Name,
             ("image", "registry" | "repository" | "tag" | "digest" | "reference") => Rule::Name,
             // The name of a key in a Secret or a ConfigMap.
-            (_, "key") if parent == "items" || parent.ends_with("Ref") => Rule::Name,
+            (_, "key") if parent.ends_with("Ref") || parent == "items" && !is_custom(group) => Rule::Name,
+            ("fieldRef", "fieldPath") => Rule::Name,
             _ if has(NAMES, name) => Rule::Name,
             _ => Rule::FixedSet,
         }
@@ -162,6 +161,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_manual_lists_every_field_that_is_printed_by_its_name() {
+        let guide = include_str!("../../../../docs/guides/secrets.md");
+        for name in NAMES.split_ascii_whitespace().chain(LABELS.split(' ')) {
+            assert!(guide.contains(&format!("`{name}`")), "docs/guides/secrets.md lacks {name}");
+        }
+    }
+
+    #[test]
     fn only_what_is_listed_is_printed() {
         let schema = json!({"properties": {"spec": {"properties": {
             "size": {"enum": ["small"]},
@@ -199,6 +206,7 @@ mod tests {
             (custom, "spec.peers.disk", "1Gi", true),
             (custom, "spec.image.tag", "1.2", true),
             (custom, "spec.license.key", "swordfish", false),
+            (custom, "spec.items.key", "swordfish", false),
             (custom, "spec.userName", "swordfish", false),
             (custom, "spec.rules.verbs", "swordfish", false),
         ] {

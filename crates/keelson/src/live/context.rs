@@ -9,7 +9,6 @@ use tfplugin::{Call, Diagnostic, Result};
 
 use super::cluster_lookup::ClusterLookup;
 use super::dry_run::{AccessCache, DryRunSetting};
-use super::hidden_values::HiddenValues;
 use super::ledger::Ledger;
 use super::listings::Listings;
 use super::owned_data::OwnedData;
@@ -22,7 +21,9 @@ pub struct Context {
     pub(super) ledger: Ledger,
     pub(super) planned_crds: PlannedCrds,
     pub(super) owned_data: OwnedData,
-    pub(super) hidden_values: HiddenValues,
+    /// The provider argument `show_values`.
+    pub(super) shows_values: AtomicBool,
+    pub(super) has_warned_of_hidden_values: AtomicBool,
     /// The provider argument.
     pub protect_data: AtomicBool,
     helm_path: Mutex<Option<PathBuf>>,

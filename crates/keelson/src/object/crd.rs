@@ -1,7 +1,7 @@
 //! Compares two editions of a CRD by what their objects can hold: the served versions, and the fields of each.
 //!
 //! The server prunes a field that the schema lacks, so an object loses it for good at its next write. Descriptions,
-//! defaults and validation rules prune nothing, and play no part here.
+//! defaults and validation rules prune nothing, and count only in [`edited`].
 
 use std::collections::BTreeSet;
 
@@ -45,6 +45,44 @@ pub fn gained(from: &Json, to: &Json) -> Vec<String> {
         None => vec![format!("version {}", name(new))],
     };
     versions(to).iter().filter(|new| is_served(new)).flat_map(in_version).collect()
+}
+
+/// The fields that both have and say different things of, in the words of [`lost`].
+#[derive(Default)]
+pub struct Edited {
+    /// In a type, a default or a validation rule.
+    pub in_rules: Vec<String>,
+    pub only_in_description: Vec<String>,
+}
+
+pub fn edited(from: &Json, to: &Json) -> Edited {
+    fn walk(path: &str, version: &str, old: &Json, new: &Json, edited: &mut Edited) {
+        if old == new || !old.is_object() || !new.is_object() {
+            return;
+        }
+        let is_nested = |word: &str| ["properties", "items", "additionalProperties"].contains(&word);
+        let differing: Vec<&String> =
+            super::names(old, new).filter(|it| !is_nested(it) && old[it] != new[it]).collect();
+        let field = format!("{} in {version}", path.strip_prefix('.').unwrap_or("the root"));
+        match differing[..] {
+            [] => {}
+            [word] if word == "description" => edited.only_in_description.push(field),
+            _ => edited.in_rules.push(field),
+        }
+        for (name, field) in members(&new["properties"]) {
+            walk(&format!("{path}.{name}"), version, &old["properties"][name], field, edited);
+        }
+        for (word, step) in [("items", "[]"), ("additionalProperties", ".*")] {
+            walk(&format!("{path}{step}"), version, &old[word], &new[word], edited);
+        }
+    }
+    let mut edited = Edited::default();
+    for new in versions(to) {
+        if let Some(old) = versions(from).iter().find(|old| old["name"] == new["name"]) {
+            walk("", name(new), schema(old), schema(new), &mut edited);
+        }
+    }
+    edited
 }
 
 /// Whether `to` declares all the served versions and fields of `from`, and more.

@@ -37,8 +37,10 @@ fn documents_in_any_order_are_applied_in_stages_and_destroyed_in_reverse() {
 
 #[test]
 fn a_plan_shows_edits_and_drift_by_field_but_no_secret() {
-    let stack =
-        bundle("", &[&config_map("a", "low"), &config_map("b", "low"), &config_map("c", "low"), &secret("hunter2")]);
+    let stack = bundle(
+        "show_values = true",
+        &[&config_map("a", "low"), &config_map("b", "low"), &config_map("c", "low"), &secret("hunter2")],
+    );
     stack.apply().assert_does_not_say("hunter2");
 
     stack.kubectl(&["patch", "configmap/b", "-p", r#"{"data": {"tide": "by-hand", "theirs": "stays"}}"#]);
@@ -186,6 +188,6 @@ fn a_change_deep_in_a_large_definition_is_one_line_that_names_its_field() {
     assert!(stack.attributes(BUNDLE)["objects"].to_string().len() + stack.private(BUNDLE).len() < 4000);
 
     let run = install(&stack, &[&large(&group, "new ")]).apply();
-    run.assert_says(r#"properties.spec.properties.part9" = "(digest "#).assert_does_not_say("part8");
+    run.assert_says("changes only descriptions, of spec.part9.leaf0 in v1 and 99 more").assert_does_not_say("part8");
     stack.assert_plan_is_empty();
 }

@@ -38,8 +38,8 @@ Ports and hosts:
   - Service "door": ports[80] = port=80
   + Service "door": ports[81] = port=81
 CRDs:
-  buoys.GROUP loses a
-  buoys.GROUP gains b
+  buoys.GROUP loses a in v1, a in v2
+  buoys.GROUP gains b in v1, b in v2
 "#;
     assert_eq!(summary.replace(&format!("{}/", stack.namespace()), "").replace(&group, "GROUP"), expected);
     assert!(plan.text.find("changes").unwrap() < plan.text.find("objects").unwrap(), "{}", plan.text);
@@ -60,7 +60,8 @@ fn a_long_text_shows_the_lines_that_change_if_values_are_shown() {
     hidden.assert_says("data.tide").assert_does_not_say("depth").assert_does_not_say("digest");
     assert_eq!(hidden.text.matches("show_values = true").count(), 1, "{}", hidden.text);
 
-    let shown = install(stack.write(hcl("show_values = true")), &[&text("depth = 3")]).apply();
+    stack.write(hcl("show_values = true")).apply();
+    let shown = install(&stack, &[&text("depth = 3")]).apply();
     shown.assert_says("- depth = 2").assert_says("+ depth = 3").assert_does_not_say("setting 7");
     stack.assert_plan_is_empty();
 }

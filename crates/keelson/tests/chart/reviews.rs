@@ -80,7 +80,7 @@ fn a_saved_plan_does_not_run_a_hook_that_was_edited_since() {
     let (plan, proxy) = (stack.write(hcl(&set("job", "job:2"))).plan(), stack.proxy());
 
     edit(&stack, "harbour/templates/all.yaml", "args: [up]", "args: [drop]");
-    stack.apply_plan_fails(&plan);
+    stack.apply_plan_is_stopped(&plan).assert_says("chart_digest");
 
     assert_eq!((proxy.writes().len(), stack.try_live("job/migrate")), (0, None));
 }

@@ -39,7 +39,8 @@ fn the_dry_run_sends_entries_as_they_will_be_written() {
         "kubernetes_secret_v1_data": {"it": data(&secret, json!({"password": "hunter2"}))},
     }));
     let said = plan(&stack);
-    assert_eq!(said.matching("that word is banned").len(), 2, "{}", said.text());
+    said.assert_has("error", "their-map", "that word is banned");
+    said.assert_has("error", "their-map", "that word is (hidden)");
     said.assert_has("error", "their-web", "metadata.nmae");
     said.assert_has("error", "their-map", "a valid config key");
     said.assert_has("error", "their-map", "force = true");

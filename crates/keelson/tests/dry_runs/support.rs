@@ -17,7 +17,9 @@ impl Said {
         let run = stack.run(&[&arguments[..1], &["-json"], &arguments[1..]].concat());
         let lines = run.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
         let diagnostics = lines.map(|mut line| line["diagnostic"].take()).filter(Value::is_object);
-        let diagnostics = diagnostics.filter(|it| !text(it).contains("development overrides")).collect();
+        let is_a_note =
+            |it: &Value| ["development overrides", "plan hides text"].iter().any(|note| text(it).contains(note));
+        let diagnostics = diagnostics.filter(|it| !is_a_note(it)).collect();
         Said { success: run.success, diagnostics }
     }
 

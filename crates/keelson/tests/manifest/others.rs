@@ -98,11 +98,11 @@ fn an_edit_takes_a_field_from_any_writer_but_from_a_rotator_only_by_force() {
 fn computed_fields_and_room_left_for_a_controller_are_not_drift() {
     let stack = Stack::new(EACH);
     let mut manifests = json!({
-        "computed": config_map(json!({"token": "initial", "note": "1"})),
+        "computed": config_map(json!({"ticket": "initial", "note": "1"})),
         "room": config_map(json!({"bundle": "", "note": "1"})),
     });
-    stack.set("computed", json!(["data[\"token\"]"])).set("manifests", manifests.clone()).apply();
-    patch_as(&stack, "kubectl-edit", "configmap/computed", json!({"data": {"token": "rotated"}}));
+    stack.set("computed", json!(["data[\"ticket\"]"])).set("manifests", manifests.clone()).apply();
+    patch_as(&stack, "kubectl-edit", "configmap/computed", json!({"data": {"ticket": "rotated"}}));
     patch_as(&stack, "injector", "configmap/room", json!({"data": {"bundle": "filled"}}));
     stack.assert_plan_is_empty();
 
@@ -110,14 +110,14 @@ fn computed_fields_and_room_left_for_a_controller_are_not_drift() {
         manifests[name]["data"]["note"] = "2".into();
     }
     stack.set("manifests", manifests.clone()).apply().assert_does_not_say("Warning");
-    assert_eq!(stack.live("configmap/computed")["data"], json!({"token": "rotated", "note": "2"}));
+    assert_eq!(stack.live("configmap/computed")["data"], json!({"ticket": "rotated", "note": "2"}));
     assert_eq!(stack.live("configmap/room")["data"], json!({"bundle": "filled", "note": "2"}));
-    assert_eq!(object(&stack, &address("computed"))["data"]["token"], "rotated");
+    assert_eq!(object(&stack, &address("computed"))["data"]["ticket"], "rotated");
 
     // Under a new manager's name, the old one's fields are still ours to change and to drop.
-    manifests["computed"]["data"] = json!({"token": "reset"});
+    manifests["computed"]["data"] = json!({"ticket": "reset"});
     stack.set("manager", "platform").set("manifests", manifests).apply();
-    assert_eq!(stack.live("configmap/computed")["data"], json!({"token": "reset"}));
+    assert_eq!(stack.live("configmap/computed")["data"], json!({"ticket": "reset"}));
     stack.assert_plan_is_empty();
 }
 

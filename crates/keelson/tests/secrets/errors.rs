@@ -62,6 +62,7 @@ fn a_secrets_annotation_that_format_1_showed_plans_nothing() {
     let state = stack.state().to_string();
     let earlier = state.replace(r#"annotations.note":"(sensitive)""#, r#"annotations.note":"plain""#);
     assert_ne!(earlier, state);
+    let earlier = earlier.replace(r#""values_shown":false"#, r#""values_shown":null"#);
 
     stack.file("terraform.tfstate", earlier).run(&["plan", "-refresh=false", "-detailed-exitcode"]).succeeded();
 }

@@ -203,6 +203,9 @@ fn a_marked_value_is_in_no_output() {
     {
         let kinds = ["configmaps", "secrets", "deployments", "jobs"];
         let quote_all = |object: Value| {
+            if object["metadata"]["deletionTimestamp"].is_string() {
+                return Ok(object);
+            }
             let of_container = &object["spec"]["template"]["spec"]["containers"][0];
             Err(format!("no {} and {}, nor {}", object["data"], of_container["env"], of_container["args"][0]))
         };

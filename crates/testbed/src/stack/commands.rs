@@ -24,10 +24,23 @@ impl Stack {
     /// An apply that Terraform stops because its own plan would delete data that the first plan could not name.
     #[track_caller]
     pub fn apply_is_stopped(&self) -> Run {
-        let mut running = self.spawn(&["apply", "-auto-approve"]);
+        let run = self.stopped(&["apply", "-auto-approve"]);
+        run.assert_says("Then plan again");
+        run
+    }
+
+    /// A saved plan that Terraform refuses because planning it again gives another result.
+    #[track_caller]
+    pub fn apply_plan_is_stopped(&self, plan: &Plan) -> Run {
+        self.stopped(&["apply", &plan.file.to_string_lossy()])
+    }
+
+    #[track_caller]
+    fn stopped(&self, arguments: &[&str]) -> Run {
+        let mut running = self.spawn(arguments);
         running.find_violation = |_| None;
         let run = running.wait().failed();
-        run.assert_says("Provider produced inconsistent final plan").assert_says("Then plan again");
+        run.assert_says("Provider produced inconsistent final plan");
         run
     }
 

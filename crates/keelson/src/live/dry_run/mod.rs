@@ -80,7 +80,7 @@ impl<'a> Session<'a> {
         }
         let key = access_cache::key(&dry_run.address);
         // Any other create can only make the server stricter, or bring what is missing.
-        if dry_run.intent != Intent::Create || key.group_kind() == ("", "LimitRange") {
+        if !matches!(dry_run.intent, Intent::Create | Intent::RunHook) || key.group_kind() == ("", "LimitRange") {
             self.context.ledger.rewrites(&key, dry_run.intent != Intent::Patch);
         }
 

@@ -9,7 +9,7 @@ use crate::catalog::allocations;
 use crate::live::Session;
 
 impl Session<'_> {
-    /// `None` unless this session is the dry run of a replacement.
+    /// `None` unless this session is the dry run of a replacement or a hook.
     ///
     /// It is a POST, which the server validates before it finds the name taken. An apply stops at the conflict.
     pub(in crate::live) async fn create_replacement(
@@ -18,8 +18,10 @@ impl Session<'_> {
         body: &Json,
         options: &WriteOptions,
     ) -> Option<Result<Json, Error>> {
-        let dry_run =
-            &self.active_dry_run.as_ref().filter(|active_dry_run| active_dry_run.dry_run.intent.destroys())?.dry_run;
+        let dry_run = &self.active_dry_run.as_ref()?.dry_run;
+        if !dry_run.intent.destroys() && dry_run.intent != Intent::RunHook {
+            return None;
+        }
         let reply = self.client.create(&object.collection(), body, options).await;
         if !reply.as_ref().is_err_and(|error| error.rejection() == Rejection::Allocated) {
             return Some(reply);

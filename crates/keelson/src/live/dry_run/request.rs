@@ -17,6 +17,8 @@ pub enum DryRunSetting {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Intent {
     Create,
+    /// Creates a hook, once what its last run has left is deleted.
+    RunHook,
     Update,
     /// Edits a part of someone else's object.
     Patch,
@@ -33,7 +35,7 @@ pub enum Intent {
 
 impl Intent {
     pub(super) fn destroys(&self) -> bool {
-        !matches!(self, Intent::Create | Intent::Update | Intent::Patch)
+        !matches!(self, Intent::Create | Intent::RunHook | Intent::Update | Intent::Patch)
     }
 }
 

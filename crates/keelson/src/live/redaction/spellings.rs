@@ -76,5 +76,9 @@ fn however_escaped(plain: &str, text: &str) -> Vec<Range<usize>> {
         (end + 1..=end + room).find(is_there).map(|start| start + word.len())
     };
     let whole = |(start, _)| Some(start..rest.iter().try_fold(start + first.len(), after)?);
-    text.match_indices(first).filter_map(whole).collect()
+    let mut hits: Vec<Range<usize>> = text.match_indices(first).filter_map(whole).collect();
+    // A short first word may also stand in the words before the value. The hit that starts last is the value.
+    hits.reverse();
+    hits.dedup_by_key(|hit| hit.end);
+    hits
 }

@@ -41,7 +41,7 @@ fn free_text_is_hidden_unless_values_are_shown() {
         r#"a: Invalid value: "«A»": use '-' or '.' (e.g. 'MyName',  or 'my.name', regex used for validation is '[a-z]')"#,
         r#"admission webhook "a.io" denied the request: «swordfish» and «--token=hunter2» aren't for docker.io/nginx:1"#,
         r#"admission webhook "a.io" denied the request: '«SWORD»', `«it's»` and <«fish»> in <app>, as 1 < 2 > 0 is true"#,
-        r#"admission webhook "a.io" denied the request: «a"b c» or "«old»" or «c3dvcmRmaXNo» or «two words» in imports"#,
+        r#"admission webhook "a.io" denied the request: "«old»" or «a"b c» or «c3dvcmRmaXNo» or «two words» in imports"#,
         r#"deployments.apps "web" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no '«x»'"#,
         r#"would violate PodSecurity "restricted:latest": (container "app" must set securityContext.capabilities.drop=["ALL"])"#,
         r#"annotation "app" is deprecated, please use 'spec.ingressClassName' instead"#,

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::documents::Document;
 use super::fields::{CHANGES, Fields};
-use super::text_diff;
+use super::redaction::HIDDEN;
+use super::{review, text_diff};
 use crate::manifest::PrivateState;
 use crate::manifest::content::{self, PLACEHOLDER};
 use crate::object::secret;
@@ -38,7 +39,10 @@ impl<'a> Compared<'a> {
                 && before.fields == document.fields()
                 && !secret::resembles(document.manifest.outline())
         });
-        if !is_settled && !is_create {
+        if is_create {
+            compared.hides_text =
+                review::notable(&document.key, &compared.fields).values().any(|it| it.contains(HIDDEN));
+        } else if !is_settled {
             compared.compare();
         }
         compared

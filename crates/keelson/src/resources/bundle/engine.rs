@@ -366,7 +366,11 @@ impl Engine {
             }
             planned.set("id", Value::Unknown);
             match &contents {
-                Some(contents) => drop(self.report(&prior, contents, &mut planned)?),
+                Some(contents) => {
+                    if self.report(&prior, contents, &mut planned)? {
+                        self.context.warn_of_hidden_values(call);
+                    }
+                }
                 None => report::make_unknown(&mut planned, self.sources.resource_type),
             }
             let is_unverified = prior.private.is_empty() && self.context.phase(call) == Phase::Unrefreshed;

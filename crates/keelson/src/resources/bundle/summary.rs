@@ -6,6 +6,7 @@ use tfplugin::schema::Attribute;
 use tfplugin::{Type, Value};
 
 use super::compared::Compared;
+use super::fields::CHANGES;
 use super::inventory::InventoryEntry;
 use super::review::{self, Topic};
 use crate::catalog::lifecycle::{CRD, RBAC};
@@ -111,14 +112,19 @@ impl Summary<'_> {
         for (name, compared) in self.all() {
             // A rule that has only moved in its list is no change.
             let [before, after] = notable(compared, topic).map(|fields| {
-                BTreeSet::from_iter(fields.iter().map(|(path, text)| format!("{} = {text}", brief(path))))
+                BTreeSet::from_iter(fields.into_iter().map(|(path, text)| (brief(&path).to_owned(), text)))
             });
             if compared.before.is_none() && compared.document.key.group == RBAC && !after.is_empty() {
                 new_rbac.push(name);
                 continue;
             }
-            lines.extend(before.difference(&after).map(|line| format!("- {name}: {line}")));
-            lines.extend(after.difference(&before).map(|line| format!("+ {name}: {line}")));
+            let is_unseen = |path: &String| after.contains(&(path.clone(), CHANGES.to_owned()));
+            let removed = before.difference(&after).filter(|(path, _)| !is_unseen(path));
+            lines.extend(removed.map(|(path, text)| format!("- {name}: {path} = {text}")));
+            lines.extend(after.difference(&before).map(|(path, text)| match is_unseen(path) {
+                true => format!("~ {name}: {path}"),
+                false => format!("+ {name}: {path} = {text}"),
+            }));
         }
         if !new_rbac.is_empty() {
             lines.insert(0, format!("+ {}: see review", some_of(&new_rbac, 2)));
@@ -153,7 +159,15 @@ fn crd_lines(compared: &Compared<'_>) -> Vec<String> {
         return Vec::new();
     };
     let (old, new) = (before.document.manifest.whole(), document.manifest.whole());
-    let (lost, gained) = (crd::lost(&old, &new), crd::gained(&old, &new));
-    let lines = [("loses", lost), ("gains", gained)].into_iter().filter(|(_, names)| !names.is_empty());
-    lines.map(|(verb, names)| format!("{} {verb} {}", key.name, some_of(&names, MOST_IN_A_LINE))).collect()
+    let edited = crd::edited(&old, &new);
+    let mut lines = vec![
+        ("loses", crd::lost(&old, &new), MOST_IN_A_LINE),
+        ("gains", crd::gained(&old, &new), MOST_IN_A_LINE / 2),
+        ("changes the rules of", edited.in_rules, MOST_IN_A_LINE / 2),
+    ];
+    lines.retain(|(_, names, _)| !names.is_empty());
+    if lines.is_empty() && !edited.only_in_description.is_empty() {
+        lines.push(("changes only descriptions, of", edited.only_in_description, 1));
+    }
+    lines.iter().map(|(verb, names, most)| format!("{} {verb} {}", key.name, some_of(names, *most))).collect()
 }

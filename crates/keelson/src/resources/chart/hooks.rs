@@ -74,7 +74,7 @@ impl Hooks {
                         .create(DesiredObject::of(hook))
                         .await
                 };
-                let dry_run = DryRun { address, intent: Intent::Create, stand_ins: StandIns::default() };
+                let dry_run = DryRun { address, intent: Intent::RunHook, stand_ins: StandIns::default() };
                 let refusal = session.refusal_of(hook, dry_run, write).await?;
                 // What the last run has left is deleted first, and gives up its name and its share of a quota.
                 let is_passing = matches!(refusal.rejection, Rejection::NameTaken | Rejection::Exhausted);

@@ -22,7 +22,7 @@ pub const RENDERED: [&str; 5] = ["yaml", "record", "revision", "chart_version", 
 pub enum Release {
     Unknown,
     /// The one in state, with this record.
-    Same(Record),
+    Same(Box<Record>),
     /// The attributes from several renderings. The first is applied, and the others show what a plan cannot know.
     New(Vec<Value>),
     /// Values are unknown. These are whole states, each with stand-ins for them.
@@ -71,7 +71,7 @@ impl Request<'_> {
             && (self.renders_values_like(prior) || !record.outlines.is_empty());
         let is_unchanged = has_same_values && self.has_source_of(prior);
         if is_unchanged && !matches!(source, Source::Local(_)) {
-            return Ok(Release::Same(record));
+            return Ok(Release::Same(record.into()));
         }
         if !is_reachable && !matches!(source, Source::Local(_)) {
             return Ok(Release::Unknown);
@@ -83,7 +83,7 @@ impl Request<'_> {
             // A destroy makes an ordinary plan first.
             Err(error) if is_unchanged => {
                 call.report(Diagnostic::warning(error.summary).detail(error.detail + " The release stays as it is."));
-                return Ok(Release::Same(record));
+                return Ok(Release::Same(record.into()));
             }
             Err(error) => return Err(error),
         };
@@ -92,7 +92,7 @@ impl Request<'_> {
         let is_local = matches!(source, Source::Local(_));
         let is_as_rendered = async || is_taken_over && !(is_local && self.has_left_record(&helm, &files).await);
         if has_same_values && (record.files == digest || is_as_rendered().await) {
-            return Ok(Release::Same(Record { files: digest, outlines: Vec::new(), ..record }));
+            return Ok(Release::Same(Record { files: digest, outlines: Vec::new(), ..record }.into()));
         }
 
         let connect = async {
