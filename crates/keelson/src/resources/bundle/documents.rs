@@ -38,6 +38,12 @@ pub enum Location {
     Earlier,
 }
 
+impl Location {
+    pub fn is_in_crds(&self) -> bool {
+        matches!(self, Location::Template { name, .. } if name == FROM_CRDS)
+    }
+}
+
 impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -118,7 +124,7 @@ impl Document {
 
     /// A chart writes these only as [`super::crds`] allows, and never deletes them.
     pub fn is_from_crds(&self) -> bool {
-        matches!(&self.location, Location::Template { name, .. } if name == FROM_CRDS)
+        self.location.is_in_crds()
     }
 
     /// Says which document a failure is about.

@@ -17,6 +17,8 @@ pub type Fields = BTreeMap<String, String>;
 const LONG_TEXT: &str = "(long text)";
 pub const LARGE_VALUE: &str = "(large value)";
 const SCHEMA: &str = "(schema)";
+/// Charts put the checksum of a ConfigMap or a Secret on each workload that reads it.
+pub const DIGEST: &str = "(digest)";
 /// Marks a planned line whose value changes in a way that it cannot show. The plan has it as unknown.
 pub const CHANGES: &str = "(changes)";
 
@@ -57,6 +59,7 @@ pub struct Leaf<'a> {
     pub printable: Printable<'a>,
     redaction: &'a Redaction,
     is_schema: bool,
+    is_annotation: bool,
     /// The value that it is compared with is sensitive.
     is_sensitive: bool,
 }
@@ -89,7 +92,8 @@ impl<'a> Content<'a> {
         let Content { manifest, redaction, .. } = *self;
         let (value, printable) = (self.masked.as_ref().unwrap_or(self.content), redaction.printable(manifest));
         let mut leaves = Leaves::new();
-        let top = Leaf { value, name: "", printable, redaction, is_schema: false, is_sensitive: false };
+        let top =
+            Leaf { value, name: "", printable, redaction, is_schema: false, is_annotation: false, is_sensitive: false };
         top.walk(String::new(), self.depth, &mut leaves);
         let is_secret = secret::resembles(manifest);
         leaves.retain(|path, _| path != "kind" && path != "metadata");
@@ -111,6 +115,10 @@ fn count(json: &Json, depth: usize) -> usize {
     }
 }
 
+fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
+
 fn member_path(path: &str, name: &str) -> String {
     match name.contains(['.', '[', '(']) {
         true => format!("{path}[{name}]"),
@@ -121,7 +129,7 @@ fn member_path(path: &str, name: &str) -> String {
 
 impl<'a> Leaf<'a> {
     fn member(self, name: &'a str, value: &'a Json) -> Leaf<'a> {
-        Leaf { value, name, printable: self.printable.member(name), ..self }
+        Leaf { value, name, printable: self.printable.member(name), is_annotation: self.name == "annotations", ..self }
     }
 
     fn walk(self, path: String, depth: usize, leaves: &mut Leaves<'a>) {
@@ -176,6 +184,9 @@ impl<'a> Leaf<'a> {
         };
         match self.value {
             _ if self.is_schema => Vec::new(),
+            Json::String(text) if self.is_annotation && is_sha256(text) && !self.redaction.is_off => {
+                vec![Part::new(text, Some(DIGEST))]
+            }
             Json::String(text) => scalar(text, self.printable.allows(text)),
             Json::Array(items) if !items.iter().any(Json::is_object) => {
                 items.iter().flat_map(|value| Leaf { value, ..self }.parts()).collect()
@@ -209,6 +220,10 @@ impl<'a> Leaf<'a> {
     /// As `objects` has it.
     pub fn text(self) -> String {
         if self.redaction.is_off {
+            return self.raw_text();
+        }
+        // As a CRD's `subresources`.
+        if members(self.value).next().is_some() && members(self.value).all(|(_, it)| *it == serde_json::json!({})) {
             return self.raw_text();
         }
         if self.is_large() {

@@ -11,6 +11,7 @@
 //! | `fields`, `redaction`, `mask` | An object as the plan shows it, and what it hides |
 //! | `report`, `compared` | The attributes that a reviewer reads, and what changes in one object |
 //! | `summary`, `review`, `text_diff`, `addresses` | One of those attributes each |
+//! | `rbac` | The rights that a role gains and loses |
 //! | `ignored` | The fields that are left to others |
 //! | `inventory` | The objects that a bundle holds, to and from state |
 //! | `plan`, `refresh`, `apply`, `failures`, `waits`, `remove` | The life cycle |
@@ -48,6 +49,7 @@ mod owners;
 mod packed;
 mod plan;
 mod preview;
+mod rbac;
 pub(super) mod redaction;
 mod refresh;
 mod remove;
@@ -64,6 +66,7 @@ mod waits;
 pub(super) use apply::{Apply, Task};
 pub(super) use documents::{Document, Documents, FROM_CRDS, Location, Placed};
 pub(super) use engine::{ApplySteps, Engine, TIMEOUT};
+pub(super) use fields::DIGEST;
 pub(super) use inventory::Inventory;
 pub use resource::BundleResource;
 pub(super) use resource::with_shared_arguments;

@@ -82,6 +82,11 @@ impl Source {
         &self.manifests
     }
 
+    /// What comes from a chart's `crds/`, and so from no template.
+    pub fn only_crds(&self) -> Source {
+        Source::new(self.manifests.iter().filter(|(_, location)| location.is_in_crds()).cloned().collect())
+    }
+
     /// Each line of a string and each number, sorted, but for those of Secrets and of the schemas of CRDs. State has a
     /// letter for each, so what is among them must not change.
     pub fn lines(&self) -> Arc<[String]> {

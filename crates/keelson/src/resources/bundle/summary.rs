@@ -8,6 +8,7 @@ use tfplugin::{Type, Value};
 use super::compared::Compared;
 use super::fields::CHANGES;
 use super::inventory::InventoryEntry;
+use super::rbac;
 use super::review::{self, Topic};
 use crate::catalog::lifecycle::{CRD, RBAC};
 use crate::object::crd;
@@ -111,12 +112,21 @@ impl Summary<'_> {
         let (mut lines, mut new_rbac) = (Vec::new(), Vec::new());
         for (name, compared) in self.all() {
             // A rule that has only moved in its list is no change.
-            let [before, after] = notable(compared, topic).map(|fields| {
+            let [mut before, mut after] = notable(compared, topic).map(|fields| {
                 BTreeSet::from_iter(fields.into_iter().map(|(path, text)| (brief(&path).to_owned(), text)))
             });
             if compared.before.is_none() && compared.document.key.group == RBAC && !after.is_empty() {
                 new_rbac.push(name);
                 continue;
+            }
+            if before != after
+                && compared.document.key.group == RBAC
+                && let Some(old) = compared.before.and_then(|before| rbac::rights(before.fields))
+                && let Some(new) = rbac::rights(&compared.fields)
+            {
+                lines.extend(rbac::beyond(&old, &new).iter().map(|rights| format!("- {name}: {rights}")));
+                lines.extend(rbac::beyond(&new, &old).iter().map(|rights| format!("+ {name}: {rights}")));
+                [&mut before, &mut after].into_iter().for_each(|it| it.retain(|(path, _)| path != "rule"));
             }
             let is_unseen = |path: &String| after.contains(&(path.clone(), CHANGES.to_owned()));
             let removed = before.difference(&after).filter(|(path, _)| !is_unseen(path));

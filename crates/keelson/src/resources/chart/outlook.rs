@@ -20,7 +20,7 @@ pub struct Outlook<'a> {
 impl Outlook<'_> {
     /// Adds what is particular to a chart to the attributes that the engine has planned for `desired`.
     pub fn present(&self, planned: &mut Value, desired: &Value, contents: &Contents) -> Result<()> {
-        repeated::fold(planned, &contents.documents);
+        repeated::fold(planned, contents);
         planned.set("hooks", View(self.engine).hooks(desired)?.listing());
         if let Some(occasion) = Record::of(desired).due {
             summary::add(planned, "Hooks that run", due_hooks(&contents.hooks, &occasion));
@@ -109,8 +109,13 @@ pub fn warn_of_expected(call: &Call, release: &str, cause: &str, summary: &str) 
 fn due_hooks(all: &Documents, occasion: &str) -> Vec<String> {
     let of_event = |event: String| {
         let due = all.values().filter(|hook| hooks::events(hook.manifest.outline()).contains(&event));
-        let names: Vec<String> = due.map(|hook| format!("{}/{}", hook.key.kind, hook.key.name)).collect();
-        (!names.is_empty()).then(|| format!("{event}: {}", names.join(", ")))
+        let (running, others): (Vec<_>, Vec<_>) =
+            due.partition(|hook| ["Job", "Pod"].contains(&hook.key.kind.as_str()));
+        let is_brief = !running.is_empty() && others.len() > 1;
+        let named = running.iter().chain(others.iter().filter(|_| !is_brief));
+        let names: Vec<String> = named.map(|hook| format!("{}/{}", hook.key.kind, hook.key.name)).collect();
+        let rest = if is_brief { format!(" and {} other objects", others.len()) } else { String::new() };
+        (!names.is_empty()).then(|| format!("{event}: {}{rest}", names.join(", ")))
     };
     ["pre", "post"].into_iter().filter_map(|when| of_event(format!("{when}-{occasion}"))).collect()
 }

@@ -194,6 +194,9 @@ impl Renderings<'_> {
                 Renderer { skip_crds: true, ..*renderer }.render(copy.clone(), &Values::of(&Value::Null)?).await;
             public.extend(by_default.ok().and_then(|rendering| self.lines_of(&rendering)).into_iter().flatten());
         }
+        if let Some(rendering) = renderings.first() {
+            public.extend(engine.sources.get(&rendering.yaml)?.only_crds().lines().iter().cloned());
+        }
         let is_in_doubt = origins::has_secrets(config) && without_secrets.is_none();
         Ok(Evidence {
             public,

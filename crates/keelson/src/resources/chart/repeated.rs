@@ -5,29 +5,31 @@ use std::collections::BTreeMap;
 
 use tfplugin::Value;
 
-use crate::resources::bundle::Documents;
+use crate::resources::bundle::hooks::NAME as HOOK_OBJECTS;
 use crate::resources::bundle::redaction::HIDDEN;
+use crate::resources::bundle::{Contents, DIGEST, Documents};
 
 const MARK: &str = "(repeated)";
 const FEWEST: usize = 5;
 /// Tells a chart's objects from those of its subcharts, which have versions of their own.
 const APP: &str = "metadata.labels[app.kubernetes.io/name]";
 
-/// The keys of the objects that have each text.
-type Keys<'a> = BTreeMap<&'a str, Vec<String>>;
+/// The attributes and keys of the objects that have each text.
+type Keys<'a> = BTreeMap<&'a str, Vec<(&'static str, String)>>;
 
 /// An object's own line stays if it differs from its document's, so drift shows where it is.
-pub fn fold(state: &mut Value, documents: &Documents) {
+pub fn fold(state: &mut Value, Contents { documents, hooks, .. }: &Contents) {
     let mut groups: BTreeMap<(Option<&String>, &String), Keys> = BTreeMap::new();
-    for (key, document) in documents {
+    let all = documents.iter().map(|it| ("objects", it)).chain(hooks.iter().map(|it| (HOOK_OBJECTS, it)));
+    for (attribute, (key, document)) in all {
         let is_tag = |path: &str| path.contains("metadata.labels") || path.contains("metadata.annotations");
         for (path, text) in document.fields().iter().filter(|(path, _)| is_tag(path) && *path != APP) {
             // Lines that are hidden alike need not be equal.
-            if text == HIDDEN {
+            if text == HIDDEN || text == DIGEST {
                 continue;
             }
             for app in [None].into_iter().chain(document.fields().get(APP).map(Some)) {
-                groups.entry((app, path)).or_default().entry(text).or_default().push(key.to_string());
+                groups.entry((app, path)).or_default().entry(text).or_default().push((attribute, key.to_string()));
             }
         }
     }
@@ -42,8 +44,8 @@ pub fn fold(state: &mut Value, documents: &Documents) {
         if repeated.get(path) == Some(&text) {
             continue;
         }
-        for key in keys {
-            if let Some(line) = member(state, &["objects", &key, path]).filter(|line| **line == text) {
+        for (attribute, key) in keys {
+            if let Some(line) = member(state, &[attribute, &key, path]).filter(|line| **line == text) {
                 *line = MARK.into();
             }
         }

@@ -63,8 +63,8 @@ impl View<'_> {
 
     /// For a state that the engine has stored, and so can read.
     pub fn present(&self, state: &mut Value) {
-        if let (Ok(documents), Ok(hooks)) = (self.0.sources.documents(state), self.hooks(state)) {
-            repeated::fold(state, &documents);
+        if let (Ok(contents), Ok(hooks)) = (self.0.sources.contents(state), self.hooks(state)) {
+            repeated::fold(state, &contents);
             state.set("hooks", hooks.listing());
         }
         show_record(state);
