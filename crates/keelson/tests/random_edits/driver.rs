@@ -98,7 +98,11 @@ impl Driver {
             resource.validate(call, &config);
             let prior = match state.value.is_null() {
                 true => Instance::default(),
-                false => resource.read(call, state.clone()).await?.unwrap_or_default(),
+                false => {
+                    let mut opened = state.clone();
+                    resource.recall(&mut opened.value);
+                    resource.read(call, opened).await?.unwrap_or_default()
+                }
             };
             let plan = resource.plan(call, PlanRequest { prior: prior.clone(), config: config.clone() }).await?;
             Ok((prior, plan))

@@ -93,7 +93,7 @@ impl Document {
         for (path, leaf) in live.leaves() {
             let text = match desired.get(&path).filter(|desired| desired.value != leaf.value) {
                 Some(&desired) if leaf.beside(desired).differs_unseen(desired) => {
-                    let diff = text_diff::between(desired, leaf).filter(|diff| diff.has_printed_change);
+                    let diff = text_diff::between(desired, leaf);
                     let diff = diff.map(|diff| format!("\n{}", text_diff::shortened(&diff.text, MOST_LINES_OF_DRIFT)));
                     format!("{PLACEHOLDER}{}", diff.unwrap_or_default())
                 }

@@ -29,12 +29,12 @@ pub struct Diff {
     pub has_printed_change: bool,
 }
 
-/// `None` if each is one short line, or has no lines at all.
+/// `None` if each is one short line, or if all that changes is hidden.
 pub fn between(old: Leaf<'_>, new: Leaf<'_>) -> Option<Diff> {
     let parts = [old.beside(new).parts(), new.beside(old).parts()];
     let is_plain = !old.is_long() && !new.is_long() && parts.iter().all(|parts| parts.len() == 1);
     let [old, new] = parts.map(with_json_in_lines);
-    (!is_plain).then(|| of_parts(&old, &new)).filter(|diff| !diff.text.is_empty())
+    (!is_plain).then(|| of_parts(&old, &new)).filter(|diff| diff.has_printed_change)
 }
 
 /// For a value that is new.
