@@ -8,7 +8,7 @@ use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
-use http::header::CONTENT_TYPE;
+use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderValue, Method, Response, StatusCode};
 use http_body_util::Full;
 use hyper::body::Incoming;
@@ -25,6 +25,11 @@ use crate::client::{JSON, Request};
 use crate::target::group_version_path;
 use crate::{ApiResource, Client, Error, ObjectRef};
 
+/// All of discovery in one reply. Without it, a client asks for each API by itself, at a limited rate.
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+const AGGREGATED_OR_JSON: &str =
+    "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+
 /// Serves on loopback until it is dropped. Each path is read once, so all its readers see the same cluster.
 pub struct Relay {
     url: String,
@@ -37,12 +42,14 @@ struct Shared {
     /// Starts every path. It keeps the machine's other users out, as clients send no token over plain HTTP.
     secret: String,
     coming: Mutex<Vec<ApiResource>>,
-    replies: Mutex<HashMap<String, Arc<Cached<Value>>>>,
+    replies: Mutex<HashMap<Asked, Arc<Cached<Value>>>>,
     supplied: Mutex<HashMap<String, Value>>,
     misses: Mutex<Vec<ObjectRef>>,
     filter: Mutex<Option<Filter>>,
 }
 
+/// A path, and whether aggregated discovery was asked for.
+type Asked = (String, bool);
 type Filter = Box<dyn Fn(&mut Value) -> bool + Send>;
 
 impl Client {
@@ -105,9 +112,11 @@ impl Relay {
 impl Shared {
     async fn answer(self: Arc<Self>, request: http::Request<Incoming>) -> Result<Response<Full<Bytes>>, Infallible> {
         let path = request.uri().path().strip_prefix(&self.secret).filter(|path| path.starts_with('/'));
+        let accepted = request.headers().get(ACCEPT).and_then(|types| types.to_str().ok()).unwrap_or_default();
+        let wants_aggregated = accepted.split(',').any(|wanted| wanted.trim() == AGGREGATED);
         let (code, body) = match path.filter(|_| request.method() == Method::GET) {
             None => status(403, "Forbidden", "Only reads are passed on."),
-            Some(path) => match self.read(path).await {
+            Some(path) => match self.read(path, wants_aggregated && ["/api", "/apis"].contains(&path)).await {
                 Ok(body) => self.filtered(body),
                 Err(error) if error.is_not_found() || matches!(error, Error::NotServed { .. }) => {
                     let miss = self.object_at(path).await;
@@ -118,9 +127,10 @@ impl Shared {
                 Err(error) => status(502, "", &error.to_string()),
             },
         };
+        let content_type = if is_aggregated(&body) { AGGREGATED } else { JSON };
         let mut response = Response::new(Full::new(body.to_string().into()));
         *response.status_mut() = StatusCode::from_u16(code).unwrap_or(StatusCode::BAD_GATEWAY);
-        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
+        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
         Ok(response)
     }
 
@@ -145,15 +155,16 @@ impl Shared {
         (200, body)
     }
 
-    async fn read(&self, path: &str) -> Result<Value, Error> {
+    async fn read(&self, path: &str, wants_aggregated: bool) -> Result<Value, Error> {
         if let Some(body) = self.supplied.lock().unwrap_or_else(PoisonError::into_inner).get(path) {
             return Ok(body.clone());
         }
         // An aggregated API that is down must not hold up discovery.
         let request = Request::get(path).brief(path.starts_with("/apis/") && path.matches('/').count() == 3);
+        let request = if wants_aggregated { request.accept(AGGREGATED_OR_JSON) } else { request };
         let fetch = async { Ok(self.client.send_for(&request, |body| serde_json::from_slice(body).ok()).await?.body) };
-        let cached =
-            self.replies.lock().unwrap_or_else(PoisonError::into_inner).entry(path.into()).or_default().clone();
+        let key = (path.to_owned(), wants_aggregated);
+        let cached = self.replies.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         let reply = cached.get(|_, _| true, fetch).await;
 
         let coming = self.coming.lock().unwrap_or_else(PoisonError::into_inner).clone();
@@ -167,14 +178,18 @@ impl Shared {
         };
         for ApiResource { kind, plural, namespaced, .. } in here {
             let entry = json!({"name": plural, "kind": kind, "namespaced": namespaced, "verbs": ["get", "list"]});
-            find_or_add(&mut body, "resources", "name", entry);
+            find_or_add(&mut body, "resources", "/name", entry);
         }
-        for ApiResource { api_version, .. } in coming.iter().filter(|_| path == "/apis") {
+        for kind @ ApiResource { api_version, .. } in coming.iter().filter(|_| path == "/apis") {
             let Some((name, version)) = api_version.split_once('/') else { continue };
+            if is_aggregated(&body) {
+                add_aggregated(&mut body, name, version, kind);
+                continue;
+            }
             let version = json!({"groupVersion": api_version, "version": version});
             let entry = json!({"name": name, "versions": [], "preferredVersion": version});
-            if let Some(group) = find_or_add(&mut body, "groups", "name", entry) {
-                find_or_add(group, "versions", "version", version);
+            if let Some(group) = find_or_add(&mut body, "groups", "/name", entry) {
+                find_or_add(group, "versions", "/version", version);
             }
         }
         Ok(body)
@@ -188,7 +203,7 @@ impl Shared {
             [plural, name] => (None, plural, name),
             _ => return None,
         };
-        let list = self.read(&format!("/{}", base.join("/"))).await.ok()?;
+        let list = self.read(&format!("/{}", base.join("/")), false).await.ok()?;
         let kind = list["resources"].as_array()?.iter().find(|kind| kind["name"] == plural)?["kind"].as_str()?.into();
         let resource = ApiResource {
             api_version: base[1..].join("/"),
@@ -200,9 +215,27 @@ impl Shared {
     }
 }
 
+fn is_aggregated(body: &Value) -> bool {
+    body["kind"] == "APIGroupDiscoveryList"
+}
+
+fn add_aggregated(body: &mut Value, group: &str, version: &str, kind: &ApiResource) -> Option<()> {
+    let resource = json!({
+        "resource": kind.plural,
+        "responseKind": {"group": group, "version": version, "kind": kind.kind},
+        "scope": if kind.namespaced { "Namespaced" } else { "Cluster" },
+        "singularResource": "",
+        "verbs": ["get", "list"],
+    });
+    let group = find_or_add(body, "items", "/metadata/name", json!({"metadata": {"name": group}}))?;
+    let version = find_or_add(group, "versions", "/version", json!({"version": version}))?;
+    find_or_add(version, "resources", "/resource", resource).map(drop)
+}
+
+/// `key` is a JSON pointer into the list's items.
 fn find_or_add<'a>(parent: &'a mut Value, list: &str, key: &str, entry: Value) -> Option<&'a mut Value> {
-    let items = parent.get_mut(list)?.as_array_mut()?;
-    let index = items.iter().position(|item| item[key] == entry[key]).unwrap_or(items.len());
+    let items = parent.as_object_mut()?.entry(list).or_insert_with(|| json!([])).as_array_mut()?;
+    let index = items.iter().position(|item| item.pointer(key) == entry.pointer(key)).unwrap_or(items.len());
     if index == items.len() {
         items.push(entry);
     }

@@ -26,8 +26,8 @@ pub use self::address::{Address, OWN_ADDRESS};
 use self::cli_config::CliConfig;
 use self::configuration::Needs;
 use self::lock::LockFile;
-use self::mirror::Mirror;
-pub use self::mirror::{PROGRAM, Reach, platform, sha256};
+pub use self::mirror::{HELM, PROGRAM, Reach, helm_file_name, platform, sha256};
+use self::mirror::{Mirror, Package};
 use self::output::{Result, Say};
 use self::record::Record;
 use self::versions::{Offer, VERSION, Version};
@@ -49,8 +49,8 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
         guard::write(needs.other_name.as_deref(), say)?;
         needs = configuration::read(Path::new(""));
     }
-    let binary = env::current_exe().and_then(fs::read).map_err(|error| format!("cannot read this program: {error}"))?;
-    let hash = mirror::package_hash(&binary);
+    let package = Package::running()?;
+    let hash = package.hash();
     record.hashes.insert(hash.clone());
 
     let offer = match address {
@@ -66,7 +66,7 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
     }
 
     let cli_config = CliConfig::find();
-    let placed = mirror.place(&binary, &mut record, say).and_then(|()| {
+    let placed = mirror.place(&package, &mut record, say).and_then(|()| {
         address.in_full().iter().try_for_each(|address| {
             let mut surplus = &mirror.versions(address) - &offer.versions;
             // Other stacks may have locked any of the numbers that stand in for hashicorp/kubernetes'.
@@ -74,7 +74,7 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
             mirror.withdraw(address, &surplus, &cli_config.provider_directories(), &mut record)?;
             mirror.offer(address, &offer.versions, &mut record, say)?;
             let shared = cli_config.plugin_cache().zip(offer.selected.as_ref().filter(|version| version.is_made_up()));
-            shared.map_or(Ok(()), |(cache, version)| mirror.copy_to_cache(&cache, address, version, &binary, say))
+            shared.map_or(Ok(()), |(cache, version)| mirror.copy_to_cache(&cache, address, version, &package, say))
         })
     });
     let saved = record.write(&mirror.record_file());

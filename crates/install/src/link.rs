@@ -53,14 +53,18 @@ pub fn make_to(link: &Path, package: &Path) -> Result<bool> {
 }
 
 fn make_hard(link: &Path, binary: &Path) -> Result {
-    let inner = link.join(binary.file_name().unwrap_or_default());
-    files::remove(&inner)?;
     let steps = || -> io::Result<()> {
         fs::write(mark(link), "")?;
-        fs::create_dir_all(link)?;
-        fs::hard_link(binary, &inner)
+        fs::create_dir_all(link)
     };
-    steps().map_err(cannot("make the link", &inner))
+    steps().map_err(cannot("make the link", link))?;
+    files::list(link).iter().try_for_each(|earlier| files::remove(earlier))?;
+    // The package may have Helm beside the binary.
+    for file in files::list(&binary.with_file_name("")).iter().filter(|it| it.is_file() && **it != mark(link)) {
+        let inner = link.join(file.file_name().unwrap_or_default());
+        fs::hard_link(file, &inner).map_err(cannot("make the link", &inner))?;
+    }
+    Ok(())
 }
 
 pub fn remove(link: &Path) -> Result {

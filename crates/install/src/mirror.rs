@@ -3,10 +3,11 @@
 //! ```text
 //! ROOT/keelson/record.json
 //! ROOT/keelson/package/terraform-provider-kubernetes
+//! ROOT/keelson/package/keelson-helm, from a release archive
 //! ROOT/plugins/HOST/NAMESPACE/kubernetes/VERSION/PLATFORM -> ../../../../../keelson/package
 //! ```
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env::{self, consts};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,7 @@ pub enum Reach {
 }
 
 pub const PROGRAM: &str = "terraform-provider-kubernetes";
+pub const HELM: &str = "keelson-helm";
 
 /// As Go names it, such as `linux_amd64`.
 pub fn platform() -> String {
@@ -47,9 +49,47 @@ pub fn file_name() -> String {
     format!("{PROGRAM}{}", consts::EXE_SUFFIX)
 }
 
-/// The `h1:` checksum that the CLIs compute for a package of this one file.
-pub fn package_hash(binary: &[u8]) -> String {
-    format!("h1:{}", BASE64_STANDARD.encode(Sha256::digest(format!("{}  {}\n", sha256(binary), file_name()))))
+/// The Helm that a release archive has beside the provider. The name keeps it from passing for the user's own.
+pub fn helm_file_name() -> String {
+    format!("{HELM}{}", consts::EXE_SUFFIX)
+}
+
+/// The files that the CLI gets as the provider, by name.
+#[derive(PartialEq)]
+pub struct Package(BTreeMap<String, Vec<u8>>);
+
+impl Package {
+    /// This program, and the Helm beside it if there is one.
+    pub fn running() -> Result<Package> {
+        let program = env::current_exe().and_then(fs::canonicalize);
+        let program = program.map_err(cannot("find", Path::new(PROGRAM)))?;
+        let mut package = Package([(file_name(), fs::read(&program).map_err(cannot("read", &program))?)].into());
+        let helm = program.with_file_name(helm_file_name());
+        if helm.is_file() {
+            package.0.insert(helm_file_name(), fs::read(&helm).map_err(cannot("read", &helm))?);
+        }
+        Ok(package)
+    }
+
+    /// What a directory has of our files.
+    fn found_in(directory: &Path) -> Package {
+        let read = |name: String| fs::read(directory.join(&name)).ok().map(|bytes| (name, bytes));
+        Package([file_name(), helm_file_name()].into_iter().filter_map(read).collect())
+    }
+
+    /// The `h1:` checksum that the CLIs compute.
+    pub fn hash(&self) -> String {
+        let lines: String = self.0.iter().map(|(name, bytes)| format!("{}  {name}\n", sha256(bytes))).collect();
+        format!("h1:{}", BASE64_STANDARD.encode(Sha256::digest(lines)))
+    }
+
+    fn write_to(&self, directory: &Path) -> Result {
+        let program = env::current_exe().map_err(cannot("find", Path::new(PROGRAM)))?;
+        if !self.0.contains_key(&helm_file_name()) {
+            files::remove(&directory.join(helm_file_name()))?;
+        }
+        self.0.iter().try_for_each(|(name, bytes)| files::replace(&directory.join(name), bytes, &program))
+    }
 }
 
 /// In hexadecimal.
@@ -104,8 +144,10 @@ impl Mirror {
         let binary = self.package().join(file_name());
         let versions = ALL_ADDRESSES.iter().flat_map(|address| files::list(&self.plugins().join(address)));
         for link in versions.map(|version| version.join(platform())).filter(|it| !it.is_symlink() && !is_ours(it)) {
-            let copy = link.join(file_name());
-            if files::list(&link) == [copy.clone()] && fs::read(copy).is_ok_and(|it| fs::read(&binary).ok() == Some(it))
+            let copy = Package::found_in(&link);
+            if !copy.0.is_empty()
+                && files::list(&link).len() == copy.0.len()
+                && copy == Package::found_in(&self.package())
             {
                 files::remove_tree(&link)?;
                 link::make(&link, &binary)?;
@@ -126,17 +168,17 @@ impl Mirror {
         ))
     }
 
-    pub fn place(&self, binary: &[u8], record: &mut Record, say: Say<'_>) -> Result {
+    pub fn place(&self, package: &Package, record: &mut Record, say: Say<'_>) -> Result {
         let path = self.package().join(file_name());
         self.remove_strays()?;
-        let earlier = fs::read(&path).ok();
-        if earlier.as_deref() == Some(binary) {
+        let earlier = Package::found_in(&self.package());
+        if earlier == *package {
             say(&format!("{} is already this build.", path.display()));
             return Ok(());
         }
         make_directory(&self.package(), record)?;
-        files::replace(&path, binary, &env::current_exe().map_err(cannot("find", Path::new(PROGRAM)))?)?;
-        let replacing = if earlier.is_some() { ", replacing an earlier build" } else { "" };
+        package.write_to(&self.package())?;
+        let replacing = if !earlier.0.is_empty() { ", replacing an earlier build" } else { "" };
         say(&format!("Copied Keelson {VERSION} to {}{replacing}.", path.display()));
         Ok(())
     }
@@ -144,7 +186,7 @@ impl Mirror {
     /// OpenTofu unpacks hashicorp/kubernetes through a link to our package, which changes its checksum.
     fn remove_strays(&self) -> Result {
         let mut strays = files::list(&self.package());
-        strays.retain(|path| !path.ends_with(file_name()) && path.is_file());
+        strays.retain(|path| !path.ends_with(file_name()) && !path.ends_with(helm_file_name()) && path.is_file());
         strays.iter().try_for_each(|path| files::remove(path))
     }
 
@@ -176,15 +218,21 @@ impl Mirror {
     }
 
     /// Or `init` would put a link to this mirror there, and other stacks would break when this one moved.
-    pub fn copy_to_cache(&self, cache: &Path, address: &str, version: &Version, binary: &[u8], say: Say<'_>) -> Result {
+    pub fn copy_to_cache(
+        &self,
+        cache: &Path,
+        address: &str,
+        version: &Version,
+        ours: &Package,
+        say: Say<'_>,
+    ) -> Result {
         let package = link_in(cache, address, version);
         if package.is_symlink() {
             files::remove(&package)?;
         }
-        let path = package.join(file_name());
-        if cache.is_dir() && fs::read(&path).ok().as_deref() != Some(binary) {
+        if cache.is_dir() && Package::found_in(&package) != *ours {
             fs::create_dir_all(&package).map_err(cannot("make the directory", &package))?;
-            files::replace(&path, binary, &self.package().join(file_name()))?;
+            ours.write_to(&package)?;
             say(&format!("Copied it to the plugin cache, as {}.", package.display()));
         }
         Ok(())
@@ -238,6 +286,7 @@ impl Mirror {
         let binary = self.package().join(file_name());
         self.remove_strays()?;
         files::remove(&binary)?;
+        files::remove(&self.package().join(helm_file_name()))?;
         files::remove(&self.record_file())?;
         remove_empty_directories(record);
         say(&format!("Removed {}.", binary.display()));

@@ -24,6 +24,7 @@ mod settings;
 mod timeouts;
 pub mod yaml;
 
+pub use program::janitor;
 pub use provider::provider;
 
 pub type Json = serde_json::Value;

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use install::{Address, Reach};
+use keelson::janitor;
 use tfplugin::Provider;
 
 const ABOUT: &str = "\
@@ -41,6 +42,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == janitor::ARGUMENT) {
+        janitor::serve();
+        return ExitCode::SUCCESS;
+    }
+    janitor::allow();
     let outcome = match tfplugin::launched_by_cli() {
         true => tfplugin::serve(narrowed(keelson::provider())).map_err(|error| error.to_string()),
         false => run_by_hand(),

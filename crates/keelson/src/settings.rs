@@ -14,7 +14,7 @@ use tfplugin::schema::Block;
 use tfplugin::{Call, Diagnostic, Result, Value};
 
 use self::validate::text;
-use crate::live::{Connection, Context, SHOW_VALUES};
+use crate::live::{Connection, Context, HelmSettings, SHOW_VALUES};
 use crate::ownership::tags::Ignored;
 
 /// Each stands in for an argument that is left out. Of two for one argument, the first wins.
@@ -51,7 +51,7 @@ impl tfplugin::Settings for ProviderBlock {
     }
 
     fn configure(&self, call: &Call, terraform_version: &str, config: &Value) -> Result<()> {
-        let (config, variables_used) = with_variables(config)?;
+        let (mut config, variables_used) = with_variables(config)?;
         let label = |name| variables_used.iter().find(|used| used.0 == name).map_or(name, |used| used.1);
         validate::arguments(&config, label).into_iter().for_each(|error| call.report(error));
         // The plan that Terraform makes again during the apply would differ from the first.
@@ -68,6 +68,10 @@ impl tfplugin::Settings for ProviderBlock {
             labels: validate::patterns(&config, "ignore_labels").collect::<Result<_>>()?,
             annotations: validate::patterns(&config, "ignore_annotations").collect::<Result<_>>()?,
         };
+        let (path, registries) = (text(&config, "helm_path").map(Into::into), config.get("registries").clone());
+        self.0.set_helm(HelmSettings { path, registries });
+        // The cluster can be reached without them.
+        config.set("registries", Value::Null);
         let connection = if config.is_wholly_known() {
             Connection::Described(Box::new(cluster_settings(&config, terraform_version)))
         } else {
@@ -75,7 +79,6 @@ impl tfplugin::Settings for ProviderBlock {
         };
         self.0.protect_data.store(protects_data(&config), Ordering::Relaxed);
         self.0.set_show_values(config.get(SHOW_VALUES).as_bool() == Some(true));
-        self.0.set_helm_path(text(&config, "helm_path").map(Into::into));
         self.0.configure(connection, ignored, validate::dry_run(&config).unwrap_or_default());
         Ok(())
     }

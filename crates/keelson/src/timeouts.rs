@@ -46,6 +46,11 @@ impl Deadline {
         Deadline { at: Instant::now() + limit, limit, operation }
     }
 
+    /// As long again, from now.
+    pub fn again(self) -> Deadline {
+        Deadline { at: Instant::now() + self.limit, ..self }
+    }
+
     /// A sentence for the error when it has passed.
     pub fn advice(&self) -> String {
         format!("To wait longer than {}, raise timeouts.{}.", humantime::format_duration(self.limit), self.operation)

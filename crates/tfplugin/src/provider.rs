@@ -31,6 +31,11 @@ impl Call {
         Call { stop, ..Call::default() }
     }
 
+    /// For a step whose diagnostics the caller wants to see before it passes them on.
+    pub fn part(&self) -> Call {
+        Call { diagnostics: Arc::default(), ..self.clone() }
+    }
+
     /// Adds a diagnostic, unless it is a repeat. An error reported here fails the call but keeps its result, which is
     /// how an object that was made stays in state.
     pub fn report(&self, diagnostic: impl Into<Diagnostic>) {

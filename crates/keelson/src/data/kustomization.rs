@@ -16,7 +16,7 @@ async fn build(path: &str) -> Result<String> {
         match program::run(Command::new(name).args([verb, "--", path]), &[]).await {
             Ok(yaml) => return Ok(yaml),
             Err(Failure::NotFound) => {}
-            Err(Failure::Other(why)) => {
+            Err(Failure::Other { words: why, .. }) => {
                 return Err(Diagnostic::error(format!("{name} {verb} failed")).detail(why).at(Path::attribute("path")));
             }
         }

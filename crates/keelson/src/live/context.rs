@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cluster::Client;
-use tfplugin::{Call, Diagnostic, Result};
+use tfplugin::{Call, Diagnostic, Result, Value};
 
 use super::cluster_lookup::ClusterLookup;
 use super::dry_run::{AccessCache, DryRunSetting};
@@ -26,7 +26,15 @@ pub struct Context {
     pub(super) has_warned_of_hidden_values: AtomicBool,
     /// The provider argument.
     pub protect_data: AtomicBool,
-    helm_path: Mutex<Option<PathBuf>>,
+    helm: Mutex<HelmSettings>,
+}
+
+/// The provider's arguments for charts.
+#[derive(Clone, Default)]
+pub struct HelmSettings {
+    pub path: Option<PathBuf>,
+    /// Objects with a `url`, a `username` and a `password`, of which any part may be unknown.
+    pub registries: Value,
 }
 
 #[derive(Default)]
@@ -77,12 +85,12 @@ impl Context {
         self.lock().ignored.clone()
     }
 
-    pub fn helm_path(&self) -> Option<PathBuf> {
-        self.helm_path.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    pub fn helm(&self) -> HelmSettings {
+        self.helm.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    pub(crate) fn set_helm_path(&self, path: Option<PathBuf>) {
-        *self.helm_path.lock().unwrap_or_else(PoisonError::into_inner) = path;
+    pub(crate) fn set_helm(&self, settings: HelmSettings) {
+        *self.helm.lock().unwrap_or_else(PoisonError::into_inner) = settings;
     }
 
     pub(super) fn access_cache(&self) -> Arc<AccessCache> {

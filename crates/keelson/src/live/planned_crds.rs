@@ -9,8 +9,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// An `apiVersion` and a kind.
 pub type Kind = (String, String);
 
-/// The content of objects, by the words that name each.
-pub type Objects = BTreeMap<String, String>;
+/// By the words that name each.
+pub type Objects = BTreeMap<String, Object>;
+
+pub struct Object {
+    pub content: String,
+    /// The server will drop its unknown fields, and not refuse them.
+    pub is_lenient: bool,
+}
 
 #[derive(Default)]
 pub struct PlannedCrds(Mutex<Planned>);

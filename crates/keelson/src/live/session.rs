@@ -8,6 +8,7 @@ use tfplugin::{Call, Diagnostic, Result, Value};
 
 use super::Context;
 use super::dry_run::{AccessCache, ActiveDryRun};
+use super::field_validation::FieldValidation;
 use super::redaction::{Redaction, Secrets};
 use super::room::Room;
 use crate::Json;
@@ -26,6 +27,7 @@ pub struct Session<'a> {
     /// Its reads may be answered from a list.
     pub(super) is_refresh: bool,
     pub(super) redaction: Arc<Redaction>,
+    pub(super) field_validation: Arc<FieldValidation>,
     pub(super) access_cache: Arc<AccessCache>,
     pub(super) room: Arc<Room>,
     pub(super) active_dry_run: Option<Arc<ActiveDryRun>>,
@@ -43,6 +45,7 @@ impl<'a> Session<'a> {
             dry_run: false,
             is_refresh: false,
             redaction: Redaction::of(call),
+            field_validation: FieldValidation::of(call),
             access_cache: context.access_cache(),
             room: Arc::default(),
             active_dry_run: None,
@@ -95,7 +98,12 @@ impl<'a> Session<'a> {
 
     pub(super) fn write_options(&self, manager: &str) -> WriteOptions {
         self.active_dry_run.iter().for_each(|active_dry_run| active_dry_run.note_write());
-        WriteOptions { field_manager: manager.into(), force: false, strict: true, dry_run: self.dry_run }
+        WriteOptions {
+            field_manager: manager.into(),
+            force: false,
+            strict: !self.field_validation.is_lenient(),
+            dry_run: self.dry_run,
+        }
     }
 
     /// Warns of the configured values that the server did not store, if there are any.

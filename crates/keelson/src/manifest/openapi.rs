@@ -25,6 +25,12 @@ pub enum Problem {
     WrongType { path: Path, wanted: &'static str },
 }
 
+impl Problem {
+    pub fn is_unknown_field(&self) -> bool {
+        matches!(self, Problem::UnknownField { .. })
+    }
+}
+
 impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -53,6 +53,16 @@ pub fn objects(json: &Json) -> Option<&[Json]> {
     }
 }
 
+/// Lets `edit` change each string in a value, but for its keys.
+pub fn edit_strings(json: &mut Json, edit: &mut dyn FnMut(&mut String)) {
+    match json {
+        Json::String(text) => edit(text),
+        Json::Array(items) => items.iter_mut().for_each(|item| edit_strings(item, edit)),
+        Json::Object(members) => members.values_mut().for_each(|member| edit_strings(member, edit)),
+        _ => {}
+    }
+}
+
 /// The members of an object; none for any other value.
 pub fn members(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
     json.as_object().into_iter().flatten()

@@ -10,7 +10,7 @@ use crate::Json;
 use crate::object::meaning::{digest, same_meaning};
 use crate::object::pairing::{self, by_key, pair, pair_leftovers, unpaired};
 use crate::object::salted::Salted;
-use crate::object::{names, objects, without_nulls};
+use crate::object::{edit_strings, items, members, names, objects, without_nulls};
 
 /// The changes to an object's members, by name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -116,6 +116,11 @@ impl Overrides {
         found
     }
 
+    /// Lets `edit` change each string that came from an object, and each of [`item_ids`].
+    pub fn edit_texts(&mut self, edit: &mut dyn FnMut(&mut String)) {
+        self.0.values_mut().for_each(|change| change.edit_texts(edit));
+    }
+
     fn describe(&self, path: &str, names: &[String], found: &mut Vec<Overridden>) {
         for (name, change) in &self.0 {
             let path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
@@ -154,6 +159,21 @@ impl Change {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn edit_texts(&mut self, edit: &mut dyn FnMut(&mut String)) {
+        match self {
+            Change::Value { asked, got } => [asked, got].into_iter().for_each(|json| edit_strings(json, edit)),
+            Change::Secret { .. } => {}
+            Change::Members(changes) => changes.edit_texts(edit),
+            Change::Items { got, dropped } => {
+                dropped.iter_mut().for_each(|(_, item)| edit_strings(item, edit));
+                for item in got {
+                    edit(&mut item.id);
+                    item.change.iter_mut().for_each(|change| change.edit_texts(edit));
+                }
+            }
         }
     }
 
@@ -239,6 +259,20 @@ fn undo_items(list: &str, got: &[Item], dropped: &[(usize, Json)], live: &[Json]
         }
     }
     items.into_iter().map(|(_, item)| item).collect()
+}
+
+/// The names by which [`Overrides`] would know each item of each list in an object.
+pub fn item_ids(object: &Json) -> Vec<String> {
+    fn collect(name: &str, json: &Json, ids: &mut Vec<String>) {
+        for item in items(json).iter().filter(|item| item.is_object()) {
+            ids.push(id(name, item));
+            collect(name, item, ids);
+        }
+        members(json).for_each(|(name, member)| collect(name, member, ids));
+    }
+    let mut ids = Vec::new();
+    collect("", object, &mut ids);
+    ids
 }
 
 fn id(list: &str, item: &Json) -> String {

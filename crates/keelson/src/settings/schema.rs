@@ -1,7 +1,7 @@
 //! The arguments of the provider block.
 
 use tfplugin::Type;
-use tfplugin::schema::{Attribute, Block, NestedBlock};
+use tfplugin::schema::{Attribute, Block, NestedBlock, Nesting, Presence};
 
 pub(super) fn provider_block() -> Block {
     Block::new([
@@ -44,13 +44,27 @@ pub(super) fn provider_block() -> Block {
             "What a plan does when the cluster refuses a dry run of a change: `warn`, the default, or `error`. With `off`, \
              it sends none. Variable: `KUBE_DRY_RUN`.",
         ),
-        text("helm_path", "The `helm` program that renders charts, if not the one in `PATH`."),
+        text(
+            "helm_path",
+            "The `helm` program that renders charts. If unset, it is the one that comes with Keelson, or else the one in `PATH`.",
+        ),
+        registries(),
         texts("ignore_annotations", "Regular expressions for annotations that are left alone unless configured."),
         texts("ignore_labels", "Regular expressions for labels that are left alone unless configured."),
     ])
     .with(NestedBlock::list("exec", exec()))
     .with(NestedBlock::list("experiments", experiments()))
     .describe("Which cluster to manage, and how to sign in to it.")
+}
+
+fn registries() -> Attribute {
+    let members = vec![
+        Attribute::required("url", Type::String).describe("The registry, such as `oci://registry.example.com`."),
+        Attribute::required("username", Type::String).describe("The user."),
+        Attribute::required("password", Type::String).sensitive().describe("That user's password or token."),
+    ];
+    Attribute::nested("registries", Nesting::List, members, Presence::Optional)
+        .describe("Logins for the OCI registries that charts come from. They are in no resource's state.")
 }
 
 fn exec() -> Block {

@@ -39,7 +39,7 @@ pub fn deployment(object: &Json) -> Verdict {
         .unwrap_or(Verdict::Ready)
 }
 
-fn updates_on_delete(object: &Json) -> bool {
+pub fn updates_on_delete(object: &Json) -> bool {
     object["spec"]["updateStrategy"]["type"] == "OnDelete"
 }
 
@@ -69,14 +69,23 @@ pub fn replication_controller(object: &Json) -> Verdict {
         .unwrap_or_else(|| Verdict::ready_if(labelled == wanted, format!("{labelled} of {wanted} pods exist")))
 }
 
+/// A suspended Job is where its owner wants it.
 pub fn job(object: &Json) -> Verdict {
+    match completed_job(object) {
+        Verdict::Waiting(_) if object["spec"]["suspend"] == true => Verdict::Ready,
+        verdict => verdict,
+    }
+}
+
+pub fn completed_job(object: &Json) -> Verdict {
     let holds = |name| condition(object, name).filter(|condition| condition["status"] == "True");
     if let Some(failure) = holds("Failed") {
         return Verdict::Failed(reason_and_message(failure));
     }
     let [active, succeeded, failed] = ["active", "succeeded", "failed"].map(|field| status(object, field));
-    Verdict::ready_if(
-        holds("Complete").is_some() || object["spec"]["suspend"] == true,
-        format!("pods running: {active}, succeeded: {succeeded}, failed: {failed}"),
-    )
+    let why = match object["spec"]["suspend"] == true {
+        true => "it is suspended".to_owned(),
+        false => format!("pods running: {active}, succeeded: {succeeded}, failed: {failed}"),
+    };
+    Verdict::ready_if(holds("Complete").is_some(), why)
 }

@@ -10,9 +10,9 @@ use super::request::DryRunSetting;
 use crate::Json;
 use crate::catalog::lifecycle::{self, CRD};
 use crate::decision::Phase;
-use crate::live::Context;
-use crate::live::planned_crds::{Definition, Kind, Objects};
-use crate::manifest::openapi::Schema;
+use crate::live::planned_crds::{Definition, Kind, Object, Objects};
+use crate::live::{Context, FieldValidation};
+use crate::manifest::openapi::{Problem, Schema};
 use crate::manifest::{content, crd_schema};
 use crate::object::{Address, items};
 
@@ -38,7 +38,11 @@ impl Context {
         for (address, manifest) in written.into_iter().filter(|(address, _)| self.checks_against_crds(call, address)) {
             if lifecycle::is_custom(address.group()) {
                 let of_kind = objects.entry((address.api_version.clone(), address.kind.clone())).or_default();
-                of_kind.insert(address.to_string(), content::of(&manifest()).to_string());
+                let content = content::of(&manifest()).to_string();
+                of_kind.insert(
+                    address.to_string(),
+                    Object { content, is_lenient: FieldValidation::of(call).is_lenient() },
+                );
             } else {
                 definitions.extend(defined_by(&address.name, &manifest()));
             }
@@ -48,12 +52,13 @@ impl Context {
             due.into_iter().flat_map(|(definitions, objects)| misfits(&definitions, objects)).collect();
         let summary = match &misfits[..] {
             [] => return,
-            [(object, _)] => format!("{object} does not fit its CRD"),
+            [Misfit { object, .. }] => format!("{object} does not fit its CRD"),
             _ => format!("{} objects do not fit their CRDs", misfits.len()),
         };
-        let paragraphs = misfits.iter().take(MOST_SHOWN).map(|(object, problems)| format!("{object}: {problems}"));
+        let paragraphs = misfits.iter().take(MOST_SHOWN).map(|it| format!("{}: {}", it.object, it.problems));
         let more = (misfits.len() > MOST_SHOWN).then(|| format!("And {} more.", misfits.len() - MOST_SHOWN));
         let (severity, note) = match self.access_cache().setting {
+            _ if misfits.iter().all(|it| !it.is_refused) => (Severity::Warning, "The cluster will drop such a field."),
             DryRunSetting::Error => (Severity::Error, "It fails the plan because dry_run is \"error\"."),
             _ => (Severity::Warning, "Once the CRD is written, the cluster will refuse that."),
         };
@@ -85,14 +90,22 @@ fn defined_by(name: &str, crd: &Json) -> Vec<(Kind, Definition)> {
     items(&spec["versions"]).iter().filter_map(definition).collect()
 }
 
-/// The objects that fit none of the definitions, each with its problems. Which of several will stand is not known.
-fn misfits(definitions: &[Definition], objects: Objects) -> Vec<(String, String)> {
+struct Misfit {
+    object: String,
+    problems: String,
+    is_refused: bool,
+}
+
+/// The objects that fit none of the definitions. Which of several will stand is not known.
+fn misfits(definitions: &[Definition], objects: Objects) -> Vec<Misfit> {
     let parse = |text: &str| cluster::json::parse::<Json>(text.as_bytes()).unwrap_or_default();
     let schemas: Vec<Json> = definitions.iter().map(|definition| parse(&definition.schema)).collect();
-    let misfit = |(object, content): (String, String)| {
+    let misfit = |(object, Object { content, is_lenient }): (String, Object)| {
         let content = parse(&content);
         let problems = schemas.iter().map(|schema| Schema::of(schema).fit(&content).1).min_by_key(Vec::len)?;
-        Some((object, problems.iter().map(ToString::to_string).reduce(|all, next| format!("{all} {next}"))?))
+        let is_refused = !is_lenient || !problems.iter().all(Problem::is_unknown_field);
+        let problems = problems.iter().map(ToString::to_string).reduce(|all, next| format!("{all} {next}"))?;
+        Some(Misfit { object, problems, is_refused })
     };
     objects.into_iter().filter_map(misfit).collect()
 }

@@ -35,7 +35,8 @@ impl<'a> Session<'a> {
             return Some(self.not_served(address, None).await);
         };
         let schemas = self.schemas(&resource, None).await.ok()?;
-        let problems = schemas.of(&resource)?.fit(&content::of(manifest)).1;
+        let mut problems = schemas.of(&resource)?.fit(&content::of(manifest)).1;
+        problems.retain(|problem| !(self.field_validation.is_lenient() && problem.is_unknown_field()));
         let problems = problems.iter().map(ToString::to_string).reduce(|all, next| format!("{all} {next}"))?;
         Some(Diagnostic::error(format!("The cluster would refuse to write {address}")).detail(problems).into())
     }

@@ -1,5 +1,6 @@
 //! Brings the cluster from a bundle's inventory to its documents. The inventory stays true whatever fails.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -21,6 +22,7 @@ use super::{dry_run, failures, ignored, listed, plan, waits};
 use crate::Json;
 use crate::catalog::allocations::SERVICE;
 use crate::catalog::lifecycle::{self, Stage};
+use crate::catalog::readiness::Verdict;
 use crate::decision::{Action, Policy, Refusal};
 use crate::live::apply::{DesiredObject, Objects, Written};
 use crate::live::{Deleted, Evidence, Found, ObjectError, refused};
@@ -43,6 +45,11 @@ pub struct Apply<'a> {
     pub resource_type: ResourceType,
     pub adopt: bool,
     pub wait: bool,
+    pub readiness: fn(&Json) -> Verdict,
+    /// Whether a Job that its TTL has removed is created again.
+    pub reruns_jobs: bool,
+    /// No plan has shown these writes, so nothing is pruned, and no data is replaced.
+    pub is_rollback: bool,
     pub ignored: &'a [Pattern],
     /// Whether to go over the objects that look unchanged too.
     pub thorough: bool,
@@ -86,7 +93,10 @@ impl<'a> Apply<'a> {
                 .filter(|entry| entry.private_state.ownership_record.unconfirmed_since.is_none());
             let is_to_adopt =
                 |entry: &InventoryEntry| self.adopt && entry.private_state.ownership_record.other_uid.is_some();
-            !self.thorough && entry.is_some_and(|entry| !entry.differs_from(document) && !is_to_adopt(entry))
+            let is_due = |entry: &InventoryEntry| {
+                entry.differs_from(document) || is_to_adopt(entry) || self.reruns_jobs && entry.may_have_expired()
+            };
+            !self.thorough && entry.is_some_and(|entry| !is_due(entry))
         };
         let due = self.documents.values().filter(|document| !is_settled(document));
         let looks = due.map(|document| self.look(document, inventory.get(&document.key).cloned()));
@@ -196,10 +206,10 @@ impl<'a> Apply<'a> {
                 .for_each(|error| call.report(error));
         }
         if self.wait && !call.has_errors() {
-            waits::until_ready(self.objects.session, awaited, self.deadline, inventory).await;
+            waits::until_ready(self.objects.session, awaited, self.readiness, self.deadline, inventory).await;
         }
         // What left the YAML may be all that works until its successor does.
-        if !call.has_errors() {
+        if !call.has_errors() && !self.is_rollback {
             self.prune(inventory).await;
         }
     }
@@ -281,6 +291,11 @@ impl<'a> Apply<'a> {
         let earlier = entry.as_ref().map(|entry| entry.document.clone());
         let mut recorded = entry.as_ref().map(|entry| entry.recorded.clone()).unwrap_or_default();
         if let Some((found, old)) = found.take_if(|_| matches!(action, Action::Replace(_))).zip(entry.as_ref()) {
+            if self.is_rollback && self.removal().holds_data(old).await {
+                let warning = Diagnostic::warning(format!("{} was not rolled back", found.object));
+                session.call.report(warning.detail("It would have had to be deleted, and it holds data."));
+                return Ok(None);
+            }
             dry_run::before_replacing_one(objects, manifest).await?;
             let planned = &old.private_state.ownership_record;
             // The plan has said that it has another uid.
@@ -291,11 +306,14 @@ impl<'a> Apply<'a> {
             *entry = None;
         }
         let is_shareable = lifecycle::may_hold_data(document.key.group_kind());
+        let mut is_new = false;
         let mut owners = found.as_ref().map(|found| BundleOwners::of(&found.live)).unwrap_or_default();
         let desired = DesiredObject { manifest, write_only: None, kind_deadline: self.kind_deadline };
         let mut expires_from = entry.as_ref().and_then(|entry| entry.expires_from);
         let mut written: Written = match (found.as_ref(), entry.as_mut()) {
-            (None, Some(job)) if job.may_have_expired() && job.document.manifest == document.manifest => {
+            (None, Some(job))
+                if !self.reruns_jobs && job.may_have_expired() && job.document.manifest == document.manifest =>
+            {
                 job.fields = document.fields().clone();
                 return Ok(None);
             }
@@ -305,7 +323,10 @@ impl<'a> Apply<'a> {
                 owners = BundleOwners::only(self.id);
                 let marked = self.to_create(manifest, earlier.as_deref(), *opens_install);
                 match objects.create(DesiredObject { manifest: &marked, ..desired }).await {
-                    Ok(written) => written,
+                    Ok(written) => {
+                        is_new = earlier.is_none();
+                        written
+                    }
                     // Another bundle that lists it may have come first in this apply.
                     Err(failure) => match session.find(&document.address).await {
                         Ok(Some(found)) if self.adopt && is_shareable => {
@@ -350,6 +371,7 @@ impl<'a> Apply<'a> {
         let entry = entry.insert(InventoryEntry {
             expires_from,
             recorded,
+            is_new,
             ..InventoryEntry::new(document, written.private_state.clone())
         });
         entry.see(&written.live);
@@ -456,6 +478,23 @@ impl<'a> Apply<'a> {
 
     fn removal(self) -> Removal<'a> {
         Removal { objects: self.objects, id: self.id, deadline: self.deadline, is_planned: true }
+    }
+
+    /// Deletes those of these objects that hold no data, which no plan has named. The others stay in the inventory.
+    pub async fn undo_creates(self, created: &BTreeSet<Key>, inventory: &mut Inventory) {
+        let (removal, mut to_delete) = (Removal { is_planned: false, ..self.removal() }, Inventory::new());
+        for key in created {
+            let Some(entry) = inventory.get(key).filter(|entry| !entry.private_state.ownership_record.is_kept()) else {
+                continue;
+            };
+            if !removal.holds_data(entry).await {
+                to_delete.extend(inventory.remove_entry(key));
+            }
+        }
+        if let Err(failure) = removal.all(&mut to_delete).await {
+            self.objects.session.call.report(failure);
+        }
+        inventory.append(&mut to_delete);
     }
 
     async fn prune(self, inventory: &mut Inventory) {

@@ -12,9 +12,9 @@ use crate::{Json, yaml};
 const PATCH: &str = "patch";
 const EXCLUDE: &str = "exclude";
 
-fn selector() -> Vec<Attribute> {
+fn selector(kind: Attribute) -> Vec<Attribute> {
     vec![
-        Attribute::required("kind", Type::String).describe("The objects' kind, such as `Deployment`."),
+        kind,
         Attribute::optional("name", Type::String).describe("The object's name; every object of the kind if unset."),
         Attribute::optional("namespace", Type::String).describe("The objects' namespace; any if unset."),
     ]
@@ -23,12 +23,15 @@ fn selector() -> Vec<Attribute> {
 pub fn patch_block() -> NestedBlock {
     let patch =
         Attribute::required(PATCH, Type::String).sensitive().describe("A strategic merge patch, as YAML or JSON.");
-    let block = Block::new(selector().into_iter().chain([patch]));
+    let kind = Attribute::optional("kind", Type::String)
+        .describe("The objects' kind, such as `Deployment`; every kind if unset.");
+    let block = Block::new(selector(kind).into_iter().chain([patch]));
     NestedBlock::list(PATCH, block.describe("Edits documents before they are applied. It must match at least one."))
 }
 
 pub fn exclude_block() -> NestedBlock {
-    NestedBlock::list(EXCLUDE, Block::new(selector()).describe("Leaves documents out. It must match at least one."))
+    let kind = Attribute::required("kind", Type::String).describe("The objects' kind, such as `Deployment`.");
+    NestedBlock::list(EXCLUDE, Block::new(selector(kind)).describe("Leaves documents out. It must match at least one."))
 }
 
 pub fn is_known(bundle: &Value) -> bool {
@@ -78,7 +81,7 @@ fn selects(bundle: &Value, block: &Value, manifest: &Json) -> bool {
     let Address { kind, name, namespace, .. } = Address::of(manifest);
     let namespace = namespace.as_deref().or(bundle.get("namespace").as_text()).unwrap_or("default");
     // An empty name is an accident, and must not select everything.
-    block.get("kind").as_str() == Some(&kind)
+    block.get("kind").as_str().is_none_or(|wanted| wanted == kind)
         && block.get("name").as_str().is_none_or(|wanted| wanted == name)
         && block.get("namespace").as_text().is_none_or(|wanted| wanted == namespace)
 }
@@ -86,13 +89,14 @@ fn selects(bundle: &Value, block: &Value, manifest: &Json) -> bool {
 fn describe(block: &Value) -> String {
     let name = block.get("name").as_str().map(|name| format!(" {name:?}")).unwrap_or_default();
     let namespace = block.get("namespace").as_text().map(|namespace| format!(" in {namespace:?}")).unwrap_or_default();
-    format!("{}{name}{namespace}", block.get("kind").as_str().unwrap_or_default())
+    format!("{}{name}{namespace}", block.get("kind").as_str().unwrap_or("every kind"))
 }
 
 fn unmatched(name: &str, block: &Value, manifests: &[Placed]) -> Diagnostic {
     let kind = block.get("kind").as_str().unwrap_or_default();
     let addresses = manifests.iter().map(|(manifest, _)| Address::of(manifest.outline()));
     let detail = match super::listed(addresses.filter(|address| address.kind.eq_ignore_ascii_case(kind))) {
+        _ if kind.is_empty() => "Correct the block or remove it.".to_owned(),
         alike if alike.is_empty() => "There is no object of that kind. Correct the block or remove it.".to_owned(),
         alike => format!("Correct the block or remove it. These are of that kind:\n\n{alike}"),
     };

@@ -32,6 +32,7 @@ pub enum Location {
     /// In a chart's `yaml`.
     Template {
         number: usize,
+        line: usize,
         name: String,
     },
     /// It was applied from an earlier `yaml`.
@@ -48,7 +49,7 @@ impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Location::Line { number, line } => write!(out, "document {number} (line {line})"),
-            Location::Template { number, name } => write!(out, "document {number} (from {name})"),
+            Location::Template { number, name, .. } => write!(out, "document {number} (from {name})"),
             Location::Earlier => out.write_str("an earlier version"),
         }
     }

@@ -228,6 +228,9 @@ impl Engine {
             resource_type: self.sources.resource_type,
             adopt: is_set(&config, "adopt"),
             wait: is_set(&config, "wait"),
+            readiness: self.sources.resource_type.readiness(&config),
+            reruns_jobs: false,
+            is_rollback: false,
             ignored: &ignored::patterns(&config),
             thorough: !is_set(&prior, "complete")
                 || takes_more

@@ -184,6 +184,9 @@ impl<'a> Leaf<'a> {
         };
         match self.value {
             _ if self.is_schema => Vec::new(),
+            Json::String(text) if self.hides_all() && !self.printable.allows(text) => {
+                vec![Part::new(text, Some(SENSITIVE))]
+            }
             Json::String(text) if self.is_annotation && is_sha256(text) && !self.redaction.is_off => {
                 vec![Part::new(text, Some(DIGEST))]
             }
@@ -214,7 +217,11 @@ impl<'a> Leaf<'a> {
             return true;
         }
         let text = self.raw_text();
-        text.len() > LONGEST_VALUE || text.lines().count() > MOST_LINES_OF_TEXT
+        !self.hides_all() && (text.len() > LONGEST_VALUE || text.lines().count() > MOST_LINES_OF_TEXT)
+    }
+
+    fn hides_all(self) -> bool {
+        self.redaction.hides_all && !self.redaction.is_off
     }
 
     /// As `objects` has it.

@@ -15,8 +15,16 @@ use crate::object::{Address, group_kind};
 /// The attribute that has a chart's hooks as `objects` has its objects.
 pub const NAME: &str = "hook_objects";
 /// Those at which a chart runs hooks.
-pub const EVENTS: [&str; 6] =
-    ["pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete", "post-delete"];
+pub const EVENTS: [&str; 8] = [
+    "pre-install",
+    "post-install",
+    "pre-upgrade",
+    "post-upgrade",
+    "pre-rollback",
+    "post-rollback",
+    "pre-delete",
+    "post-delete",
+];
 
 /// The lower-case words of an annotation such as `helm.sh/hook`.
 pub fn words(manifest: &Json, annotation: &str) -> Vec<String> {

@@ -111,6 +111,11 @@ impl BundlePrivate {
         }
     }
 
+    /// Lets `edit` change each manifest that is stored here, and each object's private state.
+    pub fn edit(&mut self, mut edit: impl FnMut(Option<&mut Json>, &mut PrivateState)) {
+        self.objects.values_mut().for_each(|record| edit(record.applied.as_mut(), &mut record.private_state));
+    }
+
     pub fn with_replacement(self, replacement: Option<Replacement>) -> Vec<u8> {
         BundlePrivate { replacement, ..self }.encode()
     }
@@ -143,6 +148,8 @@ pub struct InventoryEntry {
     pub recorded: Recorded,
     /// This call has seen the annotation of a first install on it.
     pub says_installing: bool,
+    /// This call has created it, and state had no object of its name.
+    pub is_new: bool,
     /// In a replacement: the id of the old bundle, if that could not be taken off the object.
     pub predecessor_id: Option<String>,
     /// Of a load balancer or an Ingress, as last seen.
@@ -159,6 +166,7 @@ impl InventoryEntry {
             owners: BundleOwners::default(),
             recorded: Recorded::default(),
             says_installing: false,
+            is_new: false,
             predecessor_id: None,
             addresses: Vec::new(),
         }
@@ -273,6 +281,7 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
                 owners,
                 recorded,
                 says_installing: false,
+                is_new: false,
                 predecessor_id: None,
                 addresses: addresses.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
             },

@@ -34,6 +34,11 @@ pub fn put_on(object: &mut Json, marks: &Json) {
     }
 }
 
+/// Whether an object says that it is this release's.
+pub fn are_on(live: &Json, chart: &Value) -> bool {
+    members(&of(chart)["annotations"]).all(|(key, value)| live["metadata"]["annotations"][key] == *value)
+}
+
 /// The id of the `kubernetes_chart` that created the object for this release. A bundle that has adopted it writes its id
 /// under another field manager than Helm's annotations have.
 pub fn id_of_creator(live: &Json, chart: &Value) -> Option<String> {

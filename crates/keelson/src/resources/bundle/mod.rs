@@ -5,7 +5,7 @@
 //! | `resource`, `engine` | The resource's schema, and its steps as Terraform calls them |
 //! | `resource_type`, `upgrade` | Where charts differ; state that an earlier release wrote |
 //! | `sources`, `documents` | The objects in the YAML, and their names in state. No cluster is asked |
-//! | `packed` | A manifest in little memory |
+//! | `packed`, `compressed` | A manifest in little memory, and a chart's `yaml` in little state |
 //! | `customize`, `hooks` | The documents that `patch` edits, and those that `exclude` or a Helm annotation leaves out |
 //! | `crds`, `marks` | For charts: when `crds/` may write an object that exists, and Helm's label and annotations |
 //! | `fields`, `redaction`, `mask` | An object as the plan shows it, and what it hides |
@@ -29,6 +29,7 @@ pub(super) mod addresses;
 mod annotations;
 mod apply;
 mod compared;
+pub(super) mod compressed;
 pub(super) mod crds;
 mod customize;
 mod documents;
@@ -46,7 +47,7 @@ pub(super) mod marks;
 mod mask;
 mod node_ports;
 mod owners;
-mod packed;
+pub(super) mod packed;
 mod plan;
 mod preview;
 mod rbac;
@@ -71,7 +72,7 @@ pub(super) use inventory::Inventory;
 pub use resource::BundleResource;
 pub(super) use resource::with_shared_arguments;
 pub(super) use resource_type::ResourceType;
-pub(super) use sources::{Contents, Rendered, Source, Sources};
+pub(super) use sources::{Contents, PATCHED, Rendered, Source, Sources};
 use tfplugin::Diagnostic;
 
 use crate::object::Address;

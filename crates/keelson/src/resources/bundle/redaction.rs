@@ -66,6 +66,9 @@ pub struct Redaction {
     pub shows_values: bool,
     /// Nothing is hidden or shortened. Such lines are compared, and never stored.
     pub is_off: bool,
+    /// A line has no free text at all, nor a word that depends on its length. So it is the same for a manifest that has
+    /// digests in place of its text.
+    pub hides_all: bool,
     pub origins: Origins,
     pub crds: Crds,
 }

@@ -206,6 +206,12 @@ impl Removal<'_> {
         }
     }
 
+    /// Itself, or in what it owns.
+    pub async fn holds_data(self, entry: &InventoryEntry) -> bool {
+        let subject = entry.subject();
+        subject.loss().is_some() || !self.objects.session.planned_dependents(&subject).await.owned.is_empty()
+    }
+
     /// The destroy step of a replacement. Returns what the create is to reclaim.
     ///
     /// Terraform shows no warning from the plan of a replacement, so nothing that holds data is deleted here.
@@ -219,11 +225,9 @@ impl Removal<'_> {
         let keys: Option<Vec<Key>> =
             replacement.keys.as_ref().map(|keys| keys.iter().filter_map(|key| Key::parse(key)).collect());
         let is_wanted = |entry: &InventoryEntry| keys.as_ref().is_none_or(|keys| keys.iter().any(|key| entry.is(key)));
-        let session = self.objects.session;
         let mut with_data = Vec::new();
         for (key, entry) in &inventory {
-            let subject = entry.subject();
-            if subject.loss().is_some() || !session.planned_dependents(&subject).await.owned.is_empty() {
+            if self.holds_data(entry).await {
                 with_data.push(key.clone());
             }
         }

@@ -10,23 +10,40 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use super::documents::{Document, Documents, Location, Placed};
 use super::packed::Packed;
-use super::redaction::{Crds, Origins, Redaction, VALUES_SHOWN};
+use super::redaction::{Crds, Origin, Origins, Redaction, VALUES_SHOWN};
 use super::resource_type::ResourceType;
-use super::{annotations, customize, hooks, listed, marks};
+use super::{annotations, compressed, customize, hooks, listed, marks};
 use crate::arguments::patterns;
 use crate::catalog::{checks, lifecycle};
 use crate::object::key::Key;
 use crate::object::{Address, group_kind, group_version, items, members, put, secret};
 use crate::{Json, yaml};
 
+/// The first line of a chart's `yaml` to which `patch` and `exclude` have been applied already.
+pub const PATCHED: &str = "# After patch and exclude\n";
+
+/// The arguments on which [`Contents`] depends, beside `yaml` and what [`Rendered`] has.
+const ARGUMENTS: [&str; 8] = [
+    "name",
+    "namespace",
+    "patch",
+    "exclude",
+    "disable_webhooks",
+    "set_sensitive",
+    patterns::SENSITIVE_FIELDS,
+    VALUES_SHOWN,
+];
+
 /// The manifests in a text.
 pub struct Source {
     manifests: Vec<Placed>,
     lines: OnceLock<Arc<[String]>>,
+    /// See [`PATCHED`].
+    pub is_patched: bool,
 }
 
 /// What a state or a configuration describes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Contents {
     pub documents: Documents,
     /// The hooks that are no objects of the resource.
@@ -43,11 +60,30 @@ pub struct Rendered {
     pub origins: Origins,
     /// See [`hooks::documents`].
     pub named_at_random: Vec<usize>,
+    /// See [`Redaction::hides_all`].
+    pub hides_all: bool,
+}
+
+/// All that one [`Contents`] was made from.
+struct Inputs {
+    source: Arc<Source>,
+    arguments: [Value; 8],
+    origins: Vec<Origin>,
+    named_at_random: Vec<usize>,
+    flags: [bool; 3],
+}
+
+impl PartialEq for Inputs {
+    fn eq(&self, other: &Inputs) -> bool {
+        Arc::ptr_eq(&self.source, &other.source)
+            && (&self.arguments, &self.origins) == (&other.arguments, &other.origins)
+            && (&self.named_at_random, self.flags) == (&other.named_at_random, other.flags)
+    }
 }
 
 impl Source {
     fn new(manifests: Vec<Placed>) -> Source {
-        Source { manifests, lines: OnceLock::new() }
+        Source { manifests, lines: OnceLock::new(), is_patched: false }
     }
 
     pub fn parse(text: &str, resource_type: ResourceType) -> Result<Source> {
@@ -57,7 +93,7 @@ impl Source {
             lines.filter_map(|(text, line)| Some((text.strip_prefix("# Source: ")?, line))).collect();
         let take = |yaml::Document { mut object, number, line }| {
             let location = match templates.iter().rfind(|(_, start)| *start <= line) {
-                Some((template, _)) => Location::Template { number, name: (*template).to_owned() },
+                Some((template, _)) => Location::Template { number, line, name: (*template).to_owned() },
                 None => Location::Line { number, line },
             };
             problems.extend(check(&object, resource_type).err().map(|problem| format!("{location}: {problem}")));
@@ -71,7 +107,11 @@ impl Source {
                  bundle's objects, remove the resource.",
             ));
         }
-        if problems.is_empty() { Ok(Source::new(manifests)) } else { Err(invalid(listed(problems))) }
+        if !problems.is_empty() {
+            return Err(invalid(listed(problems)));
+        }
+        let is_patched = resource_type == ResourceType::Chart && text.starts_with(PATCHED);
+        Ok(Source { is_patched, ..Source::new(manifests) })
     }
 
     pub fn manifests(&self) -> impl Iterator<Item = &Packed> {
@@ -106,12 +146,19 @@ impl Source {
         self.lines.get_or_init(all).clone()
     }
 
+    /// After `patch` and `exclude`, in their order.
+    pub fn patched(&self, bundle: &Value) -> Result<Vec<Placed>> {
+        if self.is_patched { Ok(self.manifests.clone()) } else { customize::apply(bundle, self.manifests.clone()) }
+    }
+
     /// Applies `patch` and `exclude`. Also gives the hooks that are no objects of the resource.
     fn customized(&self, bundle: &Value, resource_type: ResourceType) -> Result<(Source, Vec<Placed>)> {
-        let is_left_out =
-            |manifest: &Json| hooks::is_left_out(resource_type, manifest) || Address::of(manifest).name.is_empty();
-        let manifests = customize::apply(bundle, self.manifests.clone())?;
-        let (hooks, objects) = manifests.into_iter().partition(|(manifest, _)| is_left_out(manifest.outline()));
+        let is_left_out = |(manifest, location): &Placed| {
+            // Helm applies all of `crds/`, whatever its annotations say.
+            !location.is_in_crds() && hooks::is_left_out(resource_type, manifest.outline())
+                || Address::of(manifest.outline()).name.is_empty()
+        };
+        let (hooks, objects) = self.patched(bundle)?.into_iter().partition(is_left_out);
         Ok((Source::new(objects), hooks))
     }
 
@@ -185,29 +232,48 @@ fn check(manifest: &Json, resource_type: ResourceType) -> Result<(), String> {
 pub struct Sources {
     /// By digest.
     recent: Mutex<VecDeque<([u8; 32], Arc<Source>)>>,
+    /// Their documents keep their lines, which take long to work out.
+    contents: Mutex<VecDeque<(Inputs, Contents)>>,
     pub resource_type: ResourceType,
     rendered: fn(&Value, &Source) -> Rendered,
 }
 
 impl Sources {
     /// A chart's plan has the rendering in state and several new ones.
-    const KEPT: usize = 6;
+    const KEPT: usize = 8;
 
     pub fn new(resource_type: ResourceType, rendered: fn(&Value, &Source) -> Rendered) -> Sources {
-        Sources { recent: Mutex::default(), resource_type, rendered }
+        Sources { recent: Mutex::default(), contents: Mutex::default(), resource_type, rendered }
     }
 
     pub fn get(&self, text: &str) -> Result<Arc<Source>> {
-        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         let digest: [u8; 32] = Sha256::digest(text).into();
-        if let Some((_, source)) = recent().iter().find(|(known, _)| *known == digest) {
-            return Ok(source.clone());
+        if let Some(source) = self.known(&digest) {
+            return Ok(source);
         }
-        let source = Arc::new(Source::parse(text, self.resource_type)?);
-        let mut recent = recent();
-        recent.truncate(Self::KEPT - 1);
-        recent.push_front((digest, source.clone()));
+        let source = Arc::new(Source::parse(&compressed::expand(text)?, self.resource_type)?);
+        self.keep(digest, source.clone());
         Ok(source)
+    }
+
+    fn known(&self, digest: &[u8; 32]) -> Option<Arc<Source>> {
+        let recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        recent.iter().find(|(known, _)| known == digest).map(|(_, source)| source.clone())
+    }
+
+    fn keep(&self, digest: [u8; 32], source: Arc<Source>) {
+        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        recent.truncate(Self::KEPT - 1);
+        recent.push_front((digest, source));
+    }
+
+    /// The form in which state has a chart's `yaml`.
+    pub fn to_store(&self, text: &str) -> String {
+        let Some(stored) = compressed::compress(text) else { return text.to_owned() };
+        if let Some(source) = self.known(&Sha256::digest(text).into()) {
+            self.keep(Sha256::digest(&stored).into(), source);
+        }
+        stored
     }
 
     /// The objects of a state or a configuration whose `yaml` and `namespace` are known.
@@ -226,7 +292,27 @@ impl Sources {
 
     fn read(&self, bundle: &Value, is_off: bool) -> Result<Contents> {
         let whole = self.get(bundle.get("yaml").as_str().unwrap_or_default())?;
-        let Rendered { is_marked, origins, named_at_random } = (self.rendered)(bundle, &whole);
+        let rendered = (self.rendered)(bundle, &whole);
+        let inputs = Inputs {
+            source: whole.clone(),
+            arguments: ARGUMENTS.map(|name| bundle.get(name).clone()),
+            origins: rendered.origins.origins.clone(),
+            named_at_random: rendered.named_at_random.clone(),
+            flags: [is_off, rendered.is_marked, rendered.hides_all],
+        };
+        let recent = || self.contents.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, contents)) = recent().iter().find(|(known, _)| *known == inputs) {
+            return Ok(contents.clone());
+        }
+        let contents = self.make(bundle, &whole, rendered, is_off)?;
+        let mut recent = recent();
+        recent.truncate(Self::KEPT - 1);
+        recent.push_front((inputs, contents.clone()));
+        Ok(contents)
+    }
+
+    fn make(&self, bundle: &Value, whole: &Source, rendered: Rendered, is_off: bool) -> Result<Contents> {
+        let Rendered { is_marked, origins, named_at_random, hides_all } = rendered;
         let (source, left_out) = whole.customized(bundle, self.resource_type)?;
         let (mut documents, mut hooks) = (source.documents(bundle.get("namespace").as_str())?, Documents::new());
         if is_marked {
@@ -239,6 +325,7 @@ impl Sources {
             sensitive_fields: patterns::sensitive(bundle),
             shows_values: bundle.get(VALUES_SHOWN).as_bool() == Some(true),
             is_off,
+            hides_all,
             origins,
             crds: Crds::among(documents.values().map(|document| &document.manifest)),
         });

@@ -13,12 +13,13 @@ use crate::timeouts::Deadline;
 pub async fn until_ready(
     session: &Session<'_>,
     written: Vec<(Key, Written)>,
+    rule: fn(&Json) -> Verdict,
     deadline: Deadline,
     inventory: &mut Inventory,
 ) {
     let wait = |(key, Written { object, live, baseline, .. })| async move {
         let wait = Wait { session, object: &object, deadline };
-        let outcome = wait.until_ready(&mut Some(live), &baseline, readiness::any_kind).await;
+        let outcome = wait.until_ready(&mut Some(live), &baseline, rule).await;
         (key, baseline, outcome)
     };
     for (key, baseline, outcome) in session.watching(written.into_iter().map(wait)).await {

@@ -27,8 +27,9 @@ pub fn add(files: &mut Files, revision: i64, integers: &[(Vec<Step>, i64)]) {
         true => r#"(include (print .Template.BasePath "/NOTES.txt") . | replace "<no value>" "")"#,
         false => r#""""#,
     };
-    let facts =
-        format!(r#"{{{{ dict "version" .Chart.Version "appVersion" .Chart.AppVersion "notes" {notes} | toJson }}}}"#);
+    let facts = format!(
+        r#"{{{{ dict "version" .Chart.Version "appVersion" .Chart.AppVersion "chart" .Chart "notes" {notes} | toJson }}}}"#
+    );
     files.0.extend([(FIRST.to_owned(), first.into()), (FACTS.to_owned(), facts.into())]);
 }
 

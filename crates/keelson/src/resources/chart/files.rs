@@ -12,40 +12,67 @@ use serde_json::json;
 use crate::object::meaning::digest;
 use crate::{Json, yaml};
 
-/// Helm's own limit is 100 MiB.
-const MOST_BYTES: u64 = 256 << 20;
+/// Helm's own limit, for a chart with all its subcharts.
+const MOST_BYTES: u64 = 100 << 20;
 const DEEPEST_SUBCHART: usize = 10;
 
 /// By path, with forward slashes.
 #[derive(Clone, Default)]
 pub struct Files(pub BTreeMap<String, Vec<u8>>);
 
+/// The bytes that have been read.
+#[derive(Default)]
+struct Room(u64);
+
+impl Room {
+    fn take(&mut self, bytes: u64) -> io::Result<()> {
+        self.0 = self.0.saturating_add(bytes);
+        match self.0 > MOST_BYTES {
+            true => Err(io::Error::other(format!("unpacked, it is larger than the limit of {} MiB", MOST_BYTES >> 20))),
+            false => Ok(()),
+        }
+    }
+}
+
 impl Files {
     /// From a directory or an archive.
     pub fn load(path: &Path) -> io::Result<Files> {
-        let mut files = Files::default();
+        let (mut files, room) = (Files::default(), &mut Room::default());
         if !path.is_dir() {
-            files.unpack("", &fs::read(path)?)?;
+            room.take(fs::metadata(path)?.len())?;
+            files.unpack("", &fs::read(path)?, &mut Room::default())?;
         } else if path.join("Chart.yaml").exists() {
             let rules = fs::read(path.join(".helmignore")).unwrap_or_default();
             let rules = String::from_utf8_lossy(&rules).trim_start_matches('\u{feff}').to_owned() + "\ntemplates/.?*";
-            files.read_directory(path, "", &rules.lines().filter_map(Rule::parse).collect::<io::Result<Vec<_>>>()?)?;
+            files.read_directory(
+                path,
+                "",
+                &rules.lines().filter_map(Rule::parse).collect::<io::Result<Vec<_>>>()?,
+                room,
+            )?;
         }
         // Helm would hold it against the unpacked subcharts too.
         files.0.remove(".helmignore");
         if files.0.contains_key("Chart.yaml") { Ok(files) } else { Err(io::Error::other("it has no Chart.yaml")) }
     }
 
-    pub fn read_directory(&mut self, directory: &Path, prefix: &str, rules: &[Rule]) -> io::Result<()> {
+    /// Every file below a directory.
+    pub fn read_all(directory: &Path) -> io::Result<Files> {
+        let mut files = Files::default();
+        files.read_directory(directory, "", &[], &mut Room::default()).map(|()| files)
+    }
+
+    fn read_directory(&mut self, directory: &Path, prefix: &str, rules: &[Rule], room: &mut Room) -> io::Result<()> {
         for entry in fs::read_dir(directory)? {
             let entry = entry?;
             let (path, name) = (entry.path(), format!("{prefix}{}", entry.file_name().to_string_lossy()));
             if rules.iter().any(|rule| rule.ignores(&name, path.is_dir())) {
                 continue;
             } else if path.is_dir() {
-                self.read_directory(&path, &format!("{name}/"), rules)?;
+                self.read_directory(&path, &format!("{name}/"), rules, room)?;
             } else if path.is_file() {
-                self.add(name, fs::read(path)?)?;
+                room.take(fs::metadata(&path)?.len())?;
+                self.add(name, fs::read(path)?, room)?;
             } else {
                 return Err(io::Error::other(format!("{name} is not a regular file")));
             }
@@ -53,9 +80,10 @@ impl Files {
         Ok(())
     }
 
-    fn unpack(&mut self, prefix: &str, archive: &[u8]) -> io::Result<()> {
-        for entry in tar::Archive::new(GzDecoder::new(archive).take(MOST_BYTES)).entries()? {
+    fn unpack(&mut self, prefix: &str, archive: &[u8], room: &mut Room) -> io::Result<()> {
+        for entry in tar::Archive::new(GzDecoder::new(archive).take(2 * MOST_BYTES)).entries()? {
             let mut entry = entry?;
+            room.take(entry.size().saturating_add(entry.path_bytes().len() as u64))?;
             if !entry.header().entry_type().is_file() {
                 continue;
             }
@@ -66,18 +94,18 @@ impl Files {
             let name = name.filter(stays_inside).ok_or_else(|| io::Error::other("it has a file outside the chart"))?;
             let mut bytes = Vec::new();
             entry.read_to_end(&mut bytes)?;
-            self.add(format!("{prefix}{name}"), bytes)?;
+            self.add(format!("{prefix}{name}"), bytes, room)?;
         }
         Ok(())
     }
 
-    fn add(&mut self, name: String, bytes: Vec<u8>) -> io::Result<()> {
+    fn add(&mut self, name: String, bytes: Vec<u8>, room: &mut Room) -> io::Result<()> {
         let is_subchart = |stem: &&str| within_chart(stem).strip_prefix("charts/").is_some();
         match name.strip_suffix(".tgz").filter(is_subchart) {
             Some(_) if name.matches("charts/").count() > DEEPEST_SUBCHART => {
                 Err(io::Error::other("its subcharts are nested too deeply"))
             }
-            Some(stem) => self.unpack(&format!("{stem}.unpacked/"), &bytes),
+            Some(stem) => self.unpack(&format!("{stem}.unpacked/"), &bytes, room),
             None => {
                 self.0.insert(name, bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).to_vec());
                 Ok(())
@@ -122,7 +150,7 @@ pub fn within_chart(mut path: &str) -> &str {
 }
 
 /// A line of `.helmignore`.
-pub struct Rule {
+struct Rule {
     pattern: Regex,
     is_negated: bool,
     needs_directory: bool,
@@ -188,6 +216,12 @@ mod tests {
         header.set_cksum();
         let mut archive = Vec::new();
         flate2::read::GzEncoder::new(&header.as_bytes()[..], Default::default()).read_to_end(&mut archive).unwrap();
-        assert!(Files::default().unpack("", &archive).unwrap_err().to_string().contains("outside the chart"));
+        assert!(
+            Files::default()
+                .unpack("", &archive, &mut Room::default())
+                .unwrap_err()
+                .to_string()
+                .contains("outside the chart")
+        );
     }
 }

@@ -1,22 +1,50 @@
 //! Runs `helm` with a scratch directory for its caches, and with no way to a cluster but the one that it is given.
 
-use std::env;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
 use tempfile::TempDir;
-use tfplugin::{Diagnostic, Result};
+use tfplugin::{Diagnostic, Result, Value};
 use tokio::process::Command;
+use tokio::sync::Mutex;
 
-use crate::live::Context;
+use crate::live::{Context, HelmSettings};
+use crate::program::janitor::{self, Leftover, Watch};
 use crate::program::{self, Failure};
 
-const HOW_TO_GET: &str = "kubernetes_chart needs Helm 3.13 or later. Install it as https://helm.sh/docs/intro/install/ says, \
-                          and put it in PATH or set helm_path in the provider block.";
+const HOW_TO_GET: &str = "Charts need Helm 3.13 or later. A release archive of Keelson has one. Otherwise install it as \
+                          https://helm.sh/docs/intro/install/ says, and put it in PATH or set helm_path in the provider block.";
 
 pub struct Helm {
     program: PathBuf,
+    /// The provider's.
+    registries: Value,
     /// Only its owner can enter it, and it goes with this value.
     scratch: TempDir,
+    _watch: Watch,
+}
+
+/// The one that a release archive has beside the provider.
+fn pinned() -> Option<PathBuf> {
+    Some(env::current_exe().and_then(fs::canonicalize).ok()?.with_file_name(install::helm_file_name()))
+        .filter(|it| it.is_file())
+}
+
+/// As Helm's file of logins names the registry of an `oci://` URL.
+fn registry_of(url: &str) -> &str {
+    match url.split_once("://").map_or(url, |(_, rest)| rest).split('/').next().unwrap_or_default() {
+        "docker.io" | "registry-1.docker.io" => "https://index.docker.io/v1/",
+        host => host,
+    }
+}
+
+pub struct Login<'a> {
+    pub url: &'a str,
+    pub username: &'a str,
+    pub password: &'a str,
 }
 
 impl Helm {
@@ -25,7 +53,9 @@ impl Helm {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let scratch = builder.prefix("keelson-helm-").tempdir().map_err(unwritable)?;
-        Ok(Helm { program: context.helm_path().unwrap_or_else(|| "helm".into()), scratch })
+        let HelmSettings { path, registries } = context.helm();
+        let _watch = janitor::watch(Leftover::Directory(scratch.path().to_owned()));
+        Ok(Helm { program: path.or_else(pinned).unwrap_or_else(|| "helm".into()), registries, scratch, _watch })
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -47,25 +77,71 @@ impl Helm {
         command
     }
 
-    pub async fn run(&self, command: &mut Command, input: &[u8], summary: &str) -> Result<String> {
-        program::run(command, input).await.map_err(|failure| match failure {
-            Failure::NotFound => Diagnostic::error("Helm is not installed")
-                .detail(format!("There is no program {:?}. {HOW_TO_GET}", self.program.display().to_string())),
-            Failure::Other(words) => {
-                let words = words.split("\nUse --debug flag").next().unwrap_or_default();
-                Diagnostic::error(summary).detail(words.trim_end())
-            }
+    fn logins(&self) -> impl Iterator<Item = Login<'_>> {
+        self.registries.items().iter().filter_map(|login| {
+            let text = |name| login.get(name).as_str();
+            Some(Login { url: text("url")?, username: text("username")?, password: text("password")? })
         })
     }
 
-    pub async fn major_version(&self) -> Result<u32> {
-        let version = self.run(self.command().args(["version", "--short"]), &[], "Helm does not work").await?;
-        let mut numbers = version.trim_start_matches('v').split('.').map(|number| number.parse::<u32>().ok());
-        let numbers = numbers.next().flatten().zip(numbers.next().flatten()).filter(|numbers| *numbers >= (3, 13));
-        numbers.map(|(major, _)| major).ok_or_else(|| {
-            Diagnostic::error("This Helm cannot be used").detail(format!("It is {:?}. {HOW_TO_GET}", version.trim()))
-        })
+    pub fn has_login_for(&self, url: &str) -> bool {
+        self.logins().any(|login| registry_of(login.url) == registry_of(url))
     }
+
+    /// Gives a command the provider's logins and `own`, which wins, in place of those from `helm registry login`.
+    pub fn use_logins(&self, command: &mut Command, own: Option<Login<'_>>) -> Result<()> {
+        let entry = |login: Login<'_>| {
+            let auth = BASE64_STANDARD.encode(format!("{}:{}", login.username, login.password));
+            (registry_of(login.url).to_owned(), json!({"auth": auth}))
+        };
+        let logins: BTreeMap<String, _> = self.logins().map(entry).chain(own.map(entry)).collect();
+        if logins.is_empty() {
+            return Ok(());
+        }
+        command.env("HELM_REGISTRY_CONFIG", self.path("registry.json"));
+        fs::write(self.path("registry.json"), json!({"auths": logins}).to_string()).map_err(unwritable)
+    }
+
+    pub async fn run(&self, command: &mut Command, input: &[u8], summary: &str) -> Result<String> {
+        program::run(command, input).await.map_err(|failure| self.explain(failure, summary, false))
+    }
+
+    /// For a command that reads a repository's index. Helm prints why that failed among its progress.
+    pub async fn download(&self, command: &mut Command, summary: &str) -> Result<()> {
+        program::run(command, &[]).await.map(drop).map_err(|failure| self.explain(failure, summary, true))
+    }
+
+    fn explain(&self, failure: Failure, summary: &str, has_causes_in_output: bool) -> Diagnostic {
+        let Failure::Other { words, output } = failure else {
+            return Diagnostic::error("Helm is not installed")
+                .detail(format!("There is no program {:?}. {HOW_TO_GET}", self.program.display().to_string()));
+        };
+        let words = words.split("\nUse --debug flag").next().unwrap_or_default().trim_end();
+        let causes = output.lines().filter(|line| has_causes_in_output && line.starts_with('\t')).map(str::trim);
+        Diagnostic::error(summary).detail(Vec::from_iter([words].into_iter().chain(causes)).join("\n"))
+    }
+
+    /// Such as `3.19.0`.
+    pub async fn version(&self) -> Result<String> {
+        static KNOWN: Mutex<BTreeMap<PathBuf, String>> = Mutex::const_new(BTreeMap::new());
+        let mut known = KNOWN.lock().await;
+        if let Some(version) = known.get(&self.program) {
+            return Ok(version.clone());
+        }
+        let said = self.run(self.command().args(["version", "--short"]), &[], "Helm does not work").await?;
+        let version = said.trim().trim_start_matches('v').split('+').next().unwrap_or_default();
+        let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
+        if numbers.next().flatten().zip(numbers.next().flatten()).is_none_or(|numbers| numbers < (3, 13)) {
+            let error = Diagnostic::error("This Helm cannot be used");
+            return Err(error.detail(format!("It is {:?}. {HOW_TO_GET}", said.trim())));
+        }
+        known.insert(self.program.clone(), version.to_owned());
+        Ok(version.to_owned())
+    }
+}
+
+pub fn major(version: &str) -> &str {
+    version.split('.').next().unwrap_or_default()
 }
 
 pub fn unwritable(error: std::io::Error) -> Diagnostic {

@@ -26,6 +26,14 @@ const KINDS: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRa
                      ClusterRole ClusterRoleBinding Role RoleBinding Service DaemonSet Pod ReplicationController \
                      ReplicaSet Deployment HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService";
 
+pub fn kind_order(kind: &str) -> (usize, &str) {
+    (KINDS.split(' ').position(|known| known == kind).unwrap_or(usize::MAX), kind)
+}
+
+pub fn weight(hook: &Json) -> i64 {
+    words(hook, "helm.sh/hook-weight").first().and_then(|weight| weight.parse().ok()).unwrap_or(0)
+}
+
 /// In the order in which they run, each with its place.
 #[derive(Default)]
 pub struct Hooks(Vec<(Json, String)>);
@@ -43,8 +51,7 @@ impl Hooks {
         }
         hooks.sort_by_cached_key(|(hook, _)| {
             let Address { kind, name, .. } = Address::of(hook);
-            let weight = words(hook, "helm.sh/hook-weight").first().and_then(|weight| weight.parse::<i64>().ok());
-            (weight.unwrap_or(0), name, KINDS.split(' ').position(|known| known == kind).unwrap_or(usize::MAX), kind)
+            (weight(hook), name, kind_order(&kind).0, kind)
         });
         Hooks(hooks)
     }
@@ -182,7 +189,8 @@ impl Runner<'_> {
         objects.until_established(&mut written, self.deadline).await?;
         let Written { object, live, baseline, .. } = written;
         let rule: fn(&Json) -> readiness::Verdict = match group_kind(hook) {
-            ("batch", "Job") => readiness::job,
+            // A queue may hold it suspended for a while.
+            ("batch", "Job") => readiness::completed_job,
             ("", "Pod") => |pod| readiness::pod(pod, &["Succeeded"]),
             _ => return Ok(()),
         };

@@ -5,6 +5,7 @@ use tfplugin::{Result, Value};
 
 use super::schema::text;
 use super::secrets;
+use super::write_only::has_digests;
 use crate::catalog::lifecycle::{CRD, NAMESPACE};
 use crate::manifest::content;
 use crate::object::Address;
@@ -55,7 +56,7 @@ impl Lookups<'_> {
         let mut has_supplied = false;
         for object in self.relay.misses() {
             if let Some((_, secret)) =
-                manifests.iter().find(|(key, it)| *key == Key::of_object(&object) && is_secret(it))
+                manifests.iter().find(|(key, it)| *key == Key::of_object(&object) && is_secret(it) && !has_digests(it))
             {
                 self.relay.supply(&object, content::body(content::of(secret), &object));
                 has_supplied = true;

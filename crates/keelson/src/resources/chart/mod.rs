@@ -3,10 +3,13 @@
 //! | | |
 //! |---|---|
 //! | `resource`, `schema` | The resource's steps as Terraform calls them, and its arguments |
+//! | `plan`, `apply`, `destroy` | Those steps |
 //! | `record`, `release` | What state says was rendered, and the rendering that a configuration asks for |
 //! | `redaction`, `origins`, `own_text` | Hides values and credentials in messages; which text of a rendering may be printed |
-//! | `values`, `source`, `files` | The inputs: merged values, and the chart's files from wherever they are |
+//! | `values`, `source`, `dependencies`, `files`, `crd_files` | The inputs: merged values, and the chart's files from wherever they are |
 //! | `helm`, `render`, `additions` | Running Helm, and the two templates that we add to its copy of the chart |
+//! | `postrender` | The user's program that edits what Helm has rendered |
+//! | `write_only` | State that has digests in place of the rendered text |
 //! | `renderings`, `lookups` | The runs for one install or upgrade, and what they find of the release's own objects |
 //! | `volatile`, `stand_ins`, `pending` | What a plan cannot know: values that are drawn anew or unknown, and what the same apply will bring |
 //! | `outlook` | What it can say all the same |
@@ -14,13 +17,18 @@
 //! | `install`, `hooks` | The order of an install or an upgrade |
 //! | `ownership` | Whether the release in the cluster is the one in state, so that hooks may run on it |
 //! | `view`, `repeated` | State as the engine and as the reader see it. Keeps a label that changes on every object out of the way |
-//! | `takeover` | Helm's own record of a release |
+//! | `history`, `takeover` | Helm's own records of a release, and the state that an import or a move makes of one |
 //!
 //! No diagnostic points at values or credentials: the CLI would print their expressions.
 
 mod additions;
+mod apply;
+mod crd_files;
+mod dependencies;
+mod destroy;
 mod files;
 mod helm;
+mod history;
 mod hooks;
 mod install;
 mod lookups;
@@ -29,6 +37,8 @@ mod outlook;
 mod own_text;
 mod ownership;
 mod pending;
+mod plan;
+mod postrender;
 mod record;
 mod redaction;
 mod release;
@@ -44,5 +54,6 @@ mod takeover;
 mod values;
 mod view;
 mod volatile;
+mod write_only;
 
 pub use resource::ChartResource;

@@ -5,10 +5,12 @@
 
 use std::collections::HashSet;
 
-use tfplugin::Value;
+use tfplugin::{Result, Value};
 
 use super::record::Record;
 use super::redaction::sensitive_texts;
+use super::values::Values;
+use crate::Json;
 use crate::resources::bundle::redaction::{HIDDEN, Origin, Origins, Redaction, VALUES_SHOWN};
 use crate::resources::bundle::{Rendered, Source};
 
@@ -47,6 +49,26 @@ pub fn with_other_secrets(config: &Value) -> Option<Value> {
     Some(config)
 }
 
+/// The values with others in place of the write-only ones, which may differ between a plan and its apply.
+pub fn with_other_write_only(config: &Value) -> Result<Values> {
+    fn alter(json: &mut Json, write_only: &Json) {
+        match (json, write_only) {
+            (Json::Object(members), Json::Object(own)) => {
+                members.iter_mut().for_each(|(name, it)| own.get(name).into_iter().for_each(|own| alter(it, own)));
+            }
+            (Json::Array(items), Json::Array(own)) => items.iter_mut().zip(own).for_each(|(it, own)| alter(it, own)),
+            (Json::String(text), Json::String(_)) => *text = altered(text, 1),
+            (json @ Json::Number(_), Json::Number(_)) => *json = json.as_i64().map_or(1, |number| number ^ 1).into(),
+            _ => {}
+        }
+    }
+    let mut values = Values::with_write_only(config)?;
+    alter(&mut values.merged, &Values::only_write_only(config)?.merged);
+    values.forget_overwritten_integers();
+    Ok(values)
+}
+
+#[derive(Default)]
 pub struct Evidence {
     /// Those of the chart's files, and of a rendering with none of the user's values and nothing to look up.
     pub public: Lines,
@@ -71,6 +93,10 @@ impl Evidence {
     }
 
     pub fn note(&self, record: &mut Record, source: &Source, notes: &str) {
+        if record.is_write_only() {
+            (record.origins, record.notes_origins, record.notes) = (String::new(), String::new(), Some(String::new()));
+            return;
+        }
         let letter = |line: &str| char::from(self.origin(line.trim()) as u8);
         record.origins = source.lines().iter().map(|line| letter(line)).collect();
         record.notes_origins = notes.lines().map(letter).collect();
@@ -107,7 +133,8 @@ pub fn rendered(chart: &Value, source: &Source) -> Rendered {
     let (record, lines) = (Record::of(chart), source.lines());
     let origins = from_letters(&record.origins, lines.len(), chart);
     let origins = Origins { lines, origins, otherwise: Origin::User, secrets: sensitive_texts(chart) };
-    Rendered { is_marked: record.marked, origins, named_at_random: record.named_at_random }
+    let hides_all = record.is_write_only();
+    Rendered { is_marked: record.marked, origins, named_at_random: record.named_at_random, hides_all }
 }
 
 /// The attribute `notes`. One word stands for a run of hidden lines.

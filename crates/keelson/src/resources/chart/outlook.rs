@@ -1,15 +1,19 @@
 //! What a chart's plan can say for certain, given several renderings of which any may be the one that is applied.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use tfplugin::{Call, Diagnostic, Instance, Result, Value};
 
+use super::helm::major;
 use super::record::{Record, values_digest};
 use super::repeated;
+use super::schema::flag;
 use super::values::{self, Values};
 use super::view::View;
 use super::volatile::blur;
-use crate::resources::bundle::{Contents, Documents, Engine, hooks, inventory, report, summary, text_diff};
+use crate::catalog::lifecycle;
+use crate::resources::bundle::{Contents, Document, Documents, Engine, hooks, inventory, report, summary, text_diff};
 
 pub struct Outlook<'a> {
     pub engine: &'a Engine,
@@ -24,7 +28,22 @@ impl Outlook<'_> {
         planned.set("hooks", View(self.engine).hooks(desired)?.listing());
         if let Some(occasion) = Record::of(desired).due {
             summary::add(planned, "Hooks that run", due_hooks(&contents.hooks, &occasion));
+            if flag(desired, "atomic") {
+                let hooks = match self.prior.value.is_null() {
+                    true => due_hooks(&contents.hooks, "delete"),
+                    false => due_hooks(&self.engine.sources.contents(&self.prior.value)?.hooks, "rollback"),
+                };
+                summary::add(planned, "Hooks that run if it fails", hooks);
+            }
+            let may_expire = |it: &&Arc<Document>| lifecycle::time_to_live(it.manifest.outline()).is_some();
+            let jobs = contents.documents.values().filter(may_expire).filter(|_| !self.prior.value.is_null());
+            summary::add(
+                planned,
+                "Jobs that run again if they have expired",
+                jobs.map(|it| it.key.describe()).collect(),
+            );
         }
+        summary::add(planned, "Helm", helm_lines(&self.prior.value, desired));
         summary::add(planned, "Values that change", changed_values(&self.prior.value, desired));
         Ok(())
     }
@@ -89,24 +108,20 @@ fn share_texts(plans: [&mut Value; 3]) {
     }
 }
 
-/// A warning binds nothing, so it can say what `changes` cannot.
-pub fn warn_of_expected(call: &Call, release: &str, cause: &str, summary: &str) {
+/// A warning binds nothing, so it can say what `changes` cannot. `summary` has the lines that are certain.
+pub fn warn_of_unknown(call: &Call, release: &str, paragraphs: &[String], summary: &str) {
     // A heading whose lines have all gone.
     let lines: Vec<&str> = summary.lines().collect();
     let has_lines = |index: usize| lines.get(index + 1).is_some_and(|next| next.starts_with(' '));
     let kept = lines.iter().enumerate().filter(|(index, line)| line.starts_with(' ') || has_lines(*index));
-    let summary: String = kept.map(|(_, line)| format!("  {line}\n")).collect();
-    if !summary.is_empty() {
-        let warning =
-            Diagnostic::warning(format!("Part of the plan for the release {release} is known only after apply"));
-        call.report(
-            warning.detail(format!("{cause} Apart from that, these changes are expected:\n\n{}", summary.trim_end())),
-        );
-    }
+    let summary: String = kept.map(|(_, line)| format!("\n  {line}")).collect();
+    let expected = (!summary.is_empty()).then(|| format!("Whatever they turn out to be, this is expected:\n{summary}"));
+    let warning = Diagnostic::warning(format!("Part of the plan for the release {release} is known only after apply"));
+    call.report(warning.detail(Vec::from_iter(paragraphs.iter().cloned().chain(expected)).join("\n\n")));
 }
 
 /// By their keys, which are known even where a name is not.
-fn due_hooks(all: &Documents, occasion: &str) -> Vec<String> {
+pub fn due_hooks(all: &Documents, occasion: &str) -> Vec<String> {
     let of_event = |event: String| {
         let due = all.values().filter(|hook| hooks::events(hook.manifest.outline()).contains(&event));
         let (running, others): (Vec<_>, Vec<_>) =
@@ -120,6 +135,22 @@ fn due_hooks(all: &Documents, occasion: &str) -> Vec<String> {
     ["pre", "post"].into_iter().filter_map(|when| of_event(format!("{when}-{occasion}"))).collect()
 }
 
+/// What a reviewer should know of Helm's own part.
+pub fn helm_lines(prior: &Value, desired: &Value) -> Vec<String> {
+    let (before, after, mut lines) = (Record::of(prior), Record::of(desired), Vec::new());
+    if before.helm_outside {
+        lines.push(format!("Revision {} was made outside this state, and is undone.", before.last_seen_revision()));
+    }
+    if let Some((old, new)) = before.helm_version.zip(after.helm_version)
+        && major(&old) != major(&new)
+    {
+        lines.push(format!(
+            "Helm {new} renders this upgrade, and Helm {old} rendered the last. That alone may change objects."
+        ));
+    }
+    lines
+}
+
 /// Their paths. None after an import, since state then lacks the values.
 fn changed_values(prior: &Value, desired: &Value) -> Vec<String> {
     if !Values::of(prior).is_ok_and(|values| values_digest(&values.merged) == Record::of(prior).values)
@@ -129,7 +160,7 @@ fn changed_values(prior: &Value, desired: &Value) -> Vec<String> {
     }
     // After a comma, a value of `set_sensitive` would be read as a path.
     let [old, new] = [prior, desired].map(|chart| {
-        let plain = Value::object(["values", "set"].map(|name| (name, chart.get(name).clone())));
+        let plain = Value::object(["values", "set", "set_list"].map(|name| (name, chart.get(name).clone())));
         Values::of(&plain).map(|values| values.merged).unwrap_or_default()
     });
     let mut paths: BTreeSet<String> = values::differing_paths("", &old, &new).into_iter().collect();

@@ -10,9 +10,9 @@ use tfplugin::{Call, Diagnostic, Value};
 use super::files::Files;
 use super::schema::text;
 use super::values::{self, Values};
-use super::{own_text, source};
+use super::{own_text, source, write_only};
 use crate::Json;
-use crate::live::{Redaction, Secrets};
+use crate::live::{Context, Redaction, Secrets};
 use crate::manifest::content;
 use crate::object::members;
 use crate::object::secret::is_secret;
@@ -31,8 +31,12 @@ pub fn sensitive_texts(chart: &Value) -> Secrets {
 }
 
 /// Keeps credentials and `set_sensitive` out of all that the call says.
-pub fn hide_inputs(call: &Call, chart: &Value) {
+pub fn hide_inputs(context: &Context, call: &Call, chart: &Value) {
     Redaction::of(call).hide(|secrets| {
+        Values::only_write_only(chart).iter().for_each(|values| secrets.add(&values.merged));
+        for login in context.helm().registries.items() {
+            secrets.add(&login.get("password").as_str().into());
+        }
         secrets.extend(sensitive_texts(chart));
         secrets.add(&source::credentials(chart).into());
     });
@@ -47,7 +51,10 @@ pub fn quoting_no_values(error: Diagnostic, values: &Values, files: &Files, char
             .map(|pattern| Regex::new(pattern).expect("the patterns are valid"))
     });
     let [quotation, word] = &*PATTERNS;
-    if chart.get(VALUES_SHOWN).as_bool() == Some(true) && sensitive_texts(chart).is_empty() {
+    if chart.get(VALUES_SHOWN).as_bool() == Some(true)
+        && sensitive_texts(chart).is_empty()
+        && !write_only::is_used(chart)
+    {
         return error;
     }
     let strings = values::strings("", &values.merged);

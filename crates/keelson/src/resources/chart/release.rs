@@ -2,18 +2,22 @@
 
 use tfplugin::{Call, Diagnostic, Result, Value};
 
+use super::crd_files::CrdFiles;
 use super::files::Files;
 use super::helm::Helm;
+use super::history::revisions;
 use super::record::{Record, values_digest};
 use super::redaction::quoting_no_values;
-use super::renderings::Renderings;
+use super::renderings::{Rendered, Renderings};
 use super::schema::{flag, text};
 use super::source::{self, Source};
 use super::stand_ins::{self, StandIns};
 use super::values::{self, Values};
-use super::{origins, secrets, takeover};
+use super::view::{View, show_record};
+use super::{dependencies, origins, postrender, secrets, takeover, write_only};
 use crate::live::Session;
-use crate::resources::bundle::Engine;
+use crate::resources::bundle::{Engine, TIMEOUT};
+use crate::timeouts::Deadline;
 
 /// The attributes that come from a rendering, beside `version` and those that print a part of `record`.
 pub const RENDERED: [&str; 5] = ["yaml", "record", "revision", "chart_version", "app_version"];
@@ -23,14 +27,46 @@ pub enum Release {
     Unknown,
     /// The one in state, with this record.
     Same(Box<Record>),
-    /// The attributes from several renderings. The first is applied, and the others show what a plan cannot know.
-    New(Vec<Value>),
+    /// The first rendering is applied, and the others show what a plan cannot know.
+    New(Rendered),
     /// Values are unknown. These are whole states, each with stand-ins for them.
     Expected {
         outcomes: Vec<Value>,
         /// Whether the real one will have all that they agree on.
         are_complete: bool,
     },
+}
+
+impl Release {
+    /// The state that a configuration asks for, and then as each further rendering has it.
+    pub fn states(&self, prior: &Value, config: &Value) -> (Value, Vec<Value>) {
+        let unknown = || with_rendering(config, &Value::Unknown);
+        match self {
+            Release::Unknown | Release::Expected { .. } => (unknown(), Vec::new()),
+            Release::New(rendered) => {
+                let mut states = rendered.states.iter().map(|rendering| with_rendering(config, rendering));
+                (states.next().unwrap_or_else(unknown), states.collect())
+            }
+            Release::Same(record) => {
+                let mut desired = with_rendering(config, prior);
+                record.store(&mut desired);
+                show_record(&mut desired);
+                (desired, Vec::new())
+            }
+        }
+    }
+}
+
+/// `chart` with the attributes that come from a rendering, and no write-only values.
+pub fn with_rendering(chart: &Value, rendering: &Value) -> Value {
+    let mut chart = chart.clone();
+    RENDERED.iter().for_each(|name| chart.set(name, rendering.get(name).clone()));
+    write_only::ARGUMENTS.iter().for_each(|(name, _)| chart.set(name, Value::Null));
+    if chart.get("version").is_null() {
+        chart.set("version", rendering.get("chart_version").clone());
+    }
+    show_record(&mut chart);
+    chart
 }
 
 pub struct Request<'a> {
@@ -47,7 +83,12 @@ pub struct Request<'a> {
 
 impl Request<'_> {
     pub async fn release(&self) -> Result<Release> {
+        let operation = if self.prior.is_null() { "create" } else { "update" };
+        let deadline = Deadline::start(self.config.get("timeouts").at(0), operation, TIMEOUT);
         tokio::select! {
+            () = tokio::time::sleep_until(deadline.at) => {
+                Err(Diagnostic::error("The chart was not fetched and rendered in time").detail(deadline.advice()))
+            }
             release = Box::pin(self.decide()) => release,
             () = self.call.stopped() => Err(Diagnostic::error("Interrupted")),
         }
@@ -56,19 +97,25 @@ impl Request<'_> {
     async fn decide(&self) -> Result<Release> {
         let Request { engine, call, prior, config, is_plan, .. } = *self;
         let is_known = |name: &&str| config.get(name).is_wholly_known();
-        let inputs = ["name", "namespace", "skip_crds", "chart", "repository", "version"];
-        if !inputs.iter().all(is_known) {
+        let inputs =
+            ["name", "namespace", "skip_crds", "chart", "repository", "version", "dependency_update", postrender::NAME];
+        let revisions = write_only::ARGUMENTS.map(|(_, revision)| revision);
+        if !inputs.iter().chain(&revisions).all(is_known) {
             return Ok(Release::Unknown);
         }
-        let is_reachable = source::ARGUMENTS.iter().all(is_known) && !engine.context.is_unknown();
+        let is_reachable = source::ARGUMENTS.iter().all(is_known)
+            && !engine.context.is_unknown()
+            && engine.context.helm().registries.is_wholly_known();
+        let is_write_only = write_only::is_used(config);
         if !values::ARGUMENTS.iter().all(is_known) {
-            let expected = if is_reachable { Box::pin(self.expected()).await } else { None };
+            let expected = if is_reachable && !is_write_only { Box::pin(self.expected()).await } else { None };
             return Ok(expected.unwrap_or(Release::Unknown));
         }
         let (values, mut record, source) = (Values::of(config)?, Record::of(prior), Source::of(config));
         origins::reconsider(&mut record, prior, config);
         let has_same_values = record.values == values_digest(&values.merged)
-            && (self.renders_values_like(prior) || !record.outlines.is_empty());
+            && (self.renders_values_like(prior) || !record.outlines.is_empty() && !is_write_only)
+            && self.can_use_stored_rendering()?;
         let is_unchanged = has_same_values && self.has_source_of(prior);
         if is_unchanged && !matches!(source, Source::Local(_)) {
             return Ok(Release::Same(record.into()));
@@ -78,7 +125,7 @@ impl Request<'_> {
         }
 
         let helm = Helm::new(&engine.context)?;
-        let files = match source.fetch(&helm, config, self.version()).await {
+        let mut files = match source.fetch(&helm, config, self.version()).await {
             Ok(files) => files,
             // A destroy makes an ordinary plan first.
             Err(error) if is_unchanged => {
@@ -95,6 +142,10 @@ impl Request<'_> {
             return Ok(Release::Same(Record { files: digest, outlines: Vec::new(), ..record }.into()));
         }
 
+        let needed = write_only::ARGUMENTS.map(|(argument, _)| argument).into_iter().chain(["patch", "exclude"]);
+        if is_write_only && !needed.into_iter().all(|name| is_known(&name)) {
+            return Ok(Release::Unknown);
+        }
         let connect = async {
             let session = Session::open(&engine.context, call)?;
             session.version().await.map(|_| session)
@@ -104,12 +155,38 @@ impl Request<'_> {
             Err(_) if is_plan => return Ok(Release::Unknown),
             Err(error) => return Err(error),
         };
-        let (record, revision) = self.next_record(&record, files.digest());
+        let (record, revision) = self.next_record(&record, digest, helm.version().await?);
         let record = Record { values: values_digest(&values.merged), ..record };
-        let stored = self.stored_rendering(&record);
-        let rendered = self.renderings(&session, &helm, &files, record, revision).all(stored).await;
+        let (stored, crd_files) = (self.stored_rendering(&record), self.complete(&helm, &mut files).await?);
+        let rendered = self.renderings(&session, &helm, (&files, &crd_files), record, revision).all(stored).await;
+        let values = Values::with_write_only(config)?;
         let rendered = rendered.map_err(|error| quoting_no_values(error, &values, &files, config))?;
         Ok(rendered.map_or(Release::Unknown, Release::New))
+    }
+
+    /// Adds the dependencies that have to be downloaded, and reads the `crds/` of all.
+    async fn complete(&self, helm: &Helm, files: &mut Files) -> Result<CrdFiles> {
+        if flag(self.config, "dependency_update") {
+            dependencies::add_remote(helm, files).await?;
+        }
+        Ok(CrdFiles::of(files))
+    }
+
+    /// False if the apply needs text that `yaml` in state no longer has.
+    fn can_use_stored_rendering(&self) -> Result<bool> {
+        let Request { engine, prior, config, .. } = *self;
+        let are_same = |names: &[&str]| names.iter().all(|name| prior.get(name) == config.get(name));
+        if !engine.sources.get(text(prior, "yaml"))?.is_patched {
+            return Ok(true);
+        }
+        let (record, is_patched_alike) = (Record::of(prior), are_same(&["patch", "exclude"]));
+        if !record.is_write_only() {
+            return Ok(is_patched_alike);
+        }
+        let has_nothing_to_write = flag(prior, "complete") && record.due.is_none() && !View(engine).has_drift(prior)?;
+        Ok(is_patched_alike
+            && has_nothing_to_write
+            && are_same(&["field_manager", "ignore_fields", "sensitive_fields"]))
     }
 
     /// Helm's record lacks a chart's subcharts, so only a rendering shows whether local files have been edited since.
@@ -118,8 +195,12 @@ impl Request<'_> {
         let compare = async {
             let (session, revision) =
                 (Session::open(&engine.context, call)?, prior.get("revision").as_int().unwrap_or(1));
-            let renderings = self.renderings(&session, helm, files, Record::default(), revision);
-            let states = Renderings { is_plan: false, ..renderings }.all(None).await?.unwrap_or_default();
+            let (due, helm_version) = ((revision > 1).then(|| "upgrade".to_owned()), Some(helm.version().await?));
+            let (record, mut files) = (Record { due, helm_version, ..Record::default() }, files.clone());
+            let crd_files = self.complete(helm, &mut files).await?;
+            let renderings = self.renderings(&session, helm, (&files, &crd_files), record, revision);
+            let rendered = Renderings { is_plan: false, ..renderings }.all(None).await?;
+            let states = rendered.map(|rendered| rendered.states).unwrap_or_default();
             let manifests = |chart| secrets::manifests(engine, chart, text(config, "namespace"));
             let all = states.iter().map(manifests).collect::<Result<Vec<_>>>()?;
             let Some((first, others)) = all.split_first() else { return Ok(false) };
@@ -134,7 +215,15 @@ impl Request<'_> {
         let Request { earlier: prior, config, .. } = *self;
         let is_same_chart = text(prior, "chart").rsplit('/').next() == text(config, "chart").rsplit('/').next();
         let is_resolved = is_same_chart && ["", text(prior, "version")].contains(&text(config, "version"));
-        prior.get("chart_version").as_text().filter(|_| is_resolved).or(config.get("version").as_text())
+        // A registry knows a chart by its tag, which need not be spelled as the chart's own version.
+        let wanted = text(config, "version").trim_start_matches('v');
+        let is_exact =
+            wanted.split('.').count() >= 3 && wanted.split(['.', '-', '+']).take(3).all(|it| it.parse::<u64>().is_ok());
+        prior
+            .get("chart_version")
+            .as_text()
+            .filter(|_| is_resolved && !(is_exact && !wanted.contains(' ')))
+            .or(config.get("version").as_text())
     }
 
     /// With stand-ins for the values that are unknown. Whatever fails is left to the apply, which has the real ones.
@@ -142,17 +231,19 @@ impl Request<'_> {
         let Request { engine, call, prior, config, .. } = *self;
         let (source, session) = (Source::of(config), Session::open(&engine.context, call).ok()?);
         let helm = Helm::new(&engine.context).ok()?;
-        let files = source.fetch(&helm, config, self.version()).await.ok()?;
+        let mut files = source.fetch(&helm, config, self.version()).await.ok()?;
+        let digest = files.digest();
+        let crd_files = self.complete(&helm, &mut files).await.ok()?;
         let StandIns { configs, mut are_complete } = stand_ins::of(config, prior, &files);
-        let (record, revision) = self.next_record(&Record::of(prior), files.digest());
-        let renderings = self.renderings(&session, &helm, &files, record, revision);
+        let (record, revision) = self.next_record(&Record::of(prior), Some(digest.clone()), helm.version().await.ok()?);
+        let renderings = self.renderings(&session, &helm, (&files, &crd_files), record, revision);
         let mut outcomes = renderings.with_stand_ins(&configs).await.ok()??;
         // Of one outcome, nothing tells which lines depend on the value.
         are_complete &= outcomes.succeeded > 2;
 
         // The values may turn out to be those in state, and then there is no upgrade.
         let stored = Record::of(prior);
-        let has_same_files = stored.files.as_ref().map_or(self.has_source_of(prior), |it| *it == files.digest());
+        let has_same_files = stored.files.as_ref().map_or(self.has_source_of(prior), |it| *it == digest);
         let is_as_stored =
             |config: &Value| Values::of(config).is_ok_and(|it| values_digest(&it.merged) == stored.values);
         if has_same_files && are_complete && configs.iter().any(is_as_stored) {
@@ -162,23 +253,29 @@ impl Request<'_> {
     }
 
     /// The record and the revision of a new rendering, but for its values.
-    fn next_record(&self, stored: &Record, files: String) -> (Record, i64) {
+    fn next_record(&self, stored: &Record, files: Option<String>, helm_version: String) -> (Record, i64) {
         let is_install = self.prior.is_null() || stored.due.as_deref() == Some("install");
+        let salt = match write_only::is_used(self.config) {
+            true if stored.is_write_only() => stored.salt.clone(),
+            true => format!("{:032x}", fastrand::u128(..)),
+            false => String::new(),
+        };
         let due = Some(if is_install { "install" } else { "upgrade" }.to_owned());
-        let record = Record { files: Some(files), due, outlines: Vec::new(), marked: true, ..stored.clone() };
-        (record, if is_install { 1 } else { self.prior.get("revision").as_int().unwrap_or(1).saturating_add(1) })
+        let helm_version = Some(helm_version);
+        let record = Record { files, due, outlines: Vec::new(), marked: true, helm_version, salt, ..stored.clone() };
+        (record, revisions::next(self.prior))
     }
 
     fn renderings<'r>(
         &'r self,
         session: &'r Session<'r>,
         helm: &'r Helm,
-        files: &'r Files,
+        (files, crd_files): (&'r Files, &'r CrdFiles),
         record: Record,
         revision: i64,
     ) -> Renderings<'r> {
         let Request { engine, prior, earlier, config, is_plan, .. } = *self;
-        Renderings { engine, session, helm, files, prior, earlier, config, is_plan, record, revision }
+        Renderings { engine, session, helm, files, crd_files, prior, earlier, config, is_plan, record, revision }
     }
 
     /// What an earlier install of the same chart and values has rendered. Its passwords may be in use.
@@ -187,11 +284,12 @@ impl Request<'_> {
         let is_same = stored.values == record.values
             // With no digest, the release was taken over from Helm, and has stayed on that version of a remote chart.
             && stored.files.as_ref().map_or_else(|| self.has_source_of(earlier), |files| Some(files) == record.files.as_ref())
-            && self.renders_values_like(earlier);
+            && self.renders_values_like(earlier)
+            && !self.engine.sources.get(text(earlier, "yaml")).is_ok_and(|source| source.is_patched);
         let mut rendering = is_same.then(|| Value::object(RENDERED.map(|name| (name, earlier.get(name).clone()))))?;
-        rendering.set("revision", 1_i64);
-        let Record { origins, notes, notes_origins, named_at_random, .. } = stored;
-        let mut record = Record { origins, notes, notes_origins, named_at_random, ..record.clone() };
+        rendering.set("revision", revisions::next(self.prior));
+        let Record { origins, notes, notes_origins, named_at_random, helm_version, .. } = stored;
+        let mut record = Record { origins, notes, notes_origins, named_at_random, helm_version, ..record.clone() };
         origins::reconsider(&mut record, earlier, self.config);
         record.store(&mut rendering);
         Some(rendering)
@@ -201,7 +299,10 @@ impl Request<'_> {
     /// stop Helm from printing it as 1e+06.
     fn renders_values_like(&self, state: &Value) -> bool {
         let integers = |chart| Values::of(chart).ok().map(|values| values.large_integers());
-        flag(state, "skip_crds") == flag(self.config, "skip_crds") && integers(state) == integers(self.config)
+        let others = write_only::ARGUMENTS.map(|(_, revision)| revision).into_iter().chain([postrender::NAME]);
+        flag(state, "skip_crds") == flag(self.config, "skip_crds")
+            && integers(state) == integers(self.config)
+            && others.into_iter().all(|name| state.get(name) == self.config.get(name))
     }
 
     fn has_source_of(&self, state: &Value) -> bool {

@@ -1,31 +1,31 @@
 //! One run of `helm template`. Helm reads the cluster through a relay, so `lookup` and the capabilities are real.
 
-use std::collections::BTreeSet;
 use std::fs;
 
 use cluster::{ApiResource, Relay};
-use tfplugin::{Diagnostic, Result};
+use tfplugin::{Diagnostic, Result, Value};
 
-use super::additions;
-use super::files::{Files, within_chart};
-use super::helm::{Helm, unwritable};
+use super::crd_files::{CrdFiles, is_crd_file};
+use super::files::Files;
+use super::helm::{self, Helm, unwritable};
+use super::schema::{flag, text};
 use super::values::Values;
-use crate::catalog::lifecycle;
-use crate::object::Address;
-use crate::object::key::Key;
-use crate::resources::bundle::FROM_CRDS;
-use crate::{Json, yaml};
+use super::{additions, postrender, write_only};
+use crate::Json;
+use crate::resources::bundle::Sources;
 
 const FAILED: &str = "Helm cannot render the chart";
 
 pub struct Renderer<'a> {
     pub helm: &'a Helm,
-    pub major_version: u32,
+    pub helm_version: &'a str,
     pub relay: &'a Relay,
-    pub name: &'a str,
-    pub namespace: &'a str,
+    pub sources: &'a Sources,
+    pub crd_files: &'a CrdFiles,
+    /// For all but its values.
+    pub config: &'a Value,
     pub revision: i64,
-    pub skip_crds: bool,
+    pub is_upgrade: bool,
 }
 
 #[derive(Clone, Default)]
@@ -33,7 +33,7 @@ pub struct Rendering {
     pub yaml: String,
     /// The kinds that `crds/` defines.
     pub kinds: Vec<ApiResource>,
-    /// `version`, `appVersion` and `notes`.
+    /// `version`, `appVersion`, `notes`, and all of `Chart.yaml` as `chart`.
     pub facts: Json,
 }
 
@@ -43,24 +43,19 @@ impl Rendering {
     }
 }
 
-fn defined_kinds(definition: &Json) -> Vec<ApiResource> {
-    let name = |name: &str| definition["spec"]["names"][name].as_str().unwrap_or_default().to_owned();
-    let namespaced = definition["spec"]["scope"] == "Namespaced";
-    let kind = |api_version| ApiResource { api_version, kind: name("kind"), plural: name("plural"), namespaced };
-    lifecycle::defined_versions(definition).into_iter().map(kind).collect()
-}
-
-/// The kinds in every `crds/`, even that of a subchart which the values turn off.
-pub fn kinds_on_offer(files: &Files) -> Vec<ApiResource> {
-    let texts = files.texts().filter(|(name, _)| within_chart(name).starts_with("crds/"));
-    texts
-        .flat_map(|(_, text)| yaml::documents(text).unwrap_or_default())
-        .flat_map(|it| defined_kinds(&it.object))
-        .collect()
-}
-
 impl Renderer<'_> {
-    pub async fn render(&self, mut files: Files, values: &Values) -> Result<Rendering> {
+    /// What is to be applied.
+    pub async fn render(&self, files: Files, values: &Values) -> Result<Rendering> {
+        let mut rendering = self.template(files, values, !flag(self.config, "skip_crds")).await?;
+        rendering.yaml = postrender::apply(self.config, rendering.yaml).await?;
+        if write_only::is_used(self.config) {
+            rendering.yaml = write_only::patched(self.sources, self.config, &rendering.yaml)?;
+        }
+        Ok(rendering)
+    }
+
+    /// What Helm alone gives.
+    pub async fn template(&self, mut files: Files, values: &Values, has_crds: bool) -> Result<Rendering> {
         let directory = tempfile::tempdir_in(self.helm.path("")).map_err(unwritable)?;
         let (chart, output) = (directory.path().join("chart"), directory.path().join("output"));
         additions::add(&mut files, self.revision, &values.integers);
@@ -70,42 +65,30 @@ impl Renderer<'_> {
         command.env("HELM_KUBEAPISERVER", self.relay.url()).env("KUBECACHEDIR", directory.path().join("cache"));
         command.args(["template", "--dry-run=server", "--disable-openapi-validation", "--values=-"]);
         // Without it, Helm 3 adds every API version that it has ever heard of to the cluster's.
-        command.args((self.major_version == 3).then_some("--validate"));
-        command.args((self.revision > 1).then_some("--is-upgrade"));
-        command.args((!self.skip_crds).then_some("--include-crds"));
+        command.args((helm::major(self.helm_version) == "3").then_some("--validate"));
+        command.args(self.is_upgrade.then_some("--is-upgrade"));
+        command.args(has_crds.then_some("--include-crds"));
         // What Helm prints it first holds against the cluster, which may not have the kinds yet, or has the objects.
         command.arg("--output-dir").arg(&output);
-        command.arg(format!("--namespace={}", self.namespace)).args(["--", self.name]).arg(&chart);
+        command
+            .arg(format!("--namespace={}", text(self.config, "namespace")))
+            .args(["--", text(self.config, "name")])
+            .arg(&chart);
         let run = self.helm.run(&mut command, values.document().as_bytes(), FAILED).await;
         run.map_err(|error| Diagnostic { detail: error.detail.replace(self.relay.url(), ""), ..error })?;
 
-        let mut rendered = Files::default();
-        if let Some(root) = fs::read_dir(&output).map_err(unwritable)?.next() {
-            rendered.read_directory(&root.map_err(unwritable)?.path(), "", &[]).map_err(unwritable)?;
+        let mut written = match fs::read_dir(&output).map_err(unwritable)?.next() {
+            Some(root) => root.and_then(|root| Files::read_all(&root.path())).map_err(unwritable)?,
+            None => Files::default(),
+        };
+        let facts = written.document(additions::FACTS);
+        written.0.remove(additions::FACTS);
+        let (mut yaml, kinds) = self.crd_files.chosen(&written)?;
+        for (_, bytes) in written.0.iter().filter(|(name, _)| !is_crd_file(name)) {
+            let text = String::from_utf8_lossy(bytes);
+            yaml += text.strip_suffix('\n').unwrap_or(&text);
+            yaml.push('\n');
         }
-        assemble(rendered)
+        Ok(Rendering { yaml, kinds, facts })
     }
-}
-
-fn assemble(mut rendered: Files) -> Result<Rendering> {
-    let mut rendering = Rendering { facts: rendered.document(additions::FACTS), ..Rendering::default() };
-    rendered.0.remove(additions::FACTS);
-    let mut definitions = BTreeSet::new();
-    for (name, bytes) in &rendered.0 {
-        let text = String::from_utf8_lossy(bytes);
-        if !within_chart(name).starts_with("crds/") {
-            rendering.yaml += &format!("{}\n", text.strip_suffix('\n').unwrap_or(&text));
-            continue;
-        }
-        let documents = yaml::documents(&text)
-            .map_err(|error| Diagnostic::error(FAILED).detail(format!("{name} is not valid, near {error}.")))?;
-        for yaml::Document { object, .. } in documents {
-            // Subcharts may bring the same one. Helm keeps the first too.
-            if definitions.insert(Key::of(&Address::of(&object))) {
-                rendering.yaml += &format!("---\n# Source: {FROM_CRDS}\n{object}\n");
-                rendering.kinds.extend(defined_kinds(&object));
-            }
-        }
-    }
-    Ok(rendering)
 }

@@ -1,19 +1,23 @@
 //! The runs of Helm for one install or upgrade: the rendering that is applied, and those that it is compared with.
 
-use cluster::Relay;
+use cluster::{ApiResource, Relay};
 use futures_util::future::join_all;
+use serde_json::json;
 use tfplugin::{Result, Value};
 
+use super::crd_files::CrdFiles;
 use super::files::Files;
 use super::helm::Helm;
+use super::history::format;
 use super::lookups::Lookups;
 use super::origins::{self, Evidence, Lines};
 use super::record::{Record, values_digest};
 use super::redaction::printable_notes;
-use super::render::{Renderer, Rendering, kinds_on_offer};
+use super::render::{Renderer, Rendering};
 use super::schema::{flag, text};
 use super::values::Values;
-use super::{own_text, pending, secrets, volatile};
+use super::{own_text, pending, postrender, secrets, volatile};
+use crate::Json;
 use crate::decision::Phase;
 use crate::live::Session;
 use crate::object::Address;
@@ -26,6 +30,7 @@ pub struct Renderings<'a> {
     pub session: &'a Session<'a>,
     pub helm: &'a Helm,
     pub files: &'a Files,
+    pub crd_files: &'a CrdFiles,
     pub prior: &'a Value,
     /// `prior`, or in a replacement the predecessor's state.
     pub earlier: &'a Value,
@@ -34,6 +39,14 @@ pub struct Renderings<'a> {
     pub is_plan: bool,
     pub record: Record,
     pub revision: i64,
+}
+
+#[derive(Clone)]
+pub struct Rendered {
+    /// The attributes of each rendering, of which the first is to be applied.
+    pub states: Vec<Value>,
+    /// The members `chart` and `info.notes` of Helm's release, unless the rendering is the one in state.
+    pub like: Json,
 }
 
 pub struct Outcomes {
@@ -53,8 +66,7 @@ impl Renderings<'_> {
 
     /// `None` if the rendering depends on what the same apply will bring.
     async fn renderer<'r>(&'r self, relay: &'r Relay) -> Result<Option<Renderer<'r>>> {
-        let Renderings { session, helm, files, prior, earlier, config, revision, .. } = *self;
-        let major_version = helm.major_version().await?;
+        let Renderings { engine, session, helm, files, crd_files, prior, earlier, config, revision, .. } = *self;
         if self.may_wait()
             && (prior.is_null() && pending::awaits_anything(session, files)
                 || prior.is_null() && flag(earlier, "complete") && pending::looks_up_what_is_remade(files)
@@ -62,19 +74,32 @@ impl Renderings<'_> {
         {
             return Ok(None);
         }
-        let (name, namespace, skip_crds) = (text(config, "name"), text(config, "namespace"), flag(config, "skip_crds"));
         self.lookups(relay).mark_own_objects()?;
         // Helm applies `crds/` before it renders.
-        relay.announce(if skip_crds { Vec::new() } else { kinds_on_offer(files) });
-        Ok(Some(Renderer { helm, major_version, relay, name, namespace, revision, skip_crds }))
+        relay.announce(self.kinds_on_offer());
+        let helm_version = self.record.helm_version.as_deref().unwrap_or_default();
+        let is_upgrade = self.record.due.as_deref() == Some("upgrade");
+        Ok(Some(Renderer {
+            helm,
+            helm_version,
+            relay,
+            sources: &engine.sources,
+            crd_files,
+            config,
+            revision,
+            is_upgrade,
+        }))
     }
 
-    /// The attributes of each rendering, of which the first is to be applied. An install reuses the `stored` one. `None` if
-    /// the plan cannot know them.
-    pub async fn all(&self, stored: Option<Value>) -> Result<Option<Vec<Value>>> {
+    fn kinds_on_offer(&self) -> Vec<ApiResource> {
+        if flag(self.config, "skip_crds") { Vec::new() } else { self.crd_files.kinds() }
+    }
+
+    /// An install reuses the `stored` rendering. `None` if the plan cannot know them.
+    pub async fn all(&self, stored: Option<Value>) -> Result<Option<Rendered>> {
         let relay = &self.session.relay().await?;
         let Some(renderer) = self.renderer(relay).await? else { return Ok(None) };
-        Ok(self.render(&renderer, stored).await?.map(|(states, _)| states))
+        Ok(self.render(&renderer, stored).await?.map(|(rendered, _)| rendered))
     }
 
     /// Whole states, for those of `configs` that the chart accepts.
@@ -82,7 +107,7 @@ impl Renderings<'_> {
         let relay = &self.session.relay().await?;
         let Some(renderer) = &self.renderer(relay).await? else { return Ok(None) };
         let one = async |config: &Value| {
-            let rendering = renderer.render(self.files.clone(), &Values::of(config)?).await?;
+            let rendering = renderer.render(self.files.clone(), &Values::with_write_only(config)?).await?;
             let mut state = config.clone();
             state.set("yaml", rendering.yaml.as_str());
             self.engine.sources.contents(&state).map(|_| rendering)
@@ -94,7 +119,9 @@ impl Renderings<'_> {
         }
         let Some(&(config, _)) = accepted.first() else { return Ok(None) };
         let record = self.record.clone();
-        let Some((first, evidence)) = Renderings { config, record, ..*self }.render(renderer, None).await? else {
+        let Some((Rendered { states: first, .. }, evidence)) =
+            Renderings { config, record, ..*self }.render(renderer, None).await?
+        else {
             return Ok(None);
         };
         let (succeeded, named_at_random) =
@@ -111,21 +138,28 @@ impl Renderings<'_> {
         Ok(Some(Outcomes { states: attributes.into_iter().map(whole).collect(), succeeded }))
     }
 
-    async fn render(&self, renderer: &Renderer<'_>, stored: Option<Value>) -> Result<Option<(Vec<Value>, Evidence)>> {
+    async fn render(&self, renderer: &Renderer<'_>, stored: Option<Value>) -> Result<Option<(Rendered, Evidence)>> {
         let Renderings { engine, session, files, earlier, config, .. } = *self;
-        let (relay, namespace, values) = (renderer.relay, renderer.namespace, &Values::of(config)?);
-        let (lookups, copies) = (self.lookups(relay), volatile::copies(files, values));
+        let (relay, namespace, values) = (renderer.relay, text(config, "namespace"), &Values::with_write_only(config)?);
+        let is_write_only = self.record.is_write_only();
+        let copies = match is_write_only {
+            true => volatile::copies(files, &origins::with_other_write_only(config)?),
+            false => volatile::copies(files, values),
+        };
+        let may_differ =
+            is_write_only || !config.get(postrender::NAME).is_null() || volatile::may_differ(files, values);
+        let (lookups, count) = (self.lookups(relay), if may_differ { copies.len() } else { 0 });
         let with_copies = async |count: usize| {
             let copies = copies.iter().take(count).map(|(files, values)| renderer.render(files.clone(), values));
             tokio::join!(renderer.render(files.clone(), values), join_all(copies))
         };
-        let (mut first, mut others) = with_copies(copies.len()).await;
+        let (mut first, mut others) = with_copies(count).await;
         // The values may turn off a subchart, and with it the kinds that it has offered.
-        let offered = if renderer.skip_crds { Vec::new() } else { kinds_on_offer(files) };
+        let offered = self.kinds_on_offer();
         let kinds = first.as_ref().map_or_else(|_| offered.clone(), |first| first.kinds.clone());
         if lookups.supply_lost_secrets()? || !offered.iter().all(|kind| kinds.contains(kind)) {
             relay.announce(kinds);
-            (first, others) = with_copies(copies.len()).await;
+            (first, others) = with_copies(count).await;
         }
 
         let own = first.as_ref().ok().and_then(|first| engine.sources.get(&first.yaml).ok());
@@ -136,7 +170,8 @@ impl Renderings<'_> {
         }
         let is_reinstall = self.record.due.as_deref() == Some("install") && !earlier.is_null();
         let stored = stored.filter(|_| is_reinstall);
-        let mut renderings = Vec::new();
+        let like = |first: &Rendering| json!({"chart": format::chart(&first.facts["chart"], files), "info": {"notes": stored.is_none().then(|| first.fact("notes"))}});
+        let (like, mut renderings) = (first.as_ref().map_or(json!({}), like), Vec::new());
         if stored.is_none() {
             renderings.push(first?);
             // The third copy may have drawn a number that the chart never can.
@@ -145,7 +180,7 @@ impl Renderings<'_> {
             }
             renderings.extend(others.into_iter().flatten());
         }
-        let without_secrets = self.without_secrets(renderer, &renderings).await;
+        let without_secrets = if is_write_only { None } else { self.without_secrets(renderer, &renderings).await };
         let mut fresh = None;
         if is_reinstall {
             lookups.hide_own_objects()?;
@@ -156,7 +191,10 @@ impl Renderings<'_> {
             }
         }
 
-        let evidence = self.evidence(renderer, &renderings, &copies, without_secrets).await?;
+        let evidence = match is_write_only {
+            true => Evidence::default(),
+            false => self.evidence(renderer, &renderings, &copies, without_secrets).await?,
+        };
         let named_at_random = self.named_at_random(&renderings)?;
         let state = |rendering| self.state_with(config, rendering, &evidence, &named_at_random);
         let mut states: Vec<Value> = renderings.iter().map(state).collect::<Result<_>>()?;
@@ -164,7 +202,7 @@ impl Renderings<'_> {
         if let Some(fresh) = fresh {
             secrets::add_missing(engine, session, &mut states, &fresh, earlier, namespace).await?;
         }
-        Ok(Some((states, evidence)))
+        Ok(Some((Rendered { states, like }, evidence)))
     }
 
     fn lines_of(&self, rendering: &Rendering) -> Option<Lines> {
@@ -190,8 +228,7 @@ impl Renderings<'_> {
         // The copy, so that no random value makes a line public in one plan and not in the next.
         if let Some((copy, _)) = copies.first().filter(|_| !renderings.is_empty()) {
             renderer.relay.filter(|_| false);
-            let by_default =
-                Renderer { skip_crds: true, ..*renderer }.render(copy.clone(), &Values::of(&Value::Null)?).await;
+            let by_default = renderer.template(copy.clone(), &Values::of(&Value::Null)?, false).await;
             public.extend(by_default.ok().and_then(|rendering| self.lines_of(&rendering)).into_iter().flatten());
         }
         if let Some(rendering) = renderings.first() {
@@ -231,8 +268,9 @@ impl Renderings<'_> {
         evidence: &Evidence,
         named_at_random: &[usize],
     ) -> Result<Value> {
+        let source = self.engine.sources.get(&rendering.yaml)?;
         let mut state = Value::object([
-            ("yaml", rendering.yaml.as_str().into()),
+            ("yaml", self.engine.sources.to_store(&rendering.yaml).into()),
             ("revision", self.revision.into()),
             ("chart_version", rendering.fact("version").into()),
             ("app_version", rendering.fact("appVersion").into()),
@@ -240,7 +278,7 @@ impl Renderings<'_> {
         let (values, named_at_random) = (values_digest(&Values::of(config)?.merged), named_at_random.to_vec());
         let mut record = Record { values, named_at_random, ..self.record.clone() };
         let notes = printable_notes(self.engine, rendering.fact("notes"), &rendering.yaml, config);
-        evidence.note(&mut record, &*self.engine.sources.get(&rendering.yaml)?, &notes);
+        evidence.note(&mut record, &source, &notes);
         record.store(&mut state);
         Ok(state)
     }

@@ -36,8 +36,34 @@ pub fn schema() -> Schema {
             .sensitive()
             .describe("Values as YAML. Later ones win, as with `helm --values`."),
         settings("set", |value| value).describe("Single values, as with `helm --set`. They win over `values`."),
+        lists().describe("Lists, whose items are read as those of `set`. They win over `set`."),
         settings("set_sensitive", Attribute::sensitive)
-            .describe("As `set`, which they win over, but hidden wherever they would be printed."),
+            .describe("As `set`, but hidden wherever they would be printed. They win over `set_list`."),
+        Attribute::optional("values_wo", Type::list(Type::String))
+            .sensitive()
+            .write_only()
+            .describe("As `values`, which they win over, but in no plan or state. They need `values_wo_revision`."),
+        Attribute::optional("values_wo_revision", Type::Number).describe("Change it to upgrade with new `values_wo`."),
+        write_only(settings("set_wo", Attribute::sensitive))
+            .describe("As `set`, but in no plan or state. They win over all other values, and need `set_wo_revision`."),
+        Attribute::optional("set_wo_revision", Type::Number).describe("Change it to upgrade with a new `set_wo`."),
+        postrender().describe("A program that edits the rendered objects, but for hooks and `crds/`."),
+        flag(
+            "atomic",
+            "Whether a failed upgrade goes back to the last good revision, and a failed install is removed. It implies `wait`.",
+        ),
+        flag("cleanup_on_fail", "Whether a failed upgrade deletes the objects that it has created."),
+        flag("wait_for_jobs", "Whether `wait` covers Jobs; `true` if unset."),
+        Attribute::optional("max_history", Type::Number)
+            .describe("How many of Helm's records to keep; all of them if unset or 0."),
+        text("description", "What `helm history` says of the next revision."),
+        flag(
+            "dependency_update",
+            "Whether to fetch the dependencies that `charts/` lacks. The chart's directory is not written.",
+        ),
+        flag("devel", "Whether the newest version may be a pre-release, if `version` is unset."),
+        flag("verify", "Whether the chart must have a valid signature."),
+        text("keyring", "The path of the public keys for `verify`; Helm's default if unset."),
         flag("skip_crds", "Whether to leave out the chart's `crds/` directory."),
         flag("disable_webhooks", "Whether to skip the chart's hooks, as with `helm --no-hooks`."),
         Attribute::optional_computed("wait", Type::Bool).describe(
@@ -57,14 +83,18 @@ pub fn schema() -> Schema {
             "The chart's `NOTES.txt`. A line that depends on your values is hidden unless `show_values` is set.",
         ),
         result("chart_digest", "A digest of the chart's files. A saved plan applies only while they are the same."),
-        Attribute::computed("revision", Type::Number).describe("Counts the install and each upgrade."),
+        Attribute::computed("revision", Type::Number).describe("The revision, as `helm history` counts them."),
         Attribute::computed("hooks", Type::map(Type::list(Type::String)))
             .describe("The hooks of each event, in the order in which they run."),
         Attribute::computed(hooks::NAME, Type::map(Type::map(Type::String)))
             .describe("The fields of each hook, as `objects` has those of the other objects."),
         Attribute::computed("repeated", Type::map(Type::String))
             .describe("The labels and annotations that many objects share, and that `objects` shows as `(repeated)`."),
-        result("yaml", "All that Helm rendered, hooks included, before `patch` and `exclude`.").sensitive(),
+        result(
+            "yaml",
+            "All that Helm rendered, hooks included, before `patch` and `exclude`. Over 128 KiB, it is compressed.",
+        )
+        .sensitive(),
         result("record", "What `yaml` was rendered from. Its form may change.").sensitive(),
     ]);
     with_shared_arguments(block).describe("A Helm chart, planned field by field and applied as a bundle is.").into()
@@ -85,4 +115,28 @@ fn settings(name: &'static str, mark: fn(Attribute) -> Attribute) -> Attribute {
         ),
     ];
     Attribute::nested(name, Nesting::List, members, Presence::Optional)
+}
+
+fn lists() -> Attribute {
+    let members = vec![
+        Attribute::required("name", Type::String).describe("The list's path."),
+        Attribute::required("value", Type::list(Type::String)).describe("Its items."),
+    ];
+    Attribute::nested("set_list", Nesting::List, members, Presence::Optional)
+}
+
+/// Terraform wants the members of a write-only attribute to be so too.
+fn write_only(mut attribute: Attribute) -> Attribute {
+    attribute.nested.iter_mut().flat_map(|(_, members)| members).for_each(|member| member.write_only = true);
+    attribute.write_only()
+}
+
+fn postrender() -> Attribute {
+    let members = vec![
+        Attribute::required("binary_path", Type::String).describe(
+            "The program, which reads the objects from its standard input and writes them to its standard output.",
+        ),
+        Attribute::optional("args", Type::list(Type::String)).describe("Its arguments."),
+    ];
+    Attribute::nested("postrender", Nesting::Single, members, Presence::Optional)
 }

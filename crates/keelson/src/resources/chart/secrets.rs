@@ -6,6 +6,7 @@ use tfplugin::{Call, Diagnostic, Result, Value};
 
 use super::schema::text;
 use super::view::View;
+use super::write_only::has_digests;
 use crate::Json;
 use crate::arguments::manager;
 use crate::live::Session;
@@ -14,7 +15,7 @@ use crate::manifest::{PrivateState, content, view};
 use crate::object::key::Key;
 use crate::object::secret::is_secret;
 use crate::object::{Address, members, names};
-use crate::resources::bundle::{Engine, ignored, listed};
+use crate::resources::bundle::{Engine, compressed, ignored, listed};
 
 const REVIEW: &str = "review";
 const CHANGES: &str = "(changes)";
@@ -61,7 +62,7 @@ pub async fn add_missing(
     for (key, first) in secrets(&fresh[0])? {
         // One that is named at random cannot be missed.
         let Some(second) = find(&second, &key).filter(|_| find(&present, &key).is_none()) else { continue };
-        let editions = match find(&old, &key) {
+        let editions = match find(&old, &key).filter(|old| !has_digests(old)) {
             Some(old) => [old.clone(), old],
             // The chart has left it in the cluster, and its password may be in use.
             None if session.find(&address(&key)).await?.is_some() => continue,
@@ -69,7 +70,8 @@ pub async fn add_missing(
         };
         for (index, rendering) in renderings.iter_mut().enumerate() {
             let secret = &editions[index.min(1)];
-            rendering.set("yaml", format!("{}\n---\n# Source: an install\n{secret}\n", text(rendering, "yaml")));
+            let yaml = compressed::expand(text(rendering, "yaml"))?;
+            rendering.set("yaml", format!("{yaml}\n---\n# Source: an install\n{secret}\n"));
         }
     }
     Ok(())

@@ -3,16 +3,17 @@
 use std::fs;
 use std::path::Path;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use tfplugin::{Diagnostic, Result, Value};
 use tokio::process::Command;
 
+use super::dependencies;
 use super::files::Files;
-use super::helm::{Helm, unwritable};
+use super::helm::{Helm, Login, unwritable};
+use super::schema::{flag, text};
 use crate::Json;
 
-pub const ARGUMENTS: [&str; 8] = [
+pub const ARGUMENTS: [&str; 14] = [
     "chart",
     "repository",
     "version",
@@ -21,6 +22,12 @@ pub const ARGUMENTS: [&str; 8] = [
     "repository_ca_file",
     "repository_cert_file",
     "repository_key_file",
+    "pass_credentials",
+    "plain_http",
+    "dependency_update",
+    "devel",
+    "verify",
+    "keyring",
 ];
 const FAILED: &str = "The chart cannot be downloaded";
 
@@ -65,20 +72,25 @@ impl Source {
         let mut pull = helm.command();
         pull.args(["pull", "--destination"]).arg(helm.path("pulled"));
         let (reference, version) = match self {
-            Source::Local(path) => return load(Path::new(path), path),
+            Source::Local(path) => {
+                if flag(config, "verify") {
+                    verify_archive(helm, config, path).await?;
+                }
+                return load_local(config, path);
+            }
             Source::Registry(reference) => {
                 sign_in(helm, config, reference, &mut pull)?;
                 (reference.clone(), version)
             }
             Source::Listed { repository, name } => {
                 let summary = format!("{repository}/{name} is neither a path nor in a repository that Helm can read");
-                helm.run(helm.command().args(["repo", "update", "--", repository]), &[], &summary).await?;
+                helm.download(helm.command().args(["repo", "update", "--", repository]), &summary).await?;
                 (format!("{repository}/{name}"), version)
             }
             Source::Repository { url, name } => {
                 let mut update = helm.command();
                 add_repository(helm, config, url, &mut [&mut update, &mut pull])?;
-                helm.run(update.args(["repo", "update"]), &[], FAILED).await?;
+                helm.download(update.args(["repo", "update"]), FAILED).await?;
                 (format!("repository/{name}"), version)
             }
             // Helm takes credentials from a file only for a repository, so this is one with a single chart.
@@ -93,10 +105,33 @@ impl Source {
         };
         fs::create_dir(helm.path("pulled")).map_err(unwritable)?;
         pull.args(version.map(|version| format!("--version={version}")));
+        pull.args((flag(config, "devel") && version.is_none()).then_some("--devel"));
+        if flag(config, "verify") {
+            pull.arg("--verify").args(keyring(config));
+        }
         helm.run(pull.args(["--", &reference]), &[], FAILED).await?;
-        let archive = fs::read_dir(helm.path("pulled")).map_err(unwritable)?.flatten().next();
+        let mut saved = fs::read_dir(helm.path("pulled")).map_err(unwritable)?.flatten();
+        let archive = saved.find(|file| file.path().extension().is_none_or(|extension| extension != "prov"));
         load(&archive.ok_or_else(|| Diagnostic::error(FAILED).detail("Helm saved no file."))?.path(), "The download")
     }
+}
+
+fn keyring(config: &Value) -> Option<String> {
+    config.get("keyring").as_text().map(|path| format!("--keyring={path}"))
+}
+
+async fn verify_archive(helm: &Helm, config: &Value, path: &str) -> Result<()> {
+    let mut verify = helm.command();
+    verify.arg("verify").args(keyring(config)).args(["--", path]);
+    helm.run(&mut verify, &[], "The chart cannot be verified").await.map(drop)
+}
+
+pub fn load_local(config: &Value, path: &str) -> Result<Files> {
+    let mut files = load(Path::new(path), path)?;
+    if flag(config, "dependency_update") && Path::new(path).is_dir() {
+        dependencies::add_local(&mut files, Path::new(path))?;
+    }
+    Ok(files)
 }
 
 fn load(path: &Path, label: &str) -> Result<Files> {
@@ -112,7 +147,7 @@ fn write(helm: &Helm, name: &str, content: &Json) -> Result<()> {
 }
 
 fn add_repository(helm: &Helm, config: &Value, url: &str, commands: &mut [&mut Command]) -> Result<()> {
-    let text = |name| config.get(name).as_str().unwrap_or_default();
+    let text = |name| text(config, name);
     let entry = json!({
         "name": "repository",
         "url": url,
@@ -129,20 +164,15 @@ fn add_repository(helm: &Helm, config: &Value, url: &str, commands: &mut [&mut C
     write(helm, "repositories.yaml", &json!({"repositories": [entry]}))
 }
 
-/// With no credentials in the configuration, those of `helm registry login` apply.
+/// With no credentials in the resource or the provider, those of `helm registry login` apply.
 fn sign_in(helm: &Helm, config: &Value, reference: &str, pull: &mut Command) -> Result<()> {
     for file in ["ca", "cert", "key"] {
         pull.args(config.get(&format!("repository_{file}_file")).as_text().map(|path| format!("--{file}-file={path}")));
     }
     pull.args((config.get("plain_http").as_bool() == Some(true)).then_some("--plain-http"));
-    let Some(password) = config.get("repository_password").as_text() else { return Ok(()) };
-    let login = format!("{}:{password}", config.get("repository_username").as_str().unwrap_or_default());
-    let host = match reference.split('/').nth(2).unwrap_or_default() {
-        "docker.io" | "registry-1.docker.io" => "https://index.docker.io/v1/",
-        host => host,
-    };
-    pull.env("HELM_REGISTRY_CONFIG", helm.path("registry.json"));
-    write(helm, "registry.json", &json!({"auths": {host: {"auth": BASE64_STANDARD.encode(login)}}}))
+    let username = text(config, "repository_username");
+    let own = config.get("repository_password").as_text().map(|password| Login { url: reference, username, password });
+    if own.is_some() || helm.has_login_for(reference) { helm.use_logins(pull, own) } else { Ok(()) }
 }
 
 /// The repository's password, and what a URL may carry to the same end.

@@ -49,6 +49,9 @@ fn with(config: &Value, prior: &Value, text: impl Fn(&Value) -> String) -> Value
         let settings = if config.get(name).is_unknown() { prior.get(name) } else { config.get(name) };
         known.set(name, Vec::from_iter(settings.items().iter().filter(|it| is_named(it)).map(fill)));
     }
+    if !config.get("set_list").is_wholly_known() {
+        known.set("set_list", prior.get("set_list").clone());
+    }
     let (documents, stored) = (config.get("values"), prior.get("values"));
     let fill = |(index, it): (usize, &Value)| if it.is_unknown() { stored.at(index).clone() } else { it.clone() };
     let filled = Vec::from_iter(documents.items().iter().enumerate().map(fill));
@@ -71,17 +74,22 @@ fn compared_with(files: &Files, name: &str) -> BTreeSet<String> {
     literals.filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str().to_owned())).collect()
 }
 
+/// Whether all that is unknown is single values, whose paths are known.
+pub fn has_known_shape(config: &Value) -> bool {
+    ["values", "set_list"].iter().all(|name| config.get(name).is_wholly_known())
+        && SETTINGS.iter().all(|name| !config.get(name).is_unknown() && config.get(name).items().iter().all(is_named))
+}
+
+/// The paths of the single values that are unknown.
+pub fn unknown_paths(config: &Value) -> impl Iterator<Item = &str> {
+    let settings = SETTINGS.iter().flat_map(|name| config.get(name).items());
+    settings.filter(|setting| setting.get("value").is_unknown()).filter_map(|setting| setting.get("name").as_str())
+}
+
 pub fn of(config: &Value, prior: &Value, files: &Files) -> StandIns {
-    let settings = || SETTINGS.iter().flat_map(|name| config.get(name).items());
-    let unknown = settings().filter(|setting| setting.get("value").is_unknown());
-    let compared: BTreeSet<String> =
-        unknown.filter_map(|it| it.get("name").as_str()).flat_map(|name| compared_with(files, name)).collect();
+    let compared: BTreeSet<String> = unknown_paths(config).flat_map(|name| compared_with(files, name)).collect();
     // A first plan has nothing that could read as removed.
-    let are_complete = !prior.is_null()
-        && config.get("values").is_wholly_known()
-        && SETTINGS.iter().all(|name| !config.get(name).is_unknown())
-        && settings().all(is_named)
-        && compared.len() <= MOST_COMPARED;
+    let are_complete = !prior.is_null() && has_known_shape(config) && compared.len() <= MOST_COMPARED;
 
     // A value that has the shape of the one in state gets past the chart's checks.
     let like_earlier = |index: usize, shift: u8| {

@@ -1,39 +1,35 @@
 //! Helm's own record of a release, from which an import or a move takes the state. No object is written.
 
-use std::io::Read;
-
-use base64::prelude::{BASE64_STANDARD, Engine as _};
-use cluster::{Collection, ListOptions, ObjectRef};
-use flate2::read::GzDecoder;
 use serde_json::json;
 use tfplugin::{Call, Diagnostic, Instance, MoveSource, Result, Value};
 
 use super::files::Files;
-use super::ownership::Owner;
+use super::history::{History, format};
 use super::record::{Record, values_digest};
 use super::redaction::printable_notes;
 use super::schema::{check_name, schema, text};
-use super::{origins, own_text, values};
+use super::{origins, own_text, values, write_only};
 use crate::Json;
 use crate::catalog::checks;
 use crate::catalog::lifecycle::CRD;
-use crate::live::{Evidence, Found, Session};
-use crate::manifest::PrivateState;
+use crate::live::{Found, Session};
+use crate::manifest::openapi::Problem;
+use crate::manifest::view::View;
+use crate::manifest::{PrivateState, content};
 use crate::object::key::Key;
 use crate::object::meaning::digest;
-use crate::object::{items, members, uid};
-use crate::ownership::helm_managers;
-use crate::ownership_record::OwnershipRecord;
+use crate::object::{field_path, items, members, remove, secret};
+use crate::ownership::overrides::Overrides;
+use crate::ownership::{Manager, helm_managers};
 use crate::resources::bundle::inventory::{self, InventoryEntry};
 use crate::resources::bundle::redaction::{Origin, Origins};
 use crate::resources::bundle::{Engine, Inventory, hooks, marks};
-use crate::timeouts::Deadline;
 
-const MOST_BYTES: u64 = 256 << 20;
 /// The arguments that mean here what they mean on a `helm_release`.
 const CARRIED_OVER: &str = "name namespace chart repository version values set set_sensitive wait create_namespace skip_crds \
                             disable_webhooks pass_credentials repository_username repository_password repository_ca_file \
-                            repository_cert_file repository_key_file";
+                            repository_cert_file repository_key_file set_list atomic cleanup_on_fail \
+                            description devel verify keyring dependency_update postrender set_wo_revision";
 
 /// The refresh that follows completes this state, as it does that of a move.
 pub fn imported(id: &str) -> Result<Instance> {
@@ -57,6 +53,10 @@ pub fn moved(MoveSource { type_name, state, .. }: MoveSource) -> Result<Instance
     for attribute in schema().block.attributes.iter().filter(|it| CARRIED_OVER.split(' ').any(|name| name == it.name)) {
         // hashicorp/helm stores its defaults, which would show as changes.
         let mut stored = state[attribute.name].clone();
+        // In hashicorp/helm 2, it is a block.
+        if attribute.name == "postrender" && stored.is_array() {
+            stored = stored[0].clone();
+        }
         for setting in stored.as_array_mut().into_iter().flatten().filter(|setting| setting["type"] == "") {
             setting["type"] = Json::Null;
         }
@@ -67,53 +67,21 @@ pub fn moved(MoveSource { type_name, state, .. }: MoveSource) -> Result<Instance
     Ok(moved)
 }
 
-/// Helm's records by revision, oldest first. They are Secrets, unless Helm was told to use ConfigMaps.
-async fn records(session: &Session<'_>, chart: &Value) -> Result<Vec<(i64, ObjectRef)>> {
-    let label_selector = Some(format!("owner=helm,name={}", text(chart, "name")));
-    let options = ListOptions { label_selector, metadata_only: true, ..ListOptions::default() };
-    for kind in ["Secret", "ConfigMap"] {
-        let Some(resource) = session.served("v1", kind).await? else { continue };
-        let collection = Collection::new(resource, Some(text(chart, "namespace")));
-        let entry = |record: &Json| {
-            let metadata = &record["metadata"];
-            Some((metadata["labels"]["version"].as_str()?.parse().ok()?, collection.object(metadata["name"].as_str()?)))
-        };
-        let mut records: Vec<(i64, ObjectRef)> =
-            session.list(&collection, &options).await?.iter().filter_map(entry).collect();
-        records.sort_by_key(|(revision, _)| *revision);
-        if !records.is_empty() {
-            return Ok(records);
-        }
-    }
-    Ok(Vec::new())
-}
-
-fn decode(record: &Json) -> Option<Json> {
-    let mut bytes = BASE64_STANDARD.decode(record["data"]["release"].as_str()?).ok()?;
-    if record["kind"] == "Secret" {
-        bytes = BASE64_STANDARD.decode(bytes).ok()?;
-    }
-    let mut text = Vec::new();
-    GzDecoder::new(&bytes[..]).take(MOST_BYTES).read_to_end(&mut text).ok()?;
-    serde_json::from_slice(&text).ok()
-}
-
-fn first_deployed(release: &Json) -> Option<String> {
-    release["info"]["first_deployed"].as_str().filter(|time| !time.is_empty()).map(str::to_owned)
-}
-
 /// Fills in the state of an import or a move.
 pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<Instance> {
     let session = &Session::open(&engine.context, call)?;
     let id = format!("{}/{}", text(&state, "namespace"), text(&state, "name"));
     let refuse = |why: String| Diagnostic::error(format!("The Helm release {id} cannot be taken over")).detail(why);
-    let Some((revision, object)) = records(session, &state).await?.pop() else {
+    let history = History::read(session, &state, true).await?;
+    let history = history.ok_or_else(|| refuse("These credentials may not list Secrets in its namespace.".into()))?;
+    history.pending().map_or(Ok(()), Err)?;
+    if history.entries.is_empty() {
         return Err(refuse(
             "Helm has no record of it in this cluster. `helm list --all-namespaces` shows the releases.".into(),
         ));
-    };
-    let release = session.get(&object).await?.as_ref().and_then(decode);
-    let release = release.ok_or_else(|| refuse(format!("Its record, {object}, cannot be read.")))?;
+    }
+    let (revision, release) = (history.last_revision(), history.release(history.entries.last()).await?);
+    let release = release.ok_or_else(|| refuse(format!("The record of its revision {revision} cannot be read.")))?;
     let part = |pointer: &str| release.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
     if part("/info/status") != "deployed" {
         return Err(refuse(format!(
@@ -122,10 +90,7 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
         )));
     }
 
-    let hook =
-        |hook: &Json| Some(format!("\n---\n# Source: {}\n{}\n", hook["path"].as_str()?, hook["manifest"].as_str()?));
-    let yaml = part("/manifest").to_owned() + &items(&release["hooks"]).iter().filter_map(hook).collect::<String>();
-    let values = if release["config"].is_object() { release["config"].clone() } else { json!({}) };
+    let (yaml, values) = (format::yaml_of(&release), format::values(&release));
     // An import is not told which of the values the configuration gives as sensitive.
     let may_have_secrets = origins::has_secrets(&state) || state.get("chart").is_null() && values != json!({});
     if state.get("chart").is_null() {
@@ -145,12 +110,13 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
         values: values_digest(&values),
         outlines,
         helm_revision: Some(revision),
-        helm_installed: first_deployed(&release),
+        helm_installed: format::first_deployed(&release),
+        salt: if write_only::is_used(&state) { format!("{:032x}", fastrand::u128(..)) } else { String::new() },
         marked: true,
         ..Record::default()
     };
     let evidence = origins::Evidence {
-        public: own_text::lines(&files_on_record(&release["chart"]), &state),
+        public: own_text::lines(&format::files(&release["chart"]), &state),
         without_secrets: None,
         otherwise: if may_have_secrets { Origin::MaybeSensitive } else { Origin::User },
         earlier: Origins::default(),
@@ -164,7 +130,9 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
     let chart = &state;
     let looks = documents.iter().map(|(key, document)| async move {
         let Some(found) = session.find(&document.address).await? else { return Ok(None) };
-        let private_state = PrivateState { predecessors: helm_managers(&found.live), ..PrivateState::default() };
+        let changes = dropped_fields(session, &document.manifest.whole(), &found).await;
+        let private_state =
+            PrivateState { predecessors: helm_managers(&found.live), changes, ..PrivateState::default() };
         Result::<_>::Ok(Some((
             key.clone(),
             InventoryEntry::new(document, private_state),
@@ -182,6 +150,28 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
         state.set("id", id);
     }
     Ok(inventory::store(state, inventory, &documents))
+}
+
+/// Says which of a manifest's fields its kind lacks. The server dropped them from Helm's write, so they are no drift.
+async fn dropped_fields(session: &Session<'_>, manifest: &Json, found: &Found) -> Overrides {
+    let desired = content::of(manifest);
+    let view = View { manager: &Manager::default(), computed: &[], private_state: &PrivateState::default() };
+    let (resource, mut kept) = (&found.object.resource, desired.clone());
+    if view.shown(&desired, &found.live) == desired {
+        return Overrides::default();
+    }
+    let Ok(schemas) = session.schemas(resource, None).await else { return Overrides::default() };
+    for problem in schemas.of(resource).map(|schema| schema.fit(&desired).1).unwrap_or_default() {
+        let Problem::UnknownField { path, .. } = &problem else { continue };
+        if let Some((last, parent)) = path.0.split_last()
+            && let Some((name, parent)) = field_path::name(last).zip(field_path::get_mut(&mut kept, parent))
+        {
+            remove(parent, name);
+        }
+        let warning = Diagnostic::warning(format!("The cluster drops a field of {}", found.object));
+        session.call.report(warning.detail(problem.to_string()));
+    }
+    Overrides::between(&desired, &kept, secret::members(&desired))
 }
 
 /// An import is not told the configuration, yet its plan prints the objects. So these count as sensitive until then.
@@ -211,20 +201,9 @@ fn outline(metadata: &Json, mut templates: Vec<(&str, String)>, defaults: &Json)
     digest(&json!([version(metadata), templates, defaults]))
 }
 
-/// The templates and the default values, which are all that is needed of a chart on record.
-fn files_on_record(chart: &Json) -> Files {
-    let templates = items(&chart["templates"]).iter().filter_map(|file| {
-        Some((
-            file["name"].as_str()?.to_owned(),
-            BASE64_STANDARD.decode(file["data"].as_str().unwrap_or_default()).ok()?,
-        ))
-    });
-    Files(templates.chain([("values.yaml".to_owned(), format!("{:#}", chart["values"]).into_bytes())]).collect())
-}
-
 /// With and without the default values.
 fn outlines_on_record(chart: &Json) -> Vec<String> {
-    let files = files_on_record(chart);
+    let files = format::files(chart);
     let templates = || files.texts().filter(|(name, _)| *name != "values.yaml");
     let templates = || templates().map(|(name, text)| (name.as_str(), text.to_owned())).collect();
     [&chart["values"], &Json::Null].map(|defaults| outline(&chart["metadata"], templates(), defaults)).into()
@@ -265,29 +244,4 @@ pub fn differs_from_record(first: &[(Key, Json)], others: &[Vec<(Key, Json)>], r
             (None, _) => false,
         }
     })
-}
-
-/// With the release gone, they would only keep Helm from using its name again.
-pub async fn delete_records(session: &Session<'_>, chart: &Value, owner: Owner, deadline: Deadline) -> Result<()> {
-    let Record { helm_revision: Some(last), helm_installed, .. } = Record::of(chart) else { return Ok(()) };
-    let mut found = Vec::new();
-    for (_, object) in records(session, chart).await?.into_iter().filter(|(revision, _)| *revision <= last) {
-        found.extend(session.get(&object).await?.map(|live| Found { object, live }));
-    }
-    let Some(newest) = found.last() else { return Ok(()) };
-    let is_ours = match helm_installed {
-        Some(installed) => decode(&newest.live).as_ref().and_then(first_deployed) == Some(installed),
-        // Version 0.1.0 did not store that.
-        None => owner == Owner::ThisResource,
-    };
-    if !is_ours {
-        let warning = Diagnostic::warning(format!("Helm's record of {} stays", text(chart, "name")));
-        session.call.report(warning.detail("Nothing shows that it is of the release that this resource took over."));
-        return Ok(());
-    }
-    for record in &found {
-        let evidence = uid(&record.live).map_or(Evidence::None, Evidence::Uid);
-        session.delete(record, evidence, &OwnershipRecord::default(), deadline).await?;
-    }
-    Ok(())
 }

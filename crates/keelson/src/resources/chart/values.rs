@@ -6,7 +6,7 @@ use tfplugin::{Diagnostic, Result, Step, Value};
 use crate::object::{items, members, names};
 use crate::{Json, yaml};
 
-pub const ARGUMENTS: [&str; 3] = ["values", "set", "set_sensitive"];
+pub const ARGUMENTS: [&str; 4] = ["values", "set", "set_list", "set_sensitive"];
 /// Helm's own limits.
 const LARGEST_INDEX: usize = 65536;
 const DEEPEST: usize = 30;
@@ -21,21 +21,41 @@ pub struct Values {
 }
 
 impl Values {
+    /// Those that state has.
     pub fn of(chart: &Value) -> Result<Values> {
+        Values::merge_all(chart, &["values"], &["set", "set_list", "set_sensitive"])
+    }
+
+    /// Those that Helm gets.
+    pub fn with_write_only(config: &Value) -> Result<Values> {
+        Values::merge_all(config, &["values", "values_wo"], &["set", "set_list", "set_sensitive", "set_wo"])
+    }
+
+    pub fn only_write_only(config: &Value) -> Result<Values> {
+        Values::merge_all(config, &["values_wo"], &["set_wo"])
+    }
+
+    fn merge_all(chart: &Value, documents: &[&str], settings: &[&str]) -> Result<Values> {
         let mut values = Values { merged: json!({}), integers: Vec::new() };
-        for (index, text) in chart.get("values").items().iter().enumerate() {
+        let texts =
+            documents.iter().flat_map(|name| chart.get(name).items().iter().enumerate().map(move |it| (name, it)));
+        for (argument, (index, text)) in texts {
             // The parser's words are about manifests.
             let documents = yaml::documents_as_written(text.as_str().unwrap_or_default()).map_err(|error| {
                 let problem = if error.problem.contains("manifest") { "it must be a mapping" } else { &error.problem };
-                Diagnostic::error(format!("values[{index}] is not valid YAML"))
+                Diagnostic::error(format!("{argument}[{index}] is not valid YAML"))
                     .detail(format!("At line {}: {problem}.", error.line))
             })?;
             documents.into_iter().for_each(|document| merge(&mut values.merged, document.object));
         }
-        for argument in ["set", "set_sensitive"] {
+        for &argument in settings {
             for setting in chart.get(argument).items() {
                 let text = |name| setting.get(name).as_str().unwrap_or_default();
-                let assignments = parse(text("name"), text("value"), text("type")).map_err(|why| {
+                let assignments = match argument {
+                    "set_list" => parse_list(text("name"), setting.get("value").items()),
+                    _ => parse(text("name"), text("value"), text("type")),
+                };
+                let assignments = assignments.map_err(|why| {
                     Diagnostic::error(format!("Invalid {argument} for {:?}", text("name"))).detail(why)
                 })?;
                 for (path, value) in assignments {
@@ -43,9 +63,13 @@ impl Values {
                 }
             }
         }
-        let merged = &values.merged;
-        values.integers.retain(|(path, number)| path.iter().fold(merged, step_into) == number);
+        values.forget_overwritten_integers();
         Ok(values)
+    }
+
+    pub fn forget_overwritten_integers(&mut self) {
+        let merged = &self.merged;
+        self.integers.retain(|(path, number)| path.iter().fold(merged, step_into) == number);
     }
 
     /// The integers that a template would print in another way if they came from a document.
@@ -181,6 +205,12 @@ fn parse(name: &str, value: &str, mode: &str) -> Result<Vec<(Vec<Step>, Json)>, 
         assignments.push((path, Json::Array(list_items)));
     }
     Ok(assignments)
+}
+
+/// Each item is typed as by `--set`, and may have commas.
+fn parse_list(name: &str, list: &[Value]) -> Result<Vec<(Vec<Step>, Json)>, &'static str> {
+    let list = list.iter().filter_map(Value::as_str).map(|item| typed(item.to_owned())).collect();
+    Ok(vec![(path(&mut format!("{name}=").as_str())?, list)])
 }
 
 /// Reads through the `=`.

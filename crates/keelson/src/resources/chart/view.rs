@@ -7,7 +7,7 @@ use super::record::Record;
 use super::{origins, repeated};
 use crate::object::key::Key;
 use crate::resources::bundle::redaction::VALUES_SHOWN;
-use crate::resources::bundle::{Documents, Engine, listed};
+use crate::resources::bundle::{Document, Documents, Engine, inventory, listed};
 
 pub struct View<'a>(pub &'a Engine);
 
@@ -59,6 +59,15 @@ impl View<'_> {
             |key: &String| Key::parse(key).and_then(|key| documents.get(&key)).is_some_and(|it| it.is_from_crds());
         let mut held = state.get("objects").as_map().into_iter().flatten();
         Ok(documents.values().any(|it| !it.is_from_crds()) && held.all(|(key, _)| is_definition(key)))
+    }
+
+    /// Whether an object has gone, has drifted or is unfinished.
+    pub fn has_drift(&self, state: &Value) -> Result<bool> {
+        let (documents, state) = (self.0.sources.documents(state)?, self.for_engine(state.clone(), None)?);
+        let objects = state.get("objects");
+        let is_as_rendered = |it: &Document| *it.fields() == inventory::fields_in(objects.get(&it.key.to_string()));
+        Ok(objects.as_map().map_or(0, |all| all.len()) != documents.len()
+            || !documents.values().all(|it| is_as_rendered(it)))
     }
 
     /// For a state that the engine has stored, and so can read.

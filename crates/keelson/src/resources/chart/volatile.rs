@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use tfplugin::Value;
 
+use super::crd_files::is_crd_file;
 use super::files::Files;
-use super::values::Values;
+use super::values::{self, Values};
 use crate::Json;
 
 /// Strings and comments.
@@ -93,8 +94,8 @@ impl Draw {
     }
 
     pub fn files(self, files: &Files) -> Files {
-        let mut copy = files.clone();
-        copy.0.extend(files.texts().map(|(name, text)| (name.clone(), self.text(text).into_bytes())));
+        let (mut copy, templates) = (files.clone(), files.texts().filter(|(name, _)| !is_crd_file(name)));
+        copy.0.extend(templates.map(|(name, text)| (name.clone(), self.text(text).into_bytes())));
         copy
     }
 
@@ -107,6 +108,23 @@ impl Draw {
             _ => {}
         }
     }
+}
+
+/// Whether any template, file or value calls a function whose result may differ between two runs.
+pub fn may_differ(files: &Files, values: &Values) -> bool {
+    let is_volatile = |word: &str| {
+        ["rand", "gen"]
+            .iter()
+            .any(|start| word.strip_prefix(start).is_some_and(|it| it.starts_with(char::is_uppercase)))
+            || "now ago uuidv4 shuffle keys values htpasswd bcrypt encryptAES getHostByName durationRound"
+                .split(' ')
+                .any(|it| it == word)
+            || word.starts_with("date")
+            || word.starts_with("htmlDate")
+    };
+    let calls = |text: &str| actions(text).any(|action| TOKEN.find_iter(action).any(|word| is_volatile(word.as_str())));
+    files.texts().any(|(name, text)| !is_crd_file(name) && calls(text))
+        || values::strings("", &values.merged).iter().any(|(_, text)| calls(text))
 }
 
 /// The copies that differ from each other. The first is [`Draw::Lowest`].
