@@ -64,6 +64,23 @@ jobs:
           chmod +x "$KEELSON_RELEASE"
           test "$("$KEELSON_RELEASE" --version)" = "Keelson ${GITHUB_REF_NAME#v}"
           cargo xtask test --test release -- --ignored
+      - name: Fetch the Helm that each archive carries
+        env:
+          HELM_VERSION: 3.19.0
+        run: |
+          mkdir target/helm && cd target/helm
+          while read -r checksum file; do
+            curl --fail --silent --show-error --output "$file" "https://get.helm.sh/helm-v$HELM_VERSION-$file"
+            sha256sum --check <<< "$checksum  $file"
+          done <<'END'
+          a7f81ce08007091b86d8bd696eb4d86b8d0f2e1b9f6c714be62f82f96a594496 linux-amd64.tar.gz
+          440cf7add0aee27ebc93fada965523c1dc2e0ab340d4348da2215737fc0d76ad linux-arm64.tar.gz
+          09a108c0abda42e45af172be65c49125354bf7cd178dbe10435e94540e49c7b9 darwin-amd64.tar.gz
+          31513e1193da4eb4ae042eb5f98ef9aca7890cfa136f4707c8d4f70e2115bef6 darwin-arm64.tar.gz
+          6488630c2e5d5945ed990fa02fd9e99f9c6792cdbcd79eb264b6cfb90179d2d1 windows-amd64.zip
+          END
+          for archive in ./*.tar.gz; do tar --extract --file "$archive"; done
+          unzip windows-amd64.zip
       - name: Package and sign
         env:
           # An RSA or DSA key with no passphrase.
@@ -71,7 +88,8 @@ jobs:
           GPG_FINGERPRINT: ${{ vars.GPG_FINGERPRINT }}
         run: |
           for binary in target/binaries/*/*; do
-            cargo xtask dist --binary "$binary" --platform "$(basename "$(dirname "$binary")")"
+            platform="$(basename "$(dirname "$binary")")"
+            cargo xtask dist --binary "$binary" --platform "$platform" --helm "target/helm/${platform/_/-}"/helm*
           done
           gpg --batch --import <<< "$GPG_PRIVATE_KEY"
           cargo xtask dist --index-only --sign "$GPG_FINGERPRINT"

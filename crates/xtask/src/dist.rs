@@ -5,8 +5,9 @@ use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use install::PROGRAM;
+use install::{HELM, PROGRAM};
 use serde_json::json;
+use testbed::tools::{self, Package};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -14,6 +15,8 @@ use crate::cargo;
 use crate::result::Result;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// hashicorp/helm has Helm 3, and Helm 4 renders some charts differently. The release workflow names this version too.
+const PINNED_HELM: Package = tools::HELM_3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,6 +26,9 @@ pub struct Arguments {
     /// The platform that the binary is for, such as darwin_arm64 [default: this machine's]
     #[arg(long, requires = "binary")]
     platform: Option<String>,
+    /// The Helm for that platform, which must be the pinned version [default: on linux_amd64, it is downloaded]
+    #[arg(long, value_name = "PATH")]
+    helm: Option<PathBuf>,
     /// Package nothing, and only index the archives that are in the output directory
     #[arg(long, conflicts_with = "binary")]
     index_only: bool,
@@ -52,9 +58,14 @@ pub fn run(arguments: Arguments) -> Result {
     };
     let prefix = format!("{PROGRAM}_{VERSION}_");
     if !arguments.index_only {
+        let helm = match arguments.helm {
+            Some(helm) => helm,
+            None if platform == "linux_amd64" => PINNED_HELM.program(),
+            None => return Err(format!("give Helm for {platform} with --helm, as the release workflow does").into()),
+        };
         let binary = arguments.binary.map_or_else(|| build(&built, &platform), Ok)?;
-        let binary = fs::read(&binary).map_err(|error| format!("cannot read {}: {error}", binary.display()))?;
-        write(&format!("{prefix}{platform}.zip"), &archive(&binary, &platform)?)?;
+        let read = |path: &Path| fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()));
+        write(&format!("{prefix}{platform}.zip"), &archive(&read(&binary)?, &read(&helm)?, &platform)?)?;
     }
     let manifest = json!({"version": 1, "metadata": {"protocol_versions": ["6.0"]}});
     write(&format!("{prefix}manifest.json"), format!("{manifest:#}\n").as_bytes())?;
@@ -112,11 +123,15 @@ fn suffix(platform: &str) -> &'static str {
 }
 
 /// It holds no time, so the same binary gives the same bytes.
-fn archive(binary: &[u8], platform: &str) -> Result<Vec<u8>> {
+fn archive(binary: &[u8], helm: &[u8], platform: &str) -> Result<Vec<u8>> {
     let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Deflated);
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     zip.start_file(format!("{PROGRAM}_v{VERSION}{}", suffix(platform)), options.unix_permissions(0o755))?;
     zip.write_all(binary)?;
+    zip.start_file(format!("{HELM}{}", suffix(platform)), options.unix_permissions(0o755))?;
+    zip.write_all(helm)?;
+    zip.start_file("NOTICE", options.unix_permissions(0o644))?;
+    writeln!(zip, "{HELM} is Helm (https://helm.sh), copyright The Helm Authors, under the licence in LICENSE.")?;
     zip.start_file("LICENSE", options.unix_permissions(0o644))?;
     zip.write_all(&fs::read(cargo::workspace_root().join("LICENSE"))?)?;
     Ok(zip.finish()?.into_inner())

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use install::{OWN_ADDRESS, PROGRAM};
-use testbed::{Cli, Provider, Run, Running, Stack};
+use testbed::{Cli, Provider, Run, Running, Stack, tools};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const CONFIG_MAP: &str = r#"
@@ -63,7 +63,22 @@ fn the_archive_installs_and_serves_as_a_mirror() {
     // Terraform has unpacked the archive, modes and all, as `unzip` would.
     let unpacked = stack.directory().join(".terraform/providers").join(OWN_ADDRESS).join(VERSION).join("linux_amd64");
     assert!(fs::read_to_string(unpacked.join("LICENSE")).unwrap().contains("Apache License"));
-    install_and_apply_with_both_clis(&unpacked.join(format!("{PROGRAM}_v{VERSION}")));
+    let program = unpacked.join(format!("{PROGRAM}_v{VERSION}"));
+    install_and_apply_with_both_clis(&program);
+
+    let stack = Stack::new(
+        "resource \"kubernetes_chart\" \"it\" {\nname = \"it\"\nchart = \"./it\"\nnamespace = var.namespace\n}",
+    );
+    let template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: it}, data: {by: {{ .Capabilities.HelmVersion.Version }} } }";
+    stack.file("it/Chart.yaml", "{apiVersion: v2, name: it, version: 1.0.0}").file("it/templates/it.yaml", template);
+    stack.env("PATH", tools::HELM.directory()).with_nothing_installed().run_program(&program, &["install"]).succeeded();
+    stack.run(&["init"]).succeeded();
+    stack.apply();
+    let pinned = stack.live("configmap/it")["data"]["by"].as_str().unwrap().trim_start_matches('v').to_owned();
+    assert!(
+        include_str!("../../../.github/workflows/release.yml").contains(&format!("HELM_VERSION: {pinned}")),
+        "{pinned}"
+    );
 }
 
 fn dist(output: &Path) -> Command {
@@ -79,7 +94,12 @@ fn one_lock_file_serves_every_platform() {
     for platform in platforms {
         let binary = scratch.path().join(platform);
         fs::write(&binary, platform).unwrap();
-        run(dist(&mirror.join(OWN_ADDRESS)).args(["--platform", platform, "--binary"]).arg(binary)).succeeded();
+        run(dist(&mirror.join(OWN_ADDRESS))
+            .args(["--platform", platform, "--binary"])
+            .arg(&binary)
+            .arg("--helm")
+            .arg(&binary))
+        .succeeded();
     }
 
     let stack = at_own_address();

@@ -52,8 +52,7 @@ impl Session<'_> {
             reply => reply,
         };
         // An apply refuses an unknown field, whatever it is told.
-        let needs_post =
-            |error: &Error| error.repeats_a_key() || self.field_validation.is_lenient() && error.violates_schema();
+        let needs_post = |error: &Error| error.repeats_a_key() || self.drops_unknown_field(error);
         let reply = match applied.filter(|reply| !reply.as_ref().is_err_and(needs_post)) {
             Some(reply) => reply,
             None => session.client.create(&object.collection(), body, options).await,

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cluster::{Client, ObjectRef, WriteOptions};
+use cluster::{Client, Error, ObjectRef, Rejection, WriteOptions};
 use tfplugin::{Call, Diagnostic, Result, Value};
 
 use super::Context;
@@ -104,6 +104,11 @@ impl<'a> Session<'a> {
             strict: !self.field_validation.is_lenient(),
             dry_run: self.dry_run,
         }
+    }
+
+    /// Whether a write that is no apply would succeed, without the field that this error is about.
+    pub(super) fn drops_unknown_field(&self, error: &Error) -> bool {
+        self.field_validation.is_lenient() && error.rejection() == Rejection::UnknownField
     }
 
     /// Warns of the configured values that the server did not store, if there are any.

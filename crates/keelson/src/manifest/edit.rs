@@ -321,7 +321,19 @@ pub fn immutable_changes(before: &Json, after: &Json, object: &Json, private_sta
     {
         lifecycle::keep_growth(&mut target, &object);
     }
+    [&mut object, &mut target].into_iter().for_each(remove_empty_resources);
     table.immutable_changes(&object, &target).iter().map(|path| field_path::parse(path).unwrap_or_default()).collect()
+}
+
+/// The server gives every container `resources`, so to spell out an empty one is no change.
+fn remove_empty_resources(json: &mut Json) {
+    for (name, member) in json.as_object_mut().into_iter().flatten() {
+        let containers = member.as_array_mut().filter(|_| ["containers", "initContainers"].contains(&name.as_str()));
+        for container in containers.into_iter().flatten().filter_map(Json::as_object_mut) {
+            container.retain(|name, value| name != "resources" || value.as_object().is_none_or(|it| !it.is_empty()));
+        }
+        remove_empty_resources(member);
+    }
 }
 
 /// The paths of what the content `before` has and `after` lacks.

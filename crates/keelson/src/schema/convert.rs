@@ -26,7 +26,11 @@ pub fn to_json(fields: &[Field], object: &Value, form: Form) -> Json {
 pub fn members<'a>(fields: impl Iterator<Item = &'a Field>, siblings: &[Field], object: &Value, form: Form) -> Json {
     let mut members = Map::new();
     for field in fields.filter(|field| field.destination == Destination::Object) {
-        if form == Form::Sent && field.source == Source::ReadOnly || field.applies(siblings, object) == Some(false) {
+        // hashicorp/kubernetes stores a zero for a field that does not apply, and an unknown sibling must not wake it.
+        let is_idle = field
+            .applies(siblings, object)
+            .map_or_else(|| field.is_bare_zero(object.get(field.name)), |applies| !applies);
+        if form == Form::Sent && field.source == Source::ReadOnly || is_idle {
             continue;
         }
         match (member(field, object.get(field.name), form), field.as_block()) {

@@ -38,7 +38,7 @@ fn aggregating_roles_go_before_their_sources_and_stay_gone() {
     });
     stack.destroy();
 
-    let deletes = proxy.writes().into_iter().filter(|request| request.verb == "DELETE");
+    let deletes = proxy.writes().into_iter().filter(|it| it.verb == "DELETE" && it.path.contains("clusterroles"));
     let order: Vec<String> = deletes.map(|request| request.path.rsplit('-').next().unwrap().to_owned()).collect();
     assert_eq!(order, ["top", "middle", "leaf", "top"]);
     assert_eq!(["top", "middle", "leaf"].map(live), [None, None, None]);

@@ -19,7 +19,7 @@ fn settings(more: &str) -> String {
 }
 
 /// The label and the annotations by which a release knows its objects.
-fn marks(stack: &Stack, object: &serde_json::Value) -> String {
+pub fn marks(stack: &Stack, object: &serde_json::Value) -> String {
     let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
     let (name, namespace) = (&annotations["meta.helm.sh/release-name"], &annotations["meta.helm.sh/release-namespace"]);
     format!("{} {name} {}", labels["app.kubernetes.io/managed-by"], namespace == stack.namespace())
@@ -49,7 +49,7 @@ fn objects(stack: &Stack, group: &str) -> Vec<String> {
 }
 
 /// The writes to hooks and to the Deployment that the server accepted.
-fn order(proxy: &FaultProxy) -> Vec<String> {
+pub fn order(proxy: &FaultProxy) -> Vec<String> {
     let step = |request: &Request| {
         let target = request.path.split('?').next()?.split("/namespaces/").nth(1)?.split_once('/')?.1;
         let name = target

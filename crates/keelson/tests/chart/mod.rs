@@ -1,20 +1,27 @@
 //! `kubernetes_chart`, kustomizations, `patch` and `exclude`, through the CLI. Helm and kubectl are the judges.
 
 mod aggregation;
+mod arguments;
 mod crds;
 mod customize;
+mod differences;
 mod failures;
+mod generated;
+mod history;
 mod judge;
 mod killed;
+mod limits;
 mod marks;
 mod ownership;
 mod plans;
 mod retries;
 mod reviews;
+mod rollbacks;
 mod second_thoughts;
 mod sources;
 mod takeover;
 mod values;
+mod write_only;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -77,10 +84,14 @@ fn edit(stack: &Stack, name: &str, from: &str, to: &str) {
 /// The real Helm, in the stack's directory and namespace, with a home of its own.
 #[track_caller]
 fn helm(stack: &Stack, helm: &Package, kubeconfig: &Path, arguments: &str) -> Run {
+    try_helm(stack, helm, kubeconfig, arguments).succeeded()
+}
+
+fn try_helm(stack: &Stack, helm: &Package, kubeconfig: &Path, arguments: &str) -> Run {
     let mut command = stack.command(helm.program());
     command.env("HOME", stack.directory().join("judge")).env("KUBECONFIG", kubeconfig);
     command.args(["--namespace", stack.namespace()]).args(arguments.split(' '));
-    Running::start(&mut command, Duration::from_secs(300)).wait().succeeded()
+    Running::start(&mut command, Duration::from_secs(300)).wait()
 }
 
 /// Puts a `helm` in front of the real one. Gives the file in which it notes each command line.

@@ -44,12 +44,7 @@ fn a_chart_imports_a_release_and_gives_it_back() {
 
     take_over(&stack, &format!("\nimport {{\nto = {CHART}\nid = {id:?}\n}}"));
 
-    helm(
-        &stack,
-        &HELM,
-        &kubeconfig,
-        &format!("upgrade --install --take-ownership --force-conflicts port ./harbour {values}"),
-    );
+    helm(&stack, &HELM, &kubeconfig, &format!("upgrade port ./harbour {values}"));
     assert_eq!(stack.uid("deployment/web"), web);
 }
 
@@ -121,7 +116,7 @@ spec:
     stack.write(with("web:3") + &import).apply();
 
     run_helm("rollback port 1");
-    stack.apply().assert_says(r#""web:1" -> "web:3""#).assert_says(r#"changed by "helm""#);
+    stack.apply().assert_says(r#""web:1" -> "web:3""#).assert_says("was made outside this state");
     assert_eq!(image(), "web:3");
 
     stack.kubectl(&["set", "image", "deployment/web", "app=web:9", "--field-manager=k9s"]);

@@ -192,7 +192,11 @@ impl Case {
             // The server hangs up on a Service that becomes headless and gains an IP family at once.
             let may_ask =
                 fresh.object["spec"]["clusterIP"] != "None" || fresh.object["spec"]["ipFamilies"][1].is_null();
+            // No plan can know that this server drops a field, as it does one whose feature is off.
+            let drops_a_field =
+                configured.keys().any(|path| path.ends_with(".restartPolicy") && !fresh.leaves.contains_key(path));
             let is_needless = may_ask
+                && !drops_a_field
                 && !manual::lets_replace(kind, before)
                 && (in_place(bench, subject, &live, &fresh.object, configured).is_some_and(|after| is_lawful(&after))
                     || self.family != Family::Bundle && driver.apply(resource, planned).is_ok() && is_lawful(&look()));
@@ -226,7 +230,9 @@ impl Case {
                 .filter(is_blank)
                 .any(|(blank, _)| !configured.contains_key(blank) && leaves::is_within(path, blank))
         };
-        paths.retain(|path| !says_it_keeps || !evidence.is_left_over(path) || is_emptied(path));
+        // An empty value never forces a replacement, since hashicorp/kubernetes takes it for no value.
+        let can_change = || in_place(bench, subject, &live, &fresh.object, configured).is_some();
+        paths.retain(|path| !says_it_keeps || !evidence.is_left_over(path) || is_emptied(path) && can_change());
         Fault::difference(&evidence, &paths).map_or(Ok(()), Err)?;
         match driver.plan(resource, &state, subject.config(sketch)) {
             Ok(again) if !again.is_empty() => {

@@ -22,7 +22,7 @@ pub struct Plan {
     pub json: Value,
     /// What `terraform plan` printed, warnings included.
     pub text: String,
-    pub(super) file: PathBuf,
+    pub file: PathBuf,
     pub(super) is_empty: bool,
 }
 

@@ -21,8 +21,13 @@ pub fn run(arguments: Arguments) -> Result {
     if arguments.objects.iter().any(|count| *count == 0 || count % 4 != 0) {
         return Err("each number of objects must be a positive multiple of 4".into());
     }
-    cargo::run(&["build", "--release", "--package", "keelson"])?;
-    let keelson = env::current_exe()?.with_file_name("../release/terraform-provider-kubernetes");
+    let keelson = match &arguments.binary {
+        Some(binary) => binary.clone(),
+        None => {
+            cargo::run(&["build", "--release", "--package", "keelson"])?;
+            env::current_exe()?.with_file_name("../release/terraform-provider-kubernetes")
+        }
+    };
     let cluster = Cluster::start(Kubernetes::Current);
     cluster.kubectl(&["create", "clusterrolebinding", "bench", "--clusterrole=cluster-admin", "--user=user"]);
 
@@ -38,7 +43,11 @@ pub fn run(arguments: Arguments) -> Result {
                 Workload::Manifest => bench.life_cycle("manifest", include_str!("manifest.tf"))?,
                 Workload::Query => bench.query()?,
                 Workload::DryRun => bench.first_plans()?,
-                Workload::Bundle | Workload::Chart | Workload::Distance | Workload::Definition => {}
+                Workload::Bundle
+                | Workload::Chart
+                | Workload::LargeChart
+                | Workload::Distance
+                | Workload::Definition => {}
             }
         }
     }
@@ -49,6 +58,9 @@ pub fn run(arguments: Arguments) -> Result {
         Bench { cluster: &cluster, keelson: &keelson, objects: HASHICORP_LIMIT, arguments: &arguments }.distance()?;
     }
     // Last, because CRDs slow hashicorp/kubernetes and the API server down.
+    if arguments.workloads.contains(&Workload::LargeChart) {
+        Bench { cluster: &cluster, keelson: &keelson, objects: chart::LARGE_OBJECTS, arguments: &arguments }.chart()?;
+    }
     if arguments.workloads.contains(&Workload::Definition) {
         Bench { cluster: &cluster, keelson: &keelson, objects: 1, arguments: &arguments }.definition()?;
     }

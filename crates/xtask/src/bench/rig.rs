@@ -29,17 +29,24 @@ pub struct Figures {
 impl Rig {
     /// The stack acts as the cluster's `user`, whose requests are counted.
     pub fn new(cluster: &Cluster, provider: &Path, hcl: &str) -> Result<Rig> {
-        Rig::named(cluster, ("kubernetes", "3.1.0"), provider, hcl)
+        Rig::named(cluster, ("kubernetes", "3.1.0"), provider, None, hcl)
     }
 
-    /// Installs the provider under this name and version.
-    pub fn named(cluster: &Cluster, (name, version): (&str, &str), provider: &Path, hcl: &str) -> Result<Rig> {
+    /// Installs the provider under this name and version, with `helm` beside it as in a release archive.
+    pub fn named(
+        cluster: &Cluster,
+        (name, version): (&str, &str),
+        provider: &Path,
+        helm: Option<&Path>,
+        hcl: &str,
+    ) -> Result<Rig> {
         let rig = Rig { stack: Stack::on(cluster, hcl) };
         let mirror = rig.file("mirror");
         // The real binary is in the package too, so that the CLI checksums it on every run as it would anywhere.
         let package = mirror.join(format!("registry.terraform.io/hashicorp/{name}/{version}/linux_amd64"));
         fs::create_dir_all(&package)?;
         fs::copy(provider, package.join("measured"))?;
+        helm.map(|helm| fs::copy(helm, package.join(install::HELM))).transpose()?;
         let launcher = package.join(format!("terraform-provider-{name}_v{version}"));
         let (xtask, ledger) = (env::current_exe()?, rig.file("provider.ledger"));
         fs::write(

@@ -1,6 +1,6 @@
 //! What all benchmarks share, and the workloads of many small objects.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::json;
@@ -26,6 +26,7 @@ pub enum Workload {
     Manifest,
     Bundle,
     Chart,
+    LargeChart,
     Query,
     DryRun,
     Distance,
@@ -35,7 +36,7 @@ pub enum Workload {
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The workloads to run
-    #[arg(default_values = ["typed", "manifest", "bundle", "chart", "query", "dry-run", "distance", "definition"])]
+    #[arg(default_values = ["typed", "manifest", "bundle", "chart", "large-chart", "query", "dry-run", "distance", "definition"])]
     pub workloads: Vec<Workload>,
     /// The numbers of objects, each a multiple of 4
     #[arg(long, value_delimiter = ',', default_values = ["200", "2000"])]
@@ -46,6 +47,9 @@ pub struct Arguments {
     /// How many times each stack is created and destroyed; the median is reported
     #[arg(long, default_value = "1")]
     pub rounds: usize,
+    /// Measure this binary, and build none
+    #[arg(long, value_name = "PATH")]
+    pub binary: Option<PathBuf>,
     /// Leave hashicorp/kubernetes out
     #[arg(long)]
     pub keelson_only: bool,

@@ -251,6 +251,7 @@ impl Attempt<'_> {
             Err(Failure::Request(error)) if error.repeats_a_key() || error.is_invalid() => self.patch().await,
             // An apply needs the stored object to fit its CRD, in every version that a manager has written.
             Err(Failure::Request(error)) if error.violates_schema() => self.patch().await,
+            Err(Failure::Request(error)) if self.session.drops_unknown_field(&error) => self.patch().await,
             result => result,
         }
     }

@@ -111,6 +111,12 @@ impl Helm {
         program::run(command, &[]).await.map(drop).map_err(|failure| self.explain(failure, summary, true))
     }
 
+    pub async fn update_index(&self, command: &mut Command, repository: &str, summary: &str) -> Result<()> {
+        // Helm 3 would succeed, and leave no index.
+        let must_fail = (major(&self.version().await?) == "3").then_some("--fail-on-repo-update-fail");
+        self.download(command.args(["repo", "update"]).args(must_fail).args(["--", repository]), summary).await
+    }
+
     fn explain(&self, failure: Failure, summary: &str, has_causes_in_output: bool) -> Diagnostic {
         let Failure::Other { words, output } = failure else {
             return Diagnostic::error("Helm is not installed")

@@ -40,11 +40,10 @@ pub fn schema() -> Schema {
         settings("set_sensitive", Attribute::sensitive)
             .describe("As `set`, but hidden wherever they would be printed. They win over `set_list`."),
         Attribute::optional("values_wo", Type::list(Type::String))
-            .sensitive()
             .write_only()
             .describe("As `values`, which they win over, but in no plan or state. They need `values_wo_revision`."),
         Attribute::optional("values_wo_revision", Type::Number).describe("Change it to upgrade with new `values_wo`."),
-        write_only(settings("set_wo", Attribute::sensitive))
+        write_only(settings("set_wo", |value| value))
             .describe("As `set`, but in no plan or state. They win over all other values, and need `set_wo_revision`."),
         Attribute::optional("set_wo_revision", Type::Number).describe("Change it to upgrade with a new `set_wo`."),
         postrender().describe("A program that edits the rendered objects, but for hooks and `crds/`."),

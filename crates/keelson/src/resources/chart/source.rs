@@ -84,13 +84,13 @@ impl Source {
             }
             Source::Listed { repository, name } => {
                 let summary = format!("{repository}/{name} is neither a path nor in a repository that Helm can read");
-                helm.download(helm.command().args(["repo", "update", "--", repository]), &summary).await?;
+                helm.update_index(&mut helm.command(), repository, &summary).await?;
                 (format!("{repository}/{name}"), version)
             }
             Source::Repository { url, name } => {
                 let mut update = helm.command();
                 add_repository(helm, config, url, &mut [&mut update, &mut pull])?;
-                helm.download(update.args(["repo", "update"]), FAILED).await?;
+                helm.update_index(&mut update, "repository", FAILED).await?;
                 (format!("repository/{name}"), version)
             }
             // Helm takes credentials from a file only for a repository, so this is one with a single chart.

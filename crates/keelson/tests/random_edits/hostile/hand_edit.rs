@@ -70,6 +70,10 @@ pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
             false => Err(changed("the apply takes back", &path, &written, &after, &story)),
         };
     }
+    // Kubernetes reads a toleration with no operator as one with `Equal`.
+    if value.is_none() && general(&path).ends_with("tolerations.operator") && before[&path] == "\"Equal\"" {
+        return Ok(None);
+    }
     if planned.is_empty() {
         return Err(changed("no plan shows a hand edit of", &path, &before, &scene.leaves(&written), &story));
     }
