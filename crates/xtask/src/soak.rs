@@ -1,4 +1,4 @@
-//! `cargo xtask soak`: the test of edit sequences, for as long as asked.
+//! `cargo xtask soak`: the test of edit sequences or of generated charts, for as long as asked.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -16,15 +16,21 @@ pub struct Arguments {
     /// Only the types whose names hold one of these texts, such as `service_v1,job`
     #[arg(long, default_value = "")]
     only: String,
+    /// Compare generated charts with Helm instead
+    #[arg(long, conflicts_with = "only")]
+    charts: bool,
 }
 
-pub fn run(Arguments { minutes, seed, only }: Arguments) -> Result {
+pub fn run(Arguments { minutes, seed, only, charts }: Arguments) -> Result {
     let seed = seed.unwrap_or(SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs());
     let variables = [
         ("SOAK_SECONDS", minutes.saturating_mul(60).to_string()),
         ("SOAK_SEED", seed.to_string()),
         ("SOAK_ONLY", only),
     ];
-    let test = "random_edits::any_edit_gives_what_a_fresh_create_gives";
+    let test = match charts {
+        true => "chart::generated::a_generated_chart_lives_as_under_helm",
+        false => "random_edits::any_edit_gives_what_a_fresh_create_gives",
+    };
     cargo::run_with(&["test", "--workspace", "--test", "e2e", "--", "--exact", test, "--nocapture"], &variables)
 }
