@@ -8,6 +8,7 @@ use crate::client::{JSON, Reply, Request};
 use crate::{Client, Collection, Error, ObjectRef};
 
 const PAGE_SIZE: u32 = 500;
+const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 #[derive(Clone, Debug, Default)]
@@ -105,6 +106,12 @@ impl Client {
     /// `None` only if the API server itself says that the object, or its namespace, does not exist.
     pub async fn get(&self, object: &ObjectRef) -> Result<Option<Value>, Error> {
         Ok(self.look(object).await?.map(|reply| reply.body))
+    }
+
+    /// As [`Client::get`], but gives only the member `metadata`.
+    pub async fn get_metadata(&self, object: &ObjectRef) -> Result<Option<Value>, Error> {
+        let reply = self.send_unless_absent(object, &Request::get(object.path()?).accept(METADATA)).await?;
+        Ok(reply.map(|mut reply| reply.body["metadata"].take()))
     }
 
     pub(crate) async fn look(&self, object: &ObjectRef) -> Result<Option<Reply>, Error> {

@@ -78,6 +78,10 @@ impl Call {
         self.has_applied.load(Ordering::Relaxed)
     }
 
+    pub fn is_stopped(&self) -> bool {
+        self.stop.is_cancelled()
+    }
+
     /// Completes once the CLI has asked the provider to stop.
     pub async fn stopped(&self) {
         self.stop.cancelled().await;

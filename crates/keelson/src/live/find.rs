@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cluster::{ApiResource, Collection, Error, ListOptions, ObjectRef, Page};
+use serde_json::json;
 use tfplugin::{Diagnostic, Result};
 use tokio::time::{Instant, sleep};
 
@@ -97,6 +98,17 @@ impl Session<'_> {
         };
         let found = self.unless_stopped(search).await?.map_err(|error| failed("read", address, &error))?;
         Ok(found.inspect(|found| self.hide(|secrets| secrets.add_object(&found.live))))
+    }
+
+    /// A CRD with nothing but its metadata. `None` if it has gone or cannot be read.
+    pub async fn crd_metadata(&self, name: &str) -> Option<Found> {
+        let (api_version, kind) = (format!("{}/v1", lifecycle::CRD.0), lifecycle::CRD.1.to_owned());
+        let resource = ApiResource { api_version, kind, plural: "customresourcedefinitions".into(), namespaced: false };
+        let object = ObjectRef::new(resource, None, name);
+        let metadata = self.unless_stopped(self.client.get_metadata(&object)).await.ok()?.ok()??;
+        let live =
+            json!({"apiVersion": object.resource.api_version, "kind": object.resource.kind, "metadata": metadata});
+        Some(Found { object, live })
     }
 
     pub async fn page(&self, collection: &Collection, options: &ListOptions) -> Result<Result<Page, Error>> {

@@ -137,3 +137,21 @@ fn an_install_does_not_take_the_name_of_another_release() {
 
     assert_eq!((history(&stack).len(), stack.try_live("deployment/web")), (1, None));
 }
+
+#[test]
+fn a_replacement_goes_on_from_the_history_and_another_install_is_left_alone() {
+    let stack = stack(with("web:1", ""));
+    let run_helm = |arguments| helm(&stack, &HELM_3, &stack.cluster().kubeconfig(), arguments);
+    stack.apply();
+    stack.run(&["apply", "-auto-approve", &format!("-replace={CHART}")]).succeeded();
+    assert_eq!(history(&stack), ["1 superseded Install complete", "2 deployed Install complete"]);
+
+    run_helm("uninstall port");
+    run_helm("install port ./harbour --set=image=web:7");
+    run_helm("upgrade port ./harbour --set=image=web:8");
+    stack.apply_fails().assert_says("was replaced outside Terraform");
+    assert_eq!(container(&stack)["image"], "web:8");
+
+    stack.write(with("web:1", "adopt = true")).apply();
+    run_helm("get values port").assert_says("web:1");
+}

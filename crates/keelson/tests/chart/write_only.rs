@@ -103,3 +103,19 @@ fn write_only_values_are_in_no_plan_or_state_and_drift_is_still_seen() {
     stack.destroy();
     assert_eq!(stack.live("configmap/farewell")["data"], json!({"password": "swordfish"}));
 }
+
+#[test]
+fn an_upgrade_away_from_write_only_values_that_fails_stores_none() {
+    let stack = Stack::new(hcl(SETTINGS) + VARIABLES);
+    let template = TEMPLATE.replace("post-upgrade", "pre-upgrade");
+    small_chart(stack.env("PATH", HELM_3.directory()), "harbour", "1.0.0", &template);
+    stack.set("password", "swordfish").apply();
+    let plain =
+        |fails: bool| hcl(&format!("values = [\"{{image: web, password: plain, fails: {fails}}}\"]")) + VARIABLES;
+
+    let run = stack.write(plain(true)).apply_fails();
+
+    assert_hides(&format!("{}{}{}", run.text, stack.state(), stack.private(CHART)), &["swordfish", "marlin"]);
+    stack.write(plain(false)).apply();
+    stack.assert_plan_is_empty();
+}

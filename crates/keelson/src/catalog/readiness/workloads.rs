@@ -64,9 +64,10 @@ pub fn stateful_set(object: &Json) -> Verdict {
 }
 
 pub fn replication_controller(object: &Json) -> Verdict {
-    let (labelled, wanted) = (status(object, "fullyLabeledReplicas"), wanted(object));
+    // Not `fullyLabeledReplicas`: it replaces no pod, so a new label in its template never reaches those that run.
+    let (existing, wanted) = (status(object, "replicas"), wanted(object));
     unobserved(object)
-        .unwrap_or_else(|| Verdict::ready_if(labelled == wanted, format!("{labelled} of {wanted} pods exist")))
+        .unwrap_or_else(|| Verdict::ready_if(existing == wanted, format!("{existing} of {wanted} pods exist")))
 }
 
 /// A suspended Job is where its owner wants it.

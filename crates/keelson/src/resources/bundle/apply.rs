@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use futures_util::FutureExt;
 use tfplugin::{Diagnostic, Result};
 
 use super::added_fields::Added;
@@ -29,7 +28,7 @@ use crate::live::{Deleted, Evidence, Found, ObjectError, refused};
 use crate::manifest::PrivateState;
 use crate::object::field_path::Pattern;
 use crate::object::key::Key;
-use crate::object::{Address, group_kind, uid};
+use crate::object::{Address, crd, group_kind, uid};
 use crate::timeouts::{Deadline, now};
 
 #[derive(Clone, Copy)]
@@ -269,10 +268,10 @@ impl<'a> Apply<'a> {
     async fn perform(self, mut task: Task) -> (Task, Result<Option<Written>>) {
         let (call, _room) =
             (self.objects.session.call, self.objects.session.room_for(task.document.manifest.bulk()).await);
-        let outcome = match call.stopped().now_or_never() {
-            Some(()) => Err(Diagnostic::error("Interrupted").detail("The objects that were made are in state.")),
-            None if task.document.is_from_crds() => self.write_from_crds(&mut task).await,
-            None => self.write(&mut task).await,
+        let outcome = match call.is_stopped() {
+            true => Err(Diagnostic::error("Interrupted").detail("The objects that were made are in state.")),
+            false if task.document.is_from_crds() => self.write_from_crds(&mut task).await,
+            false => self.write(&mut task).await,
         };
         task.found = None;
         (task, outcome.map(|written| written.filter(|_| self.wait)))
@@ -446,12 +445,15 @@ impl<'a> Apply<'a> {
                         let private_state = entry.take().map(|entry| entry.private_state).unwrap_or_default();
                         let seen = entry.insert(InventoryEntry::new(document, private_state));
                         seen.see(&live);
+                        seen.recorded.sufficient = crds::edition(&live).filter(|_| !crd::extends(&live, manifest));
                         return Ok(None);
                     }
                 }
             }
         };
-        entry.insert(InventoryEntry::new(document, written.private_state.clone())).see(&written.live);
+        let entry = entry.insert(InventoryEntry::new(document, written.private_state.clone()));
+        entry.see(&written.live);
+        entry.recorded.sufficient = crds::edition(&written.live);
         if written.private_state.ownership_record.unconfirmed_since.is_some() {
             return Ok(None);
         }

@@ -16,7 +16,7 @@ use crate::live::apply::{DesiredObject, Objects, Written};
 use crate::live::{Edit, Failure, ObjectError, Session};
 use crate::manifest::view::View;
 use crate::manifest::{PrivateState, content};
-use crate::object::{Address, crd, group_kind, put};
+use crate::object::{Address, crd, group_kind, put, uid};
 use crate::ownership::{DEFAULT_MANAGER, Manager, Owners};
 
 /// The annotation that has the `namespace/name` of the release which last wrote the object, after a `-` once that
@@ -51,6 +51,11 @@ pub fn signed(manifest: &Json, release: &str) -> Json {
     let mut signed = manifest.clone();
     put(&mut signed, &["metadata", "annotations", WRITER], release.into());
     signed
+}
+
+/// It is the same for as long as the object's spec is.
+pub fn edition(live: &Json) -> Option<String> {
+    Some(format!("{}/{}", uid(live)?, live["metadata"]["generation"].as_i64()?))
 }
 
 fn writer(live: &Json) -> Option<&str> {

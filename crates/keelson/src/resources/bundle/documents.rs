@@ -82,7 +82,7 @@ impl Document {
 
     pub fn fields(&self) -> &Fields {
         self.fields.get_or_init(|| {
-            let desired = content::of(&self.manifest.whole());
+            let desired = content::of(&self.manifest.with_stubs());
             self.content(&desired, &desired).leaves().into_iter().map(|(path, leaf)| (path, leaf.text())).collect()
         })
     }

@@ -81,14 +81,18 @@ struct Record {
     recorded: Recorded,
 }
 
-/// The random ids in the annotations that state has taken account of. Any other is from an apply that was killed.
+/// What state has taken account of.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Recorded {
+    /// The random ids in two annotations. Any other is from an apply that was killed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub added_fields: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub added_objects: Option<String>,
+    /// Of a CRD from `crds/`: its uid and a generation at which it lacked nothing that the chart's copy has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sufficient: Option<String>,
 }
 
 impl Private for BundlePrivate {

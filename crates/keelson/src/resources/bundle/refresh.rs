@@ -22,7 +22,7 @@ use crate::object::{Address, crd, group_kind};
 
 /// Drops the objects that are gone and writes drift into the others. If any read fails, so does the whole.
 pub async fn refresh(objects: Objects<'_>, bundle: &Value, inventory: Inventory) -> Result<Inventory> {
-    for entry in inventory.values() {
+    for entry in inventory.values().filter(|entry| entry.recorded.sufficient.is_none()) {
         objects.session.expect_read(&entry.document.address, !entry.private_state.cluster_scoped);
     }
     let read = objects.session.concurrently(inventory.into_values().map(|entry| one(objects, bundle, entry))).await;
@@ -43,6 +43,18 @@ async fn one(
     mut entry: InventoryEntry,
 ) -> Result<Option<(InventoryEntry, Vec<Address>)>> {
     let document = entry.document.clone();
+    // Such CRDs are often megabytes, and only a change of their spec can be drift.
+    if document.is_from_crds()
+        && document.key.group_kind() == lifecycle::CRD
+        && entry.recorded.sufficient.is_some()
+        && let Some(found) = objects.session.crd_metadata(&document.key.name).await
+        && crds::edition(&found.live) == entry.recorded.sufficient
+    {
+        objects.session.observe(&found, &mut entry.private_state.ownership_record, None, &objects.manager.name);
+        entry.see(&found.live);
+        entry.fields = document.fields().clone();
+        return Ok(Some((entry, Vec::new())));
+    }
     let _room = objects.session.room_for(document.manifest.bulk()).await;
     let manifest = &document.manifest.whole();
     let objects = Objects { computed: &ignored::paths(&ignored::patterns(bundle), manifest), ..objects };
@@ -70,8 +82,11 @@ async fn one(
     }
     // Others may upgrade what came from `crds/`, so it has drifted only if it lacks something that an apply would add.
     let release = Release { name: name.as_deref().unwrap_or_default(), id, manager: objects.manager };
-    let is_left_alone = document.is_from_crds()
-        && !(crd::extends(&live, manifest) && release.decide(manifest, Some(&entry), &live) == Decision::Write);
+    let is_sufficient = document.is_from_crds() && !crd::extends(&live, manifest);
+    entry.recorded.sufficient =
+        crds::edition(&live).filter(|_| is_sufficient && document.key.group_kind() == lifecycle::CRD);
+    let is_left_alone =
+        document.is_from_crds() && (is_sufficient || release.decide(manifest, Some(&entry), &live) != Decision::Write);
     if is_left_alone {
         entry.fields = document.fields().clone();
     }

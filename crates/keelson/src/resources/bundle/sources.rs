@@ -1,14 +1,15 @@
 //! Reads the objects that `yaml` and `namespace` describe. Nothing here depends on the cluster, so two plans always
 //! agree.
 
+use std::borrow::Cow;
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use sha2::{Digest, Sha256};
 use tfplugin::{Diagnostic, Result, Value};
 
-use super::documents::{Document, Documents, Location, Placed};
+use super::documents::{Document, Documents, FROM_CRDS, Location, Placed};
 use super::packed::Packed;
 use super::redaction::{Crds, Origin, Origins, Redaction, VALUES_SHOWN};
 use super::resource_type::ResourceType;
@@ -88,6 +89,11 @@ impl Source {
 
     pub fn parse(text: &str, resource_type: ResourceType) -> Result<Source> {
         let (mut manifests, mut problems) = (Vec::new(), Vec::new());
+        let (text, mut crds) = match resource_type {
+            ResourceType::Chart => without_schemas(text),
+            ResourceType::Bundle => (Cow::Borrowed(text), BTreeMap::new()),
+        };
+        let text = &*text;
         let lines = text.lines().zip(1..).take_while(|_| resource_type == ResourceType::Chart);
         let templates: Vec<_> =
             lines.filter_map(|(text, line)| Some((text.strip_prefix("# Source: ")?, line))).collect();
@@ -98,7 +104,7 @@ impl Source {
             };
             problems.extend(check(&object, resource_type).err().map(|problem| format!("{location}: {problem}")));
             annotations::remove_all(&mut object);
-            manifests.push((Arc::new(object.into()), location));
+            manifests.push((Arc::new(crds.remove(&line).unwrap_or_else(|| object.into())), location));
         };
         yaml::for_each_document(text, take).map_err(|error| invalid(format!("At {error}.")))?;
         if manifests.is_empty() && resource_type == ResourceType::Bundle {
@@ -200,6 +206,27 @@ impl Source {
                 .detail(format!("{}\n\nKeep one document for each.", listed(repeats)))),
         }
     }
+}
+
+/// A chart's `yaml` with only the outline of each CRD from `crds/`, which is one line of JSON, and those CRDs by that
+/// line's number.
+fn without_schemas(text: &str) -> (Cow<'_, str>, BTreeMap<usize, Packed>) {
+    let (mut rest, mut crds, mut previous) = (String::new(), BTreeMap::new(), "");
+    for (line, number) in text.split_inclusive('\n').zip(1..) {
+        let is_from_crds = previous.strip_prefix("# Source: ").is_some_and(|name| name.trim_end() == FROM_CRDS);
+        let has_no_marks = |crd: &Packed| {
+            members(&crd.outline()["metadata"]["annotations"]).all(|(key, _)| !key.starts_with(annotations::HOLDERS))
+        };
+        match is_from_crds.then(|| Packed::of_crd_text(line.trim_end())).flatten().filter(has_no_marks) {
+            Some(crd) => {
+                rest += &format!("{}\n", crd.outline());
+                crds.insert(number, crd);
+            }
+            None => rest += line,
+        }
+        previous = line;
+    }
+    (Cow::Owned(rest), crds)
 }
 
 fn invalid(detail: String) -> Diagnostic {

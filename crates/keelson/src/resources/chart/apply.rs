@@ -63,15 +63,17 @@ impl ChartApply<'_> {
         secrets::keep_lines(&self.planned.value, &mut written.value);
 
         let failure = said.iter().find(|it| it.severity == Severity::Error).map(|error| error.summary.clone());
-        let has_gone = written.value.is_null() || install.has_undone();
-        if !(is_install && has_gone)
-            && (self.is_revision || record.lacks_helm_record(&self.desired) && failure.is_none())
-        {
+        let is_removed = is_install && install.has_undone() && !records.has_deployed();
+        let is_recorded = self.is_revision || record.lacks_helm_record(&self.desired) && failure.is_none();
+        if written.value.is_null() {
+            said.extend(records.clear_if_ours().await.err());
+        } else if is_recorded && !is_removed {
             let revision = self.revision(&records, is_install, failure.as_deref()).await;
             records.add(&engine.sources, &mut written.value, revision).await;
         }
         let outcome = match (&failure, undo) {
             (None, _) => None,
+            _ if is_atomic && call.is_stopped() => Some("An apply that is interrupted is not undone.".to_owned()),
             (_, Undo::Nothing) if is_atomic && self.is_revision => {
                 Some(self.roll_back(&mut records, &install, &mut written, &mut said).await)
             }
@@ -172,8 +174,8 @@ impl ChartApply<'_> {
             return "The release was not rolled back, since Helm has no record of a good revision.".to_owned();
         };
         let failed = Record::of(&written.value);
-        let Record { helm_revision, helm_seen, helm_installed, .. } = failed;
-        Record { helm_revision, helm_seen, helm_installed, ..Record::of(&target) }.store(&mut target);
+        let Record { helm_revision, helm_uid, helm_seen, helm_installed, .. } = failed;
+        Record { helm_revision, helm_uid, helm_seen, helm_installed, ..Record::of(&target) }.store(&mut target);
         target.set(addresses::NAME, Value::Unknown);
 
         let part = self.call.part();

@@ -65,7 +65,8 @@ impl ApplySteps for Install {
             Ok(())
         };
         let outcome: Result<()> = outcome.await;
-        if outcome.is_ok() && (is_rollback || apply.objects.session.call.has_errors()) {
+        let call = apply.objects.session.call;
+        if outcome.is_ok() && (is_rollback || call.has_errors()) && !call.is_stopped() {
             self.clean_up(apply, inventory).await;
         }
         // With nothing else left, the next plan is a first install again.
@@ -154,7 +155,7 @@ impl Install {
             return Ok(());
         }
         match ownership::of_release(apply.objects.session, apply.id, inventory, apply.documents).await? {
-            Owner::SomeoneElse => Err(ownership::hooks_refused(&self.name)),
+            Owner::SomeoneElse => Err(ownership::replaced_outside(&self.name)),
             Owner::ThisResource | Owner::Nobody => Ok(()),
         }
     }

@@ -68,9 +68,9 @@ pub fn delete_hooks_skipped(chart: &Value, owner: Owner) -> Diagnostic {
     })
 }
 
-pub fn hooks_refused(name: &str) -> Diagnostic {
+pub fn replaced_outside(name: &str) -> Diagnostic {
     Diagnostic::error(format!("The release {name} was replaced outside Terraform")).detail(
-        "Its objects are not those that this resource installed or imported, so no hook ran and nothing was written.\n\n\
+        "It is not the one that this resource installed or imported, so no hook ran and nothing was written.\n\n\
          To take them over, set adopt = true. To leave them alone, take the resource out of state.",
     )
 }

@@ -52,7 +52,7 @@ impl ChartPlan<'_> {
             Some(contents) => {
                 self.present(&outlook, &contents, &[std::slice::from_ref(&desired), &others].concat(), planned)?;
                 if let Some(session) = &session {
-                    self.preview(session, &desired, planned).await?;
+                    self.preview(session, &desired, &others, planned).await?;
                 }
             }
             None => self.present_unknown(&outlook, planned)?,
@@ -191,7 +191,13 @@ impl ChartPlan<'_> {
     }
 
     /// What a plan says of the writes that `objects` does not show.
-    async fn preview(&self, session: &Session<'_>, desired: &Value, planned: &mut Value) -> Result<()> {
+    async fn preview(
+        &self,
+        session: &Session<'_>,
+        desired: &Value,
+        others: &[Value],
+        planned: &mut Value,
+    ) -> Result<()> {
         let Some(occasion) = Record::of(desired).due else { return Ok(()) };
         let hooks = View(self.engine).hooks(desired)?;
         session.hide(|secrets| secrets.add_fields(&patterns::sensitive(desired)));
@@ -201,9 +207,13 @@ impl ChartPlan<'_> {
         if session.sends_dry_runs() {
             hooks.dry_run(session, &occasion).await;
         }
-        // Write-only values may be others at the apply, and these lines must be known.
-        if matches!(self.release, Release::New(_)) && !self.earlier.is_null() && !write_only::is_used(desired) {
-            Changes::find(self.engine, session, desired, self.earlier, &occasion).await?.show(self.call, planned);
+        if matches!(self.release, Release::New(_)) && !self.earlier.is_null() {
+            let mut changes = Changes::find(self.engine, session, desired, self.earlier, &occasion).await?;
+            // Write-only values may be others at the apply, so each key that depends on them counts.
+            for other in others.iter().take(1).filter(|_| write_only::is_used(desired)) {
+                changes.add(Changes::find(self.engine, session, other, self.earlier, &occasion).await?);
+            }
+            changes.show(self.call, planned);
         }
         Ok(())
     }
@@ -213,8 +223,8 @@ impl ChartPlan<'_> {
         let (prior, record) = (&self.prior.value, Record::of(desired));
         if prior.is_null() {
             planned.set("record", Value::Unknown);
-            // It goes on from the history of a release that it adopts.
-            if self.config.get("adopt").is_unknown() || flag(self.config, "adopt") {
+            // It goes on from the history of a release that it replaces or adopts.
+            if !self.earlier.is_null() || self.config.get("adopt").is_unknown() || flag(self.config, "adopt") {
                 planned.set("revision", Value::Unknown);
             }
             return Ok(());

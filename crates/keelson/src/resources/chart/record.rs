@@ -26,13 +26,16 @@ pub struct Record {
     /// The revision of the last of Helm's records that state accounts for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub helm_revision: Option<i64>,
+    /// That record's uid. Another install under this name may reach the same revision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub helm_uid: Option<String>,
     /// The last that a refresh has seen, whoever's it is, if that may be a later one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub helm_seen: Option<i64>,
     /// When the release was first installed, as its records say. That tells them from those of another of this name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub helm_installed: Option<String>,
-    /// The last revision has failed, so the next write is another.
+    /// The last revision has failed, or is of another install, so the next write is another.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub helm_failed: bool,
     /// The last revision is someone else's, and differs from `yaml`.

@@ -257,7 +257,7 @@ impl Request<'_> {
         let is_install = self.prior.is_null() || stored.due.as_deref() == Some("install");
         let salt = match write_only::is_used(self.config) {
             true if stored.is_write_only() => stored.salt.clone(),
-            true => format!("{:032x}", fastrand::u128(..)),
+            true => write_only::new_salt(),
             false => String::new(),
         };
         let due = Some(if is_install { "install" } else { "upgrade" }.to_owned());

@@ -135,12 +135,16 @@ impl ChartResource {
             desired.set("revision", revisions::next(&prior));
         }
         let earlier = &self.earlier(&prior, &config).into_owned();
+        let has_had_write_only = [earlier, &desired].iter().any(|chart| Record::of(chart).is_write_only());
         let (session, mut opened) =
             (Session::open(&engine.context, call)?, Instance { value: prior, private: planned.private });
         write_only::open(engine, Some(&session), desired.get("yaml").as_str(), &mut opened).await?;
         let (prior, planned) = (opened.value, Instance { value: planned.value, private: opened.private });
         let mut written =
             ChartApply { engine, call, prior, earlier, planned, desired, like, is_revision }.run().await?;
+        if has_had_write_only && !Record::of(&written.value).is_write_only() {
+            write_only::close_leftovers(&mut written.private)?;
+        }
         self.close(&mut written)?;
         Ok(written)
     }

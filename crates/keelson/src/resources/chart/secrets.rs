@@ -1,6 +1,6 @@
 //! The Secrets of a release that is rendered again: those that an install must not end without, and the keys that change.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tfplugin::{Call, Diagnostic, Result, Value};
 
@@ -79,7 +79,7 @@ pub async fn add_missing(
 
 /// The keys of existing Secrets that an apply changes, where `objects` cannot show that: in hooks, and in an install.
 #[derive(Default)]
-pub struct Changes(Vec<(Key, BTreeSet<String>)>);
+pub struct Changes(BTreeMap<Key, BTreeSet<String>>);
 
 impl Changes {
     pub async fn find(
@@ -113,10 +113,14 @@ impl Changes {
         Ok(changes)
     }
 
+    pub fn add(&mut self, other: Changes) {
+        other.0.into_iter().for_each(|(key, names)| self.0.entry(key).or_default().extend(names));
+    }
+
     /// Terraform drops the warnings of a replacement's plan, so the keys are lines of `review` too.
     pub fn show(&self, call: &Call, planned: &mut Value) {
-        let Some((first, _)) = self.0.first() else { return };
-        let line = |(key, keys): &(Key, BTreeSet<String>)| {
+        let Some((first, _)) = self.0.first_key_value() else { return };
+        let line = |(key, keys): (&Key, &BTreeSet<String>)| {
             format!("{}: {}", key.describe(), Vec::from_iter(keys.iter().map(String::as_str)).join(", "))
         };
         let warning = Diagnostic::warning(format!("This plan changes keys of {}", first.describe()));

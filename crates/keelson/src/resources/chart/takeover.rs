@@ -4,7 +4,7 @@ use serde_json::json;
 use tfplugin::{Call, Diagnostic, Instance, MoveSource, Result, Value};
 
 use super::files::Files;
-use super::history::{History, format};
+use super::history::{Entry, History, format};
 use super::record::{Record, values_digest};
 use super::redaction::printable_notes;
 use super::schema::{check_name, schema, text};
@@ -110,8 +110,9 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
         values: values_digest(&values),
         outlines,
         helm_revision: Some(revision),
+        helm_uid: history.entries.last().and_then(Entry::uid),
         helm_installed: format::first_deployed(&release),
-        salt: if write_only::is_used(&state) { format!("{:032x}", fastrand::u128(..)) } else { String::new() },
+        salt: if write_only::is_used(&state) { write_only::new_salt() } else { String::new() },
         marked: true,
         ..Record::default()
     };

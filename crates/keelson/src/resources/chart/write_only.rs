@@ -76,6 +76,10 @@ fn rewritten(manifests: &[Placed], mut edit: impl FnMut(&mut Json)) -> String {
     text
 }
 
+pub fn new_salt() -> String {
+    format!("{:032x}", fastrand::u128(..))
+}
+
 fn digest(salt: &str, text: &str) -> String {
     let hash = Sha256::new().chain_update(salt).chain_update([0]).chain_update(text).finalize();
     format!("{PREFIX}{}", BASE64_URL_SAFE_NO_PAD.encode(&hash[..15]))
@@ -127,6 +131,20 @@ pub fn close(sources: &Sources, instance: &mut Instance) -> Result<()> {
     let manifests = sources.get(text(&instance.value, "yaml"))?.patched(&instance.value)?;
     instance.value.set("yaml", rewritten(&manifests, |manifest| scrub(&salt, manifest)));
     close_private(&salt, &mut instance.private)
+}
+
+/// For a state with no write-only values that comes from one which had them. An object that is still as it was then
+/// keeps its digests.
+pub fn close_leftovers(bytes: &mut Vec<u8>) -> Result<()> {
+    let (mut private, salt) = (BundlePrivate::open(bytes)?, new_salt());
+    private.edit(|applied, private_state| {
+        if let Some(applied) = applied {
+            scrub(&salt, applied);
+            edit_overrides(private_state, &mut |text| hide(&salt, text));
+        }
+    });
+    *bytes = private.with_replacement(None);
+    Ok(())
 }
 
 pub fn close_private(salt: &str, bytes: &mut Vec<u8>) -> Result<()> {

@@ -107,7 +107,15 @@ pub fn field(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
         };
     }
     let after = scene.leaves(&scene.live());
-    match staying.iter().find(|(path, text)| after.get(*path) != Some(*text)) {
+    // Giving our item a name moves its configured leaves to another path, and they move back when the name goes.
+    let (configured, with_theirs) = (scene.configured(&edit), scene.leaves(&before));
+    let has_moved_back = |path: &str, text: &String| {
+        let is_it = |(own, value): (&String, &String)| {
+            general(own) == general(path) && value == text && !with_theirs.contains_key(own)
+        };
+        configured.iter().any(is_it)
+    };
+    match staying.iter().find(|(path, text)| after.get(*path) != Some(*text) && !has_moved_back(path, text)) {
         Some((path, _)) => Err(changed("no plan showed the loss of", path, &shared.fields, &after, &story)),
         None => Ok(Some(if staying.len() == shared.fields.len() { SURVIVED } else { "planned to go" })),
     }

@@ -34,6 +34,12 @@ pub struct Entry {
     found: Found,
 }
 
+impl Entry {
+    pub fn uid(&self) -> Option<String> {
+        uid(&self.found.live).map(str::to_owned)
+    }
+}
+
 pub struct History<'a> {
     session: &'a Session<'a>,
     collection: Collection,

@@ -11,7 +11,7 @@ use super::super::origins;
 use super::super::ownership::{self, Owner};
 use super::super::record::{Record, values_digest};
 use super::super::schema::text;
-use super::{DEPLOYED, FAILED, History, format};
+use super::{DEPLOYED, Entry, FAILED, History, format};
 use crate::Json;
 use crate::live::Session;
 use crate::manifest::{PrivateState, content};
@@ -32,16 +32,21 @@ pub async fn heed(
         session.call.report(Diagnostic { severity: Severity::Warning, ..pending });
         return Ok(current);
     }
-    if history.last_revision() > record.last_seen_revision() {
-        return follow(engine, session, history, current).await;
-    }
-    // Someone has deleted records.
-    if history.last_revision() < record.last_seen_revision() {
-        record.helm_revision = record.helm_revision.filter(|_| history.entry(record.helm_revision).is_some());
+    let is_there = |entry: &Entry| record.helm_uid.is_none() || entry.uid() == record.helm_uid;
+    // Someone has deleted records, and may have installed the release again.
+    if record.helm_revision.is_some() && !history.entry(record.helm_revision).is_some_and(is_there) {
+        let has_moved_on = history.last_revision() > record.last_seen_revision();
+        (record.helm_revision, record.helm_uid) = (record.helm_revision.filter(|_| has_moved_on), None);
+        record.helm_seen = record.helm_seen.filter(|_| has_moved_on);
+        record.store(&mut current.value);
+    } else if history.last_revision() < record.last_seen_revision() {
         record.helm_seen = Some(history.last_revision());
         record.store(&mut current.value);
     }
-    Ok(current)
+    match history.last_revision() > record.last_seen_revision() {
+        true => follow(engine, session, history, current).await,
+        false => Ok(current),
+    }
 }
 
 async fn follow(engine: &Engine, session: &Session<'_>, history: &History<'_>, current: Instance) -> Result<Instance> {
@@ -65,6 +70,7 @@ async fn follow(engine: &Engine, session: &Session<'_>, history: &History<'_>, c
         }
     };
     let Some(last) = releases.last().filter(|_| is_ours) else {
+        record.helm_failed |= !releases.is_empty();
         record.store(&mut state);
         return Ok(Instance { value: state, private });
     };
@@ -101,6 +107,7 @@ async fn follow(engine: &Engine, session: &Session<'_>, history: &History<'_>, c
 
     (record.helm_revision, record.helm_seen) = (last["version"].as_i64(), Some(history.last_revision()));
     (record.helm_installed, record.helm_failed) = (format::first_deployed(last), false);
+    record.helm_uid = history.entry(record.helm_revision).and_then(Entry::uid);
     record.helm_outside |= differs;
     if differs {
         record.due = Some("upgrade".to_owned());

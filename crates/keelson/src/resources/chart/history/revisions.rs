@@ -6,16 +6,14 @@ use jiff::Timestamp;
 use serde_json::json;
 use tfplugin::{Diagnostic, Result, Value};
 
+use super::super::ownership;
 use super::super::record::Record;
 use super::super::schema::{flag, text};
-use super::{DEPLOYED, FAILED, History, format};
+use super::{DEPLOYED, Entry, FAILED, History, format};
 use crate::Json;
 use crate::live::Session;
 use crate::resources::bundle::{Sources, TIMEOUT};
 use crate::timeouts::Deadline;
-
-const MAY_NOT_LIST: &str = "These credentials may not list Secrets in its namespace";
-const NOT_OURS: &str = "Helm's history is that of another install under this name. To add to it, set adopt = true";
 
 /// Whether a write is a new revision, and not a repair.
 pub fn is_due(prior: &Value, desired: &Value) -> bool {
@@ -64,10 +62,12 @@ pub struct Revision {
 /// The history of a release, as far as this resource may add to it.
 pub struct Records<'a> {
     session: &'a Session<'a>,
-    /// Otherwise, why it gets no record.
-    history: Result<History<'a>, &'static str>,
+    /// `None` if we may not list it.
+    history: Option<History<'a>>,
+    /// It is this resource's, or its predecessor's.
+    is_ours: bool,
     first_deployed: Option<String>,
-    /// The records are those of an install that this one replaces.
+    /// The records are those of an install that never worked, and that this one replaces.
     are_replaced: bool,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Records<'a> {
     /// name. `earlier` is `prior`, or in a replacement the predecessor's state.
     pub async fn open(session: &'a Session<'a>, prior: &Value, earlier: &Value, config: &Value) -> Result<Records<'a>> {
         let record = Record::of(earlier);
-        let mut records = Records { session, history: Err(MAY_NOT_LIST), first_deployed: None, are_replaced: false };
+        let mut records = Records { session, history: None, is_ours: false, first_deployed: None, are_replaced: false };
         let Some(history) = History::read(session, config, record.helm_revision.is_some()).await? else {
             return Ok(records);
         };
@@ -87,7 +87,7 @@ impl<'a> Records<'a> {
         let is_ours = history.entries.is_empty()
             || last.as_ref().is_some_and(|last| record.is_of_release(last).unwrap_or(has_only_seen_its_own));
         let has_never_worked = history.entries.iter().all(|entry| entry.status == FAILED);
-        if prior.is_null() && (is_ours || has_never_worked) {
+        if prior.is_null() && has_never_worked {
             records.are_replaced = true;
         } else if is_ours || flag(config, "adopt") {
             records.first_deployed = last.as_ref().and_then(format::first_deployed);
@@ -97,13 +97,13 @@ impl<'a> Records<'a> {
                 "Nothing is written. Import it, with the id {id:?}, or set adopt = true to install over it."
             )));
         } else {
-            return Ok(Records { history: Err(NOT_OURS), ..records });
+            return Err(ownership::replaced_outside(text(config, "name")));
         }
-        Ok(Records { history: Ok(history), ..records })
+        Ok(Records { history: Some(history), is_ours, ..records })
     }
 
     pub fn history(&self) -> Option<&History<'a>> {
-        self.history.as_ref().ok()
+        self.history.as_ref()
     }
 
     pub fn revision_of_install(&self) -> i64 {
@@ -114,6 +114,19 @@ impl<'a> Records<'a> {
     pub async fn release(&self, revision: Option<i64>) -> Json {
         let Some(history) = self.history() else { return Json::Null };
         history.release(history.entry(revision)).await.ok().flatten().unwrap_or_default()
+    }
+
+    /// Whether Helm still takes an earlier revision for the one in the cluster.
+    pub fn has_deployed(&self) -> bool {
+        self.history().is_some_and(|history| history.last_deployed().is_some())
+    }
+
+    /// After a replacement that has left nothing, so that the next install is not refused.
+    pub async fn clear_if_ours(&mut self) -> Result<()> {
+        match self.history.as_mut().filter(|_| self.is_ours) {
+            Some(history) => history.clear(Deadline::start(&Value::Null, "create", TIMEOUT)).await,
+            None => Ok(()),
+        }
     }
 
     /// Notes the revision in `state` too. The release works without its record, so a failure is only a warning.
@@ -133,7 +146,9 @@ impl<'a> Records<'a> {
 
     async fn write(&mut self, sources: &Sources, state: &Value, record: &mut Record, revision: Revision) -> Result<()> {
         let Revision { number, is_failed, description, mut like } = revision;
-        let history = self.history.as_mut().map_err(|why| Diagnostic::error(*why))?;
+        let history = self.history.as_mut();
+        let history =
+            history.ok_or_else(|| Diagnostic::error("These credentials may not list Secrets in its namespace"))?;
         let deadline = Deadline::start(&Value::Null, "update", TIMEOUT);
         if std::mem::take(&mut self.are_replaced) {
             history.clear(deadline).await?;
@@ -165,6 +180,7 @@ impl<'a> Records<'a> {
         let added = history.add(&release).await;
         if history.last_revision() == number {
             (record.helm_revision, record.helm_seen) = (Some(number), None);
+            record.helm_uid = history.entries.last().and_then(Entry::uid);
             record.helm_installed = Some(first_deployed.clone());
         }
         added?;
