@@ -19,8 +19,11 @@ struct Definition {
     kinds: Vec<ApiResource>,
 }
 
-/// The definitions in each file, or what is wrong with it, by the file's content. Helm has other names for a subchart's.
-pub struct CrdFiles(Vec<(Vec<u8>, Result<Vec<Definition>, yaml::Error>)>);
+/// The definitions in a file, or what is wrong with it.
+type Parsed = Result<Vec<Definition>, yaml::Error>;
+
+/// Each file by its content, since Helm has other names for a subchart's.
+pub struct CrdFiles(Vec<(Vec<u8>, Parsed)>);
 
 pub fn is_crd_file(name: &str) -> bool {
     within_chart(name).starts_with("crds/")
@@ -33,7 +36,7 @@ fn defined_kinds(definition: &Json) -> Vec<ApiResource> {
     lifecycle::defined_versions(definition).into_iter().map(kind).collect()
 }
 
-fn parse(bytes: &[u8]) -> Result<Vec<Definition>, yaml::Error> {
+fn parse(bytes: &[u8]) -> Parsed {
     let mut definitions = Vec::new();
     yaml::for_each_document(&String::from_utf8_lossy(bytes), |yaml::Document { object, .. }| {
         let (key, document) = (Key::of(&Address::of(&object)), format!("---\n# Source: {FROM_CRDS}\n{object}\n"));

@@ -217,12 +217,13 @@ impl Request<'_> {
         let is_resolved = is_same_chart && ["", text(prior, "version")].contains(&text(config, "version"));
         // A registry knows a chart by its tag, which need not be spelled as the chart's own version.
         let wanted = text(config, "version").trim_start_matches('v');
-        let is_exact =
+        let has_three_numbers =
             wanted.split('.').count() >= 3 && wanted.split(['.', '-', '+']).take(3).all(|it| it.parse::<u64>().is_ok());
+        let is_exact = has_three_numbers && !wanted.contains(' ');
         prior
             .get("chart_version")
             .as_text()
-            .filter(|_| is_resolved && !(is_exact && !wanted.contains(' ')))
+            .filter(|_| is_resolved && !is_exact)
             .or(config.get("version").as_text())
     }
 
