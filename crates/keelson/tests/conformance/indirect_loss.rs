@@ -207,7 +207,9 @@ fn undoing_a_hand_scale_deletes_no_claim_but_an_edit_that_the_plan_shows_does() 
     }
     trial.proxy.clear();
     trial.assert_each_fails(&stack.apply_fails(), "undoing drift never deletes data");
-    assert_eq!((trial.uids(), trial.proxy.writes().len()), (before, 0));
+    // Helm's record has the failed revision.
+    let writes = trial.proxy.writes().into_iter().filter(|write| !write.path.contains("/secrets"));
+    assert_eq!((trial.uids(), writes.count()), (before, 0));
     trial.assert_each("the claim survives", |member| has_claim(member, 2));
 }
 

@@ -40,7 +40,7 @@ fn a_killed_update_can_be_repeated_or_taken_back() {
     trial.assert_each("a killed update's key goes", |member| member.live()["data"]["high"].is_null());
     trial.assert_each("a killed update's label goes", |it| it.live()["metadata"]["labels"]["high"].is_null());
     assert_eq!(manifest.live()["metadata"]["labels"], json!({"low": "x", "theirs": "x"}));
-    assert_eq!(stack.attributes(&manifest.address)["object"]["data"], json!({"low": "x", "tide": "low"}));
+    assert_eq!(stack.attributes(&manifest.address)["object"]["value"]["data"], json!({"low": "x", "tide": "low"}));
     stack.assert_plan_is_empty();
 
     // The annotation goes with the next update that adds nothing.

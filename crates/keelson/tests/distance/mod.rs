@@ -100,7 +100,8 @@ fn a_far_plan_lists_all_but_secrets_and_needs_no_list() {
     assert_eq!(LISTED.map(|plural| reads(&requests, plural)), READS_BEFORE_A_LIST);
     assert_eq!(lists(&requests), LISTED.len());
     assert_eq!(reads(&requests, "secrets"), 2 * COPIES);
-    assert!(requests.iter().all(|request| !request.path.contains("/secrets?")));
+    // A chart lists the names of Helm's records, and of nothing else.
+    assert!(requests.iter().all(|request| !request.path.contains("/secrets?") || request.path.contains("helm")));
 
     for (on_list, tried) in [(Fault::status(403), 1), (Fault::NeverAnswer, 1), (Fault::html(502), LISTED.len())] {
         let requests = far_plan(&stack, on_list);

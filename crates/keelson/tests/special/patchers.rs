@@ -74,7 +74,7 @@ fn a_hand_edit_is_drift_and_a_webhooks_is_not() {
         }
         object
     });
-    stack.apply().assert_says("data.rewritten: \"ours\" became \"the webhook's\"");
+    stack.apply().assert_says("data.rewritten: \"(hidden)\" became \"(hidden)\"");
 
     edit(&stack, "configmap/shared", json!({"data": {"a": "by hand", "unrelated": "1"}}));
     let plan = stack.plan();

@@ -159,7 +159,9 @@ impl ChartResource {
         let (chart, aside) = (current.value.clone(), call.part());
         let (history, read) =
             tokio::join!(History::read(session, &chart, has_had_records), self.engine.read(&aside, current.clone()));
-        let heeded = match &history? {
+        // If both fail, the object's error says more.
+        let history = history.map_err(|error| read.as_ref().err().cloned().unwrap_or(error))?;
+        let heeded = match &history {
             Some(history) => outside::heed(&self.engine, session, history, current.clone()).await?,
             None => current.clone(),
         };
