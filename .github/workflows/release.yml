@@ -95,4 +95,4 @@ jobs:
           cargo xtask dist --index-only --sign "$GPG_FINGERPRINT"
       - env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes target/dist/terraform-provider-kubernetes_*
+        run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes target/dist/terraform-provider-* target/dist/*/terraform-provider-*

@@ -23,6 +23,7 @@ use crate::discovery::DiscoveryCache;
 use crate::redirect::{MOST_REDIRECTS, is_same_origin, redirected};
 use crate::retry::{Failure, Retries};
 use crate::target::escape;
+use crate::throttle::Throttle;
 use crate::{Error, Said, Settings, Status, Timeouts, json, transport, warning};
 
 pub(crate) const JSON: &str = "application/json";
@@ -51,6 +52,7 @@ struct Shared {
     has_answered: AtomicBool,
     answers: AtomicU64,
     in_flight: Semaphore,
+    throttle: Option<Throttle>,
     /// The quickest answer so far, in milliseconds.
     round_trip: AtomicU64,
     discovered: DiscoveryCache,
@@ -143,6 +145,7 @@ pub(crate) fn kubernetes_json(body: &[u8]) -> Option<Value> {
 impl Client {
     /// Reads the files that the settings name. Makes no request and runs no plugin.
     pub fn new(settings: Settings) -> Result<Client, Error> {
+        let throttle = settings.rate_limit.map(Throttle::new);
         let mut config = Config::resolve(settings)?;
         let headers = std::mem::take(&mut config.headers);
         let shared = Shared {
@@ -154,6 +157,7 @@ impl Client {
             has_answered: AtomicBool::new(false),
             answers: AtomicU64::new(0),
             in_flight: Semaphore::new(MOST_IN_FLIGHT),
+            throttle,
             round_trip: AtomicU64::new(u64::MAX),
             discovered: DiscoveryCache::default(),
         };
@@ -250,6 +254,9 @@ impl Client {
 
     /// Returns a successful response, with its body still to be read.
     pub(crate) async fn open(&self, request: &Request) -> Result<Response<Incoming>, Failure> {
+        if let Some(throttle) = &self.shared.throttle {
+            sleep(throttle.delay(tokio::time::Instant::now())).await;
+        }
         let credentials = &self.shared.credentials;
         let credential = credentials.current(None).await?;
         let mut response = self.exchange(request, &credential).await?;

@@ -23,13 +23,14 @@ mod retry;
 mod rewrite;
 mod target;
 mod text_list;
+mod throttle;
 mod transport;
 mod warning;
 mod watch;
 mod wording;
 
 pub use client::Client;
-pub use config::{AmbientProxy, Exec, InCluster, Settings, Timeouts, check_host};
+pub use config::{AmbientProxy, Exec, InCluster, RateLimit, Settings, Timeouts, check_host};
 pub use create::Window;
 pub use error::{Cause, Error, Said, Status};
 pub use objects::{DeleteOptions, Deletion, ListOptions, Page, PatchKind, Propagation, WriteOptions};

@@ -45,6 +45,7 @@ struct Shared {
     replies: Mutex<HashMap<Asked, Arc<Cached<Value>>>>,
     supplied: Mutex<HashMap<String, Value>>,
     misses: Mutex<Vec<ObjectRef>>,
+    hits: Mutex<Vec<ObjectRef>>,
     filter: Mutex<Option<Filter>>,
 }
 
@@ -59,9 +60,17 @@ impl Client {
         let random = RandomState::new();
         let secret = format!("/{:016x}{:016x}", random.hash_one(0), random.hash_one(1));
         let url = format!("http://{}{secret}", listener.local_addr()?);
-        let (coming, replies, supplied, misses, filter) = Default::default();
-        let shared =
-            Arc::new(Shared { client: self.without_warnings(), secret, coming, replies, supplied, misses, filter });
+        let (coming, replies, supplied, misses, hits, filter) = Default::default();
+        let shared = Arc::new(Shared {
+            client: self.without_warnings(),
+            secret,
+            coming,
+            replies,
+            supplied,
+            misses,
+            hits,
+            filter,
+        });
         let mut server = JoinSet::new();
         server.spawn(serve(listener, shared.clone()));
         Ok(Relay { url, shared, _server: server })
@@ -103,6 +112,11 @@ impl Relay {
         *self.shared.filter.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(filter));
     }
 
+    /// The objects that were asked for by name and exist.
+    pub fn hits(&self) -> Vec<ObjectRef> {
+        self.shared.hits.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     /// The objects that were asked for and do not exist.
     pub fn misses(&self) -> Vec<ObjectRef> {
         self.shared.misses.lock().unwrap_or_else(PoisonError::into_inner).clone()
@@ -117,7 +131,11 @@ impl Shared {
         let (code, body) = match path.filter(|_| request.method() == Method::GET) {
             None => status(403, "Forbidden", "Only reads are passed on."),
             Some(path) => match self.read(path, wants_aggregated && ["/api", "/apis"].contains(&path)).await {
-                Ok(body) => self.filtered(body),
+                Ok(body) => {
+                    let hit = if body["metadata"]["name"].is_string() { self.object_at(path).await } else { None };
+                    self.hits.lock().unwrap_or_else(PoisonError::into_inner).extend(hit);
+                    self.filtered(body)
+                }
                 Err(error) if error.is_not_found() || matches!(error, Error::NotServed { .. }) => {
                     let miss = self.object_at(path).await;
                     self.misses.lock().unwrap_or_else(PoisonError::into_inner).extend(miss);

@@ -1,4 +1,4 @@
-//! Hides the copies of hashicorp/kubernetes in a stack's `.terraform`, and brings them back.
+//! Hides the copies of an original provider in a stack's `.terraform`, and brings them back.
 //!
 //! With an earlier lock file, as after a change of branch, the CLI would run such a copy without any `init`.
 
@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::files::{self, cannot};
 use super::mirror::{file_name, platform};
 use super::output::{Result, Say};
+use super::provider::Provider;
 
 /// Each version's package for this platform, and its hiding place, which the CLIs take for another platform's.
 fn places(provider: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
@@ -15,9 +16,9 @@ fn places(provider: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
     packages.map(|package| (package.clone(), package.with_extension("aside")))
 }
 
-/// hashicorp/kubernetes' program has its version in its name.
+/// The original's program has its version in its name.
 fn is_keelsons(package: &Path) -> bool {
-    package.join(file_name()).exists()
+    Provider::ALL.iter().any(|provider| package.join(file_name(*provider)).exists())
 }
 
 pub fn put(provider: &Path, say: Say<'_>) -> Result {
@@ -32,7 +33,7 @@ pub fn put(provider: &Path, say: Say<'_>) -> Result {
 /// A place that another provider has taken stays as it is.
 pub fn put_back(provider: &Path) -> Result {
     for (package, aside) in places(provider) {
-        // `init` would unpack hashicorp/kubernetes beside a copy of ours, and the CLI would go on running ours.
+        // `init` would unpack the original beside a copy of ours, and the CLI would go on running ours.
         if !package.is_symlink() && is_keelsons(&package) {
             files::remove_tree(&package)?;
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use super::provider::Provider;
 use super::{configuration, files};
 
 pub struct CliConfig {
@@ -46,14 +47,16 @@ impl CliConfig {
     }
 
     /// What the user must change before the CLIs look in `mirror`.
-    pub fn advice(&self, mirror: &Path, addresses: &[&str]) -> Vec<String> {
+    pub fn advice(&self, mirror: &Path, addresses: &[String], providers: &[Provider]) -> Vec<String> {
         let block = pattern(r#"\bprovider_installation"?\s*[=:]?\s*[{\[]"#);
-        let overridden = pattern(r#"(?i)"([\w.]+/)?hashicorp/kubernetes"\s*[=:]"#);
+        let overridden = pattern(r#""(?:[\w.]+/)?(\w+/\w+)"\s*[=:]"#);
         let unread = |error| format!("Warning: {error} Its settings were not checked.");
         let mut advice: Vec<_> = self.errors.iter().map(unread).collect();
         for (path, text) in self.texts.iter().filter(|(_, text)| block.is_match(text)) {
             let is_done = self.files_that_name(mirror).any(|file| file == path)
-                && addresses.iter().any(|address| text.contains(address));
+                && providers.iter().all(|provider| {
+                    addresses.iter().any(|address| address.ends_with(provider.name()) && text.contains(address))
+                });
             if !is_done {
                 advice.push(format!(
                     "\nOne step is left. {} has a provider_installation block, so the CLI looks only where that \
@@ -65,9 +68,12 @@ impl CliConfig {
                     path.display()
                 ));
             }
-            if overridden.is_match(text) {
+            let is_overridden = |it: &&Provider| {
+                overridden.captures_iter(text).any(|found| found[1].eq_ignore_ascii_case(&it.to_string()))
+            };
+            for provider in providers.iter().filter(is_overridden) {
                 advice.push(format!(
-                    "Warning: dev_overrides in {} names hashicorp/kubernetes, and wins over what is installed.",
+                    "Warning: dev_overrides in {} names {provider}, and wins over what is installed.",
                     path.display()
                 ));
             }

@@ -1,4 +1,4 @@
-//! Finds the version constraints that a stack and its modules put on `hashicorp/kubernetes`.
+//! Finds the version constraints that a stack and its modules put on a provider.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -8,9 +8,10 @@ use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{Body, Structure};
 use serde_json::{Value as Json, json};
 
-use super::address::{HASHICORP_ADDRESSES, OWN_ADDRESS};
+use super::address::{Address, OWN_ADDRESS};
 use super::files;
 use super::output::Result;
+use super::provider::Provider;
 use super::versions::Constraint;
 
 const TEST_ENDINGS: [&str; 4] = [".tftest.hcl", ".tftest.json", ".tofutest.hcl", ".tofutest.json"];
@@ -24,8 +25,8 @@ pub struct Needs {
     pub uses_provider: bool,
     /// The configuration has something that only Keelson accepts, of the two that the manual offers for this.
     pub is_guarded: bool,
-    /// What the stack itself calls the provider, if not `kubernetes`.
-    pub other_name: Option<String>,
+    /// What the stack itself calls the provider, if its `required_providers` has it.
+    pub local_name: Option<String>,
     pub has_files: bool,
     /// Terragrunt will copy this directory, perhaps over a module, and run the CLI there.
     pub is_terragrunt_unit: bool,
@@ -44,8 +45,9 @@ impl Needs {
     }
 }
 
-pub fn read(root: &Path) -> Needs {
-    let mut search = Search { needs: Needs::default(), downloaded: downloaded_modules(root), seen: BTreeSet::new() };
+pub fn read(root: &Path, provider: Provider) -> Needs {
+    let mut search =
+        Search { provider, needs: Needs::default(), downloaded: downloaded_modules(root), seen: BTreeSet::new() };
     let has_files = search.module(root, "");
     search.tests(root);
     // The copy has that file too.
@@ -68,6 +70,7 @@ fn downloaded_modules(root: &Path) -> BTreeMap<String, PathBuf> {
 }
 
 struct Search {
+    provider: Provider,
     needs: Needs,
     downloaded: BTreeMap<String, PathBuf>,
     seen: BTreeSet<PathBuf>,
@@ -76,6 +79,8 @@ struct Search {
 impl Search {
     /// Says whether the directory holds any configuration.
     fn module(&mut self, directory: &Path, key_prefix: &str) -> bool {
+        let provider = self.provider;
+        let (own_name, is_provider) = (provider.name(), |source: &str| is_source_of(provider, source));
         let mut paths = files::list(directory);
         paths.retain(|path| stem(path).is_some() && path.is_file());
         // Override files come last, and replace what others have said under the same name.
@@ -98,7 +103,7 @@ impl Search {
                 if let Some((twin, other)) = required.insert(name, (*path, entry))
                     && stem(twin) == stem(path)
                     && other != entry
-                    && is_hashicorp(entry["source"].as_str().unwrap_or(name))
+                    && is_provider(entry["source"].as_str().unwrap_or(name))
                 {
                     let [twin, path] = [twin, path].map(|it| it.display());
                     self.needs.unreadable.push(format!("{path} disagrees with {twin} about the provider."));
@@ -115,23 +120,30 @@ impl Search {
 
         let has_types = |json: &Json| {
             ["provider", "resource", "data", "ephemeral", "action"].iter().any(|block| {
-                inside(json, &[block]).into_iter().any(|(name, _)| name.split('_').next() == Some("kubernetes"))
+                inside(json, &[block]).into_iter().any(|(name, _)| name.split('_').next() == Some(own_name))
             })
         };
         let is_required =
-            |(name, (_, entry)): (&&str, &(_, &Json))| is_hashicorp(entry["source"].as_str().unwrap_or(name));
+            |(name, (_, entry)): (&&str, &(_, &Json))| is_provider(entry["source"].as_str().unwrap_or(name));
         self.needs.uses_provider |= required.iter().any(is_required)
-            || !required.contains_key("kubernetes") && parsed.iter().any(|(_, json)| has_types(json));
+            || is_provider(own_name)
+                && !required.contains_key(own_name)
+                && parsed.iter().any(|(_, json)| has_types(json));
 
-        if key_prefix.is_empty() && !required.contains_key("kubernetes") {
-            let is_keelson = |source: &str| is_hashicorp(source) || source.eq_ignore_ascii_case(OWN_ADDRESS);
-            let named = required.iter().find(|(_, (_, entry))| entry["source"].as_str().is_some_and(is_keelson));
-            self.needs.other_name = named.map(|(name, _)| name.to_string());
+        if key_prefix.is_empty() {
+            let is_keelson = |source: &str| {
+                is_provider(source) || provider == Provider::Kubernetes && source.eq_ignore_ascii_case(OWN_ADDRESS)
+            };
+            let named =
+                required.iter().filter(|(name, (_, entry))| is_keelson(entry["source"].as_str().unwrap_or(name)));
+            self.needs.local_name = named.min_by_key(|(name, _)| **name != own_name).map(|(name, _)| name.to_string());
         }
 
+        let guard = format!("{own_name}_keelson_version");
         self.needs.is_guarded |= parsed.iter().any(|(_, json)| {
-            !inside(json, &["resource", "kubernetes_bundle"]).is_empty()
-                || inside(json, &["provider", "kubernetes"]).iter().any(|(name, _)| *name == "dry_run")
+            provider == Provider::Kubernetes && !inside(json, &["resource", "kubernetes_bundle"]).is_empty()
+                || !inside(json, &["data", &guard]).is_empty()
+                || inside(json, &["provider", own_name]).iter().any(|(name, _)| *name == "dry_run")
         });
 
         let declared = required
@@ -139,7 +151,7 @@ impl Search {
             .filter_map(|(name, (path, entry))| Some((*name, *path, entry.as_str().or(entry["version"].as_str())?)));
         for (name, path, version) in declared.chain(in_provider_blocks) {
             let source = required.get(name).and_then(|(_, entry)| entry["source"].as_str());
-            if is_hashicorp(source.unwrap_or(name)) {
+            if is_provider(source.unwrap_or(name)) {
                 self.require(path, version);
             }
         }
@@ -182,9 +194,11 @@ impl Search {
     }
 }
 
-fn is_hashicorp(source: &str) -> bool {
+/// A name alone is one of HashiCorp's.
+fn is_source_of(provider: Provider, source: &str) -> bool {
     let source = source.to_lowercase();
-    ["kubernetes", "hashicorp/kubernetes"].iter().chain(&HASHICORP_ADDRESSES).any(|address| *address == source)
+    let mut spellings = Address::Of(provider).in_full().into_iter().chain([provider.to_string()]);
+    spellings.any(|spelling| spelling == source || spelling == format!("hashicorp/{source}"))
 }
 
 /// The name of a configuration file, without its ending.

@@ -3,25 +3,22 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::address::{ALL_ADDRESSES, Address, HASHICORP_ADDRESSES, OWN_ADDRESS};
+use super::address::{Address, OWN_ADDRESS};
 use super::lock::{Entry, LockFile};
 use super::output::{Result, Say};
 use super::record::Record;
 use super::versions::{Offer, Version};
 
-fn addresses_in_lock(lock: &LockFile) -> impl Iterator<Item = &'static str> {
-    HASHICORP_ADDRESSES.into_iter().filter(|address| lock.entry(address).is_some())
-}
-
 /// Those at the registry that the lock file has providers from, which tells the CLI. With none, both.
-fn addresses_in_use(lock: &LockFile) -> Vec<&'static str> {
+fn addresses_in_use(lock: &LockFile, address: Address) -> Vec<String> {
+    let those = |is_used: &dyn Fn(&str) -> bool| Vec::from_iter(address.in_full().into_iter().filter(|it| is_used(it)));
     let shares_host =
-        |address: &&str| lock.entries.iter().any(|it| it.address.split('/').next() == address.split('/').next());
-    let choices = [addresses_in_lock(lock).collect(), HASHICORP_ADDRESSES.into_iter().filter(shares_host).collect()];
-    choices.into_iter().find(|it: &Vec<_>| !it.is_empty()).unwrap_or(HASHICORP_ADDRESSES.into())
+        |address: &str| lock.entries.iter().any(|it| it.address.split('/').next() == address.split('/').next());
+    let choices = [those(&|address| lock.entry(address).is_some()), those(&shares_host)];
+    choices.into_iter().find(|it| !it.is_empty()).unwrap_or(address.in_full())
 }
 
-/// Under a real version number, nothing else tells a colleague's checksum from hashicorp/kubernetes'. So each of ours
+/// Under a real version number, nothing else tells a colleague's checksum from the original provider's. So each of ours
 /// has a twin that starts with this. It is the checksum of no package, and the CLIs keep it.
 const TWIN: &str = "h1:Keelson+";
 
@@ -29,7 +26,7 @@ fn twin(hash: &str) -> String {
     format!("{TWIN}{}", hash.get(TWIN.len()..).unwrap_or_default())
 }
 
-/// Whether hashicorp/kubernetes may have the same address and version.
+/// Whether the original provider may have the same address and version.
 fn is_shared(address: &str, version: Option<&Version>) -> bool {
     address != OWN_ADDRESS && !version.is_some_and(Version::is_made_up)
 }
@@ -39,7 +36,7 @@ fn hashes_for(address: &str, version: Option<&Version>, hash: &str) -> BTreeSet<
     is_shared(address, version).then(|| twin(hash)).into_iter().chain([hash.to_owned()]).collect()
 }
 
-/// Those of any build of Keelson, with their twins. `providers lock` adds hashicorp/kubernetes'.
+/// Those of any build of Keelson, with their twins. `providers lock` adds the original's.
 fn keelsons_hashes(entry: &Entry, record: &Record) -> BTreeSet<String> {
     let (address, version) = (&entry.address, entry.version.as_ref());
     let is_ours = |hash: &&String| {
@@ -61,13 +58,13 @@ pub fn switch(
     hash: &str,
     record: &mut Record,
 ) -> Result<Vec<String>> {
-    let in_use = addresses_in_use(lock);
+    let in_use = addresses_in_use(lock, address);
     let mut before = record.locks.remove(&lock.path).unwrap_or_else(|| lock.snapshot());
     let mut changes = Vec::new();
-    for address in address.in_full() {
+    for address in &address.in_full() {
         let Some(entry) = lock.entry(address).cloned() else { continue };
         let is_keelsons = is_keelsons(&entry, record);
-        if !record.knows(&entry) && (!is_keelsons || !before.entries.contains_key(*address)) {
+        if !record.knows(&entry) && (!is_keelsons || !before.entries.contains_key(address)) {
             before.entries.insert(entry.address.clone(), lock.text_of(&entry).to_owned());
             if !lock.entries.iter().any(|entry| record.knows(entry)) {
                 before.file = lock.snapshot().file;
@@ -95,9 +92,9 @@ pub fn switch(
         }
     }
     record.locks.insert(lock.path.clone(), before);
-    // A CLI that does not look in the mirror, as under -chdir, then fails where it would take hashicorp/kubernetes.
+    // A CLI that does not look in the mirror, as under -chdir, then fails where it would take the original provider.
     if let Some(version) = &offer.to_lock {
-        for address in in_use {
+        for address in &in_use {
             if lock.add_entry(address, version, &hashes_for(address, Some(version), hash))? {
                 changes.push(format!("Locked {address} to this build in {}.", lock.path.display()));
             }
@@ -107,11 +104,11 @@ pub fn switch(
 }
 
 /// After an upgrade. The CLIs refuse a known version with a new checksum, even with `init -upgrade`.
-pub fn renew_hashes(path: &Path, record: &Record, hash: &str, say: Say<'_>) -> Result {
+pub fn renew_hashes(path: &Path, addresses: &[String], record: &Record, hash: &str, say: Say<'_>) -> Result {
     let mut lock = LockFile::read(path)?;
     for earlier in record.hashes.iter().filter(|earlier| *earlier != hash) {
-        lock.replace_hash(earlier, hash)?;
-        lock.replace_hash(&twin(earlier), &twin(hash))?;
+        lock.replace_hash(addresses, earlier, hash)?;
+        lock.replace_hash(addresses, &twin(earlier), &twin(hash))?;
     }
     if lock.write()? {
         say(&format!("Replaced the earlier build's checksum in {}.", path.display()));
@@ -123,7 +120,7 @@ pub fn restore(mut lock: LockFile, record: &Record, say: Say<'_>) -> Result {
     let Some(before) = record.locks.get(&lock.path) else { return Ok(()) };
     let path = lock.path.display().to_string();
     let mut changes = Vec::new();
-    for address in ALL_ADDRESSES {
+    for address in &Vec::from_iter(Address::all().flat_map(Address::in_full)) {
         let saved = before.entries.get(address).map(String::as_str);
         match (lock.entry(address), saved) {
             (Some(entry), _) if !record.knows(entry) => continue,
@@ -137,9 +134,10 @@ pub fn restore(mut lock: LockFile, record: &Record, say: Say<'_>) -> Result {
         lock.revert_if_same_entries(before.file.as_deref())?;
     }
     // Under an exact pin, `init -upgrade` would not get past it.
-    let left = HASHICORP_ADDRESSES.iter().filter_map(|address| lock.entry(address));
+    let left = Address::all().filter(|address| *address != Address::Own).flat_map(Address::in_full);
+    let left = left.filter_map(|address| lock.entry(&address));
     changes.extend(left.filter(|entry| is_keelsons(entry, record)).map(|entry| {
-        format!("The entry for {entry} in {path} is another build of Keelson. Delete it to get hashicorp/kubernetes.")
+        format!("The entry for {entry} in {path} is another build of Keelson. Delete it to get the original provider.")
     }));
     lock.write()?;
     changes.iter().for_each(|change| say(change));

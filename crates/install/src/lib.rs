@@ -15,53 +15,120 @@ mod link;
 mod lock;
 mod mirror;
 mod output;
+mod provider;
 mod record;
 mod versions;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use self::address::{ALL_ADDRESSES, HASHICORP_ADDRESSES};
-pub use self::address::{Address, OWN_ADDRESS};
+use self::address::Address;
+pub use self::address::OWN_ADDRESS;
 use self::cli_config::CliConfig;
 use self::configuration::Needs;
 use self::lock::LockFile;
 pub use self::mirror::{HELM, PROGRAM, Reach, helm_file_name, platform, sha256};
 use self::mirror::{Mirror, Package};
 use self::output::{Result, Say};
+pub use self::provider::{Provider, Release};
 use self::record::Record;
-use self::versions::{Offer, VERSION, Version};
+use self::versions::{Constraint, Offer, VERSION, Version};
 
-pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -> Result {
-    let _turn = take_turn(reach);
-    let mut needs = configuration::read(Path::new(""));
-    if reach == Reach::Stack && !needs.has_files {
-        return Err(if needs.is_terragrunt_unit { advice::TERRAGRUNT } else { advice::NO_CONFIGURATION }.into());
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub reach: Reach,
+    pub own_address: bool,
+    pub guard: bool,
+    pub helm: bool,
+    pub kubectl: bool,
+}
+
+fn needs(provider: Provider) -> Needs {
+    configuration::read(Path::new(""), provider)
+}
+
+fn read_lock(reach: Reach, needs: &Needs) -> Result<Option<LockFile>> {
+    let path = lock_path(reach)?;
+    (needs.has_files || path.exists()).then(|| LockFile::read(&path)).transpose()
+}
+
+/// The addresses to install under, and the providers that the stack uses and that are left as they are.
+fn choose(options: Options, lock: Option<&LockFile>) -> Result<(Vec<Address>, Vec<Provider>)> {
+    if options.own_address {
+        return Ok((vec![Address::Own], Vec::new()));
     }
-    if with_guard && !needs.has_files && !needs.is_terragrunt_unit {
+    let is_locked =
+        |provider| Address::Of(provider).in_full().iter().any(|it| lock.is_some_and(|l| l.entry(it).is_some()));
+    let used: Vec<Provider> =
+        Provider::ALL.into_iter().filter(|it| needs(*it).uses_provider || is_locked(*it)).collect();
+    let (mut chosen, mut others) = (vec![Address::Of(Provider::Kubernetes)], Vec::new());
+    for provider in Provider::ALL.into_iter().filter(|provider| *provider != Provider::Kubernetes) {
+        // Once installed, a provider is upgraded with the others.
+        let is_asked = if provider == Provider::Helm { options.helm } else { options.kubectl };
+        let is_wanted = is_asked || Mirror::of(options.reach, provider)?.has_package();
+        let uses_namesake = !used.contains(&provider) && used.iter().any(|other| other.name() == provider.name());
+        if is_wanted && !(uses_namesake && options.reach == Reach::Stack) {
+            chosen.push(Address::Of(provider));
+        } else if used.contains(&provider) {
+            others.push(provider);
+        }
+    }
+    Ok((chosen, others))
+}
+
+pub fn install(options: Options, say: Say<'_>) -> Result {
+    let Options { reach, guard: with_guard, .. } = options;
+    let (_turn, stack) = (take_turn(reach), needs(Provider::Kubernetes));
+    if reach == Reach::Stack && !stack.has_files {
+        return Err(if stack.is_terragrunt_unit { advice::TERRAGRUNT } else { advice::NO_CONFIGURATION }.into());
+    }
+    if with_guard && !stack.has_files && !stack.is_terragrunt_unit {
         return Err("--guard writes a file into a stack, and this directory holds none.".into());
     }
-    let mirror = Mirror::of(reach)?;
-    let mut record = Record::read(&mirror.record_file())?.unwrap_or_default();
-    let lock_path = lock_path(reach)?;
-    let lock = (needs.has_files || lock_path.exists()).then(|| LockFile::read(&lock_path)).transpose()?;
-    if with_guard {
-        guard::write(needs.other_name.as_deref(), say)?;
-        needs = configuration::read(Path::new(""));
+    let mirror = Mirror::of(reach, Provider::Kubernetes)?;
+    let (record, lock) = (Record::read(&mirror.record_file())?.unwrap_or_default(), read_lock(reach, &stack)?);
+    let (addresses, others) = choose(options, lock.as_ref())?;
+    // Nothing changes unless all of them can be installed.
+    for provider in addresses.iter().filter(|address| **address != Address::Own).map(|address| address.provider()) {
+        let needs = needs(provider);
+        let selected = stand_in_offer(reach, provider, &needs, lock.as_ref(), &record, &|_| {}).selected;
+        if let Some(version) = selected.filter(|version| !provider.has_schema_of(version)) {
+            let lines =
+                needs.requirements.iter().map(|it| format!("\n  \"{}\" in {}", it.constraint, it.file.display()));
+            return Err(format!(
+                "{} Nothing was installed. This stack asks for:{}",
+                provider.unsupported(&version),
+                String::from_iter(lines)
+            ));
+        }
     }
-    let package = Package::running()?;
+    for address in &addresses {
+        let (provider, needs) = (address.provider(), needs(address.provider()));
+        if with_guard && (provider == Provider::Kubernetes || needs.uses_provider) {
+            guard::write(provider, needs.local_name.as_deref(), say)?;
+        }
+        install_under(*address, reach, say)?;
+    }
+    advice::say_what_is_next(reach, &addresses, &others, &mirror, &CliConfig::find(), say)
+}
+
+fn install_under(address: Address, reach: Reach, say: Say<'_>) -> Result {
+    let provider = address.provider();
+    let (needs, mirror) = (needs(provider), Mirror::of(reach, provider)?);
+    let (mut record, lock) = (Record::read(&mirror.record_file())?.unwrap_or_default(), read_lock(reach, &needs)?);
+    let package = Package::running(provider)?;
     let hash = package.hash();
     record.hashes.insert(hash.clone());
 
     let offer = match address {
-        Address::Hashicorp => stand_in_offer(reach, &needs, lock.as_ref(), &record, say),
+        Address::Of(_) => stand_in_offer(reach, provider, &needs, lock.as_ref(), &record, say),
         Address::Own => {
             let selected = Version::parse(VERSION);
             Offer { versions: selected.iter().cloned().collect(), selected, to_lock: None }
         }
     };
     mirror.relink_copies()?;
-    for address in address.in_full() {
+    for address in &address.in_full() {
         offer.selected.iter().try_for_each(|version| mirror.check_is_free(address, version))?;
     }
 
@@ -69,8 +136,8 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
     let placed = mirror.place(&package, &mut record, say).and_then(|()| {
         address.in_full().iter().try_for_each(|address| {
             let mut surplus = &mirror.versions(address) - &offer.versions;
-            // Other stacks may have locked any of the numbers that stand in for hashicorp/kubernetes'.
-            surplus.retain(|_| reach == Reach::Stack || *address == OWN_ADDRESS);
+            // Other stacks may have locked any of the numbers that stand in for the original's.
+            surplus.retain(|_| reach == Reach::Stack || address == OWN_ADDRESS);
             mirror.withdraw(address, &surplus, &cli_config.provider_directories(), &mut record)?;
             mirror.offer(address, &offer.versions, &mut record, say)?;
             let shared = cli_config.plugin_cache().zip(offer.selected.as_ref().filter(|version| version.is_made_up()));
@@ -101,11 +168,12 @@ pub fn install(reach: Reach, address: Address, with_guard: bool, say: Say<'_>) -
         linked?;
     }
     for path in record.locks.keys() {
-        if let Err(error) = entries::renew_hashes(path, &record, &hash, say) {
+        if let Err(error) = entries::renew_hashes(path, &Address::sharing_program(provider), &record, &hash, say) {
             say(&format!("Warning: {error}"));
         }
     }
-    advice::say_what_is_next(reach, address, &needs, &offer, &mirror, &cli_config, say)
+    advice::say_what_is_done(reach, address, &needs, &offer, &cli_config, say);
+    Ok(())
 }
 
 /// Waits until no other run holds the result. Terragrunt and Atlantis start many at once, which share the user's record.
@@ -121,21 +189,34 @@ fn lock_path(reach: Reach) -> Result<PathBuf> {
     if reach == Reach::Stack { Ok(path.to_owned()) } else { files::absolute(path) }
 }
 
-fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: &Record, say: Say<'_>) -> Offer {
+fn stand_in_offer(
+    reach: Reach,
+    provider: Provider,
+    needs: &Needs,
+    lock: Option<&LockFile>,
+    record: &Record,
+    say: Say<'_>,
+) -> Offer {
     for problem in &needs.unreadable {
         say(&format!("Warning: {problem} Its version constraints were not checked."));
     }
     let constraints: Vec<_> = needs.requirements.iter().map(|requirement| &requirement.constraint).collect();
     let is_allowed = |version: &Version| constraints.iter().all(|constraint| constraint.allows(version));
     let (ours, theirs): (Vec<_>, Vec<_>) = (lock.iter().flat_map(|lock| &lock.entries))
-        .filter(|entry| HASHICORP_ADDRESSES.contains(&entry.address.as_str()))
+        .filter(|entry| Address::Of(provider).in_full().contains(&entry.address))
         .partition(|entry| entries::is_keelsons(entry, record));
     // In a Terragrunt unit, the files here may be only a part of what the CLI will read.
     let is_complete = needs.is_complete() && !(reach == Reach::User && needs.is_terragrunt_unit);
-    // hashicorp/kubernetes' entry tells what the modules that we cannot read accept.
+    // The original's entry tells what the modules that we cannot read accept.
     let inferred = theirs.iter().filter(|_| !is_complete).filter_map(|entry| entry.stand_in());
     let locked = ours.iter().filter_map(|entry| entry.version.clone()).chain(inferred).find(is_allowed);
-    let selected = locked.clone().or_else(|| versions::best(&constraints));
+    // Each major version of hashicorp/helm has its own syntax, so a stack stays with the one that it has locked.
+    let major =
+        ours.iter().chain(&theirs).find_map(|entry| entry.version.as_ref()).filter(|_| provider == Provider::Helm);
+    let same_major = major.and_then(|version| Constraint::parse(&format!("~> {}.0", version.major())));
+    let best = |constraints: &[&Constraint]| versions::best(provider.series(), constraints);
+    let narrowed = Vec::from_iter(constraints.iter().copied().chain(&same_major));
+    let selected = locked.clone().or_else(|| best(&narrowed)).or_else(|| best(&constraints));
     if selected.is_none() {
         say("Warning: no one version satisfies all of these, so init will fail, with any provider, until one changes:");
         for requirement in &needs.requirements {
@@ -144,7 +225,8 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
     }
     // Tools that copy a stack turn each link into a copy of the binary, so a stack gets no more than it may need.
     let needs_no_spares = reach == Reach::Stack && is_complete && selected.is_some();
-    let spread = if needs_no_spares { versions::tops().collect() } else { versions::spread() };
+    let spread =
+        if needs_no_spares { versions::tops(provider.series()).collect() } else { versions::spread(provider.series()) };
     // State may need the provider after the configuration has ceased to.
     let is_used = needs.uses_provider || ours.len() + theirs.len() > 0;
     let to_lock = locked.or(selected.clone().filter(|_| is_complete)).filter(|_| is_used);
@@ -153,7 +235,7 @@ fn stand_in_offer(reach: Reach, needs: &Needs, lock: Option<&LockFile>, record: 
 
 pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
     let _turn = take_turn(reach);
-    let mirror = Mirror::of(reach)?;
+    let mirror = Mirror::of(reach, Provider::Kubernetes)?;
     let Some(mut record) = Record::read(&mirror.record_file())? else {
         say(match reach {
             Reach::Stack => "Keelson is not installed in this directory. To undo `install --user`, add --user.",
@@ -162,7 +244,8 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
         return Ok(());
     };
     record.locks.entry(lock_path(reach)?).or_default();
-    let is_stack = |lock: &Path| lock.exists() || configuration::read(&lock.with_file_name("")).has_files;
+    let is_stack =
+        |lock: &Path| lock.exists() || configuration::read(&lock.with_file_name(""), Provider::Kubernetes).has_files;
     let (present, gone): (Vec<_>, Vec<_>) = record.locks.iter().partition(|(lock, _)| is_stack(lock));
     // All are read before any is changed.
     let locks: Vec<_> = present.iter().map(|(path, _)| LockFile::read(path)).collect::<Result<_>>()?;
@@ -176,16 +259,25 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
     let in_stacks: Vec<_> = usual.chain(record.providers.clone()).collect();
     let provider_directories = [cli_config.provider_directories(), in_stacks.clone()].concat();
     locks.into_iter().try_for_each(|lock| entries::restore(lock, &record, say))?;
-    mirror.relink_copies()?;
-    for address in ALL_ADDRESSES {
-        let versions = mirror.versions(address);
-        mirror.withdraw(address, &versions, &provider_directories, &mut record)?;
-        in_stacks.iter().try_for_each(|providers| aside::put_back(&providers.join(address)))?;
-        if !versions.is_empty() {
-            say(&format!("Removed Keelson's links from {}.", mirror.plugins().join(address).display()));
+    for address in Address::all() {
+        let mirror = Mirror::of(reach, address.provider())?;
+        mirror.relink_copies()?;
+        for address in &address.in_full() {
+            let versions = mirror.versions(address);
+            mirror.withdraw(address, &versions, &provider_directories, &mut record)?;
+            in_stacks.iter().try_for_each(|providers| aside::put_back(&providers.join(address)))?;
+            if !versions.is_empty() {
+                say(&format!("Removed Keelson's links from {}.", mirror.plugins().join(address).display()));
+            }
         }
     }
-    mirror.remove(&mut record, say)?;
+    for provider in Provider::ALL {
+        let mirror = Mirror::of(reach, provider)?;
+        if mirror.has_package() {
+            mirror.remove(say)?;
+        }
+    }
+    mirror.remove_record(&mut record)?;
 
     say("");
     guard::remind(say);
@@ -199,7 +291,7 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
         Reach::Stack => (Reach::User, "for your user: run `install --user` here to use that, or `uninstall --user`"),
         Reach::User => (Reach::Stack, "in this stack: run `install` to use that, or `uninstall`"),
     };
-    if Mirror::of(other).is_ok_and(|other| other.record_file().exists()) {
+    if Mirror::of(other, Provider::Kubernetes).is_ok_and(|other| other.record_file().exists()) {
         say(&format!("Warning: Keelson is also installed {place}."));
     }
     say("Keelson is uninstalled. Next, run `terraform init` or `tofu init`.");

@@ -10,9 +10,15 @@ use std::path::{Path, PathBuf};
 use super::files::{self, cannot};
 use super::output::Result;
 
-/// Relative, so that a stack can move.
-fn target() -> PathBuf {
-    ["..", "..", "..", "..", "..", "keelson", "package"].iter().collect()
+/// The directory that has the binary under a provider's name.
+pub fn package_name(provider: &str) -> String {
+    if provider == "kubernetes" { "package".to_owned() } else { format!("package-{provider}") }
+}
+
+/// Relative, so that a stack can move. A link ends in `TYPE/VERSION/PLATFORM`.
+fn target(link: &Path) -> PathBuf {
+    let provider = link.iter().nth_back(2).and_then(|name| name.to_str()).unwrap_or_default();
+    ["..", "..", "..", "..", "..", "keelson", &package_name(provider)].iter().collect()
 }
 
 fn mark(link: &Path) -> PathBuf {
@@ -20,7 +26,7 @@ fn mark(link: &Path) -> PathBuf {
 }
 
 pub fn is_ours(link: &Path) -> bool {
-    is_hard(link) || fs::read_link(link).is_ok_and(|found| found == target())
+    is_hard(link) || fs::read_link(link).is_ok_and(|found| found == target(link))
 }
 
 /// It keeps the binary that it was made for, so an upgrade must make it again.
@@ -31,7 +37,7 @@ pub fn is_hard(link: &Path) -> bool {
 pub fn make(link: &Path, binary: &Path) -> Result {
     #[cfg(unix)]
     if !is_hard(link) {
-        return std::os::unix::fs::symlink(target(), link).map_err(cannot("make the link", link));
+        return std::os::unix::fs::symlink(target(link), link).map_err(cannot("make the link", link));
     }
     make_hard(link, binary)
 }

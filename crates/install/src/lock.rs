@@ -160,10 +160,11 @@ impl LockFile {
         self.splice(span, &list(hashes).replace('\n', self.newline()))
     }
 
-    /// In each entry that does not have the new one yet.
-    pub fn replace_hash(&mut self, old: &str, new: &str) -> Result {
+    /// In each entry of these addresses that does not have the new one yet.
+    pub fn replace_hash(&mut self, addresses: &[String], old: &str, new: &str) -> Result {
         let has = |entry: &Entry, wanted: &str| entry.hashes.iter().any(|hash| hash == wanted);
-        for entry in self.entries.clone().iter().rev().filter(|entry| has(entry, old) && !has(entry, new)) {
+        let is_due = |entry: &&Entry| addresses.contains(&entry.address) && has(entry, old) && !has(entry, new);
+        for entry in self.entries.clone().iter().rev().filter(is_due) {
             self.splice(entry.span.clone(), &self.text_of(entry).replace(old, new))?;
         }
         Ok(())
@@ -213,7 +214,7 @@ mod tests {
     #[test]
     fn hashes_change_in_one_entry() {
         let mut lock = LockFile::new(Path::new("lock"), Some(format!("{}\n{}", entry("a"), entry("b")))).unwrap();
-        lock.replace_hash("h1:a", "h1:new").unwrap();
+        lock.replace_hash(&["a".into()], "h1:a", "h1:new").unwrap();
         lock.set_hashes(&lock.entries[1].clone(), &["h1:more".into(), "h1:b".into()].into()).unwrap();
         assert_eq!(lock.entries[0].hashes, ["h1:new"]);
         assert_eq!(lock.entries[1].hashes, ["h1:b", "h1:more"]);

@@ -4,6 +4,7 @@
 //! ROOT/keelson/record.json
 //! ROOT/keelson/package/terraform-provider-kubernetes
 //! ROOT/keelson/package/keelson-helm, from a release archive
+//! ROOT/keelson/package-helm/ and package-kubectl/, with the binary under those providers' names
 //! ROOT/plugins/HOST/NAMESPACE/kubernetes/VERSION/PLATFORM -> ../../../../../keelson/package
 //! ```
 
@@ -16,10 +17,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use sha2::{Digest, Sha256};
 
-use super::address::ALL_ADDRESSES;
+use super::address::Address;
 use super::files::{self, cannot};
 use super::link::{self, is_ours};
 use super::output::{Result, Say};
+use super::provider::Provider;
 use super::record::Record;
 use super::versions::{VERSION, Version};
 
@@ -45,8 +47,8 @@ pub fn platform() -> String {
     format!("{system}_{processor}")
 }
 
-pub fn file_name() -> String {
-    format!("{PROGRAM}{}", consts::EXE_SUFFIX)
+pub fn file_name(provider: Provider) -> String {
+    format!("{}{}", provider.program(), consts::EXE_SUFFIX)
 }
 
 /// The Helm that a release archive has beside the provider. The name keeps it from passing for the user's own.
@@ -60,21 +62,22 @@ pub struct Package(BTreeMap<String, Vec<u8>>);
 
 impl Package {
     /// This program, and the Helm beside it if there is one.
-    pub fn running() -> Result<Package> {
+    pub fn running(provider: Provider) -> Result<Package> {
         let program = env::current_exe().and_then(fs::canonicalize);
         let program = program.map_err(cannot("find", Path::new(PROGRAM)))?;
-        let mut package = Package([(file_name(), fs::read(&program).map_err(cannot("read", &program))?)].into());
+        let mut package =
+            Package([(file_name(provider), fs::read(&program).map_err(cannot("read", &program))?)].into());
         let helm = program.with_file_name(helm_file_name());
-        if helm.is_file() {
+        if helm.is_file() && provider.renders_charts() {
             package.0.insert(helm_file_name(), fs::read(&helm).map_err(cannot("read", &helm))?);
         }
         Ok(package)
     }
 
     /// What a directory has of our files.
-    fn found_in(directory: &Path) -> Package {
+    fn found_in(directory: &Path, provider: Provider) -> Package {
         let read = |name: String| fs::read(directory.join(&name)).ok().map(|bytes| (name, bytes));
-        Package([file_name(), helm_file_name()].into_iter().filter_map(read).collect())
+        Package([file_name(provider), helm_file_name()].into_iter().filter_map(read).collect())
     }
 
     /// The `h1:` checksum that the CLIs compute.
@@ -97,12 +100,14 @@ pub fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// As far as it concerns one provider.
 pub struct Mirror {
     root: PathBuf,
+    provider: Provider,
 }
 
 impl Mirror {
-    pub fn of(reach: Reach) -> Result<Mirror> {
+    pub fn of(reach: Reach, provider: Provider) -> Result<Mirror> {
         let root = match reach {
             Reach::Stack => Some("terraform.d".into()),
             Reach::User if cfg!(windows) => files::from_variable("APPDATA").map(|data| data.join("terraform.d")),
@@ -113,7 +118,7 @@ impl Mirror {
                 .or_else(|| Some(env::home_dir()?.join(".local/share")))
                 .map(|data| data.join("terraform")),
         };
-        Ok(Mirror { root: root.ok_or("cannot find your home directory. Set HOME.")? })
+        Ok(Mirror { root: root.ok_or("cannot find your home directory. Set HOME.")?, provider })
     }
 
     pub fn plugins(&self) -> PathBuf {
@@ -125,7 +130,11 @@ impl Mirror {
     }
 
     fn package(&self) -> PathBuf {
-        self.root.join("keelson").join("package")
+        self.root.join("keelson").join(link::package_name(self.provider.name()))
+    }
+
+    pub fn has_package(&self) -> bool {
+        self.package().join(file_name(self.provider)).exists()
     }
 
     fn link(&self, address: &str, version: &Version) -> PathBuf {
@@ -141,13 +150,15 @@ impl Mirror {
 
     /// A tool that copies a stack may follow links, and leave a copy of the binary in place of each.
     pub fn relink_copies(&self) -> Result {
-        let binary = self.package().join(file_name());
-        let versions = ALL_ADDRESSES.iter().flat_map(|address| files::list(&self.plugins().join(address)));
+        let binary = self.package().join(file_name(self.provider));
+        let versions = Address::sharing_program(self.provider)
+            .into_iter()
+            .flat_map(|address| files::list(&self.plugins().join(address)));
         for link in versions.map(|version| version.join(platform())).filter(|it| !it.is_symlink() && !is_ours(it)) {
-            let copy = Package::found_in(&link);
+            let copy = Package::found_in(&link, self.provider);
             if !copy.0.is_empty()
                 && files::list(&link).len() == copy.0.len()
-                && copy == Package::found_in(&self.package())
+                && copy == Package::found_in(&self.package(), self.provider)
             {
                 files::remove_tree(&link)?;
                 link::make(&link, &binary)?;
@@ -169,9 +180,9 @@ impl Mirror {
     }
 
     pub fn place(&self, package: &Package, record: &mut Record, say: Say<'_>) -> Result {
-        let path = self.package().join(file_name());
+        let path = self.package().join(file_name(self.provider));
         self.remove_strays()?;
-        let earlier = Package::found_in(&self.package());
+        let earlier = Package::found_in(&self.package(), self.provider);
         if earlier == *package {
             say(&format!("{} is already this build.", path.display()));
             return Ok(());
@@ -183,16 +194,18 @@ impl Mirror {
         Ok(())
     }
 
-    /// OpenTofu unpacks hashicorp/kubernetes through a link to our package, which changes its checksum.
+    /// OpenTofu unpacks the original provider through a link to our package, which changes its checksum.
     fn remove_strays(&self) -> Result {
         let mut strays = files::list(&self.package());
-        strays.retain(|path| !path.ends_with(file_name()) && !path.ends_with(helm_file_name()) && path.is_file());
+        strays.retain(|path| {
+            !path.ends_with(file_name(self.provider)) && !path.ends_with(helm_file_name()) && path.is_file()
+        });
         strays.iter().try_for_each(|path| files::remove(path))
     }
 
     /// A place that is taken stays as it is.
     pub fn offer(&self, address: &str, versions: &BTreeSet<Version>, record: &mut Record, say: Say<'_>) -> Result {
-        let (binary, mut linked) = (self.package().join(file_name()), Vec::new());
+        let (binary, mut linked) = (self.package().join(file_name(self.provider)), Vec::new());
         for earlier in self.versions(address).iter().map(|version| self.link(address, version)) {
             if link::is_hard(&earlier) {
                 link::make(&earlier, &binary)?;
@@ -230,7 +243,7 @@ impl Mirror {
         if package.is_symlink() {
             files::remove(&package)?;
         }
-        if cache.is_dir() && Package::found_in(&package) != *ours {
+        if cache.is_dir() && Package::found_in(&package, self.provider) != *ours {
             fs::create_dir_all(&package).map_err(cannot("make the directory", &package))?;
             ours.write_to(&package)?;
             say(&format!("Copied it to the plugin cache, as {}.", package.display()));
@@ -282,14 +295,18 @@ impl Mirror {
         Ok(())
     }
 
-    pub fn remove(&self, record: &mut Record, say: Say<'_>) -> Result {
-        let binary = self.package().join(file_name());
+    pub fn remove(&self, say: Say<'_>) -> Result {
+        let binary = self.package().join(file_name(self.provider));
         self.remove_strays()?;
         files::remove(&binary)?;
         files::remove(&self.package().join(helm_file_name()))?;
+        say(&format!("Removed {}.", binary.display()));
+        Ok(())
+    }
+
+    pub fn remove_record(&self, record: &mut Record) -> Result {
         files::remove(&self.record_file())?;
         remove_empty_directories(record);
-        say(&format!("Removed {}.", binary.display()));
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
-//! Version constraints as the CLIs read them, and the numbers under which we stand in for hashicorp/kubernetes.
+//! Version constraints as the CLIs read them, and the numbers under which we stand in for a provider.
 //!
-//! Where constraints allow it we take a number with a 99 in it. hashicorp/kubernetes has none such, so lock files and
+//! Where constraints allow it we take a number with a 99 in it. None of those providers has such, so lock files and
 //! plugin caches cannot mistake one provider for the other.
 
 use std::collections::BTreeSet;
@@ -18,8 +18,8 @@ pub struct Offer {
 }
 
 const MADE_UP: u64 = 99;
-/// hashicorp/kubernetes' major versions, each with the last minor version that a module might pin.
-const SERIES: [(u64, u64); 2] = [(2, 38), (3, 5)];
+/// Major versions, each with the last minor version that a module might pin.
+type Series<'a> = &'a [(u64, u64)];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
@@ -43,6 +43,14 @@ impl Version {
         // It becomes a directory's name.
         let is_plain = prerelease.chars().all(|letter| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '.'));
         is_plain.then(|| Version { numbers, prerelease: prerelease.to_owned() })
+    }
+
+    pub fn major(&self) -> u64 {
+        self.numbers[0]
+    }
+
+    pub fn minor(&self) -> u64 {
+        self.numbers[1]
     }
 
     pub fn last_patch(&self) -> Version {
@@ -110,19 +118,19 @@ impl fmt::Display for Constraint {
 }
 
 /// Enough for every constraint that leaves the minor version open.
-pub fn tops() -> impl Iterator<Item = Version> {
-    SERIES.into_iter().map(|(major, _)| Version::release([major, MADE_UP, 0]))
+pub fn tops(series: Series<'_>) -> impl Iterator<Item = Version> {
+    series.iter().map(|&(major, _)| Version::release([major, MADE_UP, 0]))
 }
 
 /// For constraints that we cannot see: exact and patch-level pins too.
-pub fn spread() -> Vec<Version> {
-    let minors = SERIES.into_iter().flat_map(|(major, last)| (0..=last).map(move |minor| (major, minor)));
+pub fn spread(series: Series<'_>) -> Vec<Version> {
+    let minors = series.iter().flat_map(|&(major, last)| (0..=last).map(move |minor| (major, minor)));
     let patches = |(major, minor)| [0, 1, 2, MADE_UP].map(|patch| Version::release([major, minor, patch]));
-    minors.flat_map(patches).chain(tops()).collect()
+    minors.flat_map(patches).chain(tops(series)).collect()
 }
 
-/// The version that the CLIs would select if we offered every one that might fit.
-pub fn best(constraints: &[&Constraint]) -> Option<Version> {
+/// The version that the CLIs would select if we offered every one that might fit. One of `series` comes first.
+pub fn best(series: Series<'_>, constraints: &[&Constraint]) -> Option<Version> {
     let terms = constraints.iter().flat_map(|constraint| &constraint.terms);
     let near = terms.flat_map(|term| {
         let [major, minor, patch] = term.version.numbers;
@@ -136,7 +144,8 @@ pub fn best(constraints: &[&Constraint]) -> Option<Version> {
         let exact = if term.operator == "=" { term.version.clone() } else { Version::release(term.version.numbers) };
         around.map(Version::release).into_iter().chain([exact])
     });
-    tops().chain(near).filter(|version| constraints.iter().all(|constraint| constraint.allows(version))).max()
+    let allowed = tops(series).chain(near).filter(|version| constraints.iter().all(|it| it.allows(version)));
+    allowed.max_by_key(|version| (series.iter().any(|(major, _)| *major == version.major()), version.clone()))
 }
 
 #[cfg(test)]
@@ -149,6 +158,7 @@ mod tests {
             ("", Some("3.99.0")),
             (">= 3.0", Some("3.99.0")),
             ("~> 2.23", Some("2.99.0")),
+            (">= 2.0, < 5.0", Some("3.99.0")),
             ("~>2", Some("2.99.0")),
             (">= 2.10, < 3.0.0", Some("2.99.0")),
             ("~> 2.25.0, >= 2.10", Some("2.25.99")),
@@ -161,7 +171,8 @@ mod tests {
             ("3.0.0-beta1", Some("3.0.0-beta1")),
             ("~> 2.23, >= 3.0", None),
         ] {
-            let best = best(&[&Constraint::parse(text).unwrap()]).map(|version| version.to_string());
+            let best =
+                best(&[(2, 38), (3, 5)], &[&Constraint::parse(text).unwrap()]).map(|version| version.to_string());
             assert_eq!(best.as_deref(), expected, "{text}");
         }
     }

@@ -25,6 +25,6 @@ mod timeouts;
 pub mod yaml;
 
 pub use program::janitor;
-pub use provider::provider;
+pub use provider::{provider, provider_for};
 
 pub type Json = serde_json::Value;

@@ -1,8 +1,9 @@
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use install::{Address, Reach};
+use install::{Options, Reach, Release};
 use keelson::janitor;
 use tfplugin::Provider;
 
@@ -10,7 +11,8 @@ const ABOUT: &str = "\
 Keelson, a Terraform and OpenTofu provider for Kubernetes.
 
 This program is a plugin, which Terraform or OpenTofu starts. To use it in place of hashicorp/kubernetes,
-run its `install` command in a stack's directory, and then `terraform init` or `tofu init`.";
+run its `install` command in a stack's directory, and then `terraform init` or `tofu init`. With --helm
+and --kubectl, it takes the place of those providers too.";
 
 #[derive(Parser)]
 #[command(name = "Keelson", bin_name = install::PROGRAM, version, about = ABOUT)]
@@ -29,9 +31,15 @@ enum Command {
         /// Install as keelson.local/keelson/kubernetes, and leave hashicorp/kubernetes alone
         #[arg(long)]
         own_address: bool,
-        /// Also write keelson.tf, which makes a plan fail if the CLI has taken hashicorp/kubernetes itself
+        /// Also write keelson.tf, which makes a plan fail if the CLI has taken the original provider
         #[arg(long, conflicts_with = "own_address")]
         guard: bool,
+        /// Also stand in for hashicorp/helm
+        #[arg(long, conflicts_with = "own_address")]
+        helm: bool,
+        /// Also stand in for gavinbunney/kubectl and alekc/kubectl
+        #[arg(long, conflicts_with = "own_address")]
+        kubectl: bool,
     },
     /// Remove what install made, and put back the lock entries that it took out
     Uninstall {
@@ -48,7 +56,7 @@ fn main() -> ExitCode {
     }
     janitor::allow();
     let outcome = match tfplugin::launched_by_cli() {
-        true => tfplugin::serve(narrowed(keelson::provider())).map_err(|error| error.to_string()),
+        true => serve(),
         false => run_by_hand(),
     };
     match outcome {
@@ -58,6 +66,14 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn serve() -> Result<(), String> {
+    // Not `current_exe`, which follows the links that have the provider's name and version.
+    let release = Release::started_as(Path::new(&std::env::args_os().next().unwrap_or_default()))?;
+    let provider = keelson::provider_for(release);
+    let provider = if release.provider == install::Provider::Kubernetes { narrowed(provider) } else { provider };
+    tfplugin::serve(provider).map_err(|error| error.to_string())
 }
 
 /// Two thirds of a CLI run go into schemas, so tests name the types that they use. A release build ignores that.
@@ -76,8 +92,8 @@ fn run_by_hand() -> Result<(), String> {
     let say = |line: &str| drop(writeln!(io::stdout(), "{line}"));
     let reach = |user| if user { Reach::User } else { Reach::Stack };
     match Arguments::parse().command {
-        Some(Command::Install { user, own_address, guard }) => {
-            install::install(reach(user), if own_address { Address::Own } else { Address::Hashicorp }, guard, &say)
+        Some(Command::Install { user, own_address, guard, helm, kubectl }) => {
+            install::install(Options { reach: reach(user), own_address, guard, helm, kubectl }, &say)
         }
         Some(Command::Uninstall { user }) => install::uninstall(reach(user), &say),
         None => {

@@ -4,12 +4,14 @@
 
 mod go_regex;
 mod schema;
+pub mod stand_ins;
 mod validate;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
-use cluster::{AmbientProxy, Exec, InCluster, Timeouts};
+use cluster::{AmbientProxy, Exec, InCluster, RateLimit, Timeouts};
 use tfplugin::schema::Block;
 use tfplugin::{Call, Diagnostic, Result, Value};
 
@@ -37,6 +39,11 @@ const VARIABLES: &[(&str, &str)] = &[
     ("proxy_url", "KUBE_PROXY_URL"),
     ("dry_run", "KUBE_DRY_RUN"),
 ];
+
+/// A member that the kubectl providers' block adds, which has its own rules for finding a kubeconfig.
+const IGNORES_PATH_VARIABLES: &str = "ignores_path_variables";
+/// Helm's, for a `qps` with no `burst_limit`.
+const DEFAULT_BURST: u32 = 100;
 
 pub struct ProviderBlock(pub Arc<Context>);
 
@@ -69,7 +76,7 @@ impl tfplugin::Settings for ProviderBlock {
             annotations: validate::patterns(&config, "ignore_annotations").collect::<Result<_>>()?,
         };
         let (path, registries) = (text(&config, "helm_path").map(Into::into), config.get("registries").clone());
-        self.0.set_helm(HelmSettings { path, registries });
+        self.0.set_helm(HelmSettings { path, registries, ..HelmSettings::default() });
         // The cluster can be reached without them.
         config.set("registries", Value::Null);
         let connection = if config.is_wholly_known() {
@@ -91,6 +98,7 @@ fn with_variables(config: &Value) -> Result<(Value, Vec<(&'static str, &'static 
     for &(name, variable) in VARIABLES {
         let Some(setting) = std::env::var(variable).ok().filter(|setting| !setting.is_empty()) else { continue };
         let is_taken = match name {
+            "config_path" | "config_paths" if !config.get(IGNORES_PATH_VARIABLES).is_null() => true,
             "config_path" => !config.get(name).is_null() || names_files(&config),
             "config_paths" => names_files(&config),
             _ => !config.get(name).is_null(),
@@ -148,8 +156,17 @@ fn cluster_settings(config: &Value, terraform_version: &str) -> cluster::Setting
         in_cluster: InCluster::from_env(),
         ambient_proxy: AmbientProxy::from_env(),
         timeouts: Timeouts::default(),
+        rate_limit: rate_limit(config),
         user_agent: format!("Keelson/{} Terraform/{terraform_version}", env!("CARGO_PKG_VERSION")),
     }
+}
+
+/// From the arguments of hashicorp/helm.
+fn rate_limit(config: &Value) -> Option<RateLimit> {
+    let per_second = config.get("qps").to_json()?.as_f64().filter(|rate| *rate > 0.0)?;
+    let interval = Duration::try_from_secs_f64(1.0 / per_second).ok()?.min(Duration::from_secs(3600));
+    let burst = config.get("burst_limit").as_int().and_then(|burst| burst.try_into().ok());
+    Some(RateLimit { interval, burst: burst.unwrap_or(DEFAULT_BURST) })
 }
 
 fn exec(block: &Value) -> Exec {

@@ -6,7 +6,9 @@ use tfplugin::{Call, Diagnostic, Path, Value};
 use tokio::time::Instant;
 
 /// Far enough to mean "never", and near enough to add to a clock.
-const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+pub const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+/// A member that `helm_release` adds to the block. See [`Deadline::for_step`].
+pub const PER_STEP: &str = "per_step";
 
 pub const fn minutes(count: u64) -> Duration {
     Duration::from_secs(60 * count)
@@ -37,13 +39,16 @@ pub struct Deadline {
     pub at: Instant,
     pub limit: Duration,
     pub operation: &'static str,
+    /// The limit is Helm's `timeout`, which each hook and each wait has anew.
+    is_per_step: bool,
 }
 
 impl Deadline {
     /// Starts the clock. `timeouts` is the block's object, or null.
     pub fn start(timeouts: &Value, operation: &'static str, default: Duration) -> Deadline {
         let limit = timeouts.get(operation).as_str().and_then(|text| parse(text).ok()).unwrap_or(default);
-        Deadline { at: Instant::now() + limit, limit, operation }
+        let is_per_step = timeouts.get(PER_STEP).as_bool() == Some(true);
+        Deadline { at: Instant::now() + limit, limit, operation, is_per_step }
     }
 
     /// As long again, from now.
@@ -51,8 +56,20 @@ impl Deadline {
         Deadline { at: Instant::now() + self.limit, ..self }
     }
 
+    /// For a hook or a wait that starts now.
+    pub fn for_step(self) -> Deadline {
+        if self.is_per_step { self.again() } else { self }
+    }
+
+    /// For work that Helm's `timeout` does not cover.
+    pub fn outside_steps(timeouts: &Value, operation: &'static str, default: Duration) -> Deadline {
+        let deadline = Deadline::start(timeouts, operation, default);
+        if deadline.is_per_step { Deadline::start(&Value::Null, operation, default) } else { deadline }
+    }
+
     /// A sentence for the error when it has passed.
     pub fn advice(&self) -> String {
-        format!("To wait longer than {}, raise timeouts.{}.", humantime::format_duration(self.limit), self.operation)
+        let argument = if self.is_per_step { "timeout".to_owned() } else { format!("timeouts.{}", self.operation) };
+        format!("To wait longer than {}, raise {argument}.", humantime::format_duration(self.limit))
     }
 }

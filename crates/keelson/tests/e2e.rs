@@ -21,6 +21,7 @@ mod random_edits;
 mod recreate;
 mod secrets;
 mod special;
+mod stand_ins;
 mod stored;
 mod typed;
 mod waits;

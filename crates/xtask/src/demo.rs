@@ -50,6 +50,7 @@ pub fn run(arguments: Arguments) -> Result {
 
     if !arguments.hashicorp {
         chart(&stack)?;
+        release(&stack)?;
     }
 
     if arguments.keep {
@@ -75,6 +76,22 @@ fn chart(stack: &Stack) -> Result {
     stack.set("cache_tag", "7.4");
     show("terraform apply   # with cache_tag = 7.4", || stack.apply(), "Terraform will perform");
     kubectl(stack, "get job/cache-snapshot deployment/cache");
+    Ok(())
+}
+
+fn release(stack: &Stack) -> Result {
+    stack.file("release.tf", fs::read_to_string(cargo::workspace_root().join("examples/demo/chart/release.tf"))?);
+    heading("hashicorp/helm installs the same chart as a helm_release");
+    stack.original("hashicorp/helm", &tools::HELM_PROVIDER);
+    show("terraform apply", || stack.apply(), "Plan:");
+
+    heading("Keelson takes that provider's place, with no edit and an empty plan");
+    stack.stand_in("hashicorp/helm", &tools::HELM_PROVIDER);
+    show("terraform plan", || stack.assert_plan_is_empty(), "No changes.");
+
+    heading("From then on, the plan of a helm_release shows the fields that change");
+    stack.set("sessions_tag", "7.4");
+    show("terraform apply   # with sessions_tag = 7.4", || stack.apply(), "Terraform will perform");
     Ok(())
 }
 

@@ -5,11 +5,11 @@ use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use install::{HELM, PROGRAM};
+use install::{HELM, PROGRAM, Provider};
 use serde_json::json;
 use testbed::tools::{self, Package};
 use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipWriter};
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::cargo;
 use crate::result::Result;
@@ -49,14 +49,7 @@ pub fn run(arguments: Arguments) -> Result {
     // We run from target/<profile>/.
     let built = std::env::current_exe()?.ancestors().nth(2).ok_or("cannot find the target directory")?.to_owned();
     let output = arguments.output.unwrap_or_else(|| built.join("dist"));
-    fs::create_dir_all(&output).map_err(|error| format!("cannot make {}: {error}", output.display()))?;
-    let write = |name: &str, contents: &[u8]| -> Result {
-        let path = output.join(name);
-        fs::write(&path, contents).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-        println!("{}", path.display());
-        Ok(())
-    };
-    let prefix = format!("{PROGRAM}_{VERSION}_");
+    let mut contents = None;
     if !arguments.index_only {
         let helm = match arguments.helm {
             Some(helm) => helm,
@@ -65,17 +58,40 @@ pub fn run(arguments: Arguments) -> Result {
         };
         let binary = arguments.binary.map_or_else(|| build(&built, &platform), Ok)?;
         let read = |path: &Path| fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()));
-        write(&format!("{prefix}{platform}.zip"), &archive(&read(&binary)?, &read(&helm)?, &platform)?)?;
+        contents = Some(compressed(&read(&binary)?, &read(&helm)?)?);
     }
+    // Each provider has a directory, as a mirror needs. The two kubectl providers share a program.
+    for provider in [Provider::Kubernetes, Provider::Helm, Provider::AlekcKubectl] {
+        let output = if provider == Provider::Kubernetes { output.clone() } else { output.join(provider.name()) };
+        let prefix = format!("{}_{VERSION}_", provider.program());
+        if let Some(contents) = &mut contents {
+            write(&output, &format!("{prefix}{platform}.zip"), &archive(provider, contents, &platform)?)?;
+        }
+        index(&output, &prefix, arguments.sign.as_deref())?;
+    }
+    Ok(())
+}
+
+fn write(directory: &Path, name: &str, contents: &[u8]) -> Result {
+    let path = directory.join(name);
+    let written = fs::create_dir_all(directory).and_then(|()| fs::write(&path, contents));
+    written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    println!("{}", path.display());
+    Ok(())
+}
+
+/// Lists the archives whose names start with `prefix`.
+fn index(output: &Path, prefix: &str, key: Option<&str>) -> Result {
+    let write = |name: &str, contents: &[u8]| write(output, name, contents);
     let manifest = json!({"version": 1, "metadata": {"protocol_versions": ["6.0"]}});
     write(&format!("{prefix}manifest.json"), format!("{manifest:#}\n").as_bytes())?;
 
     let mut names: Vec<_> =
-        fs::read_dir(&output)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+        fs::read_dir(output)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
     names.sort();
     let (mut checksums, mut archives) = (String::new(), serde_json::Map::new());
     for name in &names {
-        let Some(rest) = name.strip_prefix(&prefix).filter(|rest| rest.ends_with(".zip") || *rest == "manifest.json")
+        let Some(rest) = name.strip_prefix(prefix).filter(|rest| rest.ends_with(".zip") || *rest == "manifest.json")
         else {
             continue;
         };
@@ -89,7 +105,7 @@ pub fn run(arguments: Arguments) -> Result {
     let signature = output.join(format!("{prefix}SHA256SUMS.sig"));
     // An earlier one is of other checksums.
     _ = fs::remove_file(&signature);
-    arguments.sign.map_or(Ok(()), |key| sign(&key, &signature))?;
+    key.map_or(Ok(()), |key| sign(key, &signature))?;
     // With these two, the directory is what a network mirror serves for one provider.
     write("index.json", format!("{:#}\n", json!({"versions": {VERSION: {}}})).as_bytes())?;
     write(&format!("{VERSION}.json"), format!("{:#}\n", json!({"archives": archives})).as_bytes())
@@ -122,17 +138,32 @@ fn suffix(platform: &str) -> &'static str {
     if platform.starts_with("windows_") { ".exe" } else { "" }
 }
 
-/// It holds no time, so the same binary gives the same bytes.
-fn archive(binary: &[u8], helm: &[u8], platform: &str) -> Result<Vec<u8>> {
-    let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Deflated);
+type Compressed = ZipArchive<Cursor<Vec<u8>>>;
+
+fn options(permissions: u32) -> SimpleFileOptions {
+    SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Deflated).unix_permissions(permissions)
+}
+
+/// The two programs, so that they are compressed only once.
+fn compressed(binary: &[u8], helm: &[u8]) -> Result<Compressed> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    zip.start_file(format!("{PROGRAM}_v{VERSION}{}", suffix(platform)), options.unix_permissions(0o755))?;
-    zip.write_all(binary)?;
-    zip.start_file(format!("{HELM}{}", suffix(platform)), options.unix_permissions(0o755))?;
-    zip.write_all(helm)?;
-    zip.start_file("NOTICE", options.unix_permissions(0o644))?;
-    writeln!(zip, "{HELM} is Helm (https://helm.sh), copyright The Helm Authors, under the licence in LICENSE.")?;
-    zip.start_file("LICENSE", options.unix_permissions(0o644))?;
+    for (name, bytes) in [(PROGRAM, binary), (HELM, helm)] {
+        zip.start_file(name, options(0o755))?;
+        zip.write_all(bytes)?;
+    }
+    Ok(zip.finish_into_readable()?)
+}
+
+/// It holds no time, so the same binary gives the same bytes.
+fn archive(provider: Provider, programs: &mut Compressed, platform: &str) -> Result<Vec<u8>> {
+    let (mut zip, suffix) = (ZipWriter::new(Cursor::new(Vec::new())), suffix(platform));
+    zip.raw_copy_file_rename(programs.by_name(PROGRAM)?, format!("{}_v{VERSION}{suffix}", provider.program()))?;
+    if provider.renders_charts() {
+        zip.raw_copy_file_rename(programs.by_name(HELM)?, format!("{HELM}{suffix}"))?;
+        zip.start_file("NOTICE", options(0o644))?;
+        writeln!(zip, "{HELM} is Helm (https://helm.sh), copyright The Helm Authors, under the licence in LICENSE.")?;
+    }
+    zip.start_file("LICENSE", options(0o644))?;
     zip.write_all(&fs::read(cargo::workspace_root().join("LICENSE"))?)?;
     Ok(zip.finish()?.into_inner())
 }

@@ -18,7 +18,7 @@ use url::Url;
 pub(crate) use self::endpoint::{Endpoint, Identity, Trust};
 pub(crate) use self::file::read_file;
 use self::kubeconfig::{AuthProvider, Cluster, ExecEntry, User};
-pub use self::settings::{AmbientProxy, Exec, InCluster, Settings, Timeouts};
+pub use self::settings::{AmbientProxy, Exec, InCluster, RateLimit, Settings, Timeouts};
 use crate::Error;
 use crate::exec::Plugin;
 use crate::oidc::{Oidc, Tokens};

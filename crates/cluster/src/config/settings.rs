@@ -29,7 +29,15 @@ pub struct Settings {
     /// Used only if neither `proxy_url` nor the kubeconfig names a proxy.
     pub ambient_proxy: AmbientProxy,
     pub timeouts: Timeouts,
+    pub rate_limit: Option<RateLimit>,
     pub user_agent: String,
+}
+
+/// As in client-go: `burst` requests may go at once, and then one in each `interval`.
+#[derive(Clone, Copy, Debug)]
+pub struct RateLimit {
+    pub interval: Duration,
+    pub burst: u32,
 }
 
 /// A program that prints an `ExecCredential`.

@@ -12,6 +12,9 @@ use tfplugin::{Diagnostic, Type, Value};
 
 use crate::ownership::{DEFAULT_MANAGER, Manager};
 
+/// A member that `helm_release` and `kubectl_manifest` add to the `field_manager` block.
+pub const FORCES_EDITS: &str = "forces_edits";
+
 pub fn field_manager_block() -> NestedBlock {
     let block = Block::new([
         Attribute::optional("name", Type::String).describe("The field manager's name; `Terraform` by default."),
@@ -27,6 +30,7 @@ pub fn manager(state: &Value) -> Manager {
     Manager {
         name: block.get("name").as_text().unwrap_or(DEFAULT_MANAGER).to_owned(),
         force: block.get("force_conflicts").as_bool() == Some(true),
+        forces_edits: block.get(FORCES_EDITS).as_bool() == Some(true),
     }
 }
 

@@ -11,9 +11,9 @@ const BUILDERS: [(&str, &str); 2] = [("kustomize", "build"), ("kubectl", "kustom
 
 pub struct Kustomization;
 
-async fn build(path: &str) -> Result<String> {
+pub async fn build(path: &str, flags: &[&str]) -> Result<String> {
     for (name, verb) in BUILDERS {
-        match program::run(Command::new(name).args([verb, "--", path]), &[]).await {
+        match program::run(Command::new(name).arg(verb).args(flags).args(["--", path]), &[]).await {
             Ok(yaml) => return Ok(yaml),
             Err(Failure::NotFound) => {}
             Err(Failure::Other { words: why, .. }) => {
@@ -50,7 +50,7 @@ impl Reader for Kustomization {
     async fn read(&self, call: &Call, mut config: Value) -> Result<Value> {
         let path = config.get("path").as_str().unwrap_or_default().to_owned();
         let yaml = tokio::select! {
-            built = build(&path) => built?,
+            built = build(&path, &[]) => built?,
             () = call.stopped() => return Err(Diagnostic::error("Interrupted")),
         };
         config.set("yaml", yaml);

@@ -24,9 +24,20 @@ pub struct Context {
     /// The provider argument `show_values`.
     pub(super) shows_values: AtomicBool,
     pub(super) has_warned_of_hidden_values: AtomicBool,
+    /// A create takes over an object that exists, so two resources may have one.
+    pub creates_adopt: AtomicBool,
     /// The provider argument.
     pub protect_data: AtomicBool,
     helm: Mutex<HelmSettings>,
+    stand_in: Mutex<StandInSettings>,
+}
+
+/// The arguments that only the provider blocks of helm and kubectl have.
+#[derive(Clone, Default)]
+pub struct StandInSettings {
+    /// A list of paths, for each resource.
+    pub ignore_fields: Value,
+    pub apply_retries: i64,
 }
 
 /// The provider's arguments for charts.
@@ -35,6 +46,10 @@ pub struct HelmSettings {
     pub path: Option<PathBuf>,
     /// Objects with a `url`, a `username` and a `password`, of which any part may be unknown.
     pub registries: Value,
+    /// Such as `HELM_REGISTRY_CONFIG`, for each run of Helm.
+    pub variables: Vec<(&'static str, String)>,
+    /// Helm's records are ConfigMaps, and not Secrets.
+    pub uses_config_maps: bool,
 }
 
 #[derive(Default)]
@@ -91,6 +106,14 @@ impl Context {
 
     pub(crate) fn set_helm(&self, settings: HelmSettings) {
         *self.helm.lock().unwrap_or_else(PoisonError::into_inner) = settings;
+    }
+
+    pub fn stand_in(&self) -> StandInSettings {
+        self.stand_in.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn set_stand_in(&self, settings: StandInSettings) {
+        *self.stand_in.lock().unwrap_or_else(PoisonError::into_inner) = settings;
     }
 
     pub(super) fn access_cache(&self) -> Arc<AccessCache> {

@@ -3,6 +3,7 @@
 use cluster::{DeleteOptions, Deletion, ObjectRef, Propagation};
 use tfplugin::Result;
 
+use super::delete_settings::DeleteSettings;
 use super::error::failed;
 use super::{Creation, Dependents, Found, Session, Wait, guards};
 use crate::Json;
@@ -150,14 +151,20 @@ impl Session<'_> {
             let _room = self.room_to_watch().await;
             wait.until(&mut Some(live.clone()), "is in use, so it was not deleted", judge).await?;
         }
+        let settings = DeleteSettings::of(self.call);
         let options = DeleteOptions {
-            propagation: kind.and_then(|kind| kind.propagation).or(Some(Propagation::Background)),
+            propagation: settings
+                .propagation
+                .or(kind.and_then(|kind| kind.propagation))
+                .or(Some(Propagation::Background)),
             uid: object::uid(live).map(str::to_owned),
             resource_version: None,
             dry_run: self.dry_run,
         };
         let outcome = match self.about(&[live]).client.delete(object, &options).await {
-            Ok(Deletion::Pending) if !self.dry_run => return Ok(Deleting::Pending(object.clone())),
+            Ok(Deletion::Pending) if !self.dry_run && !settings.skips_wait => {
+                return Ok(Deleting::Pending(object.clone()));
+            }
             outcome => outcome.map(drop).map_err(|error| failed("delete", object, &error)),
         };
         self.conclude_delete(object, outcome).await.map(|()| Deleting::Done(Deleted::Yes))

@@ -26,6 +26,8 @@ pub enum Edit {
         fields: Json,
         force: bool,
     },
+    /// The whole object, in place of all that it has.
+    Replace(Json),
     /// The whole object, for a subresource such as `approval`.
     Subresource(&'static str, Json),
 }
@@ -125,6 +127,11 @@ impl Session<'_> {
                     put(&mut fields, path, path.iter().fold(live, |json, name| &json[name]).clone());
                 }
                 (PatchKind::Apply, nulls::unmarked(fields), force)
+            }
+            Edit::Replace(mut whole) => {
+                put(&mut whole, &["metadata", "resourceVersion"], live["metadata"]["resourceVersion"].clone());
+                self.check_scale_down(object, live, &whole, manager).await?;
+                return Ok(self.about(&[live, &whole]).client.replace(object, &whole, &options).await?);
             }
             Edit::Subresource(name, whole) => {
                 return Ok(self

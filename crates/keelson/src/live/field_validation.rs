@@ -20,7 +20,7 @@ impl FieldValidation {
         self.is_lenient.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn is_lenient(&self) -> bool {
+    pub fn is_lenient(&self) -> bool {
         self.is_lenient.load(Ordering::Relaxed)
     }
 }

@@ -101,6 +101,15 @@ pub fn put(json: &mut Json, path: &[&str], value: Json) {
     }
 }
 
+/// The text of Go's `json.Marshal`.
+pub fn as_go_writes(json: &Json) -> String {
+    let escaped = |letter: char| match letter {
+        '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => format!("\\u{:04x}", u32::from(letter)),
+        _ => letter.to_string(),
+    };
+    json.to_string().chars().map(escaped).collect()
+}
+
 pub fn uid(object: &Json) -> Option<&str> {
     object["metadata"]["uid"].as_str().filter(|uid| !uid.is_empty())
 }

@@ -15,11 +15,13 @@ pub struct Manager {
     pub name: String,
     /// Takes even the fields that would be left to another manager.
     pub force: bool,
+    /// Takes such a field when its configured value changes, as a client-side `kubectl apply` does.
+    pub forces_edits: bool,
 }
 
 impl Default for Manager {
     fn default() -> Manager {
-        Manager { name: DEFAULT_MANAGER.to_owned(), force: false }
+        Manager { name: DEFAULT_MANAGER.to_owned(), force: false, forces_edits: false }
     }
 }
 

@@ -39,7 +39,7 @@ pub fn lost(name: &str, path: &Path, [live, shown, target]: [&Json; 3]) -> Vec<P
 }
 
 fn is_other_manager(other: &str) -> bool {
-    Manager { name: TYPED_MANAGER.to_owned(), force: false }.is_other_manager(other, &[])
+    Manager { name: TYPED_MANAGER.to_owned(), ..Manager::default() }.is_other_manager(other, &[])
 }
 
 fn is_theirs(owners: &Owners<'_>) -> bool {

@@ -67,7 +67,7 @@ fn registries() -> Attribute {
         .describe("Logins for the OCI registries that charts come from. They are in no resource's state.")
 }
 
-fn exec() -> Block {
+pub(super) fn exec() -> Block {
     Block::new([
         Attribute::required("api_version", Type::String)
             .describe("The version of `ExecCredential` that it prints, such as `client.authentication.k8s.io/v1`."),

@@ -25,9 +25,11 @@ const FLOORS: &[&[&str]] = &[
         "resources::entries",
         "resources::manifest",
         "resources::patch",
+        "resources::stand_in",
         "resources::typed",
     ],
     &["resources::chart"],
+    &["resources::helm", "resources::kubectl"],
     &["actions", "data", "functions", "list", "settings"],
     &["provider"],
 ];

@@ -22,7 +22,7 @@ fn constraints_are_found_in_files_as_people_save_them() {
     let in_json =
         r#"{"terraform": [{"required_providers": {"k8s": {"source": "HashiCorp/kubernetes", "version": "2.2.7"}}}]}"#;
     for (name, text, expected) in [
-        ("inner/a.tf", format!("\u{feff}{}", requires("~> 1.13.2").replace('\n', "\r\n")), "v1.13.99"),
+        ("inner/a.tf", format!("\u{feff}{}", requires("~> 2.13.2").replace('\n', "\r\n")), "v2.13.99"),
         ("inner/a.tf.json", in_json.to_owned(), "v2.2.7"),
         ("inner/a.tofu", "provider \"kubernetes\" {\n  version = \"< 2\"\n}".to_owned(), "v1.99.0"),
         ("inner/a.tf", "terraform {\n required_providers {\n kubernetes = \"2.0.3\"\n }\n}".to_owned(), "v2.0.3"),

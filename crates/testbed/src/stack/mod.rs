@@ -44,6 +44,8 @@ pub struct Stack {
 struct Settings {
     cli: Cli,
     provider: Provider,
+    /// The directory of each further provider, by its address.
+    others: BTreeMap<&'static str, PathBuf>,
     timeout: Duration,
     variables: Map<String, Value>,
     environment: BTreeMap<String, OsString>,
@@ -61,6 +63,7 @@ impl Stack {
         let settings = Settings {
             cli: Cli::Terraform,
             provider: Provider::Keelson,
+            others: BTreeMap::new(),
             timeout: DEFAULT_TIMEOUT,
             variables: Map::new(),
             environment: BTreeMap::new(),
@@ -105,6 +108,18 @@ impl Stack {
 
     pub fn provider(&self, provider: Provider) -> &Self {
         self.settings().provider = provider;
+        self
+    }
+
+    /// Runs the provider in `package` for an address such as `hashicorp/helm`.
+    pub fn original(&self, address: &'static str, package: &tools::Package) -> &Self {
+        self.settings().others.insert(address, package.directory());
+        self
+    }
+
+    /// Runs Keelson in its place.
+    pub fn stand_in(&self, address: &'static str, package: &tools::Package) -> &Self {
+        self.settings().others.insert(address, programs::keelson_in_place_of(package));
         self
     }
 
@@ -161,9 +176,13 @@ impl Stack {
         let provider = settings.provider.program();
         let directory = provider.parent().expect("a program is in a directory");
         let mut overrides = dev_overrides(directory);
+        let mut others = settings.others.clone();
         if self.configuration().contains("hashicorp/helm") {
-            let helm = format!("dev_overrides {{\n    \"hashicorp/helm\" = {:?}", tools::HELM_PROVIDER.directory());
-            overrides = overrides.replace("dev_overrides {", &helm);
+            others.entry("hashicorp/helm").or_insert_with(|| tools::HELM_PROVIDER.directory());
+        }
+        for (address, directory) in others {
+            overrides =
+                overrides.replace("dev_overrides {", &format!("dev_overrides {{\n    {address:?} = {directory:?}"));
         }
         files::write(self.cli_configuration(), overrides);
 

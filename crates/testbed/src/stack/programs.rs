@@ -50,6 +50,17 @@ impl Provider {
     }
 }
 
+/// A directory in which Keelson has the file name of another provider's program.
+pub(super) fn keelson_in_place_of(package: &tools::Package) -> PathBuf {
+    static LINKS: LazyLock<TempDir> = LazyLock::new(|| janitor::temp_dir("stand-ins"));
+    let name = package.program().file_name().expect("a program has a name").to_owned();
+    let directory = LINKS.path().join(&name);
+    fs::create_dir_all(&directory).expect("cannot make the stand-in's directory");
+    // Another test may have made it.
+    _ = fs::hard_link(Provider::Keelson.program(), directory.join(name));
+    directory
+}
+
 /// A CLI configuration that loads the provider in `directory` as `hashicorp/kubernetes`, with no `init`.
 pub fn dev_overrides(directory: &Path) -> String {
     format!("provider_installation {{\n  dev_overrides {{\n    \"hashicorp/kubernetes\" = {directory:?}\n  }}\n}}\n")

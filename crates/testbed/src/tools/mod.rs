@@ -77,6 +77,18 @@ pub const HELM_PROVIDER: Package = Package {
     programs: &["terraform-provider-helm_v3.1.2"],
 };
 
+pub const HELM_PROVIDER_2: Package = Package {
+    file: "terraform-provider-helm-2.17.0-h520bb56_0.conda",
+    sha256: "e3a861526379c86193ea275e69b5beec6b29054f9edbe9723489b4f9f76da6ae",
+    programs: &["terraform-provider-helm_v2.17.0"],
+};
+/// alekc/kubectl.
+pub const KUBECTL_PROVIDER: Package = Package {
+    file: "terraform-provider-kubectl-2.1.3-h520bb56_1.conda",
+    sha256: "541f723f41cf68e10f48a94edc9bc058359f0828966cdf9017498d66f3b098c3",
+    programs: &["terraform-provider-kubectl_v2.1.3"],
+};
+
 pub const ALL: &[Package] = &[
     ETCD,
     KUBERNETES,
@@ -92,6 +104,8 @@ pub const ALL: &[Package] = &[
     HELM_3,
     KUSTOMIZE,
     HELM_PROVIDER,
+    HELM_PROVIDER_2,
+    KUBECTL_PROVIDER,
 ];
 
 impl Package {

@@ -7,6 +7,7 @@ mod baseline;
 mod core;
 mod dead_ends;
 mod generic;
+mod helm;
 mod nodes;
 mod workloads;
 
@@ -14,6 +15,7 @@ pub use self::core::*;
 pub use baseline::*;
 pub use dead_ends::*;
 pub use generic::*;
+pub use helm::*;
 pub use nodes::*;
 pub use workloads::*;
 

@@ -3,21 +3,21 @@
 use super::{Verdict, condition, reason_and_message};
 use crate::Json;
 
-fn status(object: &Json, field: &str) -> i64 {
+pub(super) fn status(object: &Json, field: &str) -> i64 {
     object["status"][field].as_i64().unwrap_or(0)
 }
 
-fn wanted(object: &Json) -> i64 {
+pub(super) fn wanted(object: &Json) -> i64 {
     object["spec"]["replicas"].as_i64().unwrap_or(1)
 }
 
 /// Every rule asks this first, because a stale status describes the previous rollout.
-fn unobserved(object: &Json) -> Option<Verdict> {
+pub(super) fn unobserved(object: &Json) -> Option<Verdict> {
     (status(object, "observedGeneration") < object["metadata"]["generation"].as_i64().unwrap_or(0))
         .then(|| Verdict::Waiting("the controller has not seen this change yet".into()))
 }
 
-fn short_of(count: i64, wanted: i64, what: &str) -> Option<Verdict> {
+pub(super) fn short_of(count: i64, wanted: i64, what: &str) -> Option<Verdict> {
     (count < wanted).then(|| Verdict::Waiting(format!("{count} of {wanted} pods {what}")))
 }
 

@@ -173,11 +173,19 @@ impl<'a> Objects<'a> {
         }
     }
 
+    /// Notes how `live` differs from a manifest, given that it is what the server made of a write of that.
+    pub fn note_changes(&self, requested: &Json, live: &Json, private_state: &mut PrivateState) {
+        let view = self.view(private_state);
+        let changes = view.changes(requested, live, Additions::None);
+        let whole_changes = Some(view.changes(requested, live, Additions::All)).filter(|it| *it != changes);
+        (private_state.changes, private_state.whole_changes) = (changes, whole_changes);
+    }
+
     /// Remembers what the server changed in our write, and warns of what it had not changed before.
     fn learn(&self, object: &ObjectRef, requested: &Json, reply: Json, earlier: PrivateState) -> Written {
-        let changes = self.view(&earlier).changes(requested, &reply, Additions::None);
-        let whole_changes =
-            Some(self.view(&earlier).changes(requested, &reply, Additions::All)).filter(|it| *it != changes);
+        let mut learned = earlier.clone();
+        self.note_changes(requested, &reply, &mut learned);
+        let PrivateState { changes, whole_changes, .. } = learned;
         let object = object.collection().object(reply["metadata"]["name"].as_str().unwrap_or(&object.name));
         self.session.report_overrides(&object, &changes.since(&earlier.changes));
         if let Some(warning) =

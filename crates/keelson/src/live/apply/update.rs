@@ -208,7 +208,7 @@ struct Attempt<'a> {
 
 impl Attempt<'_> {
     fn check_conflicts(&self) -> Result<()> {
-        match self.difference.conflicts.is_empty() || self.view.manager.force {
+        match self.difference.conflicts.is_empty() || self.view.manager.force || self.view.manager.forces_edits {
             true => Ok(()),
             false => Err(contested(self.object, &self.difference.conflicts)),
         }

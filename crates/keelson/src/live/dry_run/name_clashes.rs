@@ -1,5 +1,7 @@
 //! Two resources that would create one object. Each dry run alone would pass, so this goes by the ledger.
 
+use std::sync::atomic::Ordering;
+
 use tfplugin::{Call, Diagnostic, Instance, Severity};
 
 use super::access_cache::key;
@@ -37,6 +39,7 @@ impl Context {
         let clashes = name_clashes.into_iter().filter(|(key, claim)| !self.ledger.claims(key, *claim));
         let names: Vec<String> = clashes.map(|(key, _)| key.describe()).collect();
         let severity = match self.access_cache().setting {
+            _ if self.creates_adopt.load(Ordering::Relaxed) => return,
             _ if names.is_empty() || self.phase(call) == Phase::Apply => return,
             DryRunSetting::Off => return,
             DryRunSetting::Warn => Severity::Warning,

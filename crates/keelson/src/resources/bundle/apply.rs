@@ -11,13 +11,14 @@ use super::annotations::{self, ADDED_FIELDS, HOLDERS, INSTALLING};
 use super::crds::{self, Decision, Release};
 use super::documents::{Document, Documents, Location};
 use super::first_install::FirstInstall;
+use super::helm_options::{self, HelmOptions};
 use super::inventory::{Inventory, InventoryEntry};
 use super::leaving::is_still_needed;
 use super::node_ports::InTheWay;
 use super::owners::{self, BundleOwners};
 use super::remove::Removal;
 use super::resource_type::ResourceType;
-use super::{dry_run, failures, ignored, listed, plan, waits};
+use super::{dry_run, failures, ignored, listed, marks, plan, waits};
 use crate::Json;
 use crate::catalog::allocations::SERVICE;
 use crate::catalog::lifecycle::{self, Stage};
@@ -43,6 +44,7 @@ pub struct Apply<'a> {
     pub first_install: &'a FirstInstall<'a>,
     pub resource_type: ResourceType,
     pub adopt: bool,
+    pub helm: HelmOptions,
     pub wait: bool,
     pub readiness: fn(&Json) -> Verdict,
     /// Whether a Job that its TTL has removed is created again.
@@ -145,7 +147,8 @@ impl<'a> Apply<'a> {
         if !self.is_update && entry.is_none() && live.is_some_and(|live| self.first_install.discovers_killed(live)) {
             return Ok(Look::Taken(failures::taken(document, found.as_ref(), &Refusal::NameTaken)));
         }
-        let policy = Policy { adopts: self.adopt, ..Policy::BUNDLE };
+        let is_marked = self.helm.is_helm_release && live.is_some_and(|live| marks::are_of(live, self.release));
+        let policy = Policy { adopts: self.adopt || is_marked, ..Policy::BUNDLE };
         let action = match plan::decide_on_live(self.objects.session, policy, self.id, document, entry.as_ref(), live) {
             Ok(action) => action,
             Err(refusal @ (Refusal::NameTaken | Refusal::Terminating)) => {
@@ -204,8 +207,16 @@ impl<'a> Apply<'a> {
                 .into_iter()
                 .for_each(|error| call.report(error));
         }
+        if self.helm.recreate_pods
+            && !call.has_errors()
+            && let Err(failure) =
+                helm_options::recreate_pods(self.objects.session, self.documents, self.deadline.for_step()).await
+        {
+            call.report(failure);
+        }
         if self.wait && !call.has_errors() {
-            waits::until_ready(self.objects.session, awaited, self.readiness, self.deadline, inventory).await;
+            let deadline = self.deadline.for_step();
+            waits::until_ready(self.objects.session, awaited, self.readiness, deadline, inventory).await;
         }
         // What left the YAML may be all that works until its successor does.
         if !call.has_errors() && !self.is_rollback {
@@ -378,8 +389,11 @@ impl<'a> Apply<'a> {
         if written.private_state.ownership_record.unconfirmed_since.is_some() {
             return Ok(None);
         }
+        if self.helm.force_update && *action != Action::Create && earlier.is_some() {
+            helm_options::overwrite(objects, manifest, &mut written).await?;
+        }
         lifecycle::remove_schemas(&mut written.live);
-        objects.until_established(&mut written, self.deadline).await?;
+        objects.until_established(&mut written, self.deadline.for_step()).await?;
         Ok(Some(written))
     }
 
@@ -420,7 +434,8 @@ impl<'a> Apply<'a> {
         let manifest = &*document.manifest.whole();
         let objects = Objects { computed: &ignored::paths(self.ignored, manifest), ..self.objects };
         let desired = DesiredObject { manifest, write_only: None, kind_deadline: self.kind_deadline };
-        let release = Release { name: self.release, id: self.id, manager: objects.manager };
+        let upgrades = !self.helm.is_helm_release;
+        let release = Release { name: self.release, id: self.id, manager: objects.manager, upgrades };
         let mut created = None;
         if found.is_none() {
             *entry = None;
@@ -479,7 +494,7 @@ impl<'a> Apply<'a> {
     }
 
     fn removal(self) -> Removal<'a> {
-        Removal { objects: self.objects, id: self.id, deadline: self.deadline, is_planned: true }
+        Removal { objects: self.objects, id: self.id, deadline: self.deadline.for_step(), is_planned: true }
     }
 
     /// Deletes those of these objects that hold no data, which no plan has named. The others stay in the inventory.

@@ -23,6 +23,8 @@ use crate::ownership::{DEFAULT_MANAGER, Manager, Owners};
 /// release has gone. It is on the object because a replacement passes no state on.
 const WRITER: &str = "keelson/crds-of";
 
+pub const OUT_OF_DATE: &str = "it differs from the chart's copy, and helm_release never upgrades it";
+
 #[derive(Debug, PartialEq)]
 pub enum Decision {
     Write,
@@ -39,6 +41,8 @@ pub struct Release<'a> {
     /// The resource's; empty if it is new.
     pub id: &'a str,
     pub manager: &'a Manager,
+    /// False for a `helm_release`.
+    pub upgrades: bool,
 }
 
 /// A chart's `namespace/name`, if it is known.
@@ -68,6 +72,9 @@ fn owners_of_writer(live: &Json) -> Owners<'_> {
 
 impl Release<'_> {
     pub fn decide(self, manifest: &Json, entry: Option<&InventoryEntry>, live: &Json) -> Decision {
+        if !self.upgrades {
+            return if matches(manifest, live) { Decision::Matches } else { Decision::Leave(OUT_OF_DATE.into()) };
+        }
         let lost = crd::lost(live, manifest);
         if !lost.is_empty() {
             return Decision::Leave(format!("the chart's copy lacks {}", crd::in_words(&lost)));
@@ -158,7 +165,7 @@ impl Release<'_> {
 }
 
 /// Whether the object has all that the manifest asks for, labels and annotations aside.
-fn matches(manifest: &Json, live: &Json) -> bool {
+pub fn matches(manifest: &Json, live: &Json) -> bool {
     let mut requested = content::of(manifest);
     requested["metadata"] = json!({});
     let manager = &Manager { force: true, ..Manager::default() };
@@ -177,7 +184,7 @@ pub fn warn_of_left_alone(call: &Call, left: &[(&Address, &str)]) {
     let summary = "The chart's crds/ is not applied to";
     let Some(warning) = warning_about(summary, left.iter().map(|(address, _)| *address)) else { return };
     call.report(warning.detail(format!(
-        "These exist, and are left alone, whatever the plan shows for them:\n\n{}\n\nTo upgrade one on purpose, change it \
+        "These are left alone, whatever the plan shows for them:\n\n{}\n\nTo upgrade one on purpose, change it \
          in the resource that has it. Or take it from `helm show crds CHART`, and pass it to `kubectl apply --server-side \
          --force-conflicts -f -`. Its objects then lose any field that the chart's copy lacks.",
         listed(left.iter().map(|(address, why)| format!("{address}: {why}")))
@@ -237,7 +244,7 @@ mod tests {
             live["metadata"]["managedFields"] = entries.into();
             put(&mut live, &["metadata", "annotations", "keelson/bundle"], owners.into());
 
-            let release = Release { name: "shop/web", id: "own", manager: &Manager::default() };
+            let release = Release { name: "shop/web", id: "own", manager: &Manager::default(), upgrades: true };
             let decision = match release.decide(&definition(wanted), None, &live) {
                 Decision::Write => "write".into(),
                 Decision::Matches => "matches".into(),

@@ -111,7 +111,7 @@ impl Settings<'_> {
                 (Action::Create | Action::Replace(_), _) => objects.create(DesiredObject::of(manifest)).await,
                 _ if document.is_from_crds() => {
                     let Some(found) = session.find(address).await? else { return Ok(()) };
-                    let release = Release { name: self.release, id: self.id, manager: self.manager };
+                    let release = Release { name: self.release, id: self.id, manager: self.manager, upgrades: true };
                     release.write(objects, DesiredObject::of(manifest), entry, &found.live).await
                 }
                 (_, None) => {

@@ -11,6 +11,7 @@ use super::apply::Apply;
 use super::documents::Documents;
 use super::first_install::{self, Begun, FirstInstall};
 use super::handover::Handover;
+use super::helm_options::HelmOptions;
 use super::inventory::{self, BundlePrivate, Inventory, InventoryEntry, Replacement};
 use super::leaving::Leaving;
 use super::preview::Preview;
@@ -18,7 +19,7 @@ use super::redaction::VALUES_SHOWN;
 use super::refresh::refresh;
 use super::remove::Removal;
 use super::report::{self, Report};
-use super::resource_type::ResourceType;
+use super::resource_type::{ResourceType, is_helm_release};
 use super::sources::{Contents, Sources};
 use super::{
     added_objects, addresses, annotations, crds, customize, dry_run, hooks, ignored, plan, summary, upgrade, waits,
@@ -227,6 +228,7 @@ impl Engine {
             is_update: !prior.is_null(),
             resource_type: self.sources.resource_type,
             adopt: is_set(&config, "adopt"),
+            helm: HelmOptions { is_helm_release: is_helm_release(&config), ..HelmOptions::default() },
             wait: is_set(&config, "wait"),
             readiness: self.sources.resource_type.readiness(&config),
             reruns_jobs: false,
@@ -237,7 +239,7 @@ impl Engine {
                 || is_renamed
                 || is_set(&config, "wait") && !is_set(&prior, "wait"),
             deadline: Deadline::start(limits, operation, TIMEOUT),
-            kind_deadline: Deadline::start(limits, operation, KIND_TIMEOUT),
+            kind_deadline: Deadline::outside_steps(limits, operation, KIND_TIMEOUT),
         };
         documents.values().for_each(|document| session.hide(|secrets| secrets.add_object(document.manifest.outline())));
         let mut outcome = apply_steps.run(apply, &mut inventory).await;
@@ -282,7 +284,7 @@ impl Engine {
     /// Says of objects from `crds/` that the release in `state` no longer has them.
     pub async fn give_up(&self, call: &Call, state: &Value, documents: &Documents) -> Result<()> {
         let (session, name) = (&Session::open(&self.context, call)?, crds::release_name(state).unwrap_or_default());
-        let release = crds::Release { name: &name, id: id(state), manager: &manager(state) };
+        let release = crds::Release { name: &name, id: id(state), manager: &manager(state), upgrades: false };
         session.concurrently(documents.values().map(|document| release.give_up(session, document))).await;
         Ok(())
     }

@@ -39,6 +39,13 @@ pub fn are_on(live: &Json, chart: &Value) -> bool {
     members(&of(chart)["annotations"]).all(|(key, value)| live["metadata"]["annotations"][key] == *value)
 }
 
+/// Likewise, given the release's `namespace/name`.
+pub fn are_of(live: &Json, release: &str) -> bool {
+    let chart =
+        |(namespace, name): (&str, &str)| Value::object([("namespace", namespace.into()), ("name", name.into())]);
+    release.split_once('/').is_some_and(|parts| are_on(live, &chart(parts)))
+}
+
 /// The id of the `kubernetes_chart` that created the object for this release. A bundle that has adopted it writes its id
 /// under another field manager than Helm's annotations have.
 pub fn id_of_creator(live: &Json, chart: &Value) -> Option<String> {

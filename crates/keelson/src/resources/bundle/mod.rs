@@ -8,6 +8,7 @@
 //! | `packed`, `compressed` | A manifest in little memory, and a chart's `yaml` in little state |
 //! | `customize`, `hooks` | The documents that `patch` edits, and those that `exclude` or a Helm annotation leaves out |
 //! | `crds`, `marks` | For charts: when `crds/` may write an object that exists, and Helm's label and annotations |
+//! | `helm_options` | What `force_update` and `recreate_pods` add to the upgrade of a `helm_release` |
 //! | `fields`, `redaction`, `mask` | An object as the plan shows it, and what it hides |
 //! | `report`, `compared` | The attributes that a reviewer reads, and what changes in one object |
 //! | `summary`, `review`, `text_diff`, `addresses` | One of those attributes each |
@@ -39,6 +40,7 @@ mod failures;
 mod fields;
 mod first_install;
 mod handover;
+pub(super) mod helm_options;
 pub(super) mod hooks;
 pub mod ignored;
 pub(super) mod inventory;
@@ -71,7 +73,7 @@ pub(super) use fields::DIGEST;
 pub(super) use inventory::Inventory;
 pub use resource::BundleResource;
 pub(super) use resource::with_shared_arguments;
-pub(super) use resource_type::ResourceType;
+pub(super) use resource_type::{HELM_PROVIDER, ResourceType, is_helm_release};
 pub(super) use sources::{Contents, PATCHED, Rendered, Source, Sources};
 use tfplugin::Diagnostic;
 

@@ -12,8 +12,8 @@ use super::handover::Handover;
 use super::inventory::{Inventory, InventoryEntry};
 use super::node_ports::InTheWay;
 use super::plan::{self, Decisions};
-use super::resource_type::ResourceType;
-use super::{first_install, ignored, listed, warning_about};
+use super::resource_type::{ResourceType, is_helm_release};
+use super::{first_install, ignored, listed, marks, warning_about};
 use crate::Json;
 use crate::arguments::manager;
 use crate::catalog::{lifecycle, unions};
@@ -87,7 +87,9 @@ impl Preview<'_> {
         let (from_crds, others): (Vec<&Arc<Document>>, Vec<_>) = due.into_iter().partition(|it| it.is_from_crds());
         let entry = |document: &Document| entry.get(&document.key).copied();
         let from_crds = from_crds.into_iter().map(|document| (&**document, entry(document))).collect();
-        let mut steps = self.steps_for_crds(session, Release { name, id, manager }, from_crds).await;
+        let mut steps = self
+            .steps_for_crds(session, Release { name, id, manager, upgrades: !is_helm_release(planned) }, from_crds)
+            .await;
         let looks = others.into_iter().map(|it| self.step(session, it, entry(it), action(it), adopts));
         steps.extend(session.concurrently(looks).await.into_iter().flatten());
         self.warn_of_adoption(&steps);
@@ -160,10 +162,12 @@ impl Preview<'_> {
             Some(action) => action,
 
             // The dry run finds a name that is taken, so only an adoption needs a read.
-            None if !adopts => Action::Create,
+            None if !adopts && !is_helm_release(self.planned) => Action::Create,
             None => {
                 let found = session.briefly(Box::pin(session.find(&document.address))).await?.ok()?;
-                let (policy, live) = (Policy { adopts, ..Policy::BUNDLE }, found.as_ref().map(|found| &found.live));
+                let live = found.as_ref().map(|found| &found.live);
+                let is_marked = is_helm_release(self.planned) && live.is_some_and(|it| marks::are_on(it, self.planned));
+                let policy = Policy { adopts: adopts || is_marked, ..Policy::BUNDLE };
                 plan::decide_on_live(session, policy, "", document, None, live).unwrap_or(Action::Create)
             }
         };

@@ -11,6 +11,7 @@ use super::crds::{self, Decision, Release};
 use super::documents::{Document, Location};
 use super::inventory::{Inventory, InventoryEntry, NOT_READY, OTHER_UID, RECREATING, REORDERED, UNFINISHED};
 use super::owners::BundleOwners;
+use super::resource_type::is_helm_release;
 use super::{added_objects, ignored, marks, waits};
 use crate::Json;
 use crate::catalog::lifecycle;
@@ -81,7 +82,8 @@ async fn one(
         marks::put_on(&mut live, &json!({"annotations": marks::of(bundle)["annotations"]}));
     }
     // Others may upgrade what came from `crds/`, so it has drifted only if it lacks something that an apply would add.
-    let release = Release { name: name.as_deref().unwrap_or_default(), id, manager: objects.manager };
+    let upgrades = !is_helm_release(bundle);
+    let release = Release { name: name.as_deref().unwrap_or_default(), id, manager: objects.manager, upgrades };
     let is_sufficient = document.is_from_crds() && !crd::extends(&live, manifest);
     entry.recorded.sufficient =
         crds::edition(&live).filter(|_| is_sufficient && document.key.group_kind() == lifecycle::CRD);

@@ -15,6 +15,14 @@ pub enum ResourceType {
     Chart,
 }
 
+/// A member that `helm_release` adds to a chart's arguments: the major version of hashicorp/helm that it stands in for.
+pub const HELM_PROVIDER: &str = "helm_provider";
+
+/// Whether hashicorp/helm's behaviour holds where that of `kubernetes_chart` differs.
+pub fn is_helm_release(chart: &Value) -> bool {
+    !chart.get(HELM_PROVIDER).is_null()
+}
+
 impl ResourceType {
     /// The private state with which it adopts an object. A chart takes Helm's fields as its own.
     pub fn adopting(self, live: &Json) -> PrivateState {
@@ -26,6 +34,11 @@ impl ResourceType {
     pub fn readiness(self, config: &Value) -> fn(&Json) -> Verdict {
         match (self, config.get("wait_for_jobs").as_bool()) {
             (ResourceType::Bundle, _) => readiness::any_kind,
+            (ResourceType::Chart, Some(true)) if is_helm_release(config) => |object| match group_kind(object) {
+                ("batch", "Job") => readiness::job(object),
+                _ => readiness::as_helm(object),
+            },
+            (ResourceType::Chart, _) if is_helm_release(config) => readiness::as_helm,
             (ResourceType::Chart, Some(false)) => {
                 |object| if group_kind(object) == ("batch", "Job") { Verdict::Ready } else { in_a_chart(object) }
             }

@@ -1,15 +1,50 @@
-//! Two templates for Helm's copy of the chart, for what `helm template` has no flag to take or to print.
+//! Templates for Helm's copy of the chart, for what `helm template` has no flag to take or to print.
 
 use serde_json::json;
 use tfplugin::Step;
 
-use super::files::Files;
+use super::files::{Files, within_chart};
+use crate::Json;
 
 /// Helm renders the deepest paths first, and then goes backwards through the alphabet.
 const FIRST: &str = "templates/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/z/keelson.yaml";
 pub const FACTS: &str = "templates/0-keelson-facts.yaml";
 
-pub fn add(files: &mut Files, revision: i64, integers: &[(Vec<Step>, i64)]) {
+/// In each chart and subchart. It is a comment, so Helm takes it for no object.
+pub const OWN_FACTS: &str = "templates/0-keelson-own-facts.yaml";
+
+fn notes(files: &Files, chart: &str) -> &'static str {
+    match files.0.contains_key(&format!("{chart}templates/NOTES.txt")) {
+        true => r#"(include (print .Template.BasePath "/NOTES.txt") . | replace "<no value>" "")"#,
+        false => r#""""#,
+    }
+}
+
+/// Has the chart, and each subchart that is turned on, tell its `notes` and perhaps the texts in its `crds`.
+pub fn add_own_facts(files: &mut Files, with_crds: bool) {
+    let charts = files.0.keys().filter(|name| within_chart(name) == "Chart.yaml");
+    let charts: Vec<String> = charts.filter_map(|name| name.strip_suffix("Chart.yaml")).map(str::to_owned).collect();
+    let crds = r#"{{ range $path, $_ := .Files.Glob "crds/**.{yaml,yml,json}" }}{{ $crds = append $crds ($.Files.Get $path) }}{{ end }}"#;
+    for chart in charts {
+        let (notes, crds) = (notes(files, &chart), if with_crds { crds } else { "" });
+        let template =
+            format!(r#"{{{{ $crds := list }}}}{crds}# {{{{ dict "notes" {notes} "crds" $crds | toJson }}}}"#);
+        files.0.insert(format!("{chart}{OWN_FACTS}"), template.into());
+    }
+}
+
+/// What one of those has told, from the text of its document.
+pub fn own_facts(document: &str) -> Json {
+    document.lines().find_map(|line| serde_json::from_str(line.strip_prefix("# ")?).ok()).unwrap_or_default()
+}
+
+/// As Helm joins the notes of a chart and its subcharts.
+pub fn joined_notes<'a>(notes: impl Iterator<Item = &'a Json>) -> String {
+    Vec::from_iter(notes.filter_map(Json::as_str).filter(|notes| !notes.is_empty())).join("\n")
+}
+
+/// Sets the revision, and makes integers of the values that are.
+pub fn add_first(files: &mut Files, revision: i64, integers: &[(Vec<Step>, i64)]) {
     let assignments = |is_global: bool| -> String {
         let chosen =
             integers.iter().filter(|(path, _)| (path.first() == Some(&Step::Key("global".into()))) == is_global);
@@ -23,14 +58,15 @@ pub fn add(files: &mut Files, revision: i64, integers: &[(Vec<Step>, i64)]) {
         assignments(false),
         assignments(true)
     );
-    let notes = match files.0.contains_key("templates/NOTES.txt") {
-        true => r#"(include (print .Template.BasePath "/NOTES.txt") . | replace "<no value>" "")"#,
-        false => r#""""#,
-    };
+    files.0.insert(FIRST.to_owned(), first.into());
+}
+
+pub fn add_facts(files: &mut Files) {
+    let notes = notes(files, "");
     let facts = format!(
         r#"{{{{ dict "version" .Chart.Version "appVersion" .Chart.AppVersion "chart" .Chart "notes" {notes} | toJson }}}}"#
     );
-    files.0.extend([(FIRST.to_owned(), first.into()), (FACTS.to_owned(), facts.into())]);
+    files.0.insert(FACTS.to_owned(), facts.into());
 }
 
 /// An action that makes the value at a path an integer. `None` in a list of lists.

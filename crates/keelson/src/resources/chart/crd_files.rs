@@ -36,10 +36,15 @@ fn defined_kinds(definition: &Json) -> Vec<ApiResource> {
     lifecycle::defined_versions(definition).into_iter().map(kind).collect()
 }
 
+/// As `yaml` has an object from `crds/`.
+pub fn document(object: &Json) -> String {
+    format!("---\n# Source: {FROM_CRDS}\n{object}\n")
+}
+
 fn parse(bytes: &[u8]) -> Parsed {
     let mut definitions = Vec::new();
     yaml::for_each_document(&String::from_utf8_lossy(bytes), |yaml::Document { object, .. }| {
-        let (key, document) = (Key::of(&Address::of(&object)), format!("---\n# Source: {FROM_CRDS}\n{object}\n"));
+        let (key, document) = (Key::of(&Address::of(&object)), document(&object));
         definitions.push(Definition { key, document, kinds: defined_kinds(&object) });
     })?;
     Ok(definitions)

@@ -8,10 +8,10 @@ use super::ownership::{self, Owner};
 use super::record::Record;
 use super::schema::{flag, text};
 use super::view::View;
-use crate::live::Session;
+use crate::live::{DeleteSettings, Session};
 use crate::resources::bundle::crds::release_name;
 use crate::resources::bundle::inventory::{self, BundlePrivate};
-use crate::resources::bundle::{Engine, PATCHED, TIMEOUT};
+use crate::resources::bundle::{Engine, PATCHED, TIMEOUT, is_helm_release};
 use crate::timeouts::Deadline;
 
 fn has_delete_hooks(hooks: &Hooks) -> bool {
@@ -48,10 +48,11 @@ pub async fn destroy(engine: &Engine, call: &Call, mut change: Change) -> Result
     let deadline = Deadline::start(chart.get("timeouts").at(0), "delete", TIMEOUT);
     let runner = Runner { session, deadline, adopt: flag(&chart, "adopt"), own: &[] };
     runner.run(&hooks, "pre-delete").await?;
-    engine.delete(call, change).await?;
+    let skips_wait = is_helm_release(&chart) && !flag(&chart, "wait");
+    DeleteSettings { skips_wait, propagation: None }.during(call, engine.delete(call, change)).await?;
     engine.give_up(call, &chart, &view.leaving_definitions(&chart, &Value::Null)?).await?;
     if let Some(history) = history
-        && let Err(failure) = delete_records(history, &chart, owner, deadline).await
+        && let Err(failure) = delete_records(history, &chart, owner, deadline.for_step()).await
     {
         call.report(
             Diagnostic::warning(format!("Helm's record of {} stays", text(&chart, "name"))).detail(failure.detail),

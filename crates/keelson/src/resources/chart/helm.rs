@@ -22,6 +22,7 @@ pub struct Helm {
     program: PathBuf,
     /// The provider's.
     registries: Value,
+    variables: Vec<(&'static str, String)>,
     /// Only its owner can enter it, and it goes with this value.
     scratch: TempDir,
     _watch: Watch,
@@ -53,9 +54,15 @@ impl Helm {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let scratch = builder.prefix("keelson-helm-").tempdir().map_err(unwritable)?;
-        let HelmSettings { path, registries } = context.helm();
+        let HelmSettings { path, registries, variables, .. } = context.helm();
         let _watch = janitor::watch(Leftover::Directory(scratch.path().to_owned()));
-        Ok(Helm { program: path.or_else(pinned).unwrap_or_else(|| "helm".into()), registries, scratch, _watch })
+        Ok(Helm {
+            program: path.or_else(pinned).unwrap_or_else(|| "helm".into()),
+            registries,
+            variables,
+            scratch,
+            _watch,
+        })
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -71,6 +78,7 @@ impl Helm {
                 command.env_remove(name);
             }
         }
+        command.envs(self.variables.clone());
         for name in ["KUBECONFIG", "KUBECACHEDIR", "HELM_CACHE_HOME", "HELM_CONTENT_CACHE", "HELM_REPOSITORY_CACHE"] {
             command.env(name, self.path(name));
         }
@@ -109,6 +117,17 @@ impl Helm {
     /// For a command that reads a repository's index. Helm prints why that failed among its progress.
     pub async fn download(&self, command: &mut Command, summary: &str) -> Result<()> {
         program::run(command, &[]).await.map(drop).map_err(|failure| self.explain(failure, summary, true))
+    }
+
+    pub async fn lint(&self, chart: &Path, values: &str) -> Result<()> {
+        let summary = "The chart fails helm lint";
+        match program::run(self.command().args(["lint", "--values=-", "--"]).arg(chart), values.as_bytes()).await {
+            Err(Failure::Other { output, .. }) if output.contains("[ERROR]") => {
+                let errors = output.lines().filter(|line| line.starts_with("[ERROR]"));
+                Err(Diagnostic::error(summary).detail(Vec::from_iter(errors).join("\n")))
+            }
+            outcome => outcome.map(drop).map_err(|failure| self.explain(failure, summary, false)),
+        }
     }
 
     pub async fn update_index(&self, command: &mut Command, repository: &str, summary: &str) -> Result<()> {

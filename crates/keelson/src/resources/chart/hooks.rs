@@ -110,7 +110,7 @@ fn short_name(hook: &Json) -> String {
 }
 
 fn manager() -> Manager {
-    Manager { name: MANAGER.to_owned(), force: true }
+    Manager { name: MANAGER.to_owned(), force: true, ..Manager::default() }
 }
 
 pub struct Runner<'a> {
@@ -186,7 +186,7 @@ impl Runner<'_> {
             return Err(Diagnostic::error(format!("{} may not have run", written.object)));
         }
         *made = (!stays).then(|| Found { object: written.object.clone(), live: written.live.clone() });
-        objects.until_established(&mut written, self.deadline).await?;
+        objects.until_established(&mut written, self.deadline.for_step()).await?;
         let Written { object, live, baseline, .. } = written;
         let rule: fn(&Json) -> readiness::Verdict = match group_kind(hook) {
             // A queue may hold it suspended for a while.
@@ -194,7 +194,8 @@ impl Runner<'_> {
             ("", "Pod") => |pod| readiness::pod(pod, &["Succeeded"]),
             _ => return Ok(()),
         };
-        Wait { session, object: &object, deadline: self.deadline }.until_ready(&mut Some(live), &baseline, rule).await
+        let deadline = self.deadline.for_step();
+        Wait { session, object: &object, deadline }.until_ready(&mut Some(live), &baseline, rule).await
     }
 
     /// In words. No plan has named it, so it must not go with the hook.
@@ -206,7 +207,7 @@ impl Runner<'_> {
 
     async fn delete(&self, found: &Found) -> Result<Deleted> {
         let evidence = uid(&found.live).map_or(Evidence::None, Evidence::Uid);
-        Ok(self.session.delete(found, evidence, &OwnershipRecord::default(), self.deadline).await?)
+        Ok(self.session.delete(found, evidence, &OwnershipRecord::default(), self.deadline.for_step()).await?)
     }
 }
 

@@ -18,6 +18,7 @@ use crate::live::ObjectError;
 use crate::live::apply::DesiredObject;
 use crate::object::Address;
 use crate::object::key::Key;
+use crate::resources::bundle::helm_options::HelmOptions;
 use crate::resources::bundle::{Apply, ApplySteps, Documents, Engine, Inventory, Task, listed};
 
 /// What goes if the apply fails.
@@ -37,6 +38,8 @@ pub struct Install {
     /// `install`, `upgrade` or `rollback`. With none, no hook runs.
     occasion: Option<String>,
     hooks: Hooks,
+    /// For an upgrade or a rollback.
+    helm: HelmOptions,
     undo: Undo,
     has_run_hooks: AtomicBool,
     /// The objects that it has created, once it has failed. A rollback has those of its upgrade.
@@ -47,7 +50,11 @@ pub struct Install {
 impl ApplySteps for Install {
     async fn run(&self, apply: Apply<'_>, inventory: &mut Inventory) -> Result<()> {
         let is_rollback = self.occasion.as_deref() == Some("rollback");
-        let apply = Apply { reruns_jobs: self.occasion.is_some(), is_rollback, ..apply };
+        let mut apply = Apply { reruns_jobs: self.occasion.is_some(), is_rollback, ..apply };
+        if apply.helm.is_helm_release && self.occasion.as_ref().is_some_and(|occasion| occasion != "install") {
+            // Helm goes over every object, and waits for each.
+            (apply.helm, apply.thorough) = (self.helm, true);
+        }
         self.check_owner(apply, inventory).await?;
         let (definitions, others): (Documents, Documents) =
             apply.documents.clone().into_iter().partition(|(_, document)| document.is_from_crds());
@@ -85,6 +92,11 @@ impl Install {
             create_namespace: flag(chart, "create_namespace"),
             occasion: occasion.map(str::to_owned),
             hooks: View(engine).hooks(chart)?,
+            helm: HelmOptions {
+                is_helm_release: true,
+                force_update: flag(chart, "force_update"),
+                recreate_pods: flag(chart, "recreate_pods"),
+            },
             undo,
             has_run_hooks: AtomicBool::new(false),
             created: OnceLock::new(),

@@ -7,11 +7,12 @@
 //! | `record`, `release` | What state says was rendered, and the rendering that a configuration asks for |
 //! | `redaction`, `origins`, `own_text` | Hides values and credentials in messages; which text of a rendering may be printed |
 //! | `values`, `source`, `dependencies`, `files`, `crd_files` | The inputs: merged values, and the chart's files from wherever they are |
-//! | `helm`, `render`, `additions` | Running Helm, and the two templates that we add to its copy of the chart |
+//! | `helm`, `render`, `additions` | Running Helm, and the templates that we add to its copy of the chart |
 //! | `postrender` | The user's program that edits what Helm has rendered |
 //! | `write_only` | State that has digests in place of the rendered text |
 //! | `renderings`, `lookups` | The runs for one install or upgrade, and what they find of the release's own objects |
 //! | `volatile`, `stand_ins`, `pending` | What a plan cannot know: values that are drawn anew or unknown, and what the same apply will bring |
+//! | `other_providers` | The same for a `helm_release`, which knows nothing of their plans |
 //! | `outlook` | What it can say all the same |
 //! | `secrets` | The Secrets that a second install must not end without, and the keys that a plan changes |
 //! | `install`, `hooks` | The order of an install or an upgrade |
@@ -21,38 +22,39 @@
 //!
 //! No diagnostic points at values or credentials: the CLI would print their expressions.
 
-mod additions;
+pub(super) mod additions;
 mod apply;
 mod crd_files;
-mod dependencies;
+pub(super) mod dependencies;
 mod destroy;
-mod files;
-mod helm;
-mod history;
+pub(super) mod files;
+pub(super) mod helm;
+pub(super) mod history;
 mod hooks;
 mod install;
 mod lookups;
 mod origins;
+mod other_providers;
 mod outlook;
 mod own_text;
 mod ownership;
 mod pending;
 mod plan;
 mod postrender;
-mod record;
-mod redaction;
+pub(super) mod record;
+pub(super) mod redaction;
 mod release;
 mod render;
 mod renderings;
 mod repeated;
 mod resource;
-mod schema;
+pub(super) mod schema;
 mod secrets;
-mod source;
+pub(super) mod source;
 mod stand_ins;
-mod takeover;
-mod values;
-mod view;
+pub(super) mod takeover;
+pub(super) mod values;
+pub(super) mod view;
 mod volatile;
 mod write_only;
 

@@ -13,7 +13,9 @@ use super::values::{self, Values};
 use super::view::View;
 use super::volatile::blur;
 use crate::catalog::lifecycle;
-use crate::resources::bundle::{Contents, Document, Documents, Engine, hooks, inventory, report, summary, text_diff};
+use crate::resources::bundle::{
+    Contents, Document, Documents, Engine, HELM_PROVIDER, hooks, inventory, report, summary, text_diff,
+};
 
 pub struct Outlook<'a> {
     pub engine: &'a Engine,
@@ -35,6 +37,12 @@ impl Outlook<'_> {
                 };
                 summary::add(planned, "Hooks that run if it fails", hooks);
             }
+            let options = [
+                ("force_update", "force_update replaces each object whole, so what others have added to it goes."),
+                ("recreate_pods", "recreate_pods deletes the pods of each workload."),
+            ];
+            let in_force = options.iter().filter(|(name, _)| occasion == "upgrade" && flag(desired, name));
+            summary::add(planned, "Options", in_force.map(|(_, line)| (*line).to_owned()).collect());
             let may_expire = |it: &&Arc<Document>| lifecycle::time_to_live(it.manifest.outline()).is_some();
             let jobs = contents.documents.values().filter(may_expire).filter(|_| !self.prior.value.is_null());
             summary::add(
@@ -160,7 +168,9 @@ fn changed_values(prior: &Value, desired: &Value) -> Vec<String> {
     }
     // After a comma, a value of `set_sensitive` would be read as a path.
     let [old, new] = [prior, desired].map(|chart| {
-        let plain = Value::object(["values", "set", "set_list"].map(|name| (name, chart.get(name).clone())));
+        let plain = Value::object(
+            ["values", "set", "set_list", values::REUSED, HELM_PROVIDER].map(|name| (name, chart.get(name).clone())),
+        );
         Values::of(&plain).map(|values| values.merged).unwrap_or_default()
     });
     let mut paths: BTreeSet<String> = values::differing_paths("", &old, &new).into_iter().collect();

@@ -18,7 +18,7 @@ use crate::live::Session;
 use crate::object::Address;
 use crate::resources::bundle::crds::release_name;
 use crate::resources::bundle::inventory::BundlePrivate;
-use crate::resources::bundle::{Contents, Engine, addresses, hooks, listed, summary, text_diff};
+use crate::resources::bundle::{Contents, Engine, addresses, hooks, listed, report, summary, text_diff};
 
 const MOST_IN_DOUBT: usize = 20;
 
@@ -80,10 +80,18 @@ impl ChartPlan<'_> {
         let Some(desired) = renderings.first() else { return Ok(()) };
         outlook.present(planned, desired, contents)?;
         let summary = outlook.blur(planned, renderings)?;
+        let doubt = if let Release::New(rendered) = self.release { rendered.doubt.as_ref() } else { None };
+        if doubt.is_some_and(|doubt| !doubt.is_bounded) {
+            report::make_unknown(planned, self.engine.sources.resource_type);
+            ["hooks", "repeated"].into_iter().for_each(|name| planned.set(name, Value::Unknown));
+        }
         if planned.get(summary::NAME).is_unknown() {
-            let cause = match write_only::is_used(self.config) {
-                true => "The rendering depends on write-only values, or on values that the chart draws at random.",
-                false => "The chart draws values at random.",
+            let cause = match doubt {
+                Some(doubt) => &doubt.cause,
+                None if write_only::is_used(self.config) => {
+                    "The rendering depends on write-only values, or on values that the chart draws at random."
+                }
+                None => "The chart draws values at random.",
             };
             warn_of_unknown(self.call, &self.name(), &[cause.to_owned()], &summary);
         }

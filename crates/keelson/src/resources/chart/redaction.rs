@@ -16,8 +16,8 @@ use crate::live::{Context, Redaction, Secrets};
 use crate::manifest::content;
 use crate::object::members;
 use crate::object::secret::is_secret;
-use crate::resources::bundle::Engine;
 use crate::resources::bundle::redaction::{HIDDEN, VALUES_SHOWN};
+use crate::resources::bundle::{Engine, HELM_PROVIDER};
 
 /// Shorter texts are more often words than passwords, and hiding them would spoil a message.
 const SHORTEST_PASSWORD: usize = 8;
@@ -25,7 +25,8 @@ const SHORTEST_PASSWORD: usize = 8;
 /// The values of `set_sensitive`.
 pub fn sensitive_texts(chart: &Value) -> Secrets {
     let mut secrets = Secrets::default();
-    let alone = Values::of(&Value::object([("set_sensitive", chart.get("set_sensitive").clone())]));
+    let alone =
+        Values::of(&Value::object(["set_sensitive", HELM_PROVIDER].map(|name| (name, chart.get(name).clone()))));
     alone.iter().for_each(|values| secrets.add(&values.merged));
     secrets
 }

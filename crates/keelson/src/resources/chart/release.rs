@@ -4,12 +4,12 @@ use tfplugin::{Call, Diagnostic, Result, Value};
 
 use super::crd_files::CrdFiles;
 use super::files::Files;
-use super::helm::Helm;
+use super::helm::{Helm, unwritable};
 use super::history::revisions;
 use super::record::{Record, values_digest};
 use super::redaction::quoting_no_values;
 use super::renderings::{Rendered, Renderings};
-use super::schema::{flag, text};
+use super::schema::{flag, is_exact_version, text};
 use super::source::{self, Source};
 use super::stand_ins::{self, StandIns};
 use super::values::{self, Values};
@@ -84,7 +84,7 @@ pub struct Request<'a> {
 impl Request<'_> {
     pub async fn release(&self) -> Result<Release> {
         let operation = if self.prior.is_null() { "create" } else { "update" };
-        let deadline = Deadline::start(self.config.get("timeouts").at(0), operation, TIMEOUT);
+        let deadline = Deadline::outside_steps(self.config.get("timeouts").at(0), operation, TIMEOUT);
         tokio::select! {
             () = tokio::time::sleep_until(deadline.at) => {
                 Err(Diagnostic::error("The chart was not fetched and rendered in time").detail(deadline.advice()))
@@ -100,7 +100,8 @@ impl Request<'_> {
         let inputs =
             ["name", "namespace", "skip_crds", "chart", "repository", "version", "dependency_update", postrender::NAME];
         let revisions = write_only::ARGUMENTS.map(|(_, revision)| revision);
-        if !inputs.iter().chain(&revisions).all(is_known) {
+        let of_helm_release = [values::REUSED, "render_subchart_notes", "force_update", "recreate_pods"];
+        if !inputs.iter().chain(&revisions).chain(&of_helm_release).all(is_known) {
             return Ok(Release::Unknown);
         }
         let is_reachable = source::ARGUMENTS.iter().all(is_known)
@@ -158,8 +159,15 @@ impl Request<'_> {
         let (record, revision) = self.next_record(&record, digest, helm.version().await?);
         let record = Record { values: values_digest(&values.merged), ..record };
         let (stored, crd_files) = (self.stored_rendering(&record), self.complete(&helm, &mut files).await?);
-        let rendered = self.renderings(&session, &helm, (&files, &crd_files), record, revision).all(stored).await;
         let values = Values::with_write_only(config)?;
+        let rendered = async {
+            if flag(config, "lint") {
+                files.write(&helm.path("chart")).map_err(unwritable)?;
+                helm.lint(&helm.path("chart"), &values.document()).await?;
+            }
+            self.renderings(&session, &helm, (&files, &crd_files), record, revision).all(stored).await
+        };
+        let rendered = rendered.await;
         let rendered = rendered.map_err(|error| quoting_no_values(error, &values, &files, config))?;
         Ok(rendered.map_or(Release::Unknown, Release::New))
     }
@@ -168,6 +176,9 @@ impl Request<'_> {
     async fn complete(&self, helm: &Helm, files: &mut Files) -> Result<CrdFiles> {
         if flag(self.config, "dependency_update") {
             dependencies::add_remote(helm, files).await?;
+        }
+        if let Some(defaults) = self.config.get(values::REUSED).get("defaults").as_str() {
+            files.0.insert("values.yaml".to_owned(), defaults.into());
         }
         Ok(CrdFiles::of(files))
     }
@@ -216,15 +227,8 @@ impl Request<'_> {
         let is_same_chart = text(prior, "chart").rsplit('/').next() == text(config, "chart").rsplit('/').next();
         let is_resolved = is_same_chart && ["", text(prior, "version")].contains(&text(config, "version"));
         // A registry knows a chart by its tag, which need not be spelled as the chart's own version.
-        let wanted = text(config, "version").trim_start_matches('v');
-        let has_three_numbers =
-            wanted.split('.').count() >= 3 && wanted.split(['.', '-', '+']).take(3).all(|it| it.parse::<u64>().is_ok());
-        let is_exact = has_three_numbers && !wanted.contains(' ');
-        prior
-            .get("chart_version")
-            .as_text()
-            .filter(|_| is_resolved && !is_exact)
-            .or(config.get("version").as_text())
+        let is_exact = is_exact_version(text(config, "version"));
+        prior.get("chart_version").as_text().filter(|_| is_resolved && !is_exact).or(config.get("version").as_text())
     }
 
     /// With stand-ins for the values that are unknown. Whatever fails is left to the apply, which has the real ones.

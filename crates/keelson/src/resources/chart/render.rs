@@ -26,6 +26,8 @@ pub struct Renderer<'a> {
     pub config: &'a Value,
     pub revision: i64,
     pub is_upgrade: bool,
+    /// The documents that stand in `yaml` in place of the chart's `crds/`.
+    pub kept_crds: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -33,6 +35,8 @@ pub struct Rendering {
     pub yaml: String,
     /// The kinds that `crds/` defines.
     pub kinds: Vec<ApiResource>,
+    /// The documents of the chart's `crds/`, if `yaml` has others in their place.
+    pub unapplied_crds: String,
     /// `version`, `appVersion`, `notes`, and all of `Chart.yaml` as `chart`.
     pub facts: Json,
 }
@@ -58,7 +62,12 @@ impl Renderer<'_> {
     pub async fn template(&self, mut files: Files, values: &Values, has_crds: bool) -> Result<Rendering> {
         let directory = tempfile::tempdir_in(self.helm.path("")).map_err(unwritable)?;
         let (chart, output) = (directory.path().join("chart"), directory.path().join("output"));
-        additions::add(&mut files, self.revision, &values.integers);
+        let has_all_notes = flag(self.config, "render_subchart_notes");
+        if has_all_notes {
+            additions::add_own_facts(&mut files, false);
+        }
+        additions::add_first(&mut files, self.revision, &values.integers);
+        additions::add_facts(&mut files);
         files.write(&chart).map_err(unwritable)?;
 
         let mut command = self.helm.command();
@@ -81,14 +90,26 @@ impl Renderer<'_> {
             Some(root) => root.and_then(|root| Files::read_all(&root.path())).map_err(unwritable)?,
             None => Files::default(),
         };
-        let facts = written.document(additions::FACTS);
+        let mut facts = written.document(additions::FACTS);
         written.0.remove(additions::FACTS);
-        let (mut yaml, kinds) = self.crd_files.chosen(&written)?;
+        written.0.remove(additions::OWN_FACTS);
+        let of_subcharts = written.0.extract_if(.., |name, _| name.ends_with(additions::OWN_FACTS));
+        let of_subcharts: Vec<Json> =
+            of_subcharts.map(|(_, bytes)| additions::own_facts(&String::from_utf8_lossy(&bytes))).collect();
+        if has_all_notes && facts.is_object() {
+            let all = [&facts].into_iter().chain(&of_subcharts).map(|facts| &facts["notes"]);
+            facts["notes"] = additions::joined_notes(all).into();
+        }
+        let (mut yaml, mut kinds) = self.crd_files.chosen(&written)?;
+        let mut unapplied_crds = String::new();
+        if let Some(kept) = self.kept_crds.clone().filter(|_| has_crds || flag(self.config, "skip_crds")) {
+            (unapplied_crds, kinds) = (std::mem::replace(&mut yaml, kept), Vec::new());
+        }
         for (_, bytes) in written.0.iter().filter(|(name, _)| !is_crd_file(name)) {
             let text = String::from_utf8_lossy(bytes);
             yaml += text.strip_suffix('\n').unwrap_or(&text);
             yaml.push('\n');
         }
-        Ok(Rendering { yaml, kinds, facts })
+        Ok(Rendering { yaml, kinds, unapplied_crds, facts })
     }
 }

@@ -3,27 +3,27 @@
 use cluster::{ApiResource, Relay};
 use futures_util::future::join_all;
 use serde_json::json;
-use tfplugin::{Result, Value};
+use tfplugin::{Diagnostic, Result, Value};
 
-use super::crd_files::CrdFiles;
+use super::crd_files::{self, CrdFiles};
 use super::files::Files;
 use super::helm::Helm;
 use super::history::format;
 use super::lookups::Lookups;
 use super::origins::{self, Evidence, Lines};
 use super::record::{Record, values_digest};
-use super::redaction::printable_notes;
+use super::redaction::{printable_notes, quoting_no_values};
 use super::render::{Renderer, Rendering};
 use super::schema::{flag, text};
 use super::values::Values;
-use super::{own_text, pending, postrender, secrets, volatile};
-use crate::Json;
+use super::{other_providers, own_text, pending, postrender, secrets, volatile};
 use crate::decision::Phase;
 use crate::live::Session;
 use crate::object::Address;
 use crate::object::key::Key;
 use crate::resources::bundle::redaction::Origin;
-use crate::resources::bundle::{Engine, Location, Placed, hooks};
+use crate::resources::bundle::{Engine, Location, Placed, crds, hooks, is_helm_release};
+use crate::{Json, yaml};
 
 pub struct Renderings<'a> {
     pub engine: &'a Engine,
@@ -47,6 +47,15 @@ pub struct Rendered {
     pub states: Vec<Value>,
     /// The members `chart` and `info.notes` of Helm's release, unless the rendering is the one in state.
     pub like: Json,
+    /// Why the apply may render something else, beside random values.
+    pub doubt: Option<Doubt>,
+}
+
+#[derive(Clone)]
+pub struct Doubt {
+    pub cause: String,
+    /// The further renderings show all that may differ.
+    pub is_bounded: bool,
 }
 
 pub struct Outcomes {
@@ -88,11 +97,76 @@ impl Renderings<'_> {
             config,
             revision,
             is_upgrade,
+            kept_crds: self.kept_crds()?,
         }))
     }
 
+    /// Helm applies `crds/` only in an install.
+    fn keeps_crds(&self) -> bool {
+        is_helm_release(self.config) && self.record.due.as_deref() == Some("upgrade") && !self.prior.is_null()
+    }
+
+    fn kept_crds(&self) -> Result<Option<String>> {
+        if !self.keeps_crds() {
+            return Ok(None);
+        }
+        let stored = self.engine.sources.get(text(self.prior, "yaml"))?.only_crds();
+        Ok(Some(stored.manifests().map(|manifest| crd_files::document(&manifest.whole())).collect()))
+    }
+
+    async fn warn_of_unapplied_crds(&self, documents: &str) {
+        let (session, mut left) = (self.session, Vec::new());
+        for manifest in yaml::documents(documents).unwrap_or_default().into_iter().map(|document| document.object) {
+            let address = Address::of(&manifest);
+            match session.briefly(Box::pin(session.find(&address))).await {
+                Some(Ok(None)) => left.push((address, "it is missing, and helm_release creates it only in an install")),
+                Some(Ok(Some(found))) if !crds::matches(&manifest, &found.live) => {
+                    left.push((address, crds::OUT_OF_DATE))
+                }
+                _ => {}
+            }
+        }
+        crds::warn_of_left_alone(session.call, &Vec::from_iter(left.iter().map(|(address, why)| (address, *why))));
+    }
+
+    /// See [`other_providers`]. It may add a rendering for a cluster that they have changed.
+    async fn doubt(
+        &self,
+        renderer: &Renderer<'_>,
+        is_own: impl Fn(&Key) -> bool,
+        renderings: &mut Vec<Rendering>,
+    ) -> Result<Option<Doubt>> {
+        let (relay, files) = (renderer.relay, self.files);
+        let unbounded = |cause: String| Ok(Some(Doubt { cause, is_bounded: false }));
+        if postrender::is_used(self.config) {
+            return unbounded("The post-renderer may read files that the apply writes.".to_owned());
+        }
+        if let Some(missing) = relay.misses().iter().map(Key::of_object).find(|key| !is_own(key)) {
+            return unbounded(format!("The chart looks up {}, which the apply may create.", missing.describe()));
+        }
+        let mut apis = other_providers::named_apis(files);
+        let found: Vec<Key> = relay.hits().iter().map(Key::of_object).filter(|key| !is_own(key)).collect();
+        let Some(first) = renderings.first().filter(|_| !apis.is_empty() || !found.is_empty()) else { return Ok(None) };
+        apis.extend(first.kinds.iter().cloned());
+        relay.announce(apis);
+        relay.filter(move |object| !found.contains(&Key::of(&Address::of(object))));
+        let other = renderer.render(files.clone(), &Values::with_write_only(self.config)?).await;
+        relay.announce(first.kinds.clone());
+        self.lookups(relay).mark_own_objects()?;
+        let cause =
+            "The chart draws values at random, or asks for APIs or objects that the apply may change.".to_owned();
+        match other {
+            Ok(other) if other.yaml == first.yaml => Ok(None),
+            Ok(other) => {
+                renderings.push(other);
+                Ok(Some(Doubt { cause, is_bounded: true }))
+            }
+            Err(_) => unbounded(cause),
+        }
+    }
+
     fn kinds_on_offer(&self) -> Vec<ApiResource> {
-        if flag(self.config, "skip_crds") { Vec::new() } else { self.crd_files.kinds() }
+        if flag(self.config, "skip_crds") || self.keeps_crds() { Vec::new() } else { self.crd_files.kinds() }
     }
 
     /// An install reuses the `stored` rendering. `None` if the plan cannot know them.
@@ -119,13 +193,15 @@ impl Renderings<'_> {
         }
         let Some(&(config, _)) = accepted.first() else { return Ok(None) };
         let record = self.record.clone();
-        let Some((Rendered { states: first, .. }, evidence)) =
+        let Some((Rendered { states: first, doubt, .. }, evidence)) =
             Renderings { config, record, ..*self }.render(renderer, None).await?
         else {
             return Ok(None);
         };
-        let (succeeded, named_at_random) =
-            (accepted.len(), first.first().map(Record::of).unwrap_or_default().named_at_random);
+        let (succeeded, named_at_random) = (
+            if doubt.is_none_or(|doubt| doubt.is_bounded) { accepted.len() } else { 1 },
+            first.first().map(Record::of).unwrap_or_default().named_at_random,
+        );
         let mut attributes: Vec<(&Value, Value)> = first.into_iter().map(|state| (config, state)).collect();
         for (config, rendering) in accepted.into_iter().skip(1) {
             attributes.push((config, self.state_with(config, &rendering, &evidence, &named_at_random)?));
@@ -172,6 +248,13 @@ impl Renderings<'_> {
         let stored = stored.filter(|_| is_reinstall);
         let like = |first: &Rendering| json!({"chart": format::chart(&first.facts["chart"], files), "info": {"notes": stored.is_none().then(|| first.fact("notes"))}});
         let (like, mut renderings) = (first.as_ref().map_or(json!({}), like), Vec::new());
+        let is_in_doubt = self.may_wait() && is_helm_release(config) && stored.is_none();
+        if let Err(failure) = &first
+            && is_in_doubt
+            && self.may_render_later(renderer, failure, values).await
+        {
+            return Ok(None);
+        }
         if stored.is_none() {
             renderings.push(first?);
             // The third copy may have drawn a number that the chart never can.
@@ -179,6 +262,10 @@ impl Renderings<'_> {
                 return Ok(None);
             }
             renderings.extend(others.into_iter().flatten());
+        }
+        let doubt = if is_in_doubt { self.doubt(renderer, is_own, &mut renderings).await? } else { None };
+        if let Some(first) = renderings.first().filter(|_| self.may_wait()) {
+            self.warn_of_unapplied_crds(&first.unapplied_crds).await;
         }
         let without_secrets = if is_write_only { None } else { self.without_secrets(renderer, &renderings).await };
         let mut fresh = None;
@@ -202,7 +289,22 @@ impl Renderings<'_> {
         if let Some(fresh) = fresh {
             secrets::add_missing(engine, session, &mut states, &fresh, earlier, namespace).await?;
         }
-        Ok(Some((Rendered { states, like }, evidence)))
+        Ok(Some((Rendered { states, like, doubt }, evidence)))
+    }
+
+    /// Whether a rendering that has failed may work once other providers have made their changes. If so, it says that.
+    async fn may_render_later(&self, renderer: &Renderer<'_>, failure: &Diagnostic, values: &Values) -> bool {
+        let has_missed = !renderer.relay.misses().is_empty();
+        renderer.relay.announce([other_providers::named_apis(self.files), self.kinds_on_offer()].concat());
+        let may = has_missed || renderer.template(self.files.clone(), values, false).await.is_ok();
+        if may {
+            let Diagnostic { summary, detail, .. } =
+                quoting_no_values(failure.clone(), values, self.files, self.config);
+            self.session.call.report(Diagnostic::warning(summary).detail(format!(
+                "{detail}\n\nThe apply will fail here, unless something earlier in it brings what the chart needs."
+            )));
+        }
+        may
     }
 
     fn lines_of(&self, rendering: &Rendering) -> Option<Lines> {

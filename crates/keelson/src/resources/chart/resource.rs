@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use serde_json::json;
-use tfplugin::schema::Schema;
+use tfplugin::schema::{Presence, Schema};
 use tfplugin::{
     Call, Change, Diagnostic, ImportTarget, Instance, MoveSource, Path, Plan, PlanRequest, Resource, Result, Value,
 };
@@ -45,6 +45,19 @@ fn check_is_read(state: &Value) -> Result<()> {
         .detail("Taking a release over needs a plan that refreshes, and a provider whose cluster is known."))
 }
 
+/// Only the planned arguments heed `ignore_changes`.
+fn as_planned(mut config: Value, planned: &Value) -> Value {
+    let block = schema::schema().block;
+    let attributes = block.attributes.iter().filter(|it| it.presence != Presence::Computed && !it.write_only);
+    for name in attributes.map(|attribute| attribute.name).chain(block.blocks.iter().map(|nested| nested.name)) {
+        // The plan fills in the version that it has resolved.
+        if name != "version" || !config.get(name).is_null() {
+            config.set(name, planned.get(name).clone());
+        }
+    }
+    config
+}
+
 impl ChartResource {
     pub fn new(context: Arc<Context>) -> ChartResource {
         ChartResource {
@@ -66,6 +79,11 @@ impl ChartResource {
 
     fn stored(&self) -> MutexGuard<'_, BTreeMap<String, Value>> {
         self.stored.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether this process has seen a state of the release, so that its create is a replacement.
+    pub fn has_predecessor(&self, config: &Value) -> bool {
+        !self.earlier(&Value::Null, config).is_null()
     }
 
     fn view(&self) -> View<'_> {
@@ -119,7 +137,7 @@ impl ChartResource {
     }
 
     async fn write(&self, call: &Call, Change { prior, planned, config }: Change) -> Result<Instance> {
-        let (engine, config) = (&self.engine, self.with_defaults(config));
+        let (engine, config) = (&self.engine, self.with_defaults(as_planned(config, &planned.value)));
         self.begin(call, &[&prior, &config]);
         let release = self.release(call, &prior, &config, false).await?;
         let (mut desired, _) = release.states(&prior, &config);

@@ -99,6 +99,13 @@ pub fn schema() -> Schema {
     with_shared_arguments(block).describe("A Helm chart, planned field by field and applied as a bundle is.").into()
 }
 
+/// Whether it is a version, and not a constraint.
+pub fn is_exact_version(text: &str) -> bool {
+    let text = text.trim_start_matches('v');
+    let has_numbers = text.split(['.', '-', '+']).take(3).all(|part| part.parse::<u64>().is_ok());
+    text.split('.').count() >= 3 && has_numbers && !text.contains(' ')
+}
+
 /// Helm's rule, which leaves room for the suffixes that charts add.
 pub fn check_name(name: &str) -> Result<(), String> {
     checks::subdomain(name).and(if name.len() <= 53 { Ok(()) } else { Err("have at most 53 characters".into()) })

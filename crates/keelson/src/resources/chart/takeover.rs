@@ -4,7 +4,7 @@ use serde_json::json;
 use tfplugin::{Call, Diagnostic, Instance, MoveSource, Result, Value};
 
 use super::files::Files;
-use super::history::{Entry, History, format};
+use super::history::{DEPLOYED, Entry, History, format};
 use super::record::{Record, values_digest};
 use super::redaction::printable_notes;
 use super::schema::{check_name, schema, text};
@@ -23,7 +23,7 @@ use crate::ownership::overrides::Overrides;
 use crate::ownership::{Manager, helm_managers};
 use crate::resources::bundle::inventory::{self, InventoryEntry};
 use crate::resources::bundle::redaction::{Origin, Origins};
-use crate::resources::bundle::{Engine, Inventory, hooks, marks};
+use crate::resources::bundle::{Engine, Inventory, hooks, is_helm_release, marks};
 
 /// The arguments that mean here what they mean on a `helm_release`.
 const CARRIED_OVER: &str = "name namespace chart repository version values set set_sensitive wait create_namespace skip_crds \
@@ -74,16 +74,20 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
     let refuse = |why: String| Diagnostic::error(format!("The Helm release {id} cannot be taken over")).detail(why);
     let history = History::read(session, &state, true).await?;
     let history = history.ok_or_else(|| refuse("These credentials may not list Secrets in its namespace.".into()))?;
-    history.pending().map_or(Ok(()), Err)?;
+    // The refresh of a `helm_release` goes on from here to the later revisions, and warns of one that is pending.
+    let takes_any = is_helm_release(&state);
+    history.pending().filter(|_| !takes_any).map_or(Ok(()), Err)?;
     if history.entries.is_empty() {
         return Err(refuse(
             "Helm has no record of it in this cluster. `helm list --all-namespaces` shows the releases.".into(),
         ));
     }
-    let (revision, release) = (history.last_revision(), history.release(history.entries.last()).await?);
+    let entry = history.last_deployed().filter(|_| takes_any).or(history.entries.last());
+    let (revision, release) = (entry.map_or(0, |entry| entry.revision), history.release(entry).await?);
     let release = release.ok_or_else(|| refuse(format!("The record of its revision {revision} cannot be read.")))?;
     let part = |pointer: &str| release.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
-    if part("/info/status") != "deployed" {
+    let is_deployed = part("/info/status") == DEPLOYED;
+    if !is_deployed && !takes_any {
         return Err(refuse(format!(
             "Its last revision is {}, so its objects may not be those on record. First let Helm upgrade it or roll it back.",
             part("/info/status")
@@ -104,13 +108,15 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
     state.set("chart_version", part("/chart/metadata/version"));
     state.set("app_version", part("/chart/metadata/appVersion"));
     state.set("id", format!("{:016x}", fastrand::u64(..)));
-    state.set("complete", true);
+    state.set("complete", is_deployed);
     let outlines = outlines_on_record(&release["chart"]);
     let mut record = Record {
         values: values_digest(&values),
         outlines,
         helm_revision: Some(revision),
-        helm_uid: history.entries.last().and_then(Entry::uid),
+        helm_uid: entry.and_then(Entry::uid),
+        helm_failed: !is_deployed,
+        due: (!is_deployed).then(|| "upgrade".to_owned()),
         helm_installed: format::first_deployed(&release),
         salt: if write_only::is_used(&state) { write_only::new_salt() } else { String::new() },
         marked: true,
@@ -130,7 +136,11 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
     let documents = engine.sources.documents(&state)?;
     let chart = &state;
     let looks = documents.iter().map(|(key, document)| async move {
-        let Some(found) = session.find(&document.address).await? else { return Ok(None) };
+        let found = session.find(&document.address).await?;
+        // An install may have failed because the name was taken.
+        let Some(found) = found.filter(|found| is_deployed || marks::are_on(&found.live, chart)) else {
+            return Ok(None);
+        };
         let changes = dropped_fields(session, &document.manifest.whole(), &found).await;
         let private_state =
             PrivateState { predecessors: helm_managers(&found.live), changes, ..PrivateState::default() };

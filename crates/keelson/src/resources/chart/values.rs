@@ -4,9 +4,13 @@ use serde_json::json;
 use tfplugin::{Diagnostic, Result, Step, Value};
 
 use crate::object::{items, members, names};
+use crate::resources::bundle::HELM_PROVIDER;
 use crate::{Json, yaml};
 
 pub const ARGUMENTS: [&str; 4] = ["values", "set", "set_list", "set_sensitive"];
+/// A member that `helm_release` adds for an upgrade that builds on the last revision. It has that revision's `config`, and
+/// perhaps its chart's `defaults`, both as JSON.
+pub const REUSED: &str = "reused";
 /// Helm's own limits.
 const LARGEST_INDEX: usize = 65536;
 const DEEPEST: usize = 30;
@@ -37,6 +41,7 @@ impl Values {
 
     fn merge_all(chart: &Value, documents: &[&str], settings: &[&str]) -> Result<Values> {
         let mut values = Values { merged: json!({}), integers: Vec::new() };
+        let helm_provider = chart.get(HELM_PROVIDER).as_int();
         let texts =
             documents.iter().flat_map(|name| chart.get(name).items().iter().enumerate().map(move |it| (name, it)));
         for (argument, (index, text)) in texts {
@@ -46,13 +51,16 @@ impl Values {
                 Diagnostic::error(format!("{argument}[{index}] is not valid YAML"))
                     .detail(format!("At line {}: {problem}.", error.line))
             })?;
-            documents.into_iter().for_each(|document| merge(&mut values.merged, document.object));
+            let count = if helm_provider.is_some() { 1 } else { documents.len() };
+            documents.into_iter().take(count).for_each(|document| merge(&mut values.merged, document.object));
         }
         for &argument in settings {
             for setting in chart.get(argument).items() {
-                let text = |name| setting.get(name).as_str().unwrap_or_default();
-                let assignments = match argument {
-                    "set_list" => parse_list(text("name"), setting.get("value").items()),
+                let (text, count) = (|name| setting.get(name).as_str().unwrap_or_default(), values.integers.len());
+                let assignments = match (argument, helm_provider) {
+                    ("set_list", None) => parse_list(text("name"), setting.get("value").items()),
+                    ("set_list", Some(major)) => parse_joined_list(text("name"), setting.get("value").items(), major),
+                    (_, Some(_)) if text("type") == "literal" => parse_yaml(text("name"), text("value")),
                     _ => parse(text("name"), text("value"), text("type")),
                 };
                 let assignments = assignments.map_err(|why| {
@@ -61,7 +69,14 @@ impl Values {
                 for (path, value) in assignments {
                     values.assign(path, value);
                 }
+                // As in a document, those of YAML are floats.
+                values.integers.truncate(if text("type") == "literal" { count } else { usize::MAX });
             }
+        }
+        // What is reused lies beneath all that is configured, so a `set` of one item replaces its list.
+        if let Some(reused) = chart.get(REUSED).get("config").as_str().filter(|_| documents.contains(&"values")) {
+            let configured = std::mem::replace(&mut values.merged, serde_json::from_str(reused).unwrap_or_default());
+            merge(&mut values.merged, configured);
         }
         values.forget_overwritten_integers();
         Ok(values)
@@ -104,6 +119,18 @@ impl Values {
         }
         *path.iter().fold(&mut self.merged, make_way) = value;
     }
+}
+
+/// The places that `set_sensitive` assigns to.
+pub fn sensitive_paths(chart: &Value) -> Vec<Vec<Step>> {
+    let places = |setting: &Value| {
+        let text = |name| setting.get(name).as_str().unwrap_or_default();
+        match text("type") {
+            "literal" => parse_yaml(text("name"), ""),
+            mode => parse(text("name"), text("value"), mode),
+        }
+    };
+    chart.get("set_sensitive").items().iter().flat_map(places).flatten().map(|(path, _)| path).collect()
 }
 
 fn step_into<'a>(json: &'a Json, step: &Step) -> &'a Json {
@@ -213,6 +240,19 @@ fn parse_list(name: &str, list: &[Value]) -> Result<Vec<(Vec<Step>, Json)>, &'st
     Ok(vec![(path(&mut format!("{name}=").as_str())?, list)])
 }
 
+/// hashicorp/helm joins the items with commas, so a comma in one starts another. Its version 2 drops empty items.
+fn parse_joined_list(name: &str, list: &[Value], major: i64) -> Result<Vec<(Vec<Step>, Json)>, &'static str> {
+    let items = list.iter().filter_map(Value::as_str).filter(|item| major > 2 || !item.is_empty());
+    parse(name, &format!("{{{}}}", Vec::from_iter(items).join(",")), "auto")
+}
+
+/// hashicorp/helm's `literal`: the value is YAML, and the name is one key, dots and all.
+fn parse_yaml(name: &str, value: &str) -> Result<Vec<(Vec<Step>, Json)>, &'static str> {
+    let documents = yaml::documents_as_written(&format!("key: {value}")).map_err(|_| "Its value is not valid YAML.")?;
+    let value = documents.into_iter().next().map(|mut document| document.object["key"].take());
+    Ok(vec![(vec![Step::Key(name.to_owned())], value.unwrap_or_default())])
+}
+
 /// Reads through the `=`.
 fn path(rest: &mut &str) -> Result<Vec<Step>, &'static str> {
     const MALFORMED: &str = "Its name must be a path such as image.tag or hosts[0].name.";
@@ -299,6 +339,21 @@ mod tests {
                 "{\"a\":{\"b\":1,\"c\":\"x\"}}\n",
                 "{chart}"
             );
+        }
+    }
+
+    #[test]
+    fn helm_release_reads_values_as_its_provider_does() {
+        let mut chart = json!({
+            "values": ["a: 1\n---\nb: 2"],
+            "set": [{"name": "c.d", "value": "{e: 3000000}", "type": "literal"}, {"name": "kept[0]", "value": "1"}],
+            "set_list": [{"name": "l", "value": ["1", "x,y", ""]}],
+            REUSED: {"config": r#"{"a": 0, "old": true, "kept": [7, 8]}"#},
+        });
+        for (major, list) in [(2, json!([1, "x", "y"])), (3, json!([1, "x", "y", ""]))] {
+            chart[HELM_PROVIDER] = major.into();
+            let values = Values::of(&Value::from_json(&chart)).unwrap();
+            assert_eq!(values.merged, json!({"a": 1, "c.d": {"e": 3000000}, "kept": [1], "l": list, "old": true}));
         }
     }
 

@@ -14,6 +14,7 @@ mod validate;
 mod waits;
 
 pub use self::state::imported;
+pub(super) use self::state::{ManifestPrivate, key};
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,7 +26,6 @@ use tfplugin::{
 };
 
 use self::plan::{ManifestPlanner, to_write};
-use self::state::ManifestPrivate;
 use crate::Json;
 use crate::arguments::dynamic::{self as values, fill, to_json};
 use crate::arguments::waits::Goal;

@@ -16,7 +16,9 @@ use crate::catalog::{self, lifecycle};
 use crate::decision::{Action, Desired, Phase, Policy};
 use crate::live::apply::{self, Objects};
 use crate::live::messages::{killed_update, records_import, waits_again};
-use crate::live::{By, Change, Context, Decided, Planner, SHOW_VALUES, Session, Subject, listed_paths};
+use crate::live::{
+    By, Change, Context, Decided, FieldValidation, Planner, SHOW_VALUES, Session, Subject, listed_paths,
+};
 use crate::manifest::openapi::{Problem, Schema};
 use crate::manifest::{PrivateState, content, edit, empty_values};
 use crate::object::key::Key;
@@ -205,7 +207,7 @@ impl ManifestPlanner<'_> {
             }
             return Ok(None);
         };
-        if self.context.plans_crd_of(&address) {
+        if self.context.plans_crd_of(&address) || FieldValidation::of(self.call).is_lenient() {
             return Ok(schemas);
         }
         let write_only = assume(&to_json(self.config.get("manifest_wo")), &Json::Null);

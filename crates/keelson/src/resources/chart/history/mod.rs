@@ -23,6 +23,7 @@ use crate::{Json, catalog};
 
 pub const DEPLOYED: &str = "deployed";
 pub const FAILED: &str = "failed";
+pub const UNINSTALLED: &str = "uninstalled";
 const SUPERSEDED: &str = "superseded";
 /// Not the chart's own, or a record would pass for another resource's object and hold up its namespace.
 const MANAGER: &str = "keelson-record";
@@ -51,6 +52,9 @@ impl<'a> History<'a> {
     /// `None` if we may not list them. Helm uses ConfigMaps only if it is told to, so only a release that has had
     /// records may have those.
     pub async fn read(session: &'a Session<'a>, chart: &Value, has_had_records: bool) -> Result<Option<History<'a>>> {
+        if session.context.helm().uses_config_maps {
+            return History::among(session, chart, "ConfigMap").await;
+        }
         let Some(history) = History::among(session, chart, "Secret").await? else {
             let others = if has_had_records { History::among(session, chart, "ConfigMap").await? } else { None };
             return Ok(others.filter(|others| !others.entries.is_empty()));

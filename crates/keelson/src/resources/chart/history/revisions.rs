@@ -9,10 +9,10 @@ use tfplugin::{Diagnostic, Result, Value};
 use super::super::ownership;
 use super::super::record::Record;
 use super::super::schema::{flag, text};
-use super::{DEPLOYED, Entry, FAILED, History, format};
+use super::{DEPLOYED, Entry, FAILED, History, UNINSTALLED, format};
 use crate::Json;
 use crate::live::Session;
-use crate::resources::bundle::{Sources, TIMEOUT};
+use crate::resources::bundle::{Sources, TIMEOUT, is_helm_release};
 use crate::timeouts::Deadline;
 
 /// Whether a write is a new revision, and not a repair.
@@ -41,6 +41,14 @@ fn check_is_as_seen(history: &History<'_>, prior: &Value) -> Result<()> {
         "It now has a revision {}, so nothing is written. Plan again, with a refresh.",
         history.last_revision()
     )))
+}
+
+fn may_reuse_name(config: &Value, history: &History<'_>) -> bool {
+    if !is_helm_release(config) {
+        return flag(config, "adopt");
+    }
+    let is_out_of_use = history.entries.last().is_some_and(|last| [FAILED, UNINSTALLED].contains(&&*last.status));
+    flag(config, "upgrade_install") || flag(config, "replace") && is_out_of_use
 }
 
 /// The number of the next revision of the release in `prior`.
@@ -89,12 +97,13 @@ impl<'a> Records<'a> {
         let has_never_worked = history.entries.iter().all(|entry| entry.status == FAILED);
         if prior.is_null() && has_never_worked {
             records.are_replaced = true;
-        } else if is_ours || flag(config, "adopt") {
+        } else if is_ours || may_reuse_name(config, &history) {
             records.first_deployed = last.as_ref().and_then(format::first_deployed);
         } else if prior.is_null() {
             let id = format!("{}/{}", text(config, "namespace"), text(config, "name"));
+            let argument = if is_helm_release(config) { "upgrade_install" } else { "adopt" };
             return Err(Diagnostic::error(format!("The Helm release {id} already exists")).detail(format!(
-                "Nothing is written. Import it, with the id {id:?}, or set adopt = true to install over it."
+                "Nothing is written. Import it, with the id {id:?}, or set {argument} = true to install over it."
             )));
         } else {
             return Err(ownership::replaced_outside(text(config, "name")));

@@ -1,0 +1,403 @@
+//! `helm_release`. Its state has all that hashicorp/helm stores, so that provider can open it again.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use async_trait::async_trait;
+use tfplugin::schema::{IdentitySchema, Schema};
+use tfplugin::{Call, Change, Diagnostic, ImportTarget, Instance, Path, Plan, PlanRequest, Resource, Result, Value};
+
+use super::schema::{self, FROM_CHART, OWNER_ID};
+use super::{chart, metadata};
+use crate::live::{Context, Session, StoredObject, StoresObjects};
+use crate::resources::bundle::crds::release_name;
+use crate::resources::chart::history::{DEPLOYED, History, UNINSTALLED, format};
+use crate::resources::chart::record::{Record, values_digest};
+use crate::resources::chart::schema::{flag, text};
+use crate::resources::chart::source::Source;
+use crate::resources::chart::values::{self, Values};
+use crate::resources::chart::{ChartResource, takeover};
+use crate::resources::stand_in::{self, Defaults};
+use crate::{Json, timeouts};
+
+const IDENTITY: [&str; 2] = ["namespace", "name"];
+const NAMES_IN_2: &[(&str, &str)] = &[("adopt = true", "Helm's label and annotations on each object")];
+const NAMES_IN_3: &[(&str, &str)] = &[("adopt = true", "take_ownership = true")];
+
+pub struct HelmRelease {
+    major: i64,
+    defaults: Defaults,
+    context: Arc<Context>,
+    chart: ChartResource,
+    /// The chart's change, by release. Terraform plans again just before it applies.
+    planned: Mutex<BTreeMap<String, Change>>,
+}
+
+/// Whether hashicorp/helm has written the state, and Helm's record has not been read since.
+fn is_unread(release: &Value) -> bool {
+    !release.is_null() && release.get("yaml").is_null()
+}
+
+/// Makes the next write a revision, with its hooks.
+fn ask_for_upgrade(chart: &mut Value) {
+    let record = Record::of(chart);
+    Record { due: record.due.clone().or(Some("upgrade".to_owned())), ..record }.store(chart);
+}
+
+impl HelmRelease {
+    pub fn new(major: i64, context: Arc<Context>) -> HelmRelease {
+        let (defaults, chart) = (schema::release_defaults(major), ChartResource::new(context.clone()));
+        HelmRelease { major, defaults, context, chart, planned: Mutex::default() }
+    }
+
+    fn begin(&self, call: &Call) {
+        stand_in::rename_arguments(call, if self.major == 2 { NAMES_IN_2 } else { NAMES_IN_3 });
+    }
+
+    fn planned(&self) -> MutexGuard<'_, BTreeMap<String, Change>> {
+        self.planned.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn configuration(&self, release: &Value) -> Value {
+        let mut release = release.clone();
+        stand_in::fill_defaults(&self.defaults, &mut release);
+        chart::configuration(self.major, &release, self.context.stand_in().ignore_fields)
+    }
+
+    fn to_chart(&self, Instance { value, private }: &Instance) -> Instance {
+        match value.is_null() {
+            true => Instance { value: Value::Null, private: private.clone() },
+            false => {
+                Instance { value: chart::with_results(self.configuration(value), value), private: private.clone() }
+            }
+        }
+    }
+
+    /// The chart that Helm's record describes, if there is such a release.
+    async fn take_over(&self, call: &Call, configuration: Value) -> Result<Option<Instance>> {
+        let session = Session::open(&self.context, call)?;
+        if let Some(history) = History::read(&session, &configuration, true).await?
+            && history.entries.last().is_none_or(|last| last.status == UNINSTALLED)
+        {
+            return Ok(None);
+        }
+        let mut taken = self.chart.read(call, Instance { value: configuration, private: Vec::new() }).await?;
+        taken.iter_mut().for_each(|taken| self.chart.recall(&mut taken.value));
+        Ok(taken)
+    }
+
+    /// For a step that has had no refresh.
+    async fn open(&self, call: &Call, release: &Instance) -> Result<Instance> {
+        if !is_unread(&release.value) {
+            return Ok(self.to_chart(release));
+        }
+        Ok(self.take_over(call, self.configuration(&release.value)).await?.unwrap_or_default())
+    }
+
+    fn arguments(&self, config: &Value, prior: &Value) -> Value {
+        let mut arguments = stand_in::arguments(&schema::release(self.major).block, &self.defaults, config, prior);
+        if self.major > 2
+            && !prior.get("set").items().eq(arguments.get("set").items())
+            && let Value::List(mut settings) = arguments.get("set").clone()
+        {
+            settings.iter_mut().filter(|it| it.get("type").is_null()).for_each(|it| it.set("type", ""));
+            arguments.set("set", settings);
+        }
+        // hashicorp/helm plans no change to an argument that has no effect.
+        let is_idle = [
+            ("keyring", config.get("verify").as_bool() != Some(true) && !config.get("verify").is_unknown()),
+            ("devel", config.get("version").as_text().is_some()),
+            ("description", config.get("description").is_null() || config.get("description").as_str() == Some("")),
+        ];
+        for (name, _) in is_idle.into_iter().filter(|(_, is_idle)| *is_idle && !prior.is_null()) {
+            if self.major == 2 || name == "description" {
+                arguments.set(name, prior.get(name).clone());
+            }
+        }
+        arguments.set("version", config.get("version").clone());
+        arguments
+    }
+
+    /// Helm builds on the last revision's values under `reuse_values`, and also if it is given none at all.
+    async fn reused(&self, call: &Call, prior: &Value, config: &Value) -> Result<Value> {
+        let (record, nothing) = (Record::of(prior), values_digest(&Json::Object(Default::default())));
+        if prior.is_null() || flag(config, "reset_values") || record.due.as_deref() == Some("install") {
+            return Ok(Value::Null);
+        }
+        let has_none = values::ARGUMENTS.iter().all(|name| config.get(name).is_wholly_known())
+            && config.get("set_wo_revision").is_null()
+            && Values::of(config).is_ok_and(|values| values_digest(&values.merged) == nothing);
+        let is_asked = config.get("reuse_values").as_bool() != Some(false);
+        if !(is_asked || has_none && record.values != nothing) {
+            return Ok(Value::Null);
+        }
+        if self.context.is_unknown() || ["reuse_values", "reset_values"].iter().any(|it| config.get(it).is_unknown()) {
+            return Ok(Value::Unknown);
+        }
+        let session = &Session::open(&self.context, call)?;
+        let mut release = None;
+        if let Some(history) = History::read(session, prior, true).await? {
+            release = history.release(history.last_deployed().or(history.entries.last())).await?;
+        }
+        let release = release.ok_or_else(|| {
+            Diagnostic::error("The release's earlier values cannot be read").detail(
+                "Helm reuses them under reuse_values, or if no values are configured, and only its record has them. To \
+                 upgrade with the configured values alone, set reset_values = true.",
+            )
+        })?;
+        let defaults = Some(&release["chart"]["values"]).filter(|defaults| is_asked && defaults.is_object());
+        let defaults = defaults.map(|merged| Values { merged: merged.clone(), integers: Vec::new() }.document());
+        Ok(Value::object([("config", format::values(&release).to_string().into()), ("defaults", defaults.into())]))
+    }
+
+    /// The chart that the apply starts from.
+    async fn starting_point(&self, call: &Call, prior: &Instance, config: &Value) -> Result<Instance> {
+        let mut start = self.open(call, prior).await?;
+        let may_exist = prior.value.is_null()
+            && flag(config, "upgrade_install")
+            && release_name(config).is_some()
+            && !self.chart.has_predecessor(config)
+            && !self.context.is_unknown();
+        if may_exist {
+            let names = IDENTITY.into_iter().chain(["chart"]).map(|name| (name, config.get(name).clone()));
+            let mut bare = self.configuration(&Value::object(names));
+            // Helm's record does not say where its chart came from, nor which values are sensitive.
+            bare.set("chart", Value::Null);
+            if let Some(existing) = self.take_over(call, bare).await? {
+                start = existing;
+                ask_for_upgrade(&mut start.value);
+                let name = release_name(config).unwrap_or_default();
+                call.report(Diagnostic::warning(format!("The release {name} exists, and is upgraded")).detail(
+                    "Terraform shows a create, but upgrade_install is set. The attribute changes says what differs.",
+                ));
+            }
+        }
+        let description = config.get("description");
+        if !start.value.is_null() && description != start.value.get("description") && description.as_text().is_some() {
+            ask_for_upgrade(&mut start.value);
+        }
+        Ok(start)
+    }
+
+    /// `arguments`, with all results unknown.
+    fn with_unknown_results(&self, mut planned: Value, prior: &Value) -> Value {
+        for name in FROM_CHART.into_iter().chain([OWNER_ID, "metadata"]) {
+            planned.set(name, Value::Unknown);
+        }
+        planned.set("id", if prior.is_null() { Value::Unknown } else { prior.get("id").clone() });
+        planned.set("status", DEPLOYED);
+        planned.set("set_wo", Value::Null);
+        planned
+    }
+
+    async fn write(&self, call: &Call, Change { prior, planned, config }: Change) -> Result<Instance> {
+        self.begin(call);
+        let name = release_name(&self.configuration(&planned.value)).unwrap_or_default();
+        if !self.planned().contains_key(&name) {
+            let prior = Instance { value: prior, private: planned.private.clone() };
+            self.plan(&call.part(), PlanRequest { prior, config }).await?;
+        }
+        let change = self.planned().remove(&name).ok_or_else(|| Diagnostic::error("The release has no plan"))?;
+        let written = match change.prior.is_null() {
+            true => self.chart.create(call, change).await?,
+            false => self.chart.update(call, change).await?,
+        };
+        if written.value.is_null() {
+            return Ok(written);
+        }
+        let (chart, mut release) = (&written.value, planned.value);
+        chart::copy_results(chart, &mut release);
+        release.set("id", text(chart, "name"));
+        release.set("status", metadata::status(chart));
+        if release.get("version").is_unknown() {
+            release.set("version", chart.get("chart_version").clone());
+        }
+        let foreseen = metadata::of_state(&release).clone();
+        if !foreseen.is_wholly_known() || call.has_errors() {
+            let mut metadata = metadata::read(&Session::open(&self.context, &call.part())?, chart).await;
+            let known =
+                foreseen.as_map().into_iter().flatten().filter(|(_, it)| !it.is_unknown() && !call.has_errors());
+            known.for_each(|(name, value)| metadata.set(name, value.clone()));
+            metadata::store(self.major, metadata, &mut release);
+        }
+        Ok(Instance { value: release, private: written.private })
+    }
+}
+
+impl StoresObjects for HelmRelease {
+    fn stored_objects(&self, state: &Value, private: &[u8]) -> Result<Vec<StoredObject>> {
+        if is_unread(state) { Ok(Vec::new()) } else { self.chart.stored_objects(state, private) }
+    }
+}
+
+#[async_trait]
+impl Resource for HelmRelease {
+    fn schema(&self) -> Schema {
+        schema::release(self.major)
+    }
+
+    fn legacy_type_system(&self) -> bool {
+        true
+    }
+
+    fn identity_schema(&self) -> Option<IdentitySchema> {
+        (self.major > 2).then_some(IdentitySchema { version: 0, required: &["release_name"], optional: &["namespace"] })
+    }
+
+    fn identity(&self, state: &Value) -> Value {
+        Value::object([("namespace", state.get("namespace").clone()), ("release_name", state.get("name").clone())])
+    }
+
+    fn validate(&self, call: &Call, config: &Value) {
+        timeouts::validate(call, config.get("timeouts"), &Path::attribute("timeouts"));
+        let settings = ["set", "set_sensitive"].into_iter().flat_map(|name| config.get(name).items());
+        if self.major == 2 && settings.into_iter().any(|setting| text(setting, "type") == "literal") {
+            call.report(Diagnostic::error("Invalid type").detail("In hashicorp/helm 2, it must be auto or string."));
+        }
+        self.chart.validate(call, &self.configuration(config));
+    }
+
+    fn upgrade(&self, version: i64, mut state: Json) -> Result<Json> {
+        if self.major > 2 && version < 2 && state.is_object() {
+            ["metadata", "postrender"].iter().for_each(|name| state[name] = state[name][0].clone());
+        }
+        Ok(state)
+    }
+
+    fn recall(&self, state: &mut Value) {
+        if !is_unread(state) && !state.is_null() {
+            let mut chart = chart::with_results(self.configuration(state), state);
+            self.chart.recall(&mut chart);
+            chart::copy_results(&chart, state);
+        }
+    }
+
+    async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {
+        self.begin(call);
+        if is_unread(&current.value) && self.context.is_unknown() {
+            return Ok(Some(current));
+        }
+        let refresh = async {
+            match is_unread(&current.value) {
+                true => self.take_over(call, self.configuration(&current.value)).await,
+                false => self.chart.read(call, self.to_chart(&current)).await,
+            }
+        };
+        let limit = timeouts::Deadline::start(current.value.get("timeouts"), "read", timeouts::LONGEST);
+        let late = |_| Diagnostic::error("The release was not read in time").detail(limit.advice());
+        let Some(read) = tokio::time::timeout_at(limit.at, refresh).await.map_err(late)?? else { return Ok(None) };
+
+        let (chart, mut release) = (&read.value, current.value);
+        chart::copy_results(chart, &mut release);
+        release.set("status", metadata::status(chart));
+        // After an import.
+        if release.get("chart").is_null() {
+            ["chart", "version"].iter().for_each(|name| release.set(name, chart.get(name).clone()));
+        }
+        if metadata::of_state(&release).get("revision") != chart.get("revision")
+            && let Ok(session) = Session::open(&self.context, call)
+        {
+            metadata::store(self.major, metadata::read(&session, chart).await, &mut release);
+        }
+        Ok(Some(Instance { value: release, private: read.private }))
+    }
+
+    async fn plan(&self, call: &Call, PlanRequest { prior, config }: PlanRequest) -> Result<Plan> {
+        self.begin(call);
+        let arguments = self.arguments(&config, &prior.value);
+        let (mut chart_config, configured_version) = (self.configuration(&arguments), config.get("version"));
+        let is_local = ["chart", "repository"].iter().any(|name| config.get(name).is_unknown())
+            || matches!(Source::of(&chart_config), Source::Local(_));
+        let version =
+            |chart: &Value| chart::version(self.major, configured_version, prior.value.get("version"), chart, is_local);
+        let mut planned = self.with_unknown_results(arguments, &prior.value);
+        planned.set("version", version(&Value::Unknown));
+
+        let stored = self.configuration(&prior.value);
+        let is_changed = |name: &&str| !prior.value.is_null() && stored.get(name) != chart_config.get(name);
+        let requires_replace: Vec<Path> = IDENTITY.into_iter().filter(is_changed).map(Path::attribute).collect();
+        if !requires_replace.is_empty() {
+            let private = if is_unread(&prior.value) { Vec::new() } else { prior.private };
+            return Ok(Plan { planned: Instance { value: planned, private }, requires_replace });
+        }
+        if is_unread(&prior.value) {
+            // As hashicorp/helm would plan it: by the arguments alone.
+            let mut unchanged = stored.clone();
+            if configured_version.as_text().is_none_or(|it| chart::is_same_version(it, text(&stored, "version"))) {
+                unchanged.set("version", configured_version.clone());
+            }
+            unchanged.set("set_wo", chart_config.get("set_wo").clone());
+            if unchanged == chart_config && text(&prior.value, "status") == DEPLOYED {
+                return Ok(Plan { planned: prior, ..Plan::default() });
+            } else if self.context.is_unknown() {
+                return Ok(Plan { planned: Instance { value: planned, private: Vec::new() }, ..Plan::default() });
+            }
+        }
+
+        let mut start = self.starting_point(call, &prior, &chart_config).await?;
+        if configured_version.as_str().is_some_and(|it| chart::is_same_version(it, text(&start.value, "version"))) {
+            start.value.set("version", configured_version.clone());
+        }
+        let reused = self.reused(call, &start.value, &chart_config).await?;
+        [&mut start.value, &mut chart_config].into_iter().for_each(|chart| chart.set(values::REUSED, reused.clone()));
+        let request = PlanRequest { prior: start.clone(), config: chart_config.clone() };
+        let Plan { planned: chart, .. } = self.chart.plan(call, request).await?;
+
+        chart::copy_results(&chart.value, &mut planned);
+        planned.set("version", version(&chart.value));
+        if prior.value.is_null() || is_unread(&prior.value) {
+            // Each take-over draws an id and salts of its own.
+            [OWNER_ID, "yaml", "record"].iter().for_each(|name| planned.set(name, Value::Unknown));
+        } else if chart.value.get("revision") == prior.value.get("revision") {
+            ["metadata", "manifest", "resources"].iter().for_each(|it| planned.set(it, prior.value.get(it).clone()));
+        } else {
+            metadata::store(self.major, metadata::planned(&prior.value, &start.value, &chart_config), &mut planned);
+        }
+        let private = chart.private.clone();
+        if let Some(name) = release_name(&chart_config).filter(|_| planned.to_json() != prior.value.to_json()) {
+            self.planned().insert(name, Change { prior: start.value, planned: chart, config: chart_config });
+        }
+        Ok(Plan { planned: Instance { value: planned, private }, ..Plan::default() })
+    }
+
+    async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
+        self.begin(call);
+        match self.open(call, &prior).await? {
+            gone if gone.value.is_null() => Ok(Vec::new()),
+            chart => self.chart.plan_destroy(call, chart).await,
+        }
+    }
+
+    async fn create(&self, call: &Call, change: Change) -> Result<Instance> {
+        self.write(call, change).await
+    }
+
+    async fn update(&self, call: &Call, change: Change) -> Result<Instance> {
+        self.write(call, change).await
+    }
+
+    async fn delete(&self, call: &Call, Change { prior, planned, config }: Change) -> Result<()> {
+        self.begin(call);
+        match self.open(call, &Instance { value: prior, private: Vec::new() }).await?.value {
+            Value::Null => Ok(()),
+            prior => self.chart.delete(call, Change { prior, planned, config }).await,
+        }
+    }
+
+    async fn import(&self, _call: &Call, target: ImportTarget) -> Result<Instance> {
+        let id = match target {
+            ImportTarget::Id(id) => id,
+            ImportTarget::Identity(identity) => {
+                format!(
+                    "{}/{}",
+                    identity.get("namespace").as_text().unwrap_or("default"),
+                    text(&identity, "release_name")
+                )
+            }
+        };
+        let mut imported = takeover::imported(&id)?;
+        stand_in::fill_defaults(&self.defaults, &mut imported.value);
+        imported.value.set("id", imported.value.get("name").clone());
+        Ok(imported)
+    }
+}
