@@ -50,6 +50,30 @@ pub fn documents_as_written(text: &str) -> Result<Vec<Document>, Error> {
     Ok(documents)
 }
 
+/// The first document, as the helm and kubectl providers read a string. Unlike kubectl, they add no newline to its last
+/// line, so a block scalar that ends there has none.
+pub fn first_document(text: &str) -> Result<Option<Json>, Error> {
+    const END: char = '\u{FDD1}';
+    let first = |text: &str| Ok(documents_as_written(text)?.into_iter().next().map(|document| document.object));
+    fn unmark(json: &mut Json, ending: &str) -> bool {
+        match json {
+            Json::String(text) => text.strip_suffix(ending).map(str::len).map(|length| text.truncate(length)).is_some(),
+            Json::Array(items) => items.iter_mut().any(|item| unmark(item, ending)),
+            Json::Object(members) => members.values_mut().any(|member| unmark(member, ending)),
+            _ => false,
+        }
+    }
+    // Only a block scalar has a newline after a letter that is added to the text.
+    if !text.ends_with('\n')
+        && text.contains(['|', '>'])
+        && let Ok(Some(mut marked)) = first(&format!("{text}{END}"))
+        && unmark(&mut marked, &format!("{END}\n"))
+    {
+        return Ok(Some(marked));
+    }
+    first(text)
+}
+
 fn read(text: &str, mut take: impl FnMut(Document) -> Result<(), Error>) -> Result<(), Error> {
     limits::check_text(text)?;
     let (mut budget, mut number) = (Budget::default(), 0);

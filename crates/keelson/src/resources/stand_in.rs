@@ -72,6 +72,13 @@ pub fn fill_defaults(defaults: &Defaults, value: &mut Value) {
     }
 }
 
+/// A list of objects, with a default for one of their members.
+pub fn with_default_in_each(list: &Value, name: &str, default: &str) -> Value {
+    let Value::List(mut items) = list.clone() else { return list.clone() };
+    items.iter_mut().filter(|item| item.get(name).is_null()).for_each(|item| item.set(name, default));
+    Value::List(items)
+}
+
 /// Has the call's messages name arguments as this resource has them. They point at no attribute, since ours have other
 /// names, and the CLI would print an expression that may hold a secret.
 pub fn rename_arguments(call: &Call, names: &'static [(&'static str, &'static str)]) {

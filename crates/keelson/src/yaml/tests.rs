@@ -168,3 +168,10 @@ fn no_text_makes_the_reader_panic() {
         }
     }
 }
+
+#[test]
+fn a_block_scalar_at_the_very_end_has_no_newline_for_the_other_providers() {
+    for (text, expected) in [("a: |\n  x", "x"), ("a: |\n  x\n", "x\n"), ("a: >\n  x\n# |", "x\n"), ("a: x|", "x|")] {
+        assert_eq!(super::first_document(text).unwrap().unwrap()["a"], expected, "{text:?}");
+    }
+}

@@ -240,8 +240,13 @@ fn lives_as_under_helm(seed: u64) {
         drop(if is_to_work { ours.stack.apply() } else { ours.stack.apply_fails() });
         let run = theirs
             .try_helm(format!("upgrade --install port ./harbour --values=given.yaml{client_side} {flag}").trim_end());
-        drop(if is_to_work { run.succeeded() } else { run.failed() });
-        compare(step);
+        let run = if is_to_work { run.succeeded() } else { run.failed() };
+        // Helm cannot roll back to an object that the failed revision lacks and has not deleted.
+        let is_helm_stuck = run.says("an error occurred while rolling back") && run.says("with the name");
+        if !is_helm_stuck {
+            compare(&format!("{step}, of which Helm said {:?}", run.text));
+        }
+        is_helm_stuck
     };
 
     write(&chart(random, 0), &values(random));
@@ -256,7 +261,9 @@ fn lives_as_under_helm(seed: u64) {
     write(&files, &given);
     let (setting, flag) =
         [("", ""), ("atomic = true", atomic), ("cleanup_on_fail = true", "--cleanup-on-fail")][random.usize(..3)];
-    upgrade(&format!("a failure at {} {flag}", given["failAt"]), setting, flag, false);
+    if upgrade(&format!("a failure at {} {flag}", given["failAt"]), setting, flag, false) {
+        return;
+    }
     write(&files, &fixed);
     upgrade("its correction", "", "", true);
 

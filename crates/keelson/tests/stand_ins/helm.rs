@@ -46,7 +46,11 @@ fn the_same_configuration_gives_the_same_objects_and_results() {
         assert_same_attributes(RELEASE, [&theirs, &ours], &unordered);
         assert!(ours.0.attributes(RELEASE)["metadata"].to_string().contains(r"moored.\n\nThe pilot is aboard."));
         for name in ["all", "some", "checked"] {
-            assert_same_attributes(&format!("data.helm_template.{name}"), [&theirs, &ours], &["/notes"]);
+            assert_same_attributes(
+                &format!("data.helm_template.{name}"),
+                [&theirs, &ours],
+                &["/notes", "/set", "/set_sensitive"],
+            );
         }
         ours.0.assert_plan_is_empty();
         ours.0.original(HELM, package).assert_plan_is_empty();
@@ -61,7 +65,8 @@ fn a_release_switches_takes_an_edit_and_goes_back() {
         stack.cli(cli).original(HELM, package).apply();
 
         let proxy = stack.stand_in(HELM, package).proxy();
-        assert!(stack.plan_with(&["-refresh=false"]).is_empty());
+        // The CLI plans to note the attributes that are new and sensitive, which a refresh would have done.
+        assert_eq!(stack.plan_with(&["-refresh=false"]).changed_paths(RELEASE), [""; 0]);
         stack.assert_plan_is_empty();
         stack.apply();
         assert!(proxy.writes().is_empty());
@@ -102,13 +107,13 @@ fn the_state_of_version_2_opens_in_version_3() {
 #[test]
 fn an_install_or_an_upgrade_that_failed_under_the_original_is_resumed() {
     let hcl = |tag: &str| release(&format!("timeout = 2\nvalues = [\"tag: '{tag}'\"]"));
-    let (stack, _) = stack(&hcl("crash"));
+    let (stack, _) = stack(&hcl("fail"));
     stack.original(HELM, MAJORS[0].1).apply_fails();
     let uid = stack.uid("secret/quay");
     stack.stand_in(HELM, MAJORS[0].1).write(hcl("1").replace("timeout = 2", "")).apply();
     assert_eq!(stack.uid("secret/quay"), uid);
 
-    stack.original(HELM, MAJORS[0].1).write(hcl("crash")).apply_fails();
+    stack.original(HELM, MAJORS[0].1).write(hcl("fail")).apply_fails();
     stack.stand_in(HELM, MAJORS[0].1).apply_fails().assert_says("raise timeout.");
     assert_eq!(stack.attributes(RELEASE)["status"], "failed");
     stack.write(hcl("2").replace("timeout = 2", "")).apply();

@@ -99,9 +99,9 @@ fn the_provider_block_has_what_a_module_cannot_be_given() {
     stack.file("provider.tf", provider("helm_driver = \"configmap\"\nqps = 500")).apply();
     assert!(stack.try_live("configmap/sh.helm.release.v1.quay.v1").is_some());
 
-    stack.cluster().api().patch(&stack.path("configmap/quay"), &json!({"data": {"printed": "by a robot"}}));
-    assert!(stack.plan().text.contains("add this to the provider block"));
-    stack.file("provider.tf", provider("helm_driver = \"configmap\"\nignore_fields = [\"data.printed\"]"));
+    stack.kubectl(&["patch", "configmap/quay", "--field-manager=robot", "--patch", r#"{"data": {"values": "x"}}"#]);
+    stack.run(&["plan"]).succeeded().assert_says("add this to the provider block");
+    stack.file("provider.tf", provider("helm_driver = \"configmap\"\nignore_fields = [\"data.values\"]"));
     stack.assert_plan_is_empty();
 
     edit(&stack, "quay/Chart.yaml", "appVersion: \"9\"", "appVersion: 9");

@@ -54,7 +54,8 @@ fn manifests_switch_take_an_edit_and_go_back() {
         let (stack, _) = stack(&objects());
         stack.cli(cli).original(KUBECTL, &KUBECTL_PROVIDER).apply();
         let proxy = stack.stand_in(KUBECTL, &KUBECTL_PROVIDER).proxy();
-        assert!(stack.plan_with(&["-refresh=false"]).is_empty());
+        // The CLI plans to note the attributes that are new and sensitive, which a refresh would have done.
+        assert_eq!(stack.plan_with(&["-refresh=false"]).changed_paths("kubectl_manifest.web"), [""; 0]);
         stack.assert_plan_is_empty();
         stack.apply();
         assert!(proxy.writes().is_empty());
@@ -106,7 +107,7 @@ fn a_create_takes_over_and_a_destroy_heeds_its_arguments() {
 }
 
 #[test]
-fn an_ignored_field_is_no_drift_and_an_unknown_one_fails_as_under_the_original() {
+fn an_ignored_field_is_no_drift_and_an_unknown_one_is_dropped_as_under_the_original() {
     let (stack, _) = stack(&manifest("it", r#"ignore_fields = ["metadata.labels.a.b/c"]"#, SETTINGS));
     stack.apply();
     stack.kubectl(&["label", "--overwrite", "configmap/settings", "a.b/c=other"]);

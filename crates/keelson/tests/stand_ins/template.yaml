@@ -12,9 +12,8 @@ data:
     %{ if on }on%{ else }off%{ endif }
     %{ for index, item in split(",", list) ~}
     ${index}=${item}
-    %{~ endfor ~}
-
-    %{~ for key, value in { b = 1, a = 2 } } ${key}${value}%{ endfor }
+    %{~ endfor }
+    x  %{~ for key, value in { b = 1, a = 2 } } ${key}${value}%{ endfor }
     ${abs(-2)} ${base64decode(base64encode(secret))} ${ceil(1.2)} ${floor(1.8)} ${chomp("a\n")} ${coalesce("", "x")}
     ${jsonencode([compact(["a", ""]), concat([1], [2]), contains(["a"], "a"), distinct([1, 1]), element(["a", "b"], 3)])}
     ${jsonencode([flatten([[1], [[2]]]), keys({ b = 1, a = 2 }), values({ b = 1, a = 2 }), length("é"), length([1])])}

@@ -107,7 +107,8 @@ fn a_stack_of_all_three_switches_with_one_command_and_goes_back() {
         let keelson = |arguments: &[&str]| stack.run_program(Provider::Keelson.program(), arguments);
         stack.cli(cli).file("module/main.tf", MODULE);
         init_with_originals(&stack);
-        stack.apply();
+        stack.provider(Provider::Hashicorp2_38).apply();
+        stack.provider(Provider::Keelson);
         let lock = || fs::read_to_string(stack.directory().join(".terraform.lock.hcl")).unwrap();
         let original_lock = lock();
 

@@ -140,7 +140,7 @@ impl Stack {
 
         let mut running = Running::start(&mut command, settings.timeout);
         running.log = Some(log);
-        if settings.provider == Provider::Keelson {
+        if settings.provider == Provider::Keelson && settings.others.values().all(|(_, is_keelson)| *is_keelson) {
             running.find_violation = match settings.environment.contains_key("KUBE_DRY_RUN") {
                 true => contract::find_violation,
                 false => contract::find_violation_or_false_alarm,

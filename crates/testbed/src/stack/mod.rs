@@ -41,11 +41,13 @@ pub struct Stack {
     settings: Mutex<Settings>,
 }
 
+type IsKeelson = bool;
+
 struct Settings {
     cli: Cli,
     provider: Provider,
-    /// The directory of each further provider, by its address.
-    others: BTreeMap<&'static str, PathBuf>,
+    /// Each further provider by its address: its directory, and which program that holds.
+    others: BTreeMap<&'static str, (PathBuf, IsKeelson)>,
     timeout: Duration,
     variables: Map<String, Value>,
     environment: BTreeMap<String, OsString>,
@@ -113,13 +115,13 @@ impl Stack {
 
     /// Runs the provider in `package` for an address such as `hashicorp/helm`.
     pub fn original(&self, address: &'static str, package: &tools::Package) -> &Self {
-        self.settings().others.insert(address, package.directory());
+        self.settings().others.insert(address, (package.directory(), false));
         self
     }
 
     /// Runs Keelson in its place.
     pub fn stand_in(&self, address: &'static str, package: &tools::Package) -> &Self {
-        self.settings().others.insert(address, programs::keelson_in_place_of(package));
+        self.settings().others.insert(address, (programs::keelson_in_place_of(package), true));
         self
     }
 
@@ -178,9 +180,9 @@ impl Stack {
         let mut overrides = dev_overrides(directory);
         let mut others = settings.others.clone();
         if self.configuration().contains("hashicorp/helm") {
-            others.entry("hashicorp/helm").or_insert_with(|| tools::HELM_PROVIDER.directory());
+            others.entry("hashicorp/helm").or_insert_with(|| (tools::HELM_PROVIDER.directory(), false));
         }
-        for (address, directory) in others {
+        for (address, (directory, _)) in others {
             overrides =
                 overrides.replace("dev_overrides {", &format!("dev_overrides {{\n    {address:?} = {directory:?}"));
         }

@@ -32,12 +32,13 @@ fn split(text: &str, label: &str) -> Result<Vec<(String, crate::Json)>> {
         let (rest_of_separator, part) =
             if index == 0 { ("", part) } else { part.split_once('\n').unwrap_or((part, "")) };
         line += usize::from(index > 0);
-        let parsed = yaml::documents_as_written(part).map_err(|error| {
+        // The original parses the trimmed text, so a block scalar at its end loses its last newline.
+        let parsed = yaml::first_document(part.trim_end()).map_err(|error| {
             let detail = format!("At line {}: {}.", line + error.line, error.problem);
             Diagnostic::error(format!("{label} is not valid YAML")).detail(detail)
         })?;
         line += part.lines().count() + rest_of_separator.matches('\n').count();
-        documents.extend(parsed.into_iter().next().map(|document| (part.trim().to_owned(), document.object)));
+        documents.extend(parsed.map(|object| (part.trim().to_owned(), object)));
     }
     Ok(documents)
 }

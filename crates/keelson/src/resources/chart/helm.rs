@@ -124,7 +124,8 @@ impl Helm {
         match program::run(self.command().args(["lint", "--values=-", "--"]).arg(chart), values.as_bytes()).await {
             Err(Failure::Other { output, .. }) if output.contains("[ERROR]") => {
                 let errors = output.lines().filter(|line| line.starts_with("[ERROR]"));
-                Err(Diagnostic::error(summary).detail(Vec::from_iter(errors).join("\n")))
+                Err(Diagnostic::error(summary)
+                    .detail(Vec::from_iter(errors).join("\n").replace(&*chart.to_string_lossy(), ".")))
             }
             outcome => outcome.map(drop).map_err(|failure| self.explain(failure, summary, false)),
         }

@@ -41,6 +41,9 @@ pub struct Record {
     /// The last revision is someone else's, and differs from `yaml`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub helm_outside: bool,
+    /// `yaml` was rendered with an earlier chart's default values, under a `helm_release`'s `reuse_values`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_reused_defaults: bool,
     /// Of the Helm that rendered `yaml`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub helm_version: Option<String>,

@@ -116,6 +116,7 @@ impl Request<'_> {
         origins::reconsider(&mut record, prior, config);
         let has_same_values = record.values == values_digest(&values.merged)
             && (self.renders_values_like(prior) || !record.outlines.is_empty() && !is_write_only)
+            && (!record.has_reused_defaults || self.reused_defaults().is_some())
             && self.can_use_stored_rendering()?;
         let is_unchanged = has_same_values && self.has_source_of(prior);
         if is_unchanged && !matches!(source, Source::Local(_)) {
@@ -177,10 +178,14 @@ impl Request<'_> {
         if flag(self.config, "dependency_update") {
             dependencies::add_remote(helm, files).await?;
         }
-        if let Some(defaults) = self.config.get(values::REUSED).get("defaults").as_str() {
+        if let Some(defaults) = self.reused_defaults() {
             files.0.insert("values.yaml".to_owned(), defaults.into());
         }
         Ok(CrdFiles::of(files))
+    }
+
+    fn reused_defaults(&self) -> Option<&str> {
+        self.config.get(values::REUSED).get("defaults").as_str()
     }
 
     /// False if the apply needs text that `yaml` in state no longer has.
@@ -268,7 +273,7 @@ impl Request<'_> {
         let due = Some(if is_install { "install" } else { "upgrade" }.to_owned());
         let helm_version = Some(helm_version);
         let record = Record { files, due, outlines: Vec::new(), marked: true, helm_version, salt, ..stored.clone() };
-        (record, revisions::next(self.prior))
+        (Record { has_reused_defaults: self.reused_defaults().is_some(), ..record }, revisions::next(self.prior))
     }
 
     fn renderings<'r>(

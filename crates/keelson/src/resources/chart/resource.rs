@@ -18,8 +18,9 @@ use super::record::Record;
 use super::redaction::hide_inputs;
 use super::release::{Release, Request};
 use super::schema::{flag, text};
+use super::source::Source;
 use super::values::Values;
-use super::view::View;
+use super::view::{View, show_record};
 use super::{destroy, origins, schema, takeover, write_only};
 use crate::live::{Context, FieldValidation, Session, StoredObject, StoresObjects};
 use crate::object::Address;
@@ -84,6 +85,19 @@ impl ChartResource {
     /// Whether this process has seen a state of the release, so that its create is a replacement.
     pub fn has_predecessor(&self, config: &Value) -> bool {
         !self.earlier(&Value::Null, config).is_null()
+    }
+
+    /// Notes the digest of a local chart's files in a state that was taken over, if they are those of the release.
+    pub async fn recognize_files(&self, call: &Call, state: &mut Value) {
+        if !matches!(Source::of(state), Source::Local(_)) || Record::of(state).outlines.is_empty() {
+            return;
+        }
+        let (engine, call) = (&self.engine, &call.part());
+        let request = Request { engine, call, prior: state, earlier: state, config: state, is_plan: true };
+        if let Ok(Release::Same(record)) = request.release().await {
+            record.store(state);
+            show_record(state);
+        }
     }
 
     fn view(&self) -> View<'_> {

@@ -46,13 +46,17 @@ impl Values {
             documents.iter().flat_map(|name| chart.get(name).items().iter().enumerate().map(move |it| (name, it)));
         for (argument, (index, text)) in texts {
             // The parser's words are about manifests.
-            let documents = yaml::documents_as_written(text.as_str().unwrap_or_default()).map_err(|error| {
+            let text = text.as_str().unwrap_or_default();
+            let documents: Result<Vec<Json>, _> = match helm_provider {
+                Some(_) => yaml::first_document(text).map(Vec::from_iter),
+                None => yaml::documents_as_written(text).map(|all| all.into_iter().map(|it| it.object).collect()),
+            };
+            let documents = documents.map_err(|error| {
                 let problem = if error.problem.contains("manifest") { "it must be a mapping" } else { &error.problem };
                 Diagnostic::error(format!("{argument}[{index}] is not valid YAML"))
                     .detail(format!("At line {}: {problem}.", error.line))
             })?;
-            let count = if helm_provider.is_some() { 1 } else { documents.len() };
-            documents.into_iter().take(count).for_each(|document| merge(&mut values.merged, document.object));
+            documents.into_iter().for_each(|document| merge(&mut values.merged, document));
         }
         for &argument in settings {
             for setting in chart.get(argument).items() {
@@ -248,8 +252,8 @@ fn parse_joined_list(name: &str, list: &[Value], major: i64) -> Result<Vec<(Vec<
 
 /// hashicorp/helm's `literal`: the value is YAML, and the name is one key, dots and all.
 fn parse_yaml(name: &str, value: &str) -> Result<Vec<(Vec<Step>, Json)>, &'static str> {
-    let documents = yaml::documents_as_written(&format!("key: {value}")).map_err(|_| "Its value is not valid YAML.")?;
-    let value = documents.into_iter().next().map(|mut document| document.object["key"].take());
+    let document = yaml::first_document(&format!("key: {value}")).map_err(|_| "Its value is not valid YAML.")?;
+    let value = document.map(|mut document| document["key"].take());
     Ok(vec![(vec![Step::Key(name.to_owned())], value.unwrap_or_default())])
 }
 

@@ -44,6 +44,19 @@ fn ask_for_upgrade(chart: &mut Value) {
     Record { due: record.due.clone().or(Some("upgrade".to_owned())), ..record }.store(chart);
 }
 
+/// The first plan after a take-over finds the digest of the chart's files, which is no reason for an update.
+fn only_learns_digest(prior: &Value, planned: &Value) -> bool {
+    let (before, mut rest) = (Record::of(prior), planned.clone());
+    ["record", "chart_digest"].iter().for_each(|name| rest.set(name, prior.get(name).clone()));
+    let after = Record { files: before.files.clone(), outlines: before.outlines.clone(), ..Record::of(planned) };
+    !before.outlines.is_empty() && after == before && is_same_state(prior, &rest)
+}
+
+/// A member that is absent is null.
+fn is_same_state(prior: &Value, planned: &Value) -> bool {
+    planned.as_map().is_some_and(|members| members.iter().all(|(name, member)| member == prior.get(name)))
+}
+
 impl HelmRelease {
     pub fn new(major: i64, context: Arc<Context>) -> HelmRelease {
         let (defaults, chart) = (schema::release_defaults(major), ChartResource::new(context.clone()));
@@ -96,12 +109,10 @@ impl HelmRelease {
 
     fn arguments(&self, config: &Value, prior: &Value) -> Value {
         let mut arguments = stand_in::arguments(&schema::release(self.major).block, &self.defaults, config, prior);
-        if self.major > 2
-            && !prior.get("set").items().eq(arguments.get("set").items())
-            && let Value::List(mut settings) = arguments.get("set").clone()
-        {
-            settings.iter_mut().filter(|it| it.get("type").is_null()).for_each(|it| it.set("type", ""));
-            arguments.set("set", settings);
+        for name in if self.major == 2 { &["set", "set_sensitive"][..] } else { &["set"] } {
+            if arguments.get(name) != prior.get(name) {
+                arguments.set(name, stand_in::with_default_in_each(arguments.get(name), "type", ""));
+            }
         }
         // hashicorp/helm plans no change to an argument that has no effect.
         let is_idle = [
@@ -285,7 +296,10 @@ impl Resource for HelmRelease {
         };
         let limit = timeouts::Deadline::start(current.value.get("timeouts"), "read", timeouts::LONGEST);
         let late = |_| Diagnostic::error("The release was not read in time").detail(limit.advice());
-        let Some(read) = tokio::time::timeout_at(limit.at, refresh).await.map_err(late)?? else { return Ok(None) };
+        let Some(mut read) = tokio::time::timeout_at(limit.at, refresh).await.map_err(late)?? else { return Ok(None) };
+        if is_unread(&current.value) && !current.value.get("chart").is_null() {
+            self.chart.recognize_files(call, &mut read.value).await;
+        }
 
         let (chart, mut release) = (&read.value, current.value);
         chart::copy_results(chart, &mut release);
@@ -354,7 +368,10 @@ impl Resource for HelmRelease {
             metadata::store(self.major, metadata::planned(&prior.value, &start.value, &chart_config), &mut planned);
         }
         let private = chart.private.clone();
-        if let Some(name) = release_name(&chart_config).filter(|_| planned.to_json() != prior.value.to_json()) {
+        if only_learns_digest(&prior.value, &planned) {
+            return Ok(Plan { planned: Instance { value: prior.value, private }, ..Plan::default() });
+        }
+        if let Some(name) = release_name(&chart_config).filter(|_| !is_same_state(&prior.value, &planned)) {
             self.planned().insert(name, Change { prior: start.value, planned: chart, config: chart_config });
         }
         Ok(Plan { planned: Instance { value: planned, private }, ..Plan::default() })

@@ -48,22 +48,17 @@ fn is_test(document: &str) -> bool {
     yaml::documents(document).is_ok_and(|all| all.iter().any(|it| is_test(&it.object)))
 }
 
-fn shown<'a>(all: Vec<(&'a str, &'a str)>, patterns: &[Value]) -> Result<Vec<(&'a str, &'a str)>> {
+fn shown<'a>(mut all: Vec<(&'a str, &'a str)>, patterns: &[Value]) -> Result<Vec<(&'a str, &'a str)>> {
     let patterns: Vec<&str> = patterns.iter().filter_map(Value::as_text).collect();
-    if patterns.is_empty() {
-        return Ok(all);
+    let options = glob::MatchOptions { require_literal_separator: true, ..Default::default() };
+    let matches =
+        |pattern: &str, path: &str| glob::Pattern::new(pattern).is_ok_and(|it| it.matches_with(path, options));
+    if let Some(pattern) = patterns.iter().find(|pattern| !all.iter().any(|(path, _)| matches(pattern, path))) {
+        return Err(Diagnostic::error(format!("The chart renders no template {pattern:?}"))
+            .detail("show_only takes paths within the chart, such as \"templates/deployment.yaml\"."));
     }
-    let (mut shown, options) =
-        (Vec::new(), glob::MatchOptions { require_literal_separator: true, ..Default::default() });
-    for pattern in patterns {
-        let matches = |path: &str| glob::Pattern::new(pattern).is_ok_and(|it| it.matches_with(path, options));
-        if !all.iter().any(|(path, _)| matches(path)) {
-            return Err(Diagnostic::error(format!("The chart renders no template {pattern:?}"))
-                .detail("show_only takes paths within the chart, such as \"templates/deployment.yaml\"."));
-        }
-        shown.extend(all.iter().filter(|(path, _)| matches(path)));
-    }
-    Ok(shown)
+    all.retain(|(path, _)| patterns.is_empty() || patterns.iter().any(|pattern| matches(pattern, path)));
+    Ok(all)
 }
 
 impl HelmTemplate {

@@ -20,8 +20,8 @@ pub fn object(resource: &Value) -> Result<Option<Json>> {
         return Ok(None);
     };
     let invalid = |why: String| Diagnostic::error("Invalid yaml_body").detail(why);
-    let documents = yaml::documents_as_written(text).map_err(|error| invalid(format!("At {error}.")))?;
-    let mut object = documents.into_iter().next().ok_or_else(|| invalid("It holds no object.".into()))?.object;
+    let first = yaml::first_document(text).map_err(|error| invalid(format!("At {error}.")))?;
+    let mut object = first.ok_or_else(|| invalid("It holds no object.".into()))?;
     if let Some(namespace) = resource.get("override_namespace").as_text() {
         put(&mut object, &["metadata", "namespace"], namespace.into());
     }

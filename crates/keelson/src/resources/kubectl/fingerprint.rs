@@ -61,9 +61,7 @@ pub fn of(object: &Json, live: &Json, ignore_fields: &Value) -> String {
     }
     let live = flattened(live);
     let line = |name: &String| Some(format!("{name}={}", sha256(live.get(name)?.as_bytes())));
-    let mut lines: Vec<String> = names.keys().filter_map(line).collect();
-    lines.sort();
-    lines.join("\n")
+    Vec::from_iter(names.keys().filter_map(line)).join("\n")
 }
 
 #[cfg(test)]

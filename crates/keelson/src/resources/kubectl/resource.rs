@@ -1,6 +1,6 @@
 //! The steps of `kubectl_manifest`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -9,6 +9,7 @@ use cluster::Propagation;
 use install::Release;
 use tfplugin::schema::Schema;
 use tfplugin::{Call, Change, Diagnostic, ImportTarget, Instance, Path, Plan, PlanRequest, Resource, Result, Value};
+use tokio::sync::OwnedMutexGuard;
 
 use super::manifest::{Translator, is_unread, unwrap_private, wrap_private};
 use super::schema::{self, FIELDS, FINGERPRINTS, NAMES, PARSED, RECORD, UIDS};
@@ -43,6 +44,8 @@ pub struct KubectlManifest {
     manifest: ManifestResource,
     /// The uids of the objects that creates have taken over, which the destroy of their earlier resource must leave.
     taken_over: Mutex<BTreeSet<String>>,
+    /// Two resources may have one object, and Terraform does not order their steps.
+    turns: Mutex<BTreeMap<Key, Arc<tokio::sync::Mutex<()>>>>,
 }
 
 fn flag(resource: &Value, name: &str) -> bool {
@@ -60,6 +63,7 @@ impl KubectlManifest {
             manifest: ManifestResource::new(context.clone()),
             context,
             taken_over: Mutex::default(),
+            turns: Mutex::default(),
         }
     }
 
@@ -71,11 +75,15 @@ impl KubectlManifest {
         self.taken_over.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn begin(&self, call: &Call, resource: &Value) {
+    async fn take_turn(&self, object: &Json) -> Option<OwnedMutexGuard<()>> {
+        let turn = self.turns.lock().unwrap_or_else(PoisonError::into_inner).entry(key(object)?).or_default().clone();
+        Some(turn.lock_owned().await)
+    }
+
+    fn begin(&self, call: &Call) {
         stand_in::rename_arguments(call, ARGUMENT_NAMES);
-        if resource.get("validate_schema").as_bool() == Some(false) {
-            FieldValidation::of(call).make_lenient();
-        }
+        // Whatever `validate_schema` says, alekc/kubectl lets the server drop a field that the kind lacks.
+        FieldValidation::of(call).make_lenient();
     }
 
     /// The manifest's state for an object that a create finds, and takes over as `kubectl apply` would.
@@ -164,15 +172,11 @@ impl KubectlManifest {
     }
 
     async fn write(&self, call: &Call, change: Change) -> Result<Instance> {
-        self.begin(call, &change.planned.value);
+        self.begin(call);
         let (session, object) = (&Session::open(&self.context, call)?, body::object(&change.planned.value)?);
         let object = &object.unwrap_or_default();
+        let _turn = self.take_turn(object).await;
         let mut outcome = self.write_once(session, &change, object).await;
-        // Another resource may have created the object meanwhile.
-        if outcome.is_err() && change.prior.is_null() && matches!(session.find(&Address::of(object)).await, Ok(Some(_)))
-        {
-            outcome = self.write_once(session, &change, object).await;
-        }
         let mut pause = FIRST_PAUSE;
         for _ in 0..self.context.stand_in().apply_retries {
             if outcome.is_ok() || session.unless_stopped(tokio::time::sleep(pause)).await.is_err() {
@@ -211,7 +215,7 @@ impl Resource for KubectlManifest {
     }
 
     fn validate(&self, call: &Call, config: &Value) {
-        self.begin(call, config);
+        self.begin(call);
         if config.get("delete_cascade").as_text().is_some_and(|it| !["Background", "Foreground"].contains(&it)) {
             call.report(Diagnostic::error("Invalid delete_cascade").detail("It must be Background or Foreground."));
         }
@@ -245,7 +249,7 @@ impl Resource for KubectlManifest {
     }
 
     async fn read(&self, call: &Call, current: Instance) -> Result<Option<Instance>> {
-        self.begin(call, &current.value);
+        self.begin(call);
         let (mut stored, object) = (self.translator().state(&current)?, body::object(&current.value)?);
         let object = &object.unwrap_or_default();
         if is_unread(&current.value) {
@@ -258,9 +262,14 @@ impl Resource for KubectlManifest {
         Ok(read.map(|read| self.translator().stored(current.value, object, &read)))
     }
 
-    async fn plan(&self, call: &Call, PlanRequest { prior, config }: PlanRequest) -> Result<Plan> {
+    async fn plan(&self, call: &Call, PlanRequest { prior, mut config }: PlanRequest) -> Result<Plan> {
+        if let [wait_for] = config.get("wait_for").items() {
+            let mut wait_for = wait_for.clone();
+            wait_for.set("field", stand_in::with_default_in_each(wait_for.get("field"), "value_type", "eq"));
+            config.set("wait_for", vec![wait_for]);
+        }
         let mut planned = stand_in::arguments(&self.schema().block, &schema::defaults(), &config, &prior.value);
-        self.begin(call, &planned);
+        self.begin(call);
         let (translator, object) = (self.translator(), body::object(&planned)?);
         let is_changed = |name: &str| planned.get(name) != prior.value.get(name);
         let has_same_arguments =
@@ -308,7 +317,7 @@ impl Resource for KubectlManifest {
     }
 
     async fn plan_destroy(&self, call: &Call, prior: Instance) -> Result<Vec<u8>> {
-        self.begin(call, &prior.value);
+        self.begin(call);
         if flag(&prior.value, "apply_only") {
             return Ok(prior.private);
         }
@@ -324,7 +333,8 @@ impl Resource for KubectlManifest {
     }
 
     async fn delete(&self, call: &Call, Change { prior, planned, config }: Change) -> Result<()> {
-        self.begin(call, &prior);
+        self.begin(call);
+        let _turn = self.take_turn(&body::object(&prior)?.unwrap_or_default()).await;
         if flag(&prior, "apply_only") || prior.get("live_uid").as_str().is_some_and(|it| self.taken_over().contains(it))
         {
             return Ok(());

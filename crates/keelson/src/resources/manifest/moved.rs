@@ -64,9 +64,9 @@ fn from_kubectl(state: &Json) -> Result<(Json, Json, PrivateState), String> {
         );
     }
     // The parser's own words may quote the text, which is sensitive.
-    let documents = yaml::documents_as_written(state["yaml_body"].as_str().unwrap_or_default())
+    let document = yaml::first_document(state["yaml_body"].as_str().unwrap_or_default())
         .map_err(|error| format!("Its yaml_body cannot be read, at line {}.", error.line))?;
-    let mut manifest = documents.into_iter().next().map(|document| document.object).unwrap_or_default();
+    let mut manifest = document.unwrap_or_default();
     if let Some(namespace) = state["override_namespace"].as_str().filter(|namespace| !namespace.is_empty()) {
         put(&mut manifest, &["metadata", "namespace"], namespace.into());
     }
