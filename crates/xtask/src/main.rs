@@ -30,7 +30,7 @@ enum Command {
     Cluster(cluster::Arguments),
     /// Measure Keelson and hashicorp/kubernetes in turn on one cluster
     Bench(bench::Arguments),
-    /// Write the reference pages in docs/
+    /// Write the reference pages in docs/, and the examples and output in the guides
     Docs(docs::Arguments),
     /// Build the release archive and its checksums
     Dist(dist::Arguments),

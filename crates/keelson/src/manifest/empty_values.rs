@@ -87,7 +87,10 @@ fn restore(list: &str, spelled: &mut Json, manifest: &Json, other: &Json, live: 
         let partners = [other, live].map(|list_of| (list_of, pair(list, items(manifest), items(list_of))));
         for (index, item) in spelled.iter_mut().enumerate() {
             let [other, live] = partners.each_ref().map(|(of, pairs)| pairs[index].map_or(&Json::Null, |at| &of[at]));
-            restore(list, item, &manifest[index], other, live);
+            // An item that the object lacks is written whole, as in a create.
+            if !live.is_null() {
+                restore(list, item, &manifest[index], other, live);
+            }
         }
     }
 }

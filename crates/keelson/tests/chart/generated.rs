@@ -80,7 +80,7 @@ fn object(random: &mut Rng, kind: &str, name: &str, annotations: &str) -> String
     let more = pick(random, &["", ", args: [a]", ", env: [{name: A, value: b}]", ", env: null", ", resources: {}"]);
     match kind {
         "ConfigMap" => format!("{}data:{}\n", heading("v1"), data(random)),
-        "Secret" => format!("{}stringData:{}\n", heading("v1"), data(random)),
+        "Secret" => format!("{}data:{}\n", heading("v1"), data(random).replace("| quote", "| b64enc")),
         "Buoy" => format!("{}spec:{}\n", heading("GROUP/v1"), data(random)),
         "Job" => {
             let pod = format!("{{restartPolicy: Never, containers: [{{name: a, image: 'job:1'{more}}}]}}");
@@ -230,7 +230,7 @@ fn lives_as_under_helm(seed: u64) {
             files
                 .iter()
                 .for_each(|(name, text)| _ = stack.file(&format!("harbour/{name}"), text.replace("GROUP", group)));
-            stack.file("given.yaml", format!("{values:#}\n"));
+            stack.file("given.yaml", format!("{values:#}\n").replace('\u{2028}', "\\u2028"));
         }
     };
     let (atomic, client_side) =

@@ -24,10 +24,10 @@ fn constraints_are_found_in_files_as_people_save_them() {
     for (name, text, expected) in [
         ("inner/a.tf", format!("\u{feff}{}", requires("~> 2.13.2").replace('\n', "\r\n")), "v2.13.99"),
         ("inner/a.tf.json", in_json.to_owned(), "v2.2.7"),
-        ("inner/a.tofu", "provider \"kubernetes\" {\n  version = \"< 2\"\n}".to_owned(), "v1.99.0"),
+        ("inner/a.tofu", "provider \"kubernetes\" {\n  version = \"< 3\"\n}".to_owned(), "v2.99.0"),
         ("inner/a.tf", "terraform {\n required_providers {\n kubernetes = \"2.0.3\"\n }\n}".to_owned(), "v2.0.3"),
         ("inner/a.tf", requires("2.0.3").replace("hashicorp/", "other/"), "v3.99.0"),
-        ("override.tf", requires("< 1"), "v0.99.0"),
+        ("override.tf", requires("< 2.5"), "v2.4.99"),
         ("inner/a.tf", requires("< 1"), "\">= 1\" in main.tf \"< 1\" in inner/a.tf"),
         ("main.tofu", requires("~> 3.0"), "Warning: main.tofu disagrees with main.tf"),
         ("inner/a.tf", requires("latest"), "\"latest\" in inner/a.tf is not a version constraint"),

@@ -142,6 +142,10 @@ impl Case {
             bench.api().request("POST", &url, Some(&subject.manifest(sketch)));
         };
         let import = || {
+            // The server may refuse from kubectl what Keelson completes with its defaults.
+            if bench.api().try_get(&subject.url()).is_none() {
+                return converge(&Instance::default());
+            }
             bench.settled(subject);
             converge(&driver.import(resource, subject.import_id())?)
         };

@@ -29,7 +29,8 @@ fn documents_and_their_keys_match_to_the_letter() {
     for name in
         ["path_documents.it", "path_documents.plain", "path_documents.none", "file_documents.it", "filename_list.it"]
     {
-        assert_same_attributes(&format!("data.kubectl_{name}"), [&sides[0], &sides[1]], &[]);
+        // The original copies `sensitive_vars` into `vars`, which is printed.
+        assert_same_attributes(&format!("data.kubectl_{name}"), [&sides[0], &sides[1]], &["/vars"]);
     }
     assert_eq!(sides[1].0.attributes("data.kubectl_path_documents.it")["manifests"].as_object().unwrap().len(), 4);
 }

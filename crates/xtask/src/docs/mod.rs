@@ -1,10 +1,12 @@
 //! `cargo xtask docs`: the reference pages, from the provider's schema, its tables and `examples/`.
 //!
 //! `rows` turns fields into rows, `shared` finds the blocks that recur, `tables` writes rows as Markdown, and `pages`
-//! puts a page together.
+//! puts a page together. `guides` puts the examples, and the real output that `outputs` gets for them, into the written pages.
 
 mod examples;
+mod guides;
 mod openapi;
+mod outputs;
 mod pages;
 mod rows;
 mod section;
@@ -14,7 +16,7 @@ mod tables;
 mod tests;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use testbed::{Cluster, Kubernetes};
 
@@ -31,11 +33,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result {
+    if std::env::var_os("KEELSON_PROVIDER").is_none() {
+        cargo::run(&["build", "--package", "keelson"])?;
+    }
     let docs = cargo::workspace_root().join("docs");
     let pages = generate()?;
+    let guides = guides::stale(&outputs::generate()?)?;
     if arguments.check {
-        return check(&docs, &pages);
+        return check(&docs, &pages).and(check_guides(&guides));
     }
+    guides.iter().try_for_each(|(path, text)| fs::write(path, text))?;
     let stale = stale(&docs, &pages);
     for name in &stale {
         let path = docs.join(name);
@@ -44,7 +51,7 @@ pub fn run(arguments: Arguments) -> Result {
             None => fs::remove_file(&path)?,
         }
     }
-    println!("{} pages; {} written or removed.", pages.len(), stale.len());
+    println!("{} pages were written or removed.", stale.len() + guides.len());
     Ok(())
 }
 
@@ -57,6 +64,13 @@ fn check(docs: &Path, pages: &Pages) -> Result {
         [] => Ok(()),
         stale => Err(format!("run `cargo xtask docs`, because these are stale: {}", stale.join(", ")).into()),
     }
+}
+
+fn check_guides(stale: &[(PathBuf, String)]) -> Result {
+    let Some((path, wanted)) = stale.first() else { return Ok(()) };
+    let present = fs::read_to_string(path)?;
+    let line = wanted.lines().zip(present.lines()).find(|(wanted, present)| wanted != present).unwrap_or_default();
+    Err(format!("run `cargo xtask docs`, because {} has {:?} for {:?}", path.display(), line.1, line.0).into())
 }
 
 /// The pages that are missing, different or left over.

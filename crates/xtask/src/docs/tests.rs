@@ -175,3 +175,43 @@ fn no_example_raises_an_alarm_in_a_dry_run() {
     directories.retain(|directory| !apart.contains(directory));
     plan(&directories);
 }
+
+#[test]
+fn the_output_in_the_guides_is_what_the_cli_prints() {
+    check_guides(&guides::stale(&outputs::generate().unwrap()).unwrap()).unwrap();
+}
+
+#[test]
+fn a_block_is_filled_in_and_an_unknown_one_is_refused() {
+    let outputs = [("plan", "new\n".to_owned())].into();
+    let page = |content: &str| format!("Text\n<!-- output: plan -->\n```\n{content}```\n\n```\nkept\n```\n");
+    assert_eq!(guides::filled(&page("old\nlines\n"), &outputs).unwrap(), page("new\n"));
+    assert!(guides::filled(&page("").replace("plan", "other"), &outputs).is_err());
+}
+
+#[test]
+fn every_link_in_a_written_page_leads_to_a_heading() {
+    let anchor = |heading: &str| -> String {
+        let kept =
+            heading.trim_start_matches('#').trim().chars().filter(|it| it.is_alphanumeric() || " -_".contains(*it));
+        String::from_iter(kept).to_lowercase().replace(' ', "-")
+    };
+    let mut broken = Vec::new();
+    for path in guides::paths().into_iter().filter(|path| !path.ends_with("shared-blocks.md")) {
+        let text = fs::read_to_string(&path).unwrap();
+        for target in
+            text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|it| !it.contains("://"))
+        {
+            let (file, wanted) = target.split_once('#').unwrap_or((target, ""));
+            let page = fs::read_to_string(if file.is_empty() { path.clone() } else { path.with_file_name(file) });
+            let has_heading = |page: &str| {
+                page.contains(&format!("id=\"{wanted}\""))
+                    || page.lines().any(|it| it.starts_with('#') && anchor(it) == wanted)
+            };
+            if !page.is_ok_and(|page| wanted.is_empty() || has_heading(&page)) {
+                broken.push(format!("{}: {target}", path.display()));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
+}
