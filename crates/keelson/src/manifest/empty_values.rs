@@ -132,3 +132,23 @@ pub fn spoken_of(before: &Json, after: &Json) -> Json {
     }
     part("", before, after, Position::of(after).unwrap_or_default())
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_unchanged_null_is_spelled_out_only_in_an_item_that_is_made_again() {
+        let pod = |name: &str, attributes: Json| {
+            let volume = json!({"name": name, "csi": {"volumeAttributes": attributes}});
+            json!({"apiVersion": "v1", "kind": "Pod", "spec": {"volumes": [volume]}})
+        };
+        let manifest = pod("a", json!({"x": null}));
+        for (live, expected) in [("a", Json::Null), ("renamed", json!(""))] {
+            let [_, after] = in_edit(&manifest, &manifest, &pod(live, json!({})), None);
+            assert_eq!(after, pod("a", json!({"x": expected})), "{live}");
+        }
+    }
+}

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::leaves::{Leaves, general};
 
 static PAGE: LazyLock<String> = LazyLock::new(|| {
-    std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/guides/edits.md")).unwrap()
+    std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/edit-exceptions.md")).unwrap()
 });
 
 static CHOSEN: LazyLock<Vec<Row>> = LazyLock::new(|| rows("What the cluster chooses"));
@@ -21,7 +21,7 @@ struct Row {
 }
 
 fn rows(heading: &str) -> Vec<Row> {
-    let section = PAGE.split("\n### ").find(|section| section.starts_with(heading)).expect(heading);
+    let section = PAGE.split("\n## ").find(|section| section.starts_with(heading)).expect(heading);
     let quoted = |cell: &'static str| cell.split('`').skip(1).step_by(2).collect();
     let row = |line: &'static str| {
         let mut cells = line.split('|').skip(1);

@@ -1,4 +1,4 @@
-//! Applying B after any A gives the object that a fresh create of B gives. `docs/guides/edits.md` lists the exceptions.
+//! Applying B after any A gives the object that a fresh create of B gives. `docs/reference/edit-exceptions.md` lists the exceptions.
 
 mod bench;
 mod driver;

@@ -13,7 +13,7 @@ const FENCE: &str = "```";
 /// The pages that people write, beside the generated reference.
 pub fn paths() -> Vec<PathBuf> {
     let root = cargo::workspace_root();
-    let directories = [root.clone(), root.join("docs"), root.join("docs/guides"), root.join("docs/reference")];
+    let directories = ["", "docs", "docs/guides", "docs/reference"].map(|directory| root.join(directory));
     let entries = directories.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
     entries.filter(|path| path.extension().is_some_and(|ending| ending == "md")).collect()
 }

@@ -130,6 +130,8 @@ impl Runner<'_> {
             match self.one(hook, &mut made).await {
                 Ok(()) => spent.extend(made.filter(|_| has_policy(hook, "hook-succeeded"))),
                 Err(failure) => {
+                    // Helm then deletes the one that failed, and the others in the order in which they ran.
+                    spent.reverse();
                     spent.extend(made.filter(|_| has_policy(hook, "hook-failed")));
                     let detail =
                         format!("{}\n\nThis is the {event} hook {}, in {place}.", failure.detail, Address::of(hook));
