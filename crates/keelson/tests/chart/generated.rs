@@ -58,7 +58,8 @@ fn awkward_value(random: &mut Rng) -> Value {
 
 fn values(random: &mut Rng) -> Value {
     let mut some = |names: &[&str]| -> Value {
-        names.iter().filter_map(|name| random.bool().then(|| (name.to_string(), awkward_value(random)))).collect()
+        let value = |name: &&str| random.bool().then(|| (name.to_string(), awkward_value(random)));
+        names.iter().filter_map(value).collect()
     };
     let mut values = some(&["a", "b"]);
     (values["map"], values["global"]) = (some(&["x", "y.z"]), some(&["g"]));
