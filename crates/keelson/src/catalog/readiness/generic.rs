@@ -1,6 +1,8 @@
 //! Rules for objects of any kind.
 
-use super::{Verdict, condition, daemon_set, deployment, job, pod, reason_and_message, secret, stateful_set};
+use super::core::{pod, secret};
+use super::workloads::{daemon_set, deployment, job, stateful_set};
+use super::{Verdict, condition, reason_and_message};
 use crate::Json;
 use crate::object::{group_kind, items};
 
