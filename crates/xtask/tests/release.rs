@@ -74,7 +74,9 @@ fn the_archive_installs_and_serves_as_a_mirror() {
     stack.env("PATH", tools::HELM.directory()).with_nothing_installed().run_program(&program, &["install"]).succeeded();
     stack.run(&["init"]).succeeded();
     stack.apply();
-    let pinned = stack.live("configmap/it")["data"]["by"].as_str().unwrap().trim_start_matches('v').to_owned();
+    let live = stack.live("configmap/it");
+    // What follows a `+` names the build, and is no part of the version.
+    let pinned = live["data"]["by"].as_str().unwrap().trim_start_matches('v').split('+').next().unwrap();
     assert!(
         include_str!("../../../.github/workflows/release.yml").contains(&format!("HELM_VERSION: {pinned}")),
         "{pinned}"
