@@ -75,7 +75,7 @@ fn small_chart(stack: &Stack, name: &str, version: &str, template: &str) {
 }
 
 #[track_caller]
-fn edit(stack: &Stack, name: &str, from: &str, to: &str) {
+pub fn edit(stack: &Stack, name: &str, from: &str, to: &str) {
     let text = fs::read_to_string(stack.directory().join(name)).unwrap();
     assert!(text.contains(from), "{name} lacks {from}");
     stack.file(name, text.replace(from, to));

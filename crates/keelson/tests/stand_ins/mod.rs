@@ -14,6 +14,8 @@ use serde_json::Value as Json;
 use testbed::Stack;
 use testbed::tools::{self, Package};
 
+use crate::chart::edit;
+
 const HELM: &str = "hashicorp/helm";
 const KUBECTL: &str = "alekc/kubectl";
 const RELEASE: &str = "helm_release.it";
@@ -61,13 +63,6 @@ fn release(arguments: &str) -> String {
     format!(
         "resource \"helm_release\" \"it\" {{\nname = \"quay\"\nchart = \"./quay\"\nnamespace = var.namespace\n{arguments}\n}}\n"
     )
-}
-
-#[track_caller]
-fn edit(stack: &Stack, name: &str, from: &str, to: &str) {
-    let text = fs::read_to_string(stack.directory().join(name)).unwrap();
-    assert!(text.contains(from), "{name} lacks {from}");
-    stack.file(name, text.replace(from, to));
 }
 
 /// Ours has all that theirs has, once each stack's own names are taken out.
