@@ -13,6 +13,7 @@ mod killed;
 mod limits;
 mod marks;
 mod ownership;
+mod past_secrets;
 mod plans;
 mod retries;
 mod reviews;
@@ -83,7 +84,7 @@ pub fn edit(stack: &Stack, name: &str, from: &str, to: &str) {
 
 /// The real Helm, in the stack's directory and namespace, with a home of its own.
 #[track_caller]
-fn helm(stack: &Stack, helm: &Package, kubeconfig: &Path, arguments: &str) -> Run {
+pub fn helm(stack: &Stack, helm: &Package, kubeconfig: &Path, arguments: &str) -> Run {
     try_helm(stack, helm, kubeconfig, arguments).succeeded()
 }
 

@@ -1,3 +1,6 @@
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::json;
 use testbed::{Action, Cli, Stack};
 
@@ -141,4 +144,38 @@ fn a_release_is_imported_or_upgraded_but_never_installed_over() {
         .assert_says("exists, and is upgraded");
     assert_eq!(hook_revision(&stack), "2");
     stack.assert_plan_is_empty();
+}
+
+#[test]
+fn an_atomic_upgrade_that_failed_is_still_to_do_under_the_original() {
+    let hcl =
+        |tag: &str, timeout: u8| release(&format!("atomic = true\ntimeout = {timeout}\nvalues = [\"tag: '{tag}'\"]"));
+    for (_, package) in MAJORS {
+        let (stack, _) = stack(&hcl("1", 200));
+        stack.stand_in(HELM, package).apply();
+        stack.write(hcl("fail", 8)).apply_fails().assert_says("went back to revision 1");
+        assert_eq!(stack.plan().action(RELEASE), Action::Update);
+
+        assert_eq!(stack.original(HELM, package).plan().action(RELEASE), Action::Update);
+        stack.write(hcl("1", 200)).assert_plan_is_empty();
+        stack.stand_in(HELM, package).assert_plan_is_empty();
+    }
+}
+
+#[test]
+fn a_template_takes_a_post_renderer_as_the_original_does() {
+    for (major, package) in MAJORS {
+        let equals = if major == 2 { "" } else { "=" };
+        let hcl = format!(
+            "data \"helm_template\" \"it\" {{\nname = \"t\"\nchart = \"./quay\"\npostrender {equals} {{ binary_path = \"./edit\" }}\n}}\n"
+        );
+        let (theirs, ours) = (stack(&hcl), stack(&hcl));
+        for (stack, _) in [&theirs, &ours] {
+            stack.file("edit", "#!/bin/sh\nexec /bin/sed s/app:1/app:edited/\n");
+            fs::set_permissions(stack.directory().join("edit"), fs::Permissions::from_mode(0o755)).unwrap();
+        }
+        theirs.0.original(HELM, package).apply();
+        ours.0.stand_in(HELM, package).apply();
+        assert_same_attributes("data.helm_template.it", [&theirs, &ours], &["/notes"]);
+    }
 }

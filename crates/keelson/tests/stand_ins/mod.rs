@@ -3,6 +3,7 @@
 mod files;
 mod helm;
 mod helm_arguments;
+mod helm_secrets;
 mod kubectl;
 mod schemas;
 mod together;

@@ -9,7 +9,7 @@ use super::install::{Install, Undo};
 use super::record::Record;
 use super::schema::{flag, text};
 use super::view::View;
-use super::{secrets, write_only};
+use super::{past_secrets, secrets, write_only};
 use crate::Json;
 use crate::live::Session;
 use crate::resources::bundle::{Engine, PATCHED, addresses, report};
@@ -157,8 +157,11 @@ impl ChartApply<'_> {
         state.set("chart_version", version("version"));
         state.set("app_version", version("appVersion"));
         // Nothing says that the arguments in state gave this rendering, so the next plan renders again.
-        let Record { salt, helm_version, .. } = record;
-        Record { salt, helm_version, marked: true, notes: Some(String::new()), ..Record::default() }.store(&mut state);
+        let is_write_only = past_secrets::may_be_write_only(&record, &format::values(&release));
+        let salt = record.any_salt().filter(|_| is_write_only).unwrap_or_default().to_owned();
+        let Record { helm_version, past_salt, past_sensitive, .. } = record;
+        let fresh = Record { marked: true, notes: Some(String::new()), ..Record::default() };
+        Record { salt, helm_version, past_salt, past_sensitive, ..fresh }.store(&mut state);
         Some((state, number, release))
     }
 
@@ -175,7 +178,10 @@ impl ChartApply<'_> {
         };
         let failed = Record::of(&written.value);
         let Record { helm_revision, helm_uid, helm_seen, helm_installed, .. } = failed;
-        Record { helm_revision, helm_uid, helm_seen, helm_installed, ..Record::of(&target) }.store(&mut target);
+        let mut record = Record { helm_revision, helm_uid, helm_seen, helm_installed, ..Record::of(&target) };
+        // The revision that has failed stays in Helm's history.
+        past_secrets::remember(&mut record, &written.value, &target);
+        record.store(&mut target);
         target.set(addresses::NAME, Value::Unknown);
 
         let part = self.call.part();

@@ -10,6 +10,7 @@
 //! | `helm`, `render`, `additions` | Running Helm, and the templates that we add to its copy of the chart |
 //! | `postrender` | The user's program that edits what Helm has rendered |
 //! | `write_only` | State that has digests in place of the rendered text |
+//! | `past_secrets` | What state remembers of the secrets that only earlier revisions have |
 //! | `renderings`, `lookups` | The runs for one install or upgrade, and what they find of the release's own objects |
 //! | `volatile`, `stand_ins`, `pending` | What a plan cannot know: values that are drawn anew or unknown, and what the same apply will bring |
 //! | `other_providers` | The same for a `helm_release`, which knows nothing of their plans |
@@ -38,6 +39,7 @@ mod other_providers;
 mod outlook;
 mod own_text;
 mod ownership;
+pub(super) mod past_secrets;
 mod pending;
 mod plan;
 mod postrender;
@@ -56,6 +58,6 @@ pub(super) mod takeover;
 pub(super) mod values;
 pub(super) mod view;
 mod volatile;
-mod write_only;
+pub(super) mod write_only;
 
 pub use resource::ChartResource;

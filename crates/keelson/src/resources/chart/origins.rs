@@ -7,9 +7,10 @@ use std::collections::HashSet;
 
 use tfplugin::{Result, Value};
 
+use super::past_secrets;
 use super::record::Record;
 use super::redaction::sensitive_texts;
-use super::values::Values;
+use super::values::{self, Values};
 use crate::Json;
 use crate::resources::bundle::redaction::{HIDDEN, Origin, Origins, Redaction, VALUES_SHOWN};
 use crate::resources::bundle::{Rendered, Source};
@@ -105,7 +106,7 @@ impl Evidence {
 }
 
 pub fn has_secrets(chart: &Value) -> bool {
-    !chart.get("set_sensitive").items().is_empty()
+    !chart.get("set_sensitive").items().is_empty() || values::reuses(chart, values::WAS_SENSITIVE)
 }
 
 /// For a release that is not rendered again, although `set_sensitive` may have gained or lost a value.
@@ -125,7 +126,10 @@ fn from_letters(letters: &str, count: usize, chart: &Value) -> Vec<Origin> {
     if letters.len() == count {
         return letters.bytes().map(Origin::from_letter).collect();
     }
-    vec![if has_secrets(chart) { Origin::MaybeSensitive } else { Origin::User }; count]
+    vec![
+        if has_secrets(chart) || past_secrets::are_remembered(chart) { Origin::MaybeSensitive } else { Origin::User };
+        count
+    ]
 }
 
 /// What `chart` says of `source`, its `yaml`.

@@ -39,7 +39,7 @@ impl ChartPlan<'_> {
         let (session, view) = (Session::open(&engine.context, call).ok(), View(engine));
         let (desired, others) = release.states(&self.prior.value, config);
         let (is_new, mut prior) = (matches!(release, Release::New(_)), self.prior.clone());
-        if is_new {
+        if is_new || !Record::of(&prior.value).is_write_only() {
             write_only::open(engine, session.as_ref(), desired.get("yaml").as_str(), &mut prior).await?;
         }
         view.warn_of_leaving_definitions(call, &prior.value, &desired)?;
@@ -255,10 +255,7 @@ impl ChartPlan<'_> {
     }
 
     fn private(&self, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
-        let record = Record::of(&self.prior.value);
-        if record.is_write_only() {
-            write_only::close_private(&record.salt, &mut bytes)?;
-        }
+        write_only::close_private(&Record::of(&self.prior.value), &mut bytes)?;
         let mut private = BundlePrivate::open(&bytes)?;
         let mut replacement = private.replacement.take();
         if let Some(replacement) = &mut replacement {

@@ -2,6 +2,8 @@
 //!
 //! It is not in private state, which the destroy step of a replacement does not get.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -50,6 +52,12 @@ pub struct Record {
     /// Of the digests that `yaml` has in place of its text, with write-only values.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub salt: String,
+    /// The `salt` of an earlier revision. Private state has digests in place of text that `yaml` did not give.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub past_salt: String,
+    /// The paths that have left `set_sensitive`.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub past_sensitive: BTreeSet<String>,
     /// The objects have Helm's label and annotations. Those of an older state get them with their next upgrade.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub marked: bool,
@@ -73,6 +81,11 @@ impl Record {
 
     pub fn is_write_only(&self) -> bool {
         !self.salt.is_empty()
+    }
+
+    /// `None` if the release has never had write-only values.
+    pub fn any_salt(&self) -> Option<&str> {
+        [&self.salt, &self.past_salt].into_iter().map(String::as_str).find(|salt| !salt.is_empty())
     }
 
     /// 0 if Helm has had no record.

@@ -35,6 +35,9 @@ pub fn sensitive_texts(chart: &Value) -> Secrets {
 pub fn hide_inputs(context: &Context, call: &Call, chart: &Value) {
     Redaction::of(call).hide(|secrets| {
         Values::only_write_only(chart).iter().for_each(|values| secrets.add(&values.merged));
+        if values::reuses(chart, values::WAS_WRITE_ONLY) {
+            Values::with_write_only(chart).iter().for_each(|values| secrets.add(&values.merged));
+        }
         for login in context.helm().registries.items() {
             secrets.add(&login.get("password").as_str().into());
         }
@@ -54,6 +57,7 @@ pub fn quoting_no_values(error: Diagnostic, values: &Values, files: &Files, char
     let [quotation, word] = &*PATTERNS;
     if chart.get(VALUES_SHOWN).as_bool() == Some(true)
         && sensitive_texts(chart).is_empty()
+        && !values::reuses(chart, values::WAS_SENSITIVE)
         && !write_only::is_used(chart)
     {
         return error;

@@ -14,7 +14,7 @@ use super::source::{self, Source};
 use super::stand_ins::{self, StandIns};
 use super::values::{self, Values};
 use super::view::{View, show_record};
-use super::{dependencies, origins, postrender, secrets, takeover, write_only};
+use super::{dependencies, origins, past_secrets, postrender, secrets, takeover, write_only};
 use crate::live::Session;
 use crate::resources::bundle::{Engine, TIMEOUT};
 use crate::timeouts::Deadline;
@@ -114,8 +114,10 @@ impl Request<'_> {
         }
         let (values, mut record, source) = (Values::of(config)?, Record::of(prior), Source::of(config));
         origins::reconsider(&mut record, prior, config);
+        past_secrets::remember(&mut record, self.earlier, config);
         let has_same_values = record.values == values_digest(&values.merged)
             && (self.renders_values_like(prior) || !record.outlines.is_empty() && !is_write_only)
+            && record.is_write_only() == is_write_only
             && (!record.has_reused_defaults || self.reused_defaults().is_some())
             && self.can_use_stored_rendering()?;
         let is_unchanged = has_same_values && self.has_source_of(prior);
@@ -139,7 +141,9 @@ impl Request<'_> {
         let digest = Some(files.digest());
         let is_taken_over = !record.outlines.is_empty() && record.outlines.contains(&takeover::outline_of(&files));
         let is_local = matches!(source, Source::Local(_));
-        let is_as_rendered = async || is_taken_over && !(is_local && self.has_left_record(&helm, &files).await);
+        // A rendering with today's write-only values would differ whether or not the files do.
+        let is_comparable = is_local && !is_write_only;
+        let is_as_rendered = async || is_taken_over && !(is_comparable && self.has_left_record(&helm, &files).await);
         if has_same_values && (record.files == digest || is_as_rendered().await) {
             return Ok(Release::Same(Record { files: digest, outlines: Vec::new(), ..record }.into()));
         }
@@ -266,13 +270,14 @@ impl Request<'_> {
     fn next_record(&self, stored: &Record, files: Option<String>, helm_version: String) -> (Record, i64) {
         let is_install = self.prior.is_null() || stored.due.as_deref() == Some("install");
         let salt = match write_only::is_used(self.config) {
-            true if stored.is_write_only() => stored.salt.clone(),
-            true => write_only::new_salt(),
+            true => stored.any_salt().map_or_else(write_only::new_salt, str::to_owned),
             false => String::new(),
         };
         let due = Some(if is_install { "install" } else { "upgrade" }.to_owned());
         let helm_version = Some(helm_version);
-        let record = Record { files, due, outlines: Vec::new(), marked: true, helm_version, salt, ..stored.clone() };
+        let mut record =
+            Record { files, due, outlines: Vec::new(), marked: true, helm_version, salt, ..stored.clone() };
+        past_secrets::remember(&mut record, self.earlier, self.config);
         (Record { has_reused_defaults: self.reused_defaults().is_some(), ..record }, revisions::next(self.prior))
     }
 

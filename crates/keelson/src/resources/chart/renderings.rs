@@ -15,7 +15,7 @@ use super::record::{Record, values_digest};
 use super::redaction::{printable_notes, quoting_no_values};
 use super::render::{Renderer, Rendering};
 use super::schema::{flag, text};
-use super::values::Values;
+use super::values::{self, Values};
 use super::{other_providers, own_text, pending, postrender, secrets, volatile};
 use crate::decision::Phase;
 use crate::live::Session;
@@ -336,7 +336,8 @@ impl Renderings<'_> {
         if let Some(rendering) = renderings.first() {
             public.extend(engine.sources.get(&rendering.yaml)?.only_crds().lines().iter().cloned());
         }
-        let is_in_doubt = origins::has_secrets(config) && without_secrets.is_none();
+        let is_in_doubt =
+            origins::has_secrets(config) && without_secrets.is_none() || values::reuses(config, values::WAS_SENSITIVE);
         Ok(Evidence {
             public,
             without_secrets,

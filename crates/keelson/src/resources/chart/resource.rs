@@ -21,7 +21,7 @@ use super::schema::{flag, text};
 use super::source::Source;
 use super::values::Values;
 use super::view::{View, show_record};
-use super::{destroy, origins, schema, takeover, write_only};
+use super::{destroy, origins, past_secrets, schema, takeover, write_only};
 use crate::live::{Context, FieldValidation, Session, StoredObject, StoresObjects};
 use crate::object::Address;
 use crate::resources::bundle::crds::release_name;
@@ -167,16 +167,12 @@ impl ChartResource {
             desired.set("revision", revisions::next(&prior));
         }
         let earlier = &self.earlier(&prior, &config).into_owned();
-        let has_had_write_only = [earlier, &desired].iter().any(|chart| Record::of(chart).is_write_only());
         let (session, mut opened) =
             (Session::open(&engine.context, call)?, Instance { value: prior, private: planned.private });
         write_only::open(engine, Some(&session), desired.get("yaml").as_str(), &mut opened).await?;
         let (prior, planned) = (opened.value, Instance { value: planned.value, private: opened.private });
         let mut written =
             ChartApply { engine, call, prior, earlier, planned, desired, like, is_revision }.run().await?;
-        if has_had_write_only && !Record::of(&written.value).is_write_only() {
-            write_only::close_leftovers(&mut written.private)?;
-        }
         self.close(&mut written)?;
         Ok(written)
     }
@@ -197,6 +193,10 @@ impl ChartResource {
             Some(history) => outside::heed(&self.engine, session, history, current.clone()).await?,
             None => current.clone(),
         };
+        // Until Helm has ended, the old secrets that it brings back would pass for drift, and be printed as that.
+        if history.as_ref().and_then(History::pending).is_some() && past_secrets::are_remembered(&current.value) {
+            return Ok(Some(current));
+        }
         if heeded != current {
             return self.engine.read(call, heeded).await;
         }

@@ -8,7 +8,8 @@ use super::history::{DEPLOYED, Entry, History, format};
 use super::record::{Record, values_digest};
 use super::redaction::printable_notes;
 use super::schema::{check_name, schema, text};
-use super::{origins, own_text, values, write_only};
+use super::values::{self, Values};
+use super::{origins, own_text, write_only};
 use crate::Json;
 use crate::catalog::checks;
 use crate::catalog::lifecycle::CRD;
@@ -110,6 +111,9 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
     state.set("id", format!("{:016x}", fastrand::u64(..)));
     state.set("complete", is_deployed);
     let outlines = outlines_on_record(&release["chart"]);
+    // Helm's record does not say which of its values are write-only, so then state's own stand for the others.
+    let is_write_only = write_only::is_used(&state);
+    let values = if is_write_only { Values::of(&state)?.merged } else { values };
     let mut record = Record {
         values: values_digest(&values),
         outlines,
@@ -118,7 +122,7 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
         helm_failed: !is_deployed,
         due: (!is_deployed).then(|| "upgrade".to_owned()),
         helm_installed: format::first_deployed(&release),
-        salt: if write_only::is_used(&state) { write_only::new_salt() } else { String::new() },
+        salt: if is_write_only { write_only::new_salt() } else { String::new() },
         marked: true,
         ..Record::default()
     };

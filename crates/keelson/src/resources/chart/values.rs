@@ -11,6 +11,9 @@ pub const ARGUMENTS: [&str; 4] = ["values", "set", "set_list", "set_sensitive"];
 /// A member that `helm_release` adds for an upgrade that builds on the last revision. It has that revision's `config`, and
 /// perhaps its chart's `defaults`, both as JSON.
 pub const REUSED: &str = "reused";
+/// Flags in [`REUSED`]: its `config` may have values that were write-only, or has some that were in `set_sensitive`.
+pub const WAS_WRITE_ONLY: &str = "was_write_only";
+pub const WAS_SENSITIVE: &str = "was_sensitive";
 /// Helm's own limits.
 const LARGEST_INDEX: usize = 65536;
 const DEEPEST: usize = 30;
@@ -27,19 +30,21 @@ pub struct Values {
 impl Values {
     /// Those that state has.
     pub fn of(chart: &Value) -> Result<Values> {
-        Values::merge_all(chart, &["values"], &["set", "set_list", "set_sensitive"])
+        let reused = chart.get(REUSED).get("config").as_str().filter(|_| !reuses(chart, WAS_WRITE_ONLY));
+        Values::merge_all(chart, reused, &["values"], &["set", "set_list", "set_sensitive"])
     }
 
     /// Those that Helm gets.
     pub fn with_write_only(config: &Value) -> Result<Values> {
-        Values::merge_all(config, &["values", "values_wo"], &["set", "set_list", "set_sensitive", "set_wo"])
+        let reused = config.get(REUSED).get("config").as_str();
+        Values::merge_all(config, reused, &["values", "values_wo"], &["set", "set_list", "set_sensitive", "set_wo"])
     }
 
     pub fn only_write_only(config: &Value) -> Result<Values> {
-        Values::merge_all(config, &["values_wo"], &["set_wo"])
+        Values::merge_all(config, None, &["values_wo"], &["set_wo"])
     }
 
-    fn merge_all(chart: &Value, documents: &[&str], settings: &[&str]) -> Result<Values> {
+    fn merge_all(chart: &Value, reused: Option<&str>, documents: &[&str], settings: &[&str]) -> Result<Values> {
         let mut values = Values { merged: json!({}), integers: Vec::new() };
         let helm_provider = chart.get(HELM_PROVIDER).as_int();
         let texts =
@@ -78,7 +83,7 @@ impl Values {
             }
         }
         // What is reused lies beneath all that is configured, so a `set` of one item replaces its list.
-        if let Some(reused) = chart.get(REUSED).get("config").as_str().filter(|_| documents.contains(&"values")) {
+        if let Some(reused) = reused {
             let configured = std::mem::replace(&mut values.merged, serde_json::from_str(reused).unwrap_or_default());
             merge(&mut values.merged, configured);
         }
@@ -88,7 +93,7 @@ impl Values {
 
     pub fn forget_overwritten_integers(&mut self) {
         let merged = &self.merged;
-        self.integers.retain(|(path, number)| path.iter().fold(merged, step_into) == number);
+        self.integers.retain(|(path, number)| at(merged, path) == number);
     }
 
     /// The integers that a template would print in another way if they came from a document.
@@ -125,6 +130,11 @@ impl Values {
     }
 }
 
+/// Whether [`REUSED`] has that flag.
+pub fn reuses(chart: &Value, flag: &str) -> bool {
+    chart.get(REUSED).get(flag).as_bool() == Some(true)
+}
+
 /// The places that `set_sensitive` assigns to.
 pub fn sensitive_paths(chart: &Value) -> Vec<Vec<Step>> {
     let places = |setting: &Value| {
@@ -135,6 +145,29 @@ pub fn sensitive_paths(chart: &Value) -> Vec<Vec<Step>> {
         }
     };
     chart.get("set_sensitive").items().iter().flat_map(places).flatten().map(|(path, _)| path).collect()
+}
+
+/// As `set` would name it.
+pub fn name_of(path: &[Step]) -> String {
+    path.iter().fold(String::new(), |name, step| match step {
+        Step::Attribute(key) | Step::Key(key) => below(&name, key),
+        Step::Index(index) => format!("{name}[{index}]"),
+    })
+}
+
+pub fn path_named(name: &str) -> Option<Vec<Step>> {
+    path(&mut format!("{name}=").as_str()).ok()
+}
+
+/// An item of `set` that assigns just this text.
+pub fn setting(name: &str, text: &str) -> Value {
+    let escaped: String = text.chars().flat_map(|letter| ['\\', letter]).collect();
+    Value::object([("name", name.into()), ("value", escaped.into()), ("type", "string".into())])
+}
+
+/// Null if there is nothing.
+pub fn at<'a>(json: &'a Json, path: &[Step]) -> &'a Json {
+    path.iter().fold(json, step_into)
 }
 
 fn step_into<'a>(json: &'a Json, step: &Step) -> &'a Json {

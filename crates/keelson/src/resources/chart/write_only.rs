@@ -11,6 +11,7 @@ use tfplugin::{Diagnostic, Instance, Result, Value};
 
 use super::record::Record;
 use super::schema::text;
+use super::values;
 use crate::catalog::{Printable, lifecycle};
 use crate::live::Session;
 use crate::manifest::{PrivateState, content};
@@ -29,6 +30,7 @@ const PREFIX: &str = "keelson-digest-";
 /// State has only the revisions.
 pub fn is_used(chart: &Value) -> bool {
     ARGUMENTS.iter().any(|(_, revision)| !chart.get(revision).is_null())
+        || values::reuses(chart, values::WAS_WRITE_ONLY)
 }
 
 pub fn has_digests(manifest: &Json) -> bool {
@@ -122,73 +124,65 @@ fn edit_overrides(private_state: &mut PrivateState, edit: &mut dyn FnMut(&mut St
     private_state.whole_changes.iter_mut().for_each(|changes| changes.edit_texts(edit));
 }
 
-/// Puts digests in place of the text, if the chart has write-only values.
+/// Puts digests in place of the text, if the chart has or has had write-only values.
 pub fn close(sources: &Sources, instance: &mut Instance) -> Result<()> {
-    let salt = Record::of(&instance.value).salt;
-    if salt.is_empty() {
-        return Ok(());
+    let record = Record::of(&instance.value);
+    if record.is_write_only() {
+        let manifests = sources.get(text(&instance.value, "yaml"))?.patched(&instance.value)?;
+        instance.value.set("yaml", rewritten(&manifests, |manifest| scrub(&record.salt, manifest)));
     }
-    let manifests = sources.get(text(&instance.value, "yaml"))?.patched(&instance.value)?;
-    instance.value.set("yaml", rewritten(&manifests, |manifest| scrub(&salt, manifest)));
-    close_private(&salt, &mut instance.private)
+    close_private(&record, &mut instance.private)
 }
 
-/// For a state with no write-only values that comes from one which had them. An object that is still as it was then
-/// keeps its digests.
-pub fn close_leftovers(bytes: &mut Vec<u8>) -> Result<()> {
-    let (mut private, salt) = (BundlePrivate::open(bytes)?, new_salt());
-    private.edit(|applied, private_state| {
-        if let Some(applied) = applied {
-            scrub(&salt, applied);
-            edit_overrides(private_state, &mut |text| hide(&salt, text));
-        }
-    });
-    *bytes = private.with_replacement(None);
-    Ok(())
-}
-
-pub fn close_private(salt: &str, bytes: &mut Vec<u8>) -> Result<()> {
+/// Once the write-only values have gone, only an object that is not as `yaml` has it may still have their text.
+pub fn close_private(record: &Record, bytes: &mut Vec<u8>) -> Result<()> {
+    let Some(salt) = record.any_salt() else { return Ok(()) };
     let mut private = BundlePrivate::open(bytes)?;
     private.edit(|applied, private_state| {
+        if applied.is_some() || record.is_write_only() {
+            edit_overrides(private_state, &mut |text| hide(salt, text));
+        }
         applied.into_iter().for_each(|applied| scrub(salt, applied));
-        edit_overrides(private_state, &mut |text| hide(salt, text));
     });
     let replacement = private.replacement.take();
     *bytes = private.with_replacement(replacement);
     Ok(())
 }
 
+fn has_earlier_manifests(private: &[u8]) -> Result<bool> {
+    let mut has_any = false;
+    BundlePrivate::open(private)?.edit(|applied, _| has_any |= applied.is_some());
+    Ok(has_any)
+}
+
 /// Texts by their digests.
-pub struct Texts {
+struct Texts {
     salt: String,
     known: HashMap<String, String>,
 }
 
 impl Texts {
-    /// Those that the objects and hooks of `state` have in the cluster. `None` for a state with no digests.
-    pub async fn in_cluster(engine: &Engine, session: Option<&Session<'_>>, state: &Value) -> Result<Option<Texts>> {
-        let salt = Record::of(state).salt;
-        if salt.is_empty() {
-            return Ok(None);
-        }
-        let (mut texts, contents) = (Texts { salt, known: HashMap::new() }, engine.sources.contents(state)?);
-        let Some(session) = session else { return Ok(Some(texts)) };
+    /// Those that the objects and hooks of `state` have in the cluster.
+    async fn in_cluster(engine: &Engine, session: Option<&Session<'_>>, state: &Value, salt: &str) -> Result<Texts> {
+        let (mut texts, contents) =
+            (Texts { salt: salt.to_owned(), known: HashMap::new() }, engine.sources.contents(state)?);
+        let Some(session) = session else { return Ok(texts) };
         let hooks = contents.hooks.values().filter(|hook| secret::is_secret(hook.manifest.outline()));
         let documents = contents.documents.values().filter(|document| !document.is_from_crds()).chain(hooks);
         let looks: Vec<_> = documents.map(|document| session.find(&document.address)).collect();
         for found in session.concurrently(looks.into_iter()).await {
             found?.iter().for_each(|found| texts.add(&found.live));
         }
-        Ok(Some(texts))
+        Ok(texts)
     }
 
-    pub fn add(&mut self, object: &Json) {
+    fn add(&mut self, object: &Json) {
         let mut note = |text: &mut String| drop(self.known.insert(digest(&self.salt, text), text.clone()));
         edit_strings(&mut object.clone(), &mut note);
         overrides::item_ids(object).iter_mut().for_each(note);
     }
 
-    pub fn add_rendering(&mut self, sources: &Sources, yaml: &str) -> Result<()> {
+    fn add_rendering(&mut self, sources: &Sources, yaml: &str) -> Result<()> {
         for (manifest, _) in sources.get(yaml)?.placed().iter().filter(|(_, location)| !location.is_in_crds()) {
             self.add(&manifest.whole());
             self.add(&content::of(&manifest.whole()));
@@ -197,14 +191,16 @@ impl Texts {
     }
 
     /// Puts back each text that is known.
-    pub fn open(mut self, sources: &Sources, state: &mut Value, private: &mut Vec<u8>) -> Result<()> {
+    fn open(mut self, sources: &Sources, state: &mut Value, private: &mut Vec<u8>) -> Result<()> {
         // What the server has changed may be a text that `yaml` has as it is.
         self.add_rendering(sources, text(state, "yaml"))?;
         let restore = &mut |text: &mut String| {
             self.known.get(text).inspect(|known| text.clone_from(known));
         };
-        let source = sources.get(text(state, "yaml"))?;
-        state.set("yaml", rewritten(source.placed(), |manifest| edit_strings(manifest, restore)));
+        if Record::of(state).is_write_only() {
+            let source = sources.get(text(state, "yaml"))?;
+            state.set("yaml", rewritten(source.placed(), |manifest| edit_strings(manifest, restore)));
+        }
         if private.is_empty() {
             return Ok(());
         }
@@ -226,7 +222,12 @@ pub async fn open(
     rendering: Option<&str>,
     Instance { value, private }: &mut Instance,
 ) -> Result<()> {
-    let Some(mut texts) = Texts::in_cluster(engine, session, value).await? else { return Ok(()) };
+    let record = Record::of(value);
+    let Some(salt) = record.any_salt() else { return Ok(()) };
+    if !record.is_write_only() && !has_earlier_manifests(private)? {
+        return Ok(());
+    }
+    let mut texts = Texts::in_cluster(engine, session, value, salt).await?;
     rendering.map_or(Ok(()), |yaml| texts.add_rendering(&engine.sources, yaml))?;
     texts.open(&engine.sources, value, private)
 }

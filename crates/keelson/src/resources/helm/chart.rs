@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use flate2::Crc;
 use tfplugin::Value;
+use tfplugin::schema::Presence;
 
 use super::schema::{FROM_CHART, OWNER_ID};
 use crate::arguments::FORCES_EDITS;
@@ -82,6 +83,14 @@ pub fn with_results(mut chart: Value, release: &Value) -> Value {
 pub fn copy_results(chart: &Value, release: &mut Value) {
     FROM_CHART.iter().for_each(|name| release.set(name, chart.get(name).clone()));
     release.set(OWNER_ID, chart.get("id").clone());
+}
+
+/// Whether two charts have the same value for each argument of a release.
+pub fn has_same_arguments(major: i64, one: &Value, other: &Value) -> bool {
+    let block = super::schema::release(major).block;
+    let attributes = block.attributes.iter().filter(|it| it.presence != Presence::Computed).map(|it| it.name);
+    let mut names = attributes.chain(block.blocks.iter().map(|it| it.name)).filter(|name| !LEFT_OUT.contains(name));
+    names.all(|name| one.get(name) == other.get(name))
 }
 
 pub fn is_same_version(one: &str, other: &str) -> bool {

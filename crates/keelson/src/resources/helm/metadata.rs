@@ -9,9 +9,11 @@ use crate::Json;
 use crate::live::Session;
 use crate::object::{as_go_writes, field_path};
 use crate::resources::chart::history::{DEPLOYED, FAILED, History, format};
+use crate::resources::chart::past_secrets;
 use crate::resources::chart::record::{Record, values_digest};
 use crate::resources::chart::schema::text;
 use crate::resources::chart::values::{self, Values};
+use crate::resources::chart::write_only;
 
 /// It is a list of one in version 2.
 pub fn of_state(release: &Value) -> &Value {
@@ -20,7 +22,7 @@ pub fn of_state(release: &Value) -> &Value {
 }
 
 pub fn store(major: i64, metadata: Value, release: &mut Value) {
-    release.set("metadata", if major == 2 && !metadata.is_unknown() { vec![metadata].into() } else { metadata });
+    release.set("metadata", if major == 2 && metadata.as_map().is_some() { vec![metadata].into() } else { metadata });
 }
 
 pub fn status(chart: &Value) -> &'static str {
@@ -35,11 +37,21 @@ pub fn planned(prior: &Value, prior_chart: &Value, config: &Value) -> Value {
         && ["set_sensitive", "set_wo_revision"].iter().all(|name| config.get(name) == prior_chart.get(name))
         && !record.helm_outside
         && !record.helm_failed
+        && record.is_write_only() == write_only::is_used(config)
         && Values::of(config).is_ok_and(|values| values_digest(&values.merged) == record.values);
     let stays = |name: &str| matches!(name, "name" | "namespace") || name == "values" && keeps_values;
     let member =
         |(name, value): (&String, &Value)| (name.clone(), if stays(name) { value.clone() } else { Value::Unknown });
     Value::Map(members.iter().map(member).collect())
+}
+
+/// For a plan that makes no revision. `set_sensitive` may still have gained or lost a value.
+pub fn kept(prior: &Value, prior_chart: &Value, config: &Value) -> Value {
+    let mut metadata = of_state(prior).clone();
+    if metadata.as_map().is_some() && values::sensitive_paths(prior_chart) != values::sensitive_paths(config) {
+        metadata.set("values", Value::Unknown);
+    }
+    metadata
 }
 
 /// From Helm's record, or from state where that cannot be read.
@@ -59,9 +71,10 @@ pub async fn read(session: &Session<'_>, chart: &Value) -> Value {
     }
     let (info, about) = (&release["info"], &release["chart"]["metadata"]);
     // Helm's record has the write-only values, and its notes may.
-    let (values, notes) = match record.is_write_only() {
+    let values = format::values(&release);
+    let (values, notes) = match past_secrets::may_be_write_only(&record, &values) {
         true => ("{}".to_owned(), record.notes.as_deref()),
-        false => (as_go_writes(&cloaked(format::values(&release), chart)), info["notes"].as_str()),
+        false => (as_go_writes(&cloaked(values, chart)), info["notes"].as_str()),
     };
     let seconds = |name: &str| info[name].as_str().and_then(|it| it.parse().ok()).map_or(0, Timestamp::as_second);
     let texts = [
@@ -79,8 +92,8 @@ pub async fn read(session: &Session<'_>, chart: &Value) -> Value {
 }
 
 fn cloaked(mut values: Json, chart: &Value) -> Json {
-    let paths: Vec<Vec<Step>> = values::sensitive_paths(chart);
-    for path in paths {
+    let past: Vec<Vec<Step>> = past_secrets::sensitive_places(chart, chart, &values);
+    for path in values::sensitive_paths(chart).into_iter().chain(past) {
         if let Some(value) = field_path::get_mut(&mut values, &path) {
             *value = "(sensitive value)".into();
         }

@@ -16,7 +16,7 @@ use crate::resources::chart::record::{Record, values_digest};
 use crate::resources::chart::schema::{flag, text};
 use crate::resources::chart::source::Source;
 use crate::resources::chart::values::{self, Values};
-use crate::resources::chart::{ChartResource, takeover};
+use crate::resources::chart::{ChartResource, past_secrets, takeover, write_only};
 use crate::resources::stand_in::{self, Defaults};
 use crate::{Json, timeouts};
 
@@ -139,7 +139,7 @@ impl HelmRelease {
             && config.get("set_wo_revision").is_null()
             && Values::of(config).is_ok_and(|values| values_digest(&values.merged) == nothing);
         let is_asked = config.get("reuse_values").as_bool() != Some(false);
-        if !(is_asked || has_none && record.values != nothing) {
+        if !(is_asked || has_none && (record.values != nothing || record.is_write_only())) {
             return Ok(Value::Null);
         }
         if self.context.is_unknown() || ["reuse_values", "reset_values"].iter().any(|it| config.get(it).is_unknown()) {
@@ -158,7 +158,15 @@ impl HelmRelease {
         })?;
         let defaults = Some(&release["chart"]["values"]).filter(|defaults| is_asked && defaults.is_object());
         let defaults = defaults.map(|merged| Values { merged: merged.clone(), integers: Vec::new() }.document());
-        Ok(Value::object([("config", format::values(&release).to_string().into()), ("defaults", defaults.into())]))
+        let recorded = format::values(&release);
+        let was_write_only = write_only::is_used(config)
+            || past_secrets::may_be_write_only(&record, &recorded) && values_digest(&recorded) != nothing;
+        Ok(Value::object([
+            ("config", recorded.to_string().into()),
+            ("defaults", defaults.into()),
+            (values::WAS_WRITE_ONLY, was_write_only.into()),
+            (values::WAS_SENSITIVE, past_secrets::are_reused(prior, config, &recorded).into()),
+        ]))
     }
 
     /// The chart that the apply starts from.
@@ -205,18 +213,23 @@ impl HelmRelease {
         self.begin(call);
         let name = release_name(&self.configuration(&planned.value)).unwrap_or_default();
         if !self.planned().contains_key(&name) {
-            let prior = Instance { value: prior, private: planned.private.clone() };
+            let prior = Instance { value: prior.clone(), private: planned.private.clone() };
             self.plan(&call.part(), PlanRequest { prior, config }).await?;
         }
         let change = self.planned().remove(&name).ok_or_else(|| Diagnostic::error("The release has no plan"))?;
-        let written = match change.prior.is_null() {
+        let start = change.prior.clone();
+        let written = match start.is_null() {
             true => self.chart.create(call, change).await?,
             false => self.chart.update(call, change).await?,
         };
         if written.value.is_null() {
             return Ok(written);
         }
-        let (chart, mut release) = (&written.value, planned.value);
+        // A chart that `atomic` has rolled back has its earlier arguments. hashicorp/helm plans by those alone.
+        let chart = &written.value;
+        let is_as_before =
+            call.has_errors() && !prior.is_null() && chart::has_same_arguments(self.major, chart, &start);
+        let mut release = if is_as_before { prior } else { planned.value };
         chart::copy_results(chart, &mut release);
         release.set("id", text(chart, "name"));
         release.set("status", metadata::status(chart));
@@ -363,7 +376,8 @@ impl Resource for HelmRelease {
             // Each take-over draws an id and salts of its own.
             [OWNER_ID, "yaml", "record"].iter().for_each(|name| planned.set(name, Value::Unknown));
         } else if chart.value.get("revision") == prior.value.get("revision") {
-            ["metadata", "manifest", "resources"].iter().for_each(|it| planned.set(it, prior.value.get(it).clone()));
+            ["manifest", "resources"].iter().for_each(|it| planned.set(it, prior.value.get(it).clone()));
+            metadata::store(self.major, metadata::kept(&prior.value, &start.value, &chart_config), &mut planned);
         } else {
             metadata::store(self.major, metadata::planned(&prior.value, &start.value, &chart_config), &mut planned);
         }

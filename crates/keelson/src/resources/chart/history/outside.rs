@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use tfplugin::{Diagnostic, Instance, Result, Severity, Value};
 
-use super::super::origins;
 use super::super::ownership::{self, Owner};
 use super::super::record::{Record, values_digest};
 use super::super::schema::text;
+use super::super::{origins, past_secrets, values};
 use super::{DEPLOYED, Entry, FAILED, History, format};
 use crate::Json;
 use crate::live::Session;
@@ -75,12 +75,12 @@ async fn follow(engine: &Engine, session: &Session<'_>, history: &History<'_>, c
         return Ok(Instance { value: state, private });
     };
 
-    let mut theirs = Documents::new();
+    let (quiet, mut theirs) = (quiet(&state, &releases), Documents::new());
     for release in &releases {
-        theirs.extend(documents_on_record(engine, &state, release)?);
+        theirs.extend(documents_on_record(engine, &quiet, release)?);
     }
     let looks = theirs.values().map(|their| async { (&*their, session.find(&their.address).await) });
-    let (quiet, mut differs) = (engine.sources.documents(&quiet(&state))?, false);
+    let (quiet, mut differs) = (engine.sources.documents(&quiet)?, false);
     for (their, found) in session.concurrently(Vec::from_iter(looks).into_iter()).await {
         let Some(found) = found?.filter(|found| marks::are_on(&found.live, &state)) else { continue };
         let mut entry = as_applied_by_helm(their, documents.get(&their.key), quiet.get(&their.key));
@@ -117,19 +117,26 @@ async fn follow(engine: &Engine, session: &Session<'_>, history: &History<'_>, c
     Ok(inventory::store(state, inventory, &documents))
 }
 
-/// Helm's record may have an older value from `set_sensitive` anywhere.
-fn quiet(state: &Value) -> Value {
-    let mut quiet = state.clone();
-    if origins::has_secrets(state) {
+/// `state` as it prints the text of `releases`, which may have an older secret anywhere.
+fn quiet(state: &Value, releases: &[Json]) -> Value {
+    let (mut quiet, mut settings) = (state.clone(), state.get("set_sensitive").items().to_vec());
+    if origins::has_secrets(state) || past_secrets::are_remembered(state) {
         quiet.set(VALUES_SHOWN, false);
     }
+    for recorded in releases.iter().map(format::values) {
+        let places = past_secrets::sensitive_places(state, state, &recorded);
+        for (_, text) in places.iter().flat_map(|path| values::strings("", values::at(&recorded, path))) {
+            settings.push(values::setting(&format!("past-{}", settings.len()), &text));
+        }
+    }
+    quiet.set("set_sensitive", settings);
     quiet
 }
 
-fn documents_on_record(engine: &Engine, state: &Value, release: &Json) -> Result<Documents> {
-    let mut theirs = quiet(state);
+fn documents_on_record(engine: &Engine, quiet: &Value, release: &Json) -> Result<Documents> {
+    let mut theirs = quiet.clone();
     theirs.set("yaml", format!("{PATCHED}{}", format::yaml_of(release)));
-    Record { origins: String::new(), marked: true, ..Record::of(state) }.store(&mut theirs);
+    Record { origins: String::new(), marked: true, ..Record::of(quiet) }.store(&mut theirs);
     engine.sources.documents(&theirs)
 }
 
