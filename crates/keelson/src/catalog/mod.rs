@@ -36,6 +36,7 @@ mod rbac;
 mod scheduling;
 mod secret;
 mod service;
+pub mod service_types;
 mod storage;
 mod volume;
 mod volume_sources;

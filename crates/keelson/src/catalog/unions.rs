@@ -59,6 +59,9 @@ const CONDITIONALS: &[Conditional] = &[
     only_if(&["topologySpreadConstraints"], "minDomains", "whenUnsatisfiable", &["DoNotSchedule"]),
 ];
 
+/// The members of a Service's `spec` that decide which others it may have. See [`super::service_types`].
+pub const SERVICE_SELECTORS: [&str; 3] = ["type", "externalIPs", "externalTrafficPolicy"];
+
 /// The API takes an empty string for no value.
 fn is_set(value: &Json) -> bool {
     !value.is_null() && value != ""
@@ -190,7 +193,9 @@ pub fn may_exclude(before: &Json, after: &Json, is_custom: bool) -> bool {
         let mut changed = members(after).filter(|(name, member)| before[name] != **member && *name != "metadata");
         before != after && (items(after).iter().zip(partners).any(in_item) || changed.any(in_member))
     }
-    search("", before, after, is_custom)
+    let is_service_edit =
+        !is_custom && SERVICE_SELECTORS.iter().any(|name| before["spec"][name] != after["spec"][name]);
+    is_service_edit || search("", before, after, is_custom)
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use super::{PrivateState, content, dependent_defaults, empty_values, other_manag
 use crate::Json;
 use crate::catalog::lifecycle::{self, PVC_REQUEST};
 use crate::catalog::unions::{self, Excluded};
-use crate::catalog::{self, Position};
+use crate::catalog::{self, Position, service_types};
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::merge::lay_over;
@@ -29,7 +29,7 @@ pub struct Difference {
     pub target: Json,
     /// An apply would leave a dropped field in place, or reset a computed one or another manager's.
     pub needs_patch: bool,
-    /// Unconfigured fields that `target` lacks because they cannot stand beside configured ones.
+    /// Unconfigured fields that the edit removes, because they cannot stand beside configured ones.
     pub excluded: Vec<Excluded>,
     pub conflicts: Vec<Conflict>,
 }
@@ -75,7 +75,7 @@ impl Difference {
             !it.managers.iter().any(|other| view.manager.is_other_manager(other, &view.private_state.predecessors))
         });
         stale.iter().for_each(|it| field_path::set(&mut target, &it.path, it.value.clone()));
-        let excluded = unions::excluded(after, &target, schema.map_or(&Json::Null, Schema::as_json));
+        let mut excluded = unions::excluded(after, &target, schema.map_or(&Json::Null, Schema::as_json));
         unions::remove(&mut target, &excluded);
 
         let mut search = Conflicts { writers: Writers::of(live, view.manager, view.private_state), found: Vec::new() };
@@ -85,6 +85,7 @@ impl Difference {
         let lingers = lingers || loses_an_item("", &staying, &target, &Owners::of(live));
         let needs_patch =
             lingers || spares_computed || !other_managers.is_empty() || !stale.is_empty() || !excluded.is_empty();
+        excluded.extend(service_types::dropped(live, &target, &|manager| view.is_own(manager)));
         Difference { conflicts: search.found, staying, target, needs_patch, excluded }
     }
 

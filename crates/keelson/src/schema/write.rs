@@ -12,10 +12,12 @@ use super::plan::plan;
 use super::private::TypedPrivate;
 use super::refresh::fill;
 use crate::Json;
+use crate::catalog::service_types;
 use crate::catalog::unions::{self, Excluded};
 use crate::catalog::{Destination, Field, Table, lifecycle};
 use crate::object::merge::{lay_over, patch};
 use crate::object::secret;
+use crate::ownership::Manager;
 use crate::ownership::overrides::{Overridden, Overrides};
 use crate::ownership::{Owners, TYPED_MANAGER};
 use crate::ownership_record::OwnershipRecord;
@@ -90,8 +92,9 @@ impl<'a> Write<'a> {
         }
         // The planned state also has what others have set, and a create has only what is configured.
         let created = plan(self.table.fields(), self.config, &Value::Null, &Configured::new()).value;
-        let excluded = unions::excluded(&self.table.to_api(&created), &target, &Json::Null);
+        let mut excluded = unions::excluded(&self.table.to_api(&created), &target, &Json::Null);
         unions::remove(&mut target, &excluded);
+        excluded.extend(service_types::dropped(live, &target, &|manager| Manager::default().is_own(manager, &[])));
         (target, excluded)
     }
 

@@ -14,7 +14,6 @@ use crate::random_edits::trial::Fault;
 
 pub const SURVIVED: &str = "survived";
 
-/// What a plan says of a field that a configured one excludes.
 /// What follows a path in the warnings that name it.
 const NAMED: [&str; 2] = ["cannot stand beside", "has items from another field manager"];
 /// How many parts of a configuration to offer to the other manager.
