@@ -96,14 +96,14 @@ fn managers_of(field: &Field, block: &Owners<'_>) -> Vec<String> {
     block.member(&field.json).managers().map(str::to_owned).collect()
 }
 
-/// Whether an edit only spells out or drops the default of an immutable field, as in `shareProcessNamespace: false`. The
-/// server may refuse that, and it is not worth a replacement.
+/// Whether an edit only spells out or drops the default of an immutable field, as in `shareProcessNamespace: false` or
+/// `parameters: {}`. The server may refuse that, and it is not worth a replacement.
 fn is_respelled(field: &Field, position: Position, live: &Json, target: &Json) -> bool {
     let is_idle = |block: &Json| {
         let read = from_json(std::slice::from_ref(field), block, Zeros::Computed);
         block[&field.json] != "" && field.is_unset(read.get(field.name))
     };
-    matches!(field.shape, Shape::One(_))
+    !matches!(field.shape, Shape::Block(_))
         && target.is_object()
         && live[&field.json] != target[&field.json]
         && position.member(&field.json).is_frozen()

@@ -155,7 +155,8 @@ impl Change {
             Change::Items { got, dropped } => {
                 if let Some(items) = objects(live) {
                     let items = undo_items(name, got, dropped, items, objects(stored).unwrap_or_default());
-                    *live = if items.is_empty() { Json::Null } else { Json::Array(items) };
+                    let was_asked_empty = stored.as_array().is_some_and(Vec::is_empty);
+                    *live = if items.is_empty() && !was_asked_empty { Json::Null } else { Json::Array(items) };
                 }
             }
             _ => {}

@@ -2,6 +2,8 @@
 
 mod cases;
 mod dropped;
+mod empty_values;
 mod imported;
 mod neighbours;
 mod refusals;
+mod service_types;
