@@ -249,13 +249,12 @@ impl Ledger {
 
     fn with<T>(&self, key: &Key, work: impl FnOnce(&mut Entry) -> T) -> T {
         let mut pages = self.pages();
-        let with_other_uid = pages.objects.entry(key.name.clone()).or_default();
-        let index =
-            with_other_uid.iter().position(|(other, _)| other.is_same_object(key, false)).unwrap_or_else(|| {
-                with_other_uid.push((key.clone(), Entry::default()));
-                with_other_uid.len() - 1
-            });
-        work(&mut with_other_uid[index].1)
+        let with_name = pages.objects.entry(key.name.clone()).or_default();
+        let index = with_name.iter().position(|(other, _)| other.is_same_object(key, false)).unwrap_or_else(|| {
+            with_name.push((key.clone(), Entry::default()));
+            with_name.len() - 1
+        });
+        work(&mut with_name[index].1)
     }
 
     fn pages(&self) -> MutexGuard<'_, Pages> {

@@ -117,12 +117,12 @@ pub fn spoken_of(before: &Json, after: &Json) -> Json {
             }
             _ if is_list_of_objects(before) && is_list_of_objects(after) => {
                 // A port that has kept its name is spoken of, whatever its number.
-                let other_uid = |item: &Json| {
+                let same_name = |item: &Json| {
                     items(after).iter().position(|it| it["name"].is_string() && it["name"] == item["name"])
                 };
                 let paired = items(before).iter().zip(pair(list, items(before), items(after)));
                 let partner =
-                    |item, index: Option<usize>| index.or_else(|| other_uid(item).filter(|_| list == "ports"));
+                    |item, index: Option<usize>| index.or_else(|| same_name(item).filter(|_| list == "ports"));
                 paired
                     .filter_map(|(item, index)| Some(part(list, item, &after[partner(item, index)?], position)))
                     .collect()

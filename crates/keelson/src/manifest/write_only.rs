@@ -5,7 +5,7 @@
 
 use super::content;
 use crate::Json;
-use crate::object::pairing::{key, merge_key};
+use crate::object::pairing::{key, merge_key, pair};
 use crate::object::{items, members, put, remove, secret, without_nulls};
 
 /// The values as they are stored, for an object with this manifest.
@@ -34,8 +34,13 @@ fn is_keyed(list: &str, value: &Json) -> bool {
     !items(value).is_empty() && items(value).iter().all(|item| key(list, item).is_some())
 }
 
-fn position(list: &str, wanted: &Json, among: &[Json]) -> Option<usize> {
-    among.iter().position(|item| key(list, item) == key(list, wanted))
+/// Each of `wanted` that `among` has too, with that item. Repeats of a key are paired in order.
+fn partners<'a>(
+    list: &str,
+    wanted: &'a [Json],
+    among: &'a [Json],
+) -> impl Iterator<Item = (&'a Json, &'a Json)> + use<'a> {
+    wanted.iter().zip(pair(list, wanted, among)).filter_map(|(item, index)| Some((item, &among[index?])))
 }
 
 pub fn merge(base: &mut Json, values: &Json) {
@@ -44,8 +49,8 @@ pub fn merge(base: &mut Json, values: &Json) {
         match base.get_mut(name) {
             Some(inner @ Json::Object(_)) if value.is_object() => merge(inner, value),
             Some(Json::Array(list)) if is_keyed(name, value) => {
-                for item in items(value) {
-                    match position(name, item, list) {
+                for (item, partner) in items(value).iter().zip(pair(name, items(value), list)) {
+                    match partner {
                         Some(index) => merge(&mut list[index], item),
                         None => list.push(item.clone()),
                     }
@@ -64,8 +69,8 @@ pub fn values_at(places: &Json, object: &Json) -> Json {
         let value = match place {
             Json::Object(_) => values_at(place, found),
             Json::Array(places) => {
-                let item = |place| Some(values_at(place, &found[position(name, place, items(found))?]));
-                Some(places.iter().filter_map(item).collect::<Vec<_>>()).filter(|found| !found.is_empty()).into()
+                let values = partners(name, places, items(found)).map(|(place, item)| values_at(place, item));
+                Some(values.collect::<Vec<Json>>()).filter(|values| !values.is_empty()).into()
             }
             _ => found.clone(),
         };
@@ -84,8 +89,9 @@ pub fn without(places: &Json, object: &Json) -> Json {
                 (Json::Object(_), Some(inner)) => clear(place, inner),
                 (Json::Array(places), Some(Json::Array(list))) => {
                     for place in places {
-                        let with_other_uid = list.iter_mut().filter(|item| key(name, item) == key(name, place));
-                        with_other_uid.for_each(|item| clear(place, item));
+                        // Any repeat of the key may hold the value, if another writer has added one.
+                        let with_key = list.iter_mut().filter(|item| key(name, item) == key(name, place));
+                        with_key.for_each(|item| clear(place, item));
                     }
                 }
                 _ => {}
@@ -103,10 +109,27 @@ pub fn texts(places: &Json, object: &Json) -> Vec<Json> {
         (Json::Null, Json::Number(number)) => vec![number.to_string().into()],
         (Json::Null, value) => vec![value.clone()],
         (Json::Array(places), Json::Array(list)) => {
-            let of_item = |place| Some(texts(place, &list[position(name, place, list)?]));
-            places.iter().filter_map(of_item).flatten().collect()
+            partners(name, places, list).flat_map(|(place, item)| texts(place, item)).collect()
         }
         (_, value) => texts(place, value),
     };
     members(places).flat_map(of_member).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn items_that_repeat_a_key_keep_their_own_values() {
+        let values = json!({"subjects": [{"name": "a", "kind": "User"}, {"name": "a", "kind": "Group"}]});
+        for mut object in [json!({"subjects": [{"name": "a"}, {"name": "a"}]}), json!({"subjects": [{"name": "a"}]})] {
+            merge(&mut object, &values);
+            assert_eq!(object, values);
+            assert_eq!(values_at(&places(&values), &object), values);
+            assert!(texts(&places(&values), &object).contains(&json!("Group")));
+        }
+    }
 }
