@@ -135,10 +135,11 @@ fn api_server_flags(etcd_port: u16, port: u16) -> String {
     )
 }
 
-/// `nodelifecycle` would evict the pods of a node that sends no heartbeat; `attachdetach` polls ten times a second.
+/// `nodelifecycle` would evict the pods of a node that sends no heartbeat, and `podgc` would delete those that name a
+/// node which does not exist. `attachdetach` polls ten times a second.
 const CONTROLLER_MANAGER_FLAGS: &str = "
     --kubeconfig=kubeconfig --secure-port=0 --leader-elect=false
-    --controllers=*,-nodelifecycle,-attachdetach
+    --controllers=*,-nodelifecycle,-attachdetach,-podgc
     --kube-api-qps=2000 --kube-api-burst=4000 --pvclaimbinder-sync-period=2s
     --root-ca-file=ca.crt --service-account-private-key-file=accounts.key
     --cluster-signing-cert-file=ca.crt --cluster-signing-key-file=ca.key
