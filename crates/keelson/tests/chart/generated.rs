@@ -266,6 +266,8 @@ fn lives_as_under_helm(seed: u64) {
         return;
     }
     write(&files, &fixed);
+    // Helm patches a custom object without looking at it, and so keeps what the failed revision wrote there.
+    theirs.stack.kubectl(&["delete", &format!("buoys.{}", theirs.group), "--all"]);
     upgrade("its correction", "", "", true);
 
     let rollback = format!("rollback port {}", random.u8(1..3));
