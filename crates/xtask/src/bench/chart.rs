@@ -1,4 +1,4 @@
-//! A small and a large chart, each as a `kubernetes_chart` and as a `helm_release`.
+//! A small and a large chart, each as a `kubernetes_chart`, and as a `helm_release` under Keelson and hashicorp/helm.
 
 use std::fs;
 use std::path::Path;
@@ -27,15 +27,19 @@ resource "TYPE" "it" {
   set       = [{ name = "tag", value = var.tag }]
 }"#;
 
+const CHART: &str = "Keelson, kubernetes_chart";
+const RELEASE: &str = "Keelson, helm_release";
+const ORIGINAL: &str = "hashicorp/helm";
+
 impl Bench<'_> {
     /// With [`LARGE_OBJECTS`], it has the shape of a monitoring stack.
     pub(super) fn chart(&self) -> Result {
         let proxy = DistantProxy::start(self.cluster, ROUND_TRIP);
-        let mut providers = vec![("Keelson", Vec::new(), 0)];
-        providers.extend((!self.arguments.keelson_only).then(|| ("helm_release", Vec::new(), 0)));
+        let mut providers = vec![(CHART, Vec::new(), 0), (RELEASE, Vec::new(), 0)];
+        providers.extend((!self.arguments.keelson_only).then(|| (ORIGINAL, Vec::new(), 0)));
         for _ in 0..self.arguments.rounds.max(1) {
             for (provider, rounds, state_size) in &mut providers {
-                let rig = self.chart_rig(*provider == "Keelson")?;
+                let rig = self.chart_rig(provider)?;
                 rounds.push(self.chart_round(&rig, &proxy.user_kubeconfig(), state_size)?);
             }
         }
@@ -49,21 +53,19 @@ impl Bench<'_> {
         Ok(())
     }
 
-    fn chart_rig(&self, is_keelson: bool) -> Result<Rig> {
-        if is_keelson {
+    fn chart_rig(&self, provider: &str) -> Result<Rig> {
+        let helm = tools::HELM_3.program();
+        if provider == CHART {
             let hcl = RESOURCE.replace("TYPE", "kubernetes_chart");
-            return Rig::named(
-                self.cluster,
-                ("kubernetes", "3.1.0"),
-                self.keelson,
-                Some(&tools::HELM_3.program()),
-                &hcl,
-            );
+            return Rig::named(self.cluster, ("kubernetes", "3.1.0"), self.keelson, Some(&helm), &hcl);
         }
         let hcl = format!(
             "terraform {{\n  required_providers {{ helm = {{ source = \"hashicorp/helm\" }} }}\n}}\n{}",
             RESOURCE.replace("TYPE", "helm_release")
         );
+        if provider == RELEASE {
+            return Rig::named(self.cluster, ("helm", "3.1.2"), self.keelson, Some(&helm), &hcl);
+        }
         Rig::named(self.cluster, ("helm", "3.1.2"), &tools::HELM_PROVIDER.program(), None, &hcl)
     }
 

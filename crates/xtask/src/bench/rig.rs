@@ -44,14 +44,16 @@ impl Rig {
         let mirror = rig.file("mirror");
         // The real binary is in the package too, so that the CLI checksums it on every run as it would anywhere.
         let package = mirror.join(format!("registry.terraform.io/hashicorp/{name}/{version}/linux_amd64"));
-        fs::create_dir_all(&package)?;
-        fs::copy(provider, package.join("measured"))?;
-        helm.map(|helm| fs::copy(helm, package.join(install::HELM))).transpose()?;
-        let launcher = package.join(format!("terraform-provider-{name}_v{version}"));
+        // The CLI runs only the launcher. The program needs the same file name, which tells it which provider it is.
+        let (program, measured) = (format!("terraform-provider-{name}_v{version}"), package.join("measured"));
+        fs::create_dir_all(&measured)?;
+        fs::copy(provider, measured.join(&program))?;
+        helm.map(|helm| fs::copy(helm, measured.join(install::HELM))).transpose()?;
+        let launcher = package.join(&program);
         let (xtask, ledger) = (env::current_exe()?, rig.file("provider.ledger"));
         fs::write(
             &launcher,
-            format!("#!/bin/sh\nexec {} meter {} \"${{0%/*}}/measured\"\n", quoted(&xtask), quoted(&ledger)),
+            format!("#!/bin/sh\nexec {} meter {} \"${{0%/*}}/measured/{program}\"\n", quoted(&xtask), quoted(&ledger)),
         )?;
         fs::set_permissions(&launcher, fs::Permissions::from_mode(0o755))?;
 
