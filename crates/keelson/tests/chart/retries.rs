@@ -76,3 +76,29 @@ fn a_second_install_keeps_or_names_each_key_and_lacks_no_secret() {
     assert_eq!((value("once", "first").len(), value("drawn", "url")), (20, url));
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn a_rename_with_unknown_values_deletes_the_secrets_that_the_new_release_lacks() {
+    let template = r#"
+{{- $found := lookup "v1" "Secret" .Release.Namespace "shared" }}
+{apiVersion: v1, kind: Secret, metadata: {name: shared}, data: {kept: "{{ dig "data" "kept" (randAlphaNum 20 | b64enc) $found }}"} }
+---
+{apiVersion: v1, kind: Secret, metadata: {name: "{{ .Release.Name }}"}, stringData: {a: "{{ .Values.a }}"} }
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}"}, data: {a: "{{ .Values.a }}"} }"#;
+    let named = |name: &str| {
+        let chart = hcl("values = [terraform_data.values.output]").replace("\"port\"", &format!("{name:?}"));
+        format!("{chart}\nresource \"terraform_data\" \"values\" {{ input = \"a: {name}\" }}")
+    };
+    let stack = Stack::new(named("port"));
+    small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", template);
+    stack.apply();
+    let password = stack.live("secret/shared")["data"].take();
+
+    stack.write(named("quay")).apply().assert_does_not_say("did not delete everything");
+
+    let left = stack.kubectl(&["get", "secrets,configmaps", "--output=name"]);
+    left.assert_says("secret/quay").assert_says("configmap/quay").assert_does_not_say("port");
+    assert_eq!(stack.live("secret/shared")["data"], password);
+    stack.assert_plan_is_empty();
+}

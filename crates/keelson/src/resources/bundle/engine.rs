@@ -200,7 +200,7 @@ impl Engine {
         // It may be megabytes, and `state` has it too.
         config.set("yaml", Value::Null);
         let mut inventory = match prior.is_null() {
-            true => self.handover.claim(&documents),
+            true => self.handover.claim(&documents, crds::release_name(&config).as_deref()),
             false => self.inventory(&prior, &BundlePrivate::open(&private)?)?,
         };
         crds::forget_unwritten(&mut inventory, &documents);

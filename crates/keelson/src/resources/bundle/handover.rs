@@ -15,9 +15,11 @@ impl Handover {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(inventory.into_values());
     }
 
-    pub fn claim(&self, documents: &Documents) -> Inventory {
+    /// `release` is a chart's `namespace/name`.
+    pub fn claim(&self, documents: &Documents, release: Option<&str>) -> Inventory {
         let mut left = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let wanted = left.extract_if(.., |entry| entry.among(documents).is_some());
+        let is_successor = |entry: &InventoryEntry| release.is_some() && entry.successor.as_deref() == release;
+        let wanted = left.extract_if(.., |entry| entry.among(documents).is_some() || is_successor(entry));
         wanted.map(|entry| (entry.document.key.clone(), entry)).collect()
     }
 }

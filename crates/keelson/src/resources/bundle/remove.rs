@@ -231,15 +231,18 @@ impl Removal<'_> {
                 with_data.push(key.clone());
             }
         }
-        let (kept, mut to_delete): (Inventory, Inventory) = inventory.into_iter().partition(|(key, entry)| {
+        let must_stay = |key: &Key, entry: &InventoryEntry| {
+            with_data.contains(key) || entry.private_state.ownership_record.is_kept()
+        };
+        let (mut kept, mut to_delete): (Inventory, Inventory) = inventory.into_iter().partition(|(key, entry)| {
             // A chart looks there for the passwords to the data that stays.
             let is_looked_up =
                 resource_type == ResourceType::Chart && matches!(key.group_kind(), ("", "Secret" | "ConfigMap"));
-            let stays_if_wanted = !complete || is_looked_up;
-            with_data.contains(key)
-                || entry.private_state.ownership_record.is_kept()
-                || stays_if_wanted && is_wanted(entry)
+            must_stay(key, entry) || (!complete || is_looked_up) && is_wanted(entry)
         });
+        for (_, entry) in kept.iter_mut().filter(|(key, entry)| keys.is_none() && !must_stay(key, entry)) {
+            entry.successor.clone_from(&replacement.release);
+        }
         dry_run::before_replacing(self.objects, self.id, &to_delete, replacement).await?;
         self.all(&mut to_delete).await?;
         self.objects
@@ -247,15 +250,21 @@ impl Removal<'_> {
             .concurrently(kept.values().filter(|entry| !is_wanted(entry)).map(|entry| self.release(entry)))
             .await;
 
-        let surprises = kept.values().filter(|entry| complete || keys.is_none() || !is_wanted(entry));
-        let surprises = listed(surprises.map(|entry| &entry.document.address));
+        let is_surprise = |(key, entry): &(&Key, &InventoryEntry)| {
+            let may_be_left = keys.is_none() && entry.successor.is_none() || !is_wanted(entry);
+            may_be_left || complete && must_stay(key, entry)
+        };
+        let surprises = listed(kept.iter().filter(is_surprise).map(|(_, entry)| &entry.document.address));
         if !surprises.is_empty() {
-            self.objects.session.call.report(
-                Diagnostic::warning("Replacing the bundle did not delete everything").detail(format!(
-                    "These objects hold data, are annotated to be kept, or were made by an apply that did not finish:\n\n{surprises}\n\nThe new \
-                     bundle takes over those that its yaml has. Any others stay in the cluster, unmanaged."
-                )),
-            );
+            let (noun, session) = (resource_type.noun(), self.objects.session);
+            let unknown =
+                if keys.is_none() { ", or may be among the new objects, which the plan did not know" } else { "" };
+            session.call.report(Diagnostic::warning(format!("Replacing the {noun} did not delete everything")).detail(
+                format!(
+                    "These objects hold data or are annotated to be kept{unknown}:\n\n{surprises}\n\nThe new {noun} takes over \
+                     those that it has too. Any others stay in the cluster, unmanaged."
+                ),
+            ));
         }
         let vacated = kept.into_iter().filter(|(_, entry)| is_wanted(entry)).map(|entry| self.vacate(entry));
         self.objects.session.concurrently(vacated).await.into_iter().filter_map(Result::transpose).collect()

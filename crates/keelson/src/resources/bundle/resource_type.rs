@@ -24,6 +24,14 @@ pub fn is_helm_release(chart: &Value) -> bool {
 }
 
 impl ResourceType {
+    /// What messages call one resource of this type.
+    pub fn noun(self) -> &'static str {
+        match self {
+            ResourceType::Bundle => "bundle",
+            ResourceType::Chart => "release",
+        }
+    }
+
     /// The private state with which it adopts an object. A chart takes Helm's fields as its own.
     pub fn adopting(self, live: &Json) -> PrivateState {
         let predecessors = if self == ResourceType::Chart { helm_managers(live) } else { Vec::new() };
