@@ -10,6 +10,7 @@ use tfplugin::schema::{Attribute, Block, NestedBlock, Presence, Schema};
 use tfplugin::{Call, Diagnostic, Path, Reader, Result, Severity, Value};
 
 use crate::catalog::{Destination, Field, Shape, Source, Table, lookup};
+use crate::live::messages::nothing_to_read;
 use crate::live::{Context, Session};
 use crate::manifest::content;
 use crate::object::address::short_id;
@@ -118,7 +119,7 @@ impl Reader for TypedDataSource {
                 from_json(&fields, &live, Zeros::All)
             }
             None if table.kind.data_source.must_exist => {
-                return Err(Diagnostic::error(format!("{object} does not exist")).at(table.locate("metadata.name")));
+                return Err(nothing_to_read(&object).at(table.locate("metadata.name")));
             }
             None => self.missing(&fields, &config, object.namespace.as_deref()),
         };

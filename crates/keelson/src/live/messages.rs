@@ -66,6 +66,14 @@ pub fn lost_additions(object: &dyn Display, lists: &[Path]) -> Option<Diagnostic
     ))
 }
 
+/// For a data source or an ephemeral resource.
+pub fn nothing_to_read(object: &dyn Display) -> Diagnostic {
+    Diagnostic::error(format!("{object} does not exist")).detail(
+        "Check its name and namespace. If this configuration makes it, take the name from a value that is known only after \
+         apply, such as that resource's id, so that the plan does not read it.",
+    )
+}
+
 pub fn nothing_to_import(object: &ObjectRef) -> Diagnostic {
     Diagnostic::error(format!("{object} does not exist"))
         .detail("There is nothing to import. Check the id, and which cluster the provider is configured for.")

@@ -61,7 +61,11 @@ impl Session<'_> {
 
     /// For a program that reads the cluster by itself.
     pub async fn relay(&self) -> Result<Relay> {
-        let refused = |error| Diagnostic::error("No port on this machine can be opened").detail(format!("{error}."));
+        let refused = |error| {
+            Diagnostic::error("No port on this machine can be opened").detail(format!(
+                "{error}. Helm reads the cluster through a port on 127.0.0.1, so the provider must be allowed to listen there."
+            ))
+        };
         self.client.relay().await.map_err(refused)
     }
 

@@ -74,7 +74,9 @@ async fn delete(
     let evidence = uid(&found.live).map_or(Evidence::Name, Evidence::Uid);
     match session.delete(found, evidence, checked, deadline).await? {
         Deleted::Yes => Ok(()),
-        Deleted::Retained => Err(Diagnostic::error(format!("{} still exists", found.object)).into()),
+        Deleted::Retained => Err(Diagnostic::error(format!("{} still exists", found.object))
+            .detail("It was not deleted, and a warning says why. Remove that cause or this resource, and apply again.")
+            .into()),
     }
 }
 

@@ -67,7 +67,9 @@ fn exec_errors(config: &Value) -> Vec<Diagnostic> {
         errors.push(Diagnostic::error("Too many exec blocks").detail("At most one is allowed.").at(path.index(1)));
     }
     if blocks.at(0).get("command").as_str() == Some("") {
-        errors.push(Diagnostic::error("The exec command is empty").at(path.index(0).field("command")));
+        let error =
+            Diagnostic::error("The exec command is empty").detail("Name the program that prints the credentials.");
+        errors.push(error.at(path.index(0).field("command")));
     }
     if let Some(version) = blocks.at(0).get("api_version").as_str()
         && !EXEC_VERSIONS.contains(&version)

@@ -311,7 +311,9 @@ impl<'a> Apply<'a> {
             // The plan has said that it has another uid.
             let evidence = planned.other_uid.as_deref().map_or_else(|| old.evidence(objects, &found), Evidence::Uid);
             if session.delete(&found, evidence, planned, self.deadline).await? == Deleted::Retained {
-                return Err(Diagnostic::error(format!("{} was not made again", found.object)).detail("Plan again."));
+                return Err(Diagnostic::error(format!("{} was not replaced", found.object)).detail(
+                    "The old object could not be deleted, and a warning says why. Remove that cause, and plan again.",
+                ));
             }
             *entry = None;
         }
@@ -448,7 +450,8 @@ impl<'a> Apply<'a> {
             // If the create has failed, another release may have come first.
             failed => {
                 let Some(Found { live, .. }) = objects.session.find(&document.address).await? else {
-                    let gone = Diagnostic::error(format!("{} was deleted during the apply", document.address));
+                    let gone = Diagnostic::error(format!("{} was deleted during the apply", document.address))
+                        .detail("Apply again to create it.");
                     return Err(failed.and_then(Result::err).map_or(gone, Diagnostic::from));
                 };
                 match release.decide(manifest, entry.as_ref(), &live) {

@@ -43,9 +43,9 @@ pub fn taken(document: &Document, found: Option<&Found>, refusal: &Refusal) -> S
 }
 
 pub fn already_exist(lines: &str) -> ObjectError {
-    let message = Diagnostic::error("Objects of the bundle already exist").detail(format!(
+    let message = Diagnostic::error("Objects of this resource already exist").detail(format!(
         "Nothing was written. These are not in this resource's state, so someone else may own them:\n\n{lines}\n\n\
-         To manage them here, and delete them with the bundle, set adopt = true. A bundle that is replaced under \
+         To manage them here, and delete them with this resource, set adopt = true. A resource that is replaced under \
          create_before_destroy needs that too, to take over its own objects."
     ));
     ObjectError::rejected(Rejection::NameTaken, message)

@@ -263,7 +263,9 @@ impl Resource for SigningRequest {
     }
 
     async fn import(&self, call: &Call, target: ImportTarget) -> Result<Instance> {
-        let ImportTarget::Id(name) = target else { return Err(Diagnostic::error("Import a request by its name")) };
+        let ImportTarget::Id(name) = target else {
+            return Err(Diagnostic::error("Invalid import identity").detail("Give the request's name as the id."));
+        };
         let object = requests().object(name.trim());
         let live = Session::open(&self.context, call)?.get(&object).await?;
         let Some(live) = live.filter(|live| verdict(live) == Verdict::Ready) else {

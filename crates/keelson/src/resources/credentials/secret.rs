@@ -7,10 +7,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cluster::ObjectRef;
 use tfplugin::schema::Schema;
-use tfplugin::{Call, Diagnostic, Path, Reader, Result, Value};
+use tfplugin::{Call, Path, Reader, Result, Value};
 
 use crate::arguments::tables::{self, api_resource, namespace, text};
 use crate::catalog::{Field, string, string_map};
+use crate::live::messages::nothing_to_read;
 use crate::live::{Context, Session};
 use crate::object::members;
 
@@ -42,14 +43,10 @@ impl Reader for EphemeralSecret {
         }
         let (secrets, name) = (api_resource("v1", "Secret", "secrets", true), text(&config, "metadata.name"));
         let object = ObjectRef::new(secrets, Some(namespace(&config)), name.unwrap_or_default());
-        let live = Session::open(&self.0, call)?.get(&object).await?.ok_or_else(|| {
-            Diagnostic::error(format!("{object} does not exist"))
-                .detail(
-                    "Check its name and namespace. If this configuration makes it, take the name from a value that is \
-                     known only after apply, such as that resource's id, so that the plan does not read it.",
-                )
-                .at(Path::attribute("metadata"))
-        })?;
+        let live = Session::open(&self.0, call)?
+            .get(&object)
+            .await?
+            .ok_or_else(|| nothing_to_read(&object).at(Path::attribute("metadata")))?;
         let encoded = || members(&live["data"]).filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)));
         let decode = |value| String::from_utf8(BASE64_STANDARD.decode(value).ok()?).ok();
         config.set("data", Value::object(encoded().filter_map(|(key, value)| Some((key, decode(value)?.into())))));

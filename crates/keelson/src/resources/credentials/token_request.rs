@@ -55,7 +55,9 @@ async fn request(context: &Context, call: &Call, fields: &[Field], config: &Valu
     });
     match session.request(&account.subresource("token"), &body).await {
         Ok(reply) if reply["status"]["token"].is_string() => Ok(reply),
-        Ok(_) => Err(Diagnostic::error(format!("The API server gave no token for {account}"))),
+        Ok(_) => Err(Diagnostic::error(format!("The API server gave no token for {account}")).detail(
+            "It accepted the request, but its reply has no status.token. Check any proxy in front of the cluster.",
+        )),
         Err(failure) => Err(failure.explain("get a token for", &account).at(Path::attribute("metadata")).into()),
     }
 }

@@ -68,7 +68,10 @@ impl PatchPrivate {
 
     pub fn with_key(mut self) -> Result<PatchPrivate> {
         if self.key == Key::default() {
-            self.key = Key::random().ok_or_else(|| Diagnostic::error("The system gives no random numbers"))?;
+            self.key = Key::random().ok_or_else(|| {
+                Diagnostic::error("The operating system gives no random numbers")
+                    .detail("The patch needs a key for the values that it stores. Nothing was written. Apply again.")
+            })?;
         }
         Ok(self)
     }
