@@ -7,7 +7,7 @@ use super::history::format;
 use super::history::revisions::{Records, Revision};
 use super::install::{Install, Undo};
 use super::record::Record;
-use super::schema::{flag, text};
+use super::schema::{is_set, text_of};
 use super::view::View;
 use super::{past_secrets, secrets, write_only};
 use crate::Json;
@@ -42,10 +42,10 @@ impl ChartApply<'_> {
             self.desired.set(name, self.planned.value.get(name).clone());
         }
         let record = Record::of(&self.desired);
-        let (is_install, is_atomic) = (record.due.as_deref() == Some("install"), flag(&self.desired, "atomic"));
+        let (is_install, is_atomic) = (record.due.as_deref() == Some("install"), is_set(&self.desired, "atomic"));
         let undo = match (self.is_revision, is_install) {
             (true, true) if is_atomic => Undo::Install,
-            (true, false) if !is_atomic && flag(&self.desired, "cleanup_on_fail") => Undo::Creates,
+            (true, false) if !is_atomic && is_set(&self.desired, "cleanup_on_fail") => Undo::Creates,
             _ => Undo::Nothing,
         };
         let install = Install::new(engine, &self.desired, record.due.as_deref(), undo)?;
@@ -101,7 +101,7 @@ impl ChartApply<'_> {
         let mut config = desired.clone();
         config.set("timeouts", self.desired.get("timeouts").clone());
         // As in Helm.
-        if flag(&self.desired, "atomic") {
+        if is_set(&self.desired, "atomic") {
             config.set("wait", true);
         }
         let change = Change { prior, planned: Instance { value: desired.clone(), private }, config };
@@ -121,7 +121,7 @@ impl ChartApply<'_> {
     }
 
     async fn revision(&self, records: &Records<'_>, is_install: bool, failure: Option<&str>) -> Revision {
-        let (name, number) = (text(&self.desired, "name"), self.desired.get("revision").as_int().unwrap_or(1));
+        let (name, number) = (text_of(&self.desired, "name"), self.desired.get("revision").as_int().unwrap_or(1));
         let is_first = is_install || number == 1;
         let description = match (failure, self.desired.get("description").as_text()) {
             (Some(why), _) => format!("{} {name:?} failed: {why}", if is_first { "Release" } else { "Upgrade" }),
@@ -141,7 +141,7 @@ impl ChartApply<'_> {
     /// The state of the last good revision, its number, and Helm's release of it if that can be read.
     async fn last_good(&self, records: &Records<'_>) -> Option<(Value, i64, Json)> {
         let (mut state, record) = (self.prior.clone(), Record::of(&self.prior));
-        if flag(&state, "complete") && record.due.is_none() && !record.helm_failed && !record.is_write_only() {
+        if is_set(&state, "complete") && record.due.is_none() && !record.helm_failed && !record.is_write_only() {
             let number = state.get("revision").as_int().unwrap_or(1);
             let mut release = records.release(Some(number)).await;
             if release.is_null() {

@@ -6,7 +6,7 @@ use super::history::{History, format};
 use super::hooks::{Hooks, Runner};
 use super::ownership::{self, Owner};
 use super::record::Record;
-use super::schema::{flag, text};
+use super::schema::{is_set, text_of};
 use super::view::View;
 use crate::live::{DeleteSettings, Session};
 use crate::resources::bundle::crds::release_name;
@@ -33,7 +33,7 @@ pub async fn destroy(engine: &Engine, call: &Call, mut change: Change) -> Result
     let inventory = inventory::load(&change.prior, &private, &documents)?;
     let owner = match view.is_uninstalled(&chart)? {
         true => Owner::Nobody,
-        false => ownership::of_release(session, text(&chart, "id"), &inventory, &documents).await?,
+        false => ownership::of_release(session, text_of(&chart, "id"), &inventory, &documents).await?,
     };
     // Hooks need the release's accounts and settings, and may do anything to its data.
     let mut hooks = view.hooks(&chart)?;
@@ -46,16 +46,16 @@ pub async fn destroy(engine: &Engine, call: &Call, mut change: Change) -> Result
         hooks = hooks_on_record(engine, history.as_ref(), &chart).await?;
     }
     let deadline = Deadline::start(chart.get("timeouts").at(0), "delete", TIMEOUT);
-    let runner = Runner { session, deadline, adopt: flag(&chart, "adopt"), own: &[] };
+    let runner = Runner { session, deadline, adopt: is_set(&chart, "adopt"), own: &[] };
     runner.run(&hooks, "pre-delete").await?;
-    let skips_wait = is_helm_release(&chart) && !flag(&chart, "wait");
+    let skips_wait = is_helm_release(&chart) && !is_set(&chart, "wait");
     DeleteSettings { skips_wait, propagation: None }.during(call, engine.delete(call, change)).await?;
     engine.give_up(call, &chart, &view.leaving_definitions(&chart, &Value::Null)?).await?;
     if let Some(history) = history
         && let Err(failure) = delete_records(history, &chart, owner, deadline.for_step()).await
     {
         call.report(
-            Diagnostic::warning(format!("Helm's record of {} stays", text(&chart, "name"))).detail(failure.detail),
+            Diagnostic::warning(format!("Helm's record of {} stays", text_of(&chart, "name"))).detail(failure.detail),
         );
     }
     runner.run(&hooks, "post-delete").await

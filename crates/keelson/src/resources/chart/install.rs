@@ -11,7 +11,7 @@ use tfplugin::{Result, Value};
 
 use super::hooks::{Hooks, Runner};
 use super::ownership::{self, Owner};
-use super::schema::{flag, text};
+use super::schema::{is_set, text_of};
 use super::view::View;
 use crate::catalog::lifecycle::NAMESPACE;
 use crate::live::ObjectError;
@@ -87,15 +87,15 @@ impl ApplySteps for Install {
 impl Install {
     pub fn new(engine: &Engine, chart: &Value, occasion: Option<&str>, undo: Undo) -> Result<Install> {
         Ok(Install {
-            name: text(chart, "name").to_owned(),
-            namespace: text(chart, "namespace").to_owned(),
-            create_namespace: flag(chart, "create_namespace"),
+            name: text_of(chart, "name").to_owned(),
+            namespace: text_of(chart, "namespace").to_owned(),
+            create_namespace: is_set(chart, "create_namespace"),
             occasion: occasion.map(str::to_owned),
             hooks: View(engine).hooks(chart)?,
             helm: HelmOptions {
                 is_helm_release: true,
-                force_update: flag(chart, "force_update"),
-                recreate_pods: flag(chart, "recreate_pods"),
+                force_update: is_set(chart, "force_update"),
+                recreate_pods: is_set(chart, "recreate_pods"),
             },
             undo,
             has_run_hooks: AtomicBool::new(false),

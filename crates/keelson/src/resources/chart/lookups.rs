@@ -3,7 +3,7 @@
 use cluster::Relay;
 use tfplugin::{Result, Value};
 
-use super::schema::text;
+use super::schema::text_of;
 use super::secrets;
 use super::write_only::has_digests;
 use crate::catalog::lifecycle::{CRD, NAMESPACE};
@@ -40,7 +40,7 @@ impl Lookups<'_> {
 
     /// Makes `lookup` find what it would before a first install, which comes after the namespace and `crds/`.
     pub fn hide_own_objects(&self) -> Result<()> {
-        let own = secrets::manifests(self.engine, self.earlier, text(self.config, "namespace"))?.into_iter();
+        let own = secrets::manifests(self.engine, self.earlier, text_of(self.config, "namespace"))?.into_iter();
         let own: Vec<Key> =
             own.map(|(key, _)| key).filter(|key| ![CRD, NAMESPACE].contains(&key.group_kind())).collect();
         self.relay.filter(move |object| {
@@ -52,7 +52,7 @@ impl Lookups<'_> {
 
     /// A Secret that someone has deleted is drift to be repaired, and no reason to draw another password.
     pub fn supply_lost_secrets(&self) -> Result<bool> {
-        let manifests = secrets::manifests(self.engine, self.earlier, text(self.config, "namespace"))?;
+        let manifests = secrets::manifests(self.engine, self.earlier, text_of(self.config, "namespace"))?;
         let mut has_supplied = false;
         for object in self.relay.misses() {
             if let Some((_, secret)) =

@@ -8,7 +8,7 @@ use tfplugin::{Call, Diagnostic, Instance, Result, Value};
 use super::helm::major;
 use super::record::{Record, values_digest};
 use super::repeated;
-use super::schema::flag;
+use super::schema::is_set;
 use super::values::{self, Values};
 use super::view::View;
 use super::volatile::blur;
@@ -30,7 +30,7 @@ impl Outlook<'_> {
         planned.set("hooks", View(self.engine).hooks(desired)?.listing());
         if let Some(occasion) = Record::of(desired).due {
             summary::add(planned, "Hooks that run", due_hooks(&contents.hooks, &occasion));
-            if flag(desired, "atomic") {
+            if is_set(desired, "atomic") {
                 let hooks = match self.prior.value.is_null() {
                     true => due_hooks(&contents.hooks, "delete"),
                     false => due_hooks(&self.engine.sources.contents(&self.prior.value)?.hooks, "rollback"),
@@ -41,7 +41,7 @@ impl Outlook<'_> {
                 ("force_update", "force_update replaces each object whole, so what others have added to it goes."),
                 ("recreate_pods", "recreate_pods deletes the pods of each workload."),
             ];
-            let in_force = options.iter().filter(|(name, _)| occasion == "upgrade" && flag(desired, name));
+            let in_force = options.iter().filter(|(name, _)| occasion == "upgrade" && is_set(desired, name));
             summary::add(planned, "Options", in_force.map(|(_, line)| (*line).to_owned()).collect());
             let may_expire = |it: &&Arc<Document>| lifecycle::time_to_live(it.manifest.outline()).is_some();
             let jobs = contents.documents.values().filter(may_expire).filter(|_| !self.prior.value.is_null());

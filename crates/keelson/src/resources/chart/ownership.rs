@@ -5,7 +5,7 @@
 
 use tfplugin::{Diagnostic, Result, Value};
 
-use super::schema::text;
+use super::schema::text_of;
 use crate::catalog::lifecycle;
 use crate::live::Session;
 use crate::resources::bundle::inventory::is_kept;
@@ -62,7 +62,7 @@ pub async fn of_release(
 }
 
 pub fn delete_hooks_skipped(chart: &Value, owner: Owner) -> Diagnostic {
-    Diagnostic::warning(format!("The delete hooks of {} did not run", text(chart, "name"))).detail(match owner {
+    Diagnostic::warning(format!("The delete hooks of {} did not run", text_of(chart, "name"))).detail(match owner {
         Owner::SomeoneElse => "The release's objects are not those that this resource installed or imported.",
         Owner::ThisResource | Owner::Nobody => "The release's objects had gone already.",
     })

@@ -8,7 +8,7 @@ use super::history::revisions;
 use super::outlook::{Outlook, due_hooks, helm_lines, warn_of_unknown};
 use super::record::Record;
 use super::release::{Release, with_rendering};
-use super::schema::{flag, text};
+use super::schema::{is_set, text_of};
 use super::secrets::Changes;
 use super::source::{self, Source};
 use super::view::View;
@@ -232,7 +232,7 @@ impl ChartPlan<'_> {
         if prior.is_null() {
             planned.set("record", Value::Unknown);
             // It goes on from the history of a release that it replaces or adopts.
-            if !self.earlier.is_null() || self.config.get("adopt").is_unknown() || flag(self.config, "adopt") {
+            if !self.earlier.is_null() || self.config.get("adopt").is_unknown() || is_set(self.config, "adopt") {
                 planned.set("revision", Value::Unknown);
             }
             return Ok(());
@@ -248,7 +248,7 @@ impl ChartPlan<'_> {
         if revisions::is_due(prior, desired) || record.lacks_helm_record(prior) {
             planned.set("record", Value::Unknown);
         }
-        match session.filter(|_| text(prior, "name") == text(self.config, "name")) {
+        match session.filter(|_| text_of(prior, "name") == text_of(self.config, "name")) {
             Some(session) => revisions::check(session, prior).await,
             None => Ok(()),
         }

@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use tfplugin::{Call, Diagnostic, Value};
 
 use super::files::Files;
-use super::schema::text;
+use super::schema::text_of;
 use super::values::{self, Values};
 use super::{own_text, source, write_only};
 use crate::Json;
@@ -70,7 +70,7 @@ pub fn quoting_no_values(error: Diagnostic, values: &Values, files: &Files, char
 
     let public = own_text::lines(files, chart);
     let paths = values::differing_paths("", &Json::Null, &values.merged);
-    let names = ["sensitive hidden", text(chart, "name"), text(chart, "namespace")];
+    let names = ["sensitive hidden", text_of(chart, "name"), text_of(chart, "namespace")];
     let texts = public.iter().chain(files.0.keys()).chain(&paths).map(String::as_str).chain(names);
     let known: HashSet<&str> = texts.flat_map(|text| word.find_iter(text)).map(|word| word.as_str()).collect();
     let filtered = |text: &str| {

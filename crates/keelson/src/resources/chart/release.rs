@@ -9,7 +9,7 @@ use super::history::revisions;
 use super::record::{Record, values_digest};
 use super::redaction::quoting_no_values;
 use super::renderings::{Rendered, Renderings};
-use super::schema::{flag, is_exact_version, text};
+use super::schema::{is_exact_version, is_set, text_of};
 use super::source::{self, Source};
 use super::stand_ins::{self, StandIns};
 use super::values::{self, Values};
@@ -166,7 +166,7 @@ impl Request<'_> {
         let (stored, crd_files) = (self.stored_rendering(&record), self.complete(&helm, &mut files).await?);
         let values = Values::with_write_only(config)?;
         let rendered = async {
-            if flag(config, "lint") {
+            if is_set(config, "lint") {
                 files.write(&helm.path("chart")).map_err(unwritable)?;
                 helm.lint(&helm.path("chart"), &values.document()).await?;
             }
@@ -179,7 +179,7 @@ impl Request<'_> {
 
     /// Adds the dependencies that have to be downloaded, and reads the `crds/` of all.
     async fn complete(&self, helm: &Helm, files: &mut Files) -> Result<CrdFiles> {
-        if flag(self.config, "dependency_update") {
+        if is_set(self.config, "dependency_update") {
             dependencies::add_remote(helm, files).await?;
         }
         if let Some(defaults) = self.reused_defaults() {
@@ -196,14 +196,15 @@ impl Request<'_> {
     fn can_use_stored_rendering(&self) -> Result<bool> {
         let Request { engine, prior, config, .. } = *self;
         let are_same = |names: &[&str]| names.iter().all(|name| prior.get(name) == config.get(name));
-        if !engine.sources.get(text(prior, "yaml"))?.is_patched {
+        if !engine.sources.get(text_of(prior, "yaml"))?.is_patched {
             return Ok(true);
         }
         let (record, is_patched_alike) = (Record::of(prior), are_same(&["patch", "exclude"]));
         if !record.is_write_only() {
             return Ok(is_patched_alike);
         }
-        let has_nothing_to_write = flag(prior, "complete") && record.due.is_none() && !View(engine).has_drift(prior)?;
+        let has_nothing_to_write =
+            is_set(prior, "complete") && record.due.is_none() && !View(engine).has_drift(prior)?;
         Ok(is_patched_alike
             && has_nothing_to_write
             && are_same(&["field_manager", "ignore_fields", "sensitive_fields"]))
@@ -221,7 +222,7 @@ impl Request<'_> {
             let renderings = self.renderings(&session, helm, (&files, &crd_files), record, revision);
             let rendered = Renderings { is_plan: false, ..renderings }.all(None).await?;
             let states = rendered.map(|rendered| rendered.states).unwrap_or_default();
-            let manifests = |chart| secrets::manifests(engine, chart, text(config, "namespace"));
+            let manifests = |chart| secrets::manifests(engine, chart, text_of(config, "namespace"));
             let all = states.iter().map(manifests).collect::<Result<Vec<_>>>()?;
             let Some((first, others)) = all.split_first() else { return Ok(false) };
             let recorded = manifests(prior)?;
@@ -233,10 +234,10 @@ impl Request<'_> {
     /// What to ask the repository for. A version that was resolved once stays, even if the chart moves to a mirror.
     fn version(&self) -> Option<&str> {
         let Request { earlier: prior, config, .. } = *self;
-        let is_same_chart = text(prior, "chart").rsplit('/').next() == text(config, "chart").rsplit('/').next();
-        let is_resolved = is_same_chart && ["", text(prior, "version")].contains(&text(config, "version"));
+        let is_same_chart = text_of(prior, "chart").rsplit('/').next() == text_of(config, "chart").rsplit('/').next();
+        let is_resolved = is_same_chart && ["", text_of(prior, "version")].contains(&text_of(config, "version"));
         // A registry knows a chart by its tag, which need not be spelled as the chart's own version.
-        let is_exact = is_exact_version(text(config, "version"));
+        let is_exact = is_exact_version(text_of(config, "version"));
         prior.get("chart_version").as_text().filter(|_| is_resolved && !is_exact).or(config.get("version").as_text())
     }
 
@@ -300,7 +301,7 @@ impl Request<'_> {
             // With no digest, the release was taken over from Helm, and has stayed on that version of a remote chart.
             && stored.files.as_ref().map_or_else(|| self.has_source_of(earlier), |files| Some(files) == record.files.as_ref())
             && self.renders_values_like(earlier)
-            && !self.engine.sources.get(text(earlier, "yaml")).is_ok_and(|source| source.is_patched);
+            && !self.engine.sources.get(text_of(earlier, "yaml")).is_ok_and(|source| source.is_patched);
         let mut rendering = is_same.then(|| Value::object(RENDERED.map(|name| (name, earlier.get(name).clone()))))?;
         rendering.set("revision", revisions::next(self.prior));
         let Record { origins, notes, notes_origins, named_at_random, helm_version, .. } = stored;
@@ -315,13 +316,14 @@ impl Request<'_> {
     fn renders_values_like(&self, state: &Value) -> bool {
         let integers = |chart| Values::of(chart).ok().map(|values| values.large_integers());
         let others = write_only::ARGUMENTS.map(|(_, revision)| revision).into_iter().chain([postrender::NAME]);
-        flag(state, "skip_crds") == flag(self.config, "skip_crds")
+        is_set(state, "skip_crds") == is_set(self.config, "skip_crds")
             && integers(state) == integers(self.config)
             && others.into_iter().all(|name| state.get(name) == self.config.get(name))
     }
 
     fn has_source_of(&self, state: &Value) -> bool {
-        ["chart", "repository"].iter().all(|name| text(state, name) == text(self.config, name))
-            && ["", text(state, "version"), text(state, "chart_version")].contains(&text(self.config, "version"))
+        ["chart", "repository"].iter().all(|name| text_of(state, name) == text_of(self.config, name))
+            && ["", text_of(state, "version"), text_of(state, "chart_version")]
+                .contains(&text_of(self.config, "version"))
     }
 }

@@ -8,7 +8,7 @@ use tfplugin::{Diagnostic, Result, Value};
 use super::crd_files::{CrdFiles, is_crd_file};
 use super::files::Files;
 use super::helm::{self, Helm, unwritable};
-use super::schema::{flag, text};
+use super::schema::{is_set, text_of};
 use super::values::Values;
 use super::{additions, postrender, write_only};
 use crate::Json;
@@ -50,7 +50,7 @@ impl Rendering {
 impl Renderer<'_> {
     /// What is to be applied.
     pub async fn render(&self, files: Files, values: &Values) -> Result<Rendering> {
-        let mut rendering = self.template(files, values, !flag(self.config, "skip_crds")).await?;
+        let mut rendering = self.template(files, values, !is_set(self.config, "skip_crds")).await?;
         rendering.yaml = postrender::apply(self.config, rendering.yaml).await?;
         if write_only::is_used(self.config) {
             rendering.yaml = write_only::patched(self.sources, self.config, &rendering.yaml)?;
@@ -62,7 +62,7 @@ impl Renderer<'_> {
     pub async fn template(&self, mut files: Files, values: &Values, has_crds: bool) -> Result<Rendering> {
         let directory = tempfile::tempdir_in(self.helm.path("")).map_err(unwritable)?;
         let (chart, output) = (directory.path().join("chart"), directory.path().join("output"));
-        let has_all_notes = flag(self.config, "render_subchart_notes");
+        let has_all_notes = is_set(self.config, "render_subchart_notes");
         if has_all_notes {
             additions::add_own_facts(&mut files, false);
         }
@@ -80,8 +80,8 @@ impl Renderer<'_> {
         // What Helm prints it first holds against the cluster, which may not have the kinds yet, or has the objects.
         command.arg("--output-dir").arg(&output);
         command
-            .arg(format!("--namespace={}", text(self.config, "namespace")))
-            .args(["--", text(self.config, "name")])
+            .arg(format!("--namespace={}", text_of(self.config, "namespace")))
+            .args(["--", text_of(self.config, "name")])
             .arg(&chart);
         let run = self.helm.run(&mut command, values.document().as_bytes(), FAILED).await;
         run.map_err(|error| Diagnostic { detail: error.detail.replace(self.relay.url(), ""), ..error })?;
@@ -102,7 +102,7 @@ impl Renderer<'_> {
         }
         let (mut yaml, mut kinds) = self.crd_files.chosen(&written)?;
         let mut unapplied_crds = String::new();
-        if let Some(kept) = self.kept_crds.clone().filter(|_| has_crds || flag(self.config, "skip_crds")) {
+        if let Some(kept) = self.kept_crds.clone().filter(|_| has_crds || is_set(self.config, "skip_crds")) {
             (unapplied_crds, kinds) = (std::mem::replace(&mut yaml, kept), Vec::new());
         }
         for (_, bytes) in written.0.iter().filter(|(name, _)| !is_crd_file(name)) {

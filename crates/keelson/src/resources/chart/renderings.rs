@@ -14,7 +14,7 @@ use super::origins::{self, Evidence, Lines};
 use super::record::{Record, values_digest};
 use super::redaction::{printable_notes, quoting_no_values};
 use super::render::{Renderer, Rendering};
-use super::schema::{flag, text};
+use super::schema::{is_set, text_of};
 use super::values::{self, Values};
 use super::{other_providers, own_text, pending, postrender, secrets, volatile};
 use crate::decision::Phase;
@@ -78,7 +78,7 @@ impl Renderings<'_> {
         let Renderings { engine, session, helm, files, crd_files, prior, earlier, config, revision, .. } = *self;
         if self.may_wait()
             && (prior.is_null() && pending::awaits_anything(session, files)
-                || prior.is_null() && flag(earlier, "complete") && pending::looks_up_what_is_remade(files)
+                || prior.is_null() && is_set(earlier, "complete") && pending::looks_up_what_is_remade(files)
                 || pending::awaits_kinds(session, files).await)
         {
             return Ok(None);
@@ -110,7 +110,7 @@ impl Renderings<'_> {
         if !self.keeps_crds() {
             return Ok(None);
         }
-        let stored = self.engine.sources.get(text(self.prior, "yaml"))?.only_crds();
+        let stored = self.engine.sources.get(text_of(self.prior, "yaml"))?.only_crds();
         Ok(Some(stored.manifests().map(|manifest| crd_files::document(&manifest.whole())).collect()))
     }
 
@@ -166,7 +166,7 @@ impl Renderings<'_> {
     }
 
     fn kinds_on_offer(&self) -> Vec<ApiResource> {
-        if flag(self.config, "skip_crds") || self.keeps_crds() { Vec::new() } else { self.crd_files.kinds() }
+        if is_set(self.config, "skip_crds") || self.keeps_crds() { Vec::new() } else { self.crd_files.kinds() }
     }
 
     /// An install reuses the `stored` rendering. `None` if the plan cannot know them.
@@ -216,7 +216,8 @@ impl Renderings<'_> {
 
     async fn render(&self, renderer: &Renderer<'_>, stored: Option<Value>) -> Result<Option<(Rendered, Evidence)>> {
         let Renderings { engine, session, files, earlier, config, .. } = *self;
-        let (relay, namespace, values) = (renderer.relay, text(config, "namespace"), &Values::with_write_only(config)?);
+        let (relay, namespace, values) =
+            (renderer.relay, text_of(config, "namespace"), &Values::with_write_only(config)?);
         let is_write_only = self.record.is_write_only();
         let copies = match is_write_only {
             true => volatile::copies(files, &origins::with_other_write_only(config)?),
@@ -342,7 +343,7 @@ impl Renderings<'_> {
             public,
             without_secrets,
             otherwise: if is_in_doubt { Origin::MaybeSensitive } else { Origin::User },
-            earlier: origins::rendered(prior, &*engine.sources.get(text(prior, "yaml"))?).origins,
+            earlier: origins::rendered(prior, &*engine.sources.get(text_of(prior, "yaml"))?).origins,
         })
     }
 

@@ -17,7 +17,7 @@ use super::plan::ChartPlan;
 use super::record::Record;
 use super::redaction::hide_inputs;
 use super::release::{Release, Request};
-use super::schema::{flag, text};
+use super::schema::{is_set, text_of};
 use super::source::Source;
 use super::values::Values;
 use super::view::{View, show_record};
@@ -256,7 +256,7 @@ impl Resource for ChartResource {
         // Version 0.1.0 had the notes only in their attribute.
         let record = Record::of(state);
         if record.notes.is_none() && !state.get("yaml").is_null() {
-            Record { notes: Some(text(state, "notes").to_owned()), ..record }.store(state);
+            Record { notes: Some(text_of(state, "notes").to_owned()), ..record }.store(state);
         }
         self.compress(state);
         // The refresh reports a state that cannot be read.
@@ -285,11 +285,10 @@ impl Resource for ChartResource {
         current.value = self.view().for_engine(current.value, None)?;
         let Some(mut read) = self.refresh(call, current).await? else { return Ok(None) };
         if self.view().is_uninstalled(&read.value)? {
-            let namespace =
-                json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": text(&read.value, "namespace")}});
+            let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": text_of(&read.value, "namespace")}});
             if let Ok(session) = Session::open(&self.engine.context, call)
                 && matches!(session.find(&Address::of(&namespace)).await, Ok(None))
-                && flag(&read.value, "complete")
+                && is_set(&read.value, "complete")
             {
                 // An apply would not know of it.
                 release_name(&read.value).and_then(|id| self.stored().remove(&id));
@@ -308,7 +307,7 @@ impl Resource for ChartResource {
         let config = self.with_defaults(config);
         self.begin(call, &[&prior.value, &config]);
         // An unknown name is taken to stay. If it does not, Terraform stops the apply before anything is deleted.
-        let is_changed = |name: &&str| config.get(name).as_str().is_some_and(|new| new != text(&prior.value, name));
+        let is_changed = |name: &&str| config.get(name).as_str().is_some_and(|new| new != text_of(&prior.value, name));
         let requires_replace: Vec<Path> = IDENTITY.into_iter().filter(is_changed).map(Path::attribute).collect();
         if !prior.value.is_null() && !requires_replace.is_empty() {
             return Ok(Plan { planned: Instance { value: config, private: prior.private }, requires_replace });

@@ -7,11 +7,11 @@ use crate::catalog::checks;
 use crate::resources::bundle::{hooks, with_shared_arguments};
 
 /// An argument, or the empty string.
-pub fn text<'a>(chart: &'a Value, name: &str) -> &'a str {
+pub fn text_of<'a>(chart: &'a Value, name: &str) -> &'a str {
     chart.get(name).as_str().unwrap_or_default()
 }
 
-pub fn flag(chart: &Value, name: &str) -> bool {
+pub fn is_set(chart: &Value, name: &str) -> bool {
     chart.get(name).as_bool() == Some(true)
 }
 

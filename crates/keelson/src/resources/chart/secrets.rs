@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tfplugin::{Call, Diagnostic, Result, Value};
 
-use super::schema::text;
+use super::schema::text_of;
 use super::view::View;
 use super::write_only::has_digests;
 use crate::Json;
@@ -27,7 +27,7 @@ pub fn manifests(engine: &Engine, chart: &Value, namespace: &str) -> Result<Vec<
         key.namespace.get_or_insert_with(|| namespace.to_owned());
         (key, manifest.clone())
     };
-    Ok(engine.sources.get(text(chart, "yaml"))?.manifests().map(|manifest| keyed(&manifest.whole())).collect())
+    Ok(engine.sources.get(text_of(chart, "yaml"))?.manifests().map(|manifest| keyed(&manifest.whole())).collect())
 }
 
 pub fn of(engine: &Engine, chart: &Value, namespace: &str) -> Result<Vec<(Key, Json)>> {
@@ -70,7 +70,7 @@ pub async fn add_missing(
         };
         for (index, rendering) in renderings.iter_mut().enumerate() {
             let secret = &editions[index.min(1)];
-            let yaml = compressed::expand(text(rendering, "yaml"))?;
+            let yaml = compressed::expand(text_of(rendering, "yaml"))?;
             rendering.set("yaml", format!("{yaml}\n---\n# Source: an install\n{secret}\n"));
         }
     }
@@ -90,7 +90,7 @@ impl Changes {
         occasion: &str,
     ) -> Result<Changes> {
         let documents = engine.sources.documents(desired)?;
-        let (hooks, old) = (View(engine).hooks(desired)?, of(engine, earlier, text(desired, "namespace"))?);
+        let (hooks, old) = (View(engine).hooks(desired)?, of(engine, earlier, text_of(desired, "namespace"))?);
         let objects = documents.values().filter(|_| occasion == "install").map(|it| it.manifest.outline());
         let written = objects.map(|it| (it, false)).chain(hooks.during(occasion).map(|it| (it, true)));
 

@@ -10,7 +10,7 @@ use tokio::process::Command;
 use super::dependencies;
 use super::files::Files;
 use super::helm::{Helm, Login, unwritable};
-use super::schema::{flag, text};
+use super::schema::{is_set, text_of};
 use crate::Json;
 
 pub const ARGUMENTS: [&str; 14] = [
@@ -73,7 +73,7 @@ impl Source {
         pull.args(["pull", "--destination"]).arg(helm.path("pulled"));
         let (reference, version) = match self {
             Source::Local(path) => {
-                if flag(config, "verify") {
+                if is_set(config, "verify") {
                     verify_archive(helm, config, path).await?;
                 }
                 return load_local(config, path);
@@ -105,8 +105,8 @@ impl Source {
         };
         fs::create_dir(helm.path("pulled")).map_err(unwritable)?;
         pull.args(version.map(|version| format!("--version={version}")));
-        pull.args((flag(config, "devel") && version.is_none()).then_some("--devel"));
-        if flag(config, "verify") {
+        pull.args((is_set(config, "devel") && version.is_none()).then_some("--devel"));
+        if is_set(config, "verify") {
             pull.arg("--verify").args(keyring(config));
         }
         helm.run(pull.args(["--", &reference]), &[], FAILED).await?;
@@ -128,7 +128,7 @@ async fn verify_archive(helm: &Helm, config: &Value, path: &str) -> Result<()> {
 
 pub fn load_local(config: &Value, path: &str) -> Result<Files> {
     let mut files = load(Path::new(path), path)?;
-    if flag(config, "dependency_update") && Path::new(path).is_dir() {
+    if is_set(config, "dependency_update") && Path::new(path).is_dir() {
         dependencies::add_local(&mut files, Path::new(path))?;
     }
     Ok(files)
@@ -147,7 +147,7 @@ fn write(helm: &Helm, name: &str, content: &Json) -> Result<()> {
 }
 
 fn add_repository(helm: &Helm, config: &Value, url: &str, commands: &mut [&mut Command]) -> Result<()> {
-    let text = |name| text(config, name);
+    let text = |name| text_of(config, name);
     let entry = json!({
         "name": "repository",
         "url": url,
@@ -170,7 +170,7 @@ fn sign_in(helm: &Helm, config: &Value, reference: &str, pull: &mut Command) -> 
         pull.args(config.get(&format!("repository_{file}_file")).as_text().map(|path| format!("--{file}-file={path}")));
     }
     pull.args((config.get("plain_http").as_bool() == Some(true)).then_some("--plain-http"));
-    let username = text(config, "repository_username");
+    let username = text_of(config, "repository_username");
     let own = config.get("repository_password").as_text().map(|password| Login { url: reference, username, password });
     if own.is_some() || helm.has_login_for(reference) { helm.use_logins(pull, own) } else { Ok(()) }
 }

@@ -7,7 +7,7 @@ use super::files::Files;
 use super::history::{DEPLOYED, Entry, History, format};
 use super::record::{Record, values_digest};
 use super::redaction::printable_notes;
-use super::schema::{check_name, schema, text};
+use super::schema::{check_name, schema, text_of};
 use super::values::{self, Values};
 use super::{origins, own_text, write_only};
 use crate::Json;
@@ -71,7 +71,7 @@ pub fn moved(MoveSource { type_name, state, .. }: MoveSource) -> Result<Instance
 /// Fills in the state of an import or a move.
 pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<Instance> {
     let session = &Session::open(&engine.context, call)?;
-    let id = format!("{}/{}", text(&state, "namespace"), text(&state, "name"));
+    let id = format!("{}/{}", text_of(&state, "namespace"), text_of(&state, "name"));
     let refuse = |why: String| Diagnostic::error(format!("The Helm release {id} cannot be taken over")).detail(why);
     let history = History::read(session, &state, true).await?;
     let history = history.ok_or_else(|| refuse("These credentials may not list Secrets in its namespace.".into()))?;

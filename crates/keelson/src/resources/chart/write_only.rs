@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use tfplugin::{Diagnostic, Instance, Result, Value};
 
 use super::record::Record;
-use super::schema::text;
+use super::schema::text_of;
 use super::values;
 use crate::catalog::{Printable, lifecycle};
 use crate::live::Session;
@@ -40,7 +40,7 @@ pub fn has_digests(manifest: &Json) -> bool {
 
 /// The last check before a rendering is written.
 pub fn refuse_digests(sources: &Sources, chart: &Value) -> Result<()> {
-    match sources.get(text(chart, "yaml"))?.manifests().any(|manifest| has_digests(manifest.outline())) {
+    match sources.get(text_of(chart, "yaml"))?.manifests().any(|manifest| has_digests(manifest.outline())) {
         true => Err(Diagnostic::error("The chart must be rendered again").detail(
             "State has only digests of its write-only values, so nothing was written. Raise set_wo_revision or \
              values_wo_revision.",
@@ -128,7 +128,7 @@ fn edit_overrides(private_state: &mut PrivateState, edit: &mut dyn FnMut(&mut St
 pub fn close(sources: &Sources, instance: &mut Instance) -> Result<()> {
     let record = Record::of(&instance.value);
     if record.is_write_only() {
-        let manifests = sources.get(text(&instance.value, "yaml"))?.patched(&instance.value)?;
+        let manifests = sources.get(text_of(&instance.value, "yaml"))?.patched(&instance.value)?;
         instance.value.set("yaml", rewritten(&manifests, |manifest| scrub(&record.salt, manifest)));
     }
     close_private(&record, &mut instance.private)
@@ -193,12 +193,12 @@ impl Texts {
     /// Puts back each text that is known.
     fn open(mut self, sources: &Sources, state: &mut Value, private: &mut Vec<u8>) -> Result<()> {
         // What the server has changed may be a text that `yaml` has as it is.
-        self.add_rendering(sources, text(state, "yaml"))?;
+        self.add_rendering(sources, text_of(state, "yaml"))?;
         let restore = &mut |text: &mut String| {
             self.known.get(text).inspect(|known| text.clone_from(known));
         };
         if Record::of(state).is_write_only() {
-            let source = sources.get(text(state, "yaml"))?;
+            let source = sources.get(text_of(state, "yaml"))?;
             state.set("yaml", rewritten(source.placed(), |manifest| edit_strings(manifest, restore)));
         }
         if private.is_empty() {

@@ -9,7 +9,7 @@ use tfplugin::schema::Presence;
 use super::schema::{FROM_CHART, OWNER_ID};
 use crate::arguments::FORCES_EDITS;
 use crate::resources::bundle::{HELM_PROVIDER, addresses};
-use crate::resources::chart::schema::{self, flag, text};
+use crate::resources::chart::schema::{self, is_set, text_of};
 use crate::resources::chart::view::show_record;
 use crate::timeouts::{self, LONGEST, PER_STEP};
 
@@ -22,7 +22,7 @@ fn in_hash_order(settings: &Value) -> Value {
         let mut crc = Crc::new();
         ["name", "type", "value"]
             .iter()
-            .for_each(|name| crc.update(format!("{name}:{};", text(setting, name)).as_bytes()));
+            .for_each(|name| crc.update(format!("{name}:{};", text_of(setting, name)).as_bytes()));
         crc.sum().to_string()
     };
     let Value::List(mut items) = settings.clone() else { return settings.clone() };
@@ -35,7 +35,7 @@ fn limits(release: &Value) -> Value {
     let seconds = release.get("timeout").as_int().and_then(|seconds| u64::try_from(seconds).ok());
     let step = seconds.filter(|seconds| *seconds > 0).map_or(LONGEST, Duration::from_secs).min(LONGEST);
     let limit = |operation: &'static str| {
-        let whole = timeouts::parse(text(release.get("timeouts"), operation)).unwrap_or(LONGEST);
+        let whole = timeouts::parse(text_of(release.get("timeouts"), operation)).unwrap_or(LONGEST);
         (operation, format!("{}ms", step.min(whole).as_millis()).into())
     };
     Value::object(["create", "update", "delete"].map(limit).into_iter().chain([(PER_STEP, true.into())]))
@@ -54,7 +54,7 @@ pub fn configuration(major: i64, release: &Value, ignore_fields: Value) -> Value
         chart.set("postrender", release.get("postrender").at(0).clone());
     }
     // An argument that does not count must not keep the rendering in state from being used.
-    if !flag(release, "verify") {
+    if !is_set(release, "verify") {
         chart.set("keyring", Value::Null);
     }
     if release.get("namespace").as_str() == Some("") {

@@ -11,7 +11,7 @@ use crate::object::{as_go_writes, field_path};
 use crate::resources::chart::history::{DEPLOYED, FAILED, History, format};
 use crate::resources::chart::past_secrets;
 use crate::resources::chart::record::{Record, values_digest};
-use crate::resources::chart::schema::text;
+use crate::resources::chart::schema::text_of;
 use crate::resources::chart::values::{self, Values};
 use crate::resources::chart::write_only;
 
@@ -62,9 +62,9 @@ pub async fn read(session: &Session<'_>, chart: &Value) -> Value {
         release = history.release(history.entry(revision)).await.ok().flatten().unwrap_or_default();
     }
     if !release.is_object() {
-        let name = text(chart, "chart").rsplit('/').next();
+        let name = text_of(chart, "chart").rsplit('/').next();
         release = json!({
-            "chart": {"metadata": {"name": name, "version": text(chart, "chart_version"), "appVersion": text(chart, "app_version")}},
+            "chart": {"metadata": {"name": name, "version": text_of(chart, "chart_version"), "appVersion": text_of(chart, "app_version")}},
             "config": Values::of(chart).map(|values| values.merged).unwrap_or_default(),
             "info": {"notes": record.notes},
         });
@@ -78,8 +78,8 @@ pub async fn read(session: &Session<'_>, chart: &Value) -> Value {
     };
     let seconds = |name: &str| info[name].as_str().and_then(|it| it.parse().ok()).map_or(0, Timestamp::as_second);
     let texts = [
-        Some(text(chart, "name")),
-        Some(text(chart, "namespace")),
+        Some(text_of(chart, "name")),
+        Some(text_of(chart, "namespace")),
         about["name"].as_str(),
         about["version"].as_str(),
         about["appVersion"].as_str(),

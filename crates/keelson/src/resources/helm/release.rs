@@ -13,7 +13,7 @@ use crate::live::{Context, Session, StoredObject, StoresObjects};
 use crate::resources::bundle::crds::release_name;
 use crate::resources::chart::history::{DEPLOYED, History, UNINSTALLED, format};
 use crate::resources::chart::record::{Record, values_digest};
-use crate::resources::chart::schema::{flag, text};
+use crate::resources::chart::schema::{is_set, text_of};
 use crate::resources::chart::source::Source;
 use crate::resources::chart::values::{self, Values};
 use crate::resources::chart::{ChartResource, past_secrets, takeover, write_only};
@@ -132,7 +132,7 @@ impl HelmRelease {
     /// Helm builds on the last revision's values under `reuse_values`, and also if it is given none at all.
     async fn reused(&self, call: &Call, prior: &Value, config: &Value) -> Result<Value> {
         let (record, nothing) = (Record::of(prior), values_digest(&Json::Object(Default::default())));
-        if prior.is_null() || flag(config, "reset_values") || record.due.as_deref() == Some("install") {
+        if prior.is_null() || is_set(config, "reset_values") || record.due.as_deref() == Some("install") {
             return Ok(Value::Null);
         }
         let has_none = values::ARGUMENTS.iter().all(|name| config.get(name).is_wholly_known())
@@ -173,7 +173,7 @@ impl HelmRelease {
     async fn starting_point(&self, call: &Call, prior: &Instance, config: &Value) -> Result<Instance> {
         let mut start = self.open(call, prior).await?;
         let may_exist = prior.value.is_null()
-            && flag(config, "upgrade_install")
+            && is_set(config, "upgrade_install")
             && release_name(config).is_some()
             && !self.chart.has_predecessor(config)
             && !self.context.is_unknown();
@@ -231,7 +231,7 @@ impl HelmRelease {
             call.has_errors() && !prior.is_null() && chart::has_same_arguments(self.major, chart, &start);
         let mut release = if is_as_before { prior } else { planned.value };
         chart::copy_results(chart, &mut release);
-        release.set("id", text(chart, "name"));
+        release.set("id", text_of(chart, "name"));
         release.set("status", metadata::status(chart));
         if release.get("version").is_unknown() {
             release.set("version", chart.get("chart_version").clone());
@@ -275,7 +275,7 @@ impl Resource for HelmRelease {
     fn validate(&self, call: &Call, config: &Value) {
         timeouts::validate(call, config.get("timeouts"), &Path::attribute("timeouts"));
         let settings = ["set", "set_sensitive"].into_iter().flat_map(|name| config.get(name).items());
-        if self.major == 2 && settings.into_iter().any(|setting| text(setting, "type") == "literal") {
+        if self.major == 2 && settings.into_iter().any(|setting| text_of(setting, "type") == "literal") {
             call.report(Diagnostic::error("Invalid type").detail("In hashicorp/helm 2, it must be auto or string."));
         }
         self.chart.validate(call, &self.configuration(config));
@@ -350,11 +350,11 @@ impl Resource for HelmRelease {
         if is_unread(&prior.value) {
             // As hashicorp/helm would plan it: by the arguments alone.
             let mut unchanged = stored.clone();
-            if configured_version.as_text().is_none_or(|it| chart::is_same_version(it, text(&stored, "version"))) {
+            if configured_version.as_text().is_none_or(|it| chart::is_same_version(it, text_of(&stored, "version"))) {
                 unchanged.set("version", configured_version.clone());
             }
             unchanged.set("set_wo", chart_config.get("set_wo").clone());
-            if unchanged == chart_config && text(&prior.value, "status") == DEPLOYED {
+            if unchanged == chart_config && text_of(&prior.value, "status") == DEPLOYED {
                 return Ok(Plan { planned: prior, ..Plan::default() });
             } else if self.context.is_unknown() {
                 return Ok(Plan { planned: Instance { value: planned, private: Vec::new() }, ..Plan::default() });
@@ -362,7 +362,7 @@ impl Resource for HelmRelease {
         }
 
         let mut start = self.starting_point(call, &prior, &chart_config).await?;
-        if configured_version.as_str().is_some_and(|it| chart::is_same_version(it, text(&start.value, "version"))) {
+        if configured_version.as_str().is_some_and(|it| chart::is_same_version(it, text_of(&start.value, "version"))) {
             start.value.set("version", configured_version.clone());
         }
         let reused = self.reused(call, &start.value, &chart_config).await?;
@@ -422,7 +422,7 @@ impl Resource for HelmRelease {
                 format!(
                     "{}/{}",
                     identity.get("namespace").as_text().unwrap_or("default"),
-                    text(&identity, "release_name")
+                    text_of(&identity, "release_name")
                 )
             }
         };

@@ -14,7 +14,7 @@ use crate::resources::bundle::hooks;
 use crate::resources::chart::files::Files;
 use crate::resources::chart::helm::{Helm, unwritable};
 use crate::resources::chart::redaction::{hide_inputs, quoting_no_values};
-use crate::resources::chart::schema::{flag, text};
+use crate::resources::chart::schema::{is_set, text_of};
 use crate::resources::chart::source::Source;
 use crate::resources::chart::values::Values;
 use crate::resources::chart::{additions, dependencies};
@@ -88,7 +88,7 @@ impl HelmTemplate {
         let mut command = helm.command();
         command.args(["template", "--values=-", "--disable-openapi-validation"]);
         let mut relay = None;
-        if flag(chart, "validate") {
+        if is_set(chart, "validate") {
             let relay = relay.insert(Session::open(&self.context, call)?.relay().await?);
             command.env("HELM_KUBEAPISERVER", relay.url()).arg("--validate");
         } else {
@@ -98,8 +98,8 @@ impl HelmTemplate {
         }
         let flags =
             [("include_crds", "--include-crds"), ("is_upgrade", "--is-upgrade"), ("disable_webhooks", "--no-hooks")];
-        command.args(flags.iter().filter(|(name, _)| flag(chart, name)).map(|(_, flag)| flag));
-        command.arg(format!("--namespace={}", text(chart, "namespace"))).args(["--", text(chart, "name")]);
+        command.args(flags.iter().filter(|(name, _)| is_set(chart, name)).map(|(_, flag)| flag));
+        command.arg(format!("--namespace={}", text_of(chart, "namespace"))).args(["--", text_of(chart, "name")]);
         let output = helm.run(command.arg(helm.path("chart")), values.document().as_bytes(), FAILED).await;
         let url = relay.as_ref().map_or(FAILED, |relay| relay.url());
         output.map_err(|error| Diagnostic { detail: error.detail.replace(url, ""), ..error })
@@ -111,7 +111,7 @@ impl HelmTemplate {
         hide_inputs(&self.context, call, chart);
         let values = &Values::with_write_only(chart)?;
         let mut files = Source::of(chart).fetch(helm, chart, chart.get("version").as_text()).await?;
-        if flag(chart, "dependency_update") {
+        if is_set(chart, "dependency_update") {
             dependencies::add_remote(helm, &mut files).await?;
         }
         let output = self.run_helm(call, helm, chart, files.clone(), values).await;
@@ -122,7 +122,7 @@ impl HelmTemplate {
         facts.sort_by_key(|(path, _)| path.strip_suffix(additions::OWN_FACTS));
         let facts: Vec<Json> = facts.iter().map(|(_, document)| additions::own_facts(document)).collect();
         all.retain(|(_, document)| {
-            !(flag(chart, "skip_tests") && document.contains("helm.sh/hook") && is_test(document))
+            !(is_set(chart, "skip_tests") && document.contains("helm.sh/hook") && is_test(document))
         });
         let (mut manifest, mut manifests) = (String::new(), BTreeMap::<&str, String>::new());
         for (path, document) in shown(all, config.get("show_only").items())? {
@@ -130,12 +130,12 @@ impl HelmTemplate {
             manifest += &document;
             *manifests.entry(path).or_default() += &document;
         }
-        let charts_with_notes = if flag(chart, "render_subchart_notes") { facts.len() } else { 1 };
+        let charts_with_notes = if is_set(chart, "render_subchart_notes") { facts.len() } else { 1 };
         config.set("notes", additions::joined_notes(facts.iter().take(charts_with_notes).map(|it| &it["notes"])));
         config.set("crds", Vec::from_iter(facts.iter().flat_map(|it| items(&it["crds"])).map(Value::from_json)));
         config.set("manifest", manifest);
         config.set("manifests", Value::object(manifests.into_iter().map(|(path, text)| (path, text.into()))));
-        config.set("id", text(chart, "name"));
+        config.set("id", text_of(chart, "name"));
         Ok(config)
     }
 }

@@ -10,7 +10,7 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use super::super::files::Files;
 use super::super::hooks::{kind_order, weight};
-use super::super::schema::text;
+use super::super::schema::text_of;
 use crate::object::{group_kind, items};
 use crate::resources::bundle::hooks::{EVENTS, events, words};
 use crate::resources::bundle::{Location, PATCHED, Sources, compressed};
@@ -78,13 +78,13 @@ pub fn chart(metadata: &Json, files: &Files) -> Json {
 
 /// The same, where only a state is at hand.
 pub fn chart_in(sources: &Sources, state: &Value) -> Json {
-    let source = sources.get(text(state, "yaml")).ok();
+    let source = sources.get(text_of(state, "yaml")).ok();
     let name = source.iter().flat_map(|source| source.placed()).find_map(|(_, location)| match location {
         Location::Template { name, .. } if !location.is_in_crds() => Some(name.split_once('/')?.0.to_owned()),
         _ => None,
     });
-    let name = name.unwrap_or_else(|| text(state, "chart").rsplit('/').next().unwrap_or_default().to_owned());
-    let (version, app_version) = (text(state, "chart_version"), text(state, "app_version"));
+    let name = name.unwrap_or_else(|| text_of(state, "chart").rsplit('/').next().unwrap_or_default().to_owned());
+    let (version, app_version) = (text_of(state, "chart_version"), text_of(state, "app_version"));
     json!({"metadata": {"apiVersion": "v2", "name": name, "version": version, "appVersion": app_version}})
 }
 
@@ -101,7 +101,7 @@ pub fn files(chart: &Json) -> Files {
 /// The members `manifest` and `hooks`: what is applied, since Helm's rollback does not render. A document that no patch
 /// has changed keeps its text.
 pub fn contents(sources: &Sources, state: &Value) -> Result<(String, Vec<Json>)> {
-    let (source, whole) = (sources.get(text(state, "yaml"))?, compressed::expand(text(state, "yaml"))?);
+    let (source, whole) = (sources.get(text_of(state, "yaml"))?, compressed::expand(text_of(state, "yaml"))?);
     let lines: Vec<&str> = whole.lines().collect();
     let (mut objects, mut hooks, mut is_patched) = (Vec::new(), Vec::new(), source.is_patched);
     let patched = source.patched(state)?;

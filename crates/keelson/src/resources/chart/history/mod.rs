@@ -14,7 +14,7 @@ use cluster::{Collection, ListOptions, ObjectRef};
 use serde_json::json;
 use tfplugin::{Diagnostic, Result, Value};
 
-use super::schema::text;
+use super::schema::text_of;
 use crate::live::{Creation, Edit, Evidence, Found, Session, Verb, failed};
 use crate::object::uid;
 use crate::ownership_record::OwnershipRecord;
@@ -68,8 +68,8 @@ impl<'a> History<'a> {
 
     async fn among(session: &'a Session<'a>, chart: &Value, kind: &str) -> Result<Option<History<'a>>> {
         let Some(table) = catalog::find("v1", kind) else { return Ok(None) };
-        let collection = Collection::new(table.kind.resource(), Some(text(chart, "namespace")));
-        let label_selector = Some(format!("owner=helm,name={}", text(chart, "name")));
+        let collection = Collection::new(table.kind.resource(), Some(text_of(chart, "namespace")));
+        let label_selector = Some(format!("owner=helm,name={}", text_of(chart, "name")));
         let options = ListOptions { label_selector, metadata_only: true, ..ListOptions::default() };
         let records = match session.page(&collection, &options).await? {
             Ok(page) => page.items,

@@ -9,7 +9,7 @@ use tfplugin::{Diagnostic, Instance, Result, Severity, Value};
 
 use super::super::ownership::{self, Owner};
 use super::super::record::{Record, values_digest};
-use super::super::schema::text;
+use super::super::schema::text_of;
 use super::super::{origins, past_secrets, values};
 use super::{DEPLOYED, Entry, FAILED, History, format};
 use crate::Json;
@@ -66,7 +66,7 @@ async fn follow(engine: &Engine, session: &Session<'_>, history: &History<'_>, c
         None => false,
         Some(Some(is_ours)) => is_ours,
         Some(None) => {
-            ownership::of_release(session, text(&state, "id"), &inventory, &documents).await? == Owner::ThisResource
+            ownership::of_release(session, text_of(&state, "id"), &inventory, &documents).await? == Owner::ThisResource
         }
     };
     let Some(last) = releases.last().filter(|_| is_ours) else {
@@ -102,7 +102,7 @@ async fn follow(engine: &Engine, session: &Session<'_>, history: &History<'_>, c
     }
     differs |= documents.values().any(|own| !own.is_from_crds() && !theirs.contains_key(&own.key))
         || last["info"]["status"] != DEPLOYED
-        || last["chart"]["metadata"]["version"] != text(&state, "chart_version")
+        || last["chart"]["metadata"]["version"] != text_of(&state, "chart_version")
         || !record.is_write_only() && values_digest(&format::values(last)) != record.values;
 
     (record.helm_revision, record.helm_seen) = (last["version"].as_i64(), Some(history.last_revision()));

@@ -8,7 +8,7 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use super::super::ownership;
 use super::super::record::Record;
-use super::super::schema::{flag, text};
+use super::super::schema::{is_set, text_of};
 use super::{DEPLOYED, Entry, FAILED, History, UNINSTALLED, format};
 use crate::Json;
 use crate::live::Session;
@@ -45,10 +45,10 @@ fn check_is_as_seen(history: &History<'_>, prior: &Value) -> Result<()> {
 
 fn may_reuse_name(config: &Value, history: &History<'_>) -> bool {
     if !is_helm_release(config) {
-        return flag(config, "adopt");
+        return is_set(config, "adopt");
     }
     let is_out_of_use = history.entries.last().is_some_and(|last| [FAILED, UNINSTALLED].contains(&&*last.status));
-    flag(config, "upgrade_install") || flag(config, "replace") && is_out_of_use
+    is_set(config, "upgrade_install") || is_set(config, "replace") && is_out_of_use
 }
 
 /// The number of the next revision of the release in `prior`.
@@ -100,13 +100,13 @@ impl<'a> Records<'a> {
         } else if is_ours || may_reuse_name(config, &history) {
             records.first_deployed = last.as_ref().and_then(format::first_deployed);
         } else if prior.is_null() {
-            let id = format!("{}/{}", text(config, "namespace"), text(config, "name"));
+            let id = format!("{}/{}", text_of(config, "namespace"), text_of(config, "name"));
             let argument = if is_helm_release(config) { "upgrade_install" } else { "adopt" };
             return Err(Diagnostic::error(format!("The Helm release {id} already exists")).detail(format!(
                 "Nothing is written. Import it, with the id {id:?}, or set {argument} = true to install over it."
             )));
         } else {
-            return Err(ownership::replaced_outside(text(config, "name")));
+            return Err(ownership::replaced_outside(text_of(config, "name")));
         }
         Ok(Records { history: Some(history), is_ours, ..records })
     }
@@ -144,7 +144,7 @@ impl<'a> Records<'a> {
         state.set("revision", revision.number);
         record.helm_failed = revision.is_failed;
         if let Err(cause) = self.write(sources, state, &mut record, revision).await {
-            let id = format!("{}/{}", text(state, "namespace"), text(state, "name"));
+            let id = format!("{}/{}", text_of(state, "namespace"), text_of(state, "name"));
             let cause = [cause.summary.trim_end_matches('.'), &cause.detail].join(". ");
             self.session.call.report(Diagnostic::warning(format!("Helm's record of {id} is not up to date")).detail(
                 format!("{}\n\nThe release works, but the helm command may not see this revision.", cause.trim_end()),
@@ -175,8 +175,8 @@ impl<'a> Records<'a> {
             "notes": like["info"]["notes"].as_str().or(record.notes.as_deref()),
         });
         let release = json!({
-            "name": text(state, "name"),
-            "namespace": text(state, "namespace"),
+            "name": text_of(state, "name"),
+            "namespace": text_of(state, "namespace"),
             "version": number,
             "info": info,
             "chart": chart,
