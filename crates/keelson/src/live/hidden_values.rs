@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use tfplugin::{Call, Diagnostic, Value};
 
-use super::Context;
+use super::{ArgumentNames, Context};
 use crate::decision::Phase;
 
 /// The argument of the provider, and of a manifest, a bundle or a chart.
@@ -24,10 +24,11 @@ impl Context {
     /// Call this if the plan of a resource hides text that `show_values` would print.
     pub fn warn_of_hidden_values(&self, call: &Call) {
         if self.phase(call) != Phase::Apply && !self.has_warned_of_hidden_values.swap(true, Ordering::Relaxed) {
-            call.report(Diagnostic::warning("This plan hides text that may be secret").detail(
+            let elsewhere = if ArgumentNames::of(call).are_in_provider_block { "" } else { " or on the resource" };
+            call.report(Diagnostic::warning("This plan hides text that may be secret").detail(format!(
                 "A provider cannot see which values are marked sensitive. If your inputs hold no secret, set \
-                 show_values = true in the provider block or on the resource, and plan again.",
-            ));
+                 show_values = true in the provider block{elsewhere}, and plan again.",
+            )));
         }
     }
 }

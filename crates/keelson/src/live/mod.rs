@@ -2,6 +2,7 @@
 //! here holds for every family.
 
 pub mod apply;
+mod argument_names;
 mod batch;
 mod cluster_lookup;
 mod context;
@@ -32,6 +33,7 @@ mod session;
 mod survey;
 mod wait;
 
+pub use argument_names::ArgumentNames;
 pub use context::{Connection, Context, HelmSettings, StandInSettings};
 pub use create::{Created, Creation, Verb};
 pub use delete::{DeleteRequest, Deleted, Deleting, Evidence};

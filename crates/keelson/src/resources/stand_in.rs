@@ -4,6 +4,11 @@
 use tfplugin::schema::{Attribute, Block, Presence};
 use tfplugin::{Call, Diagnostic, Path, Type, Value};
 
+use crate::live::ArgumentNames;
+
+/// What the two have in common.
+pub const NAMES: ArgumentNames = ArgumentNames { are_in_provider_block: true, ..ArgumentNames::OWN };
+
 /// The arguments that have a default, and that default.
 pub type Defaults = Vec<(&'static str, Value)>;
 
@@ -81,17 +86,9 @@ pub fn with_default_in_each(list: &Value, name: &str, default: &str) -> Value {
 
 /// Has the call's messages name arguments as this resource has them. They point at no attribute, since ours have other
 /// names, and the CLI would print an expression that may hold a secret.
-pub fn rename_arguments(call: &Call, names: &'static [(&'static str, &'static str)]) {
-    const IN_PROVIDER_BLOCK: [(&str, &str); 3] = [
-        ("add this to the resource:\n\n  ignore_fields", "add this to the provider block:\n\n  ignore_fields"),
-        ("add this to the resource:\n\n  computed_fields", "add this to the provider block:\n\n  ignore_fields"),
-        ("in the provider block or on the resource", "in the provider block"),
-    ];
-    call.filter(move |diagnostic| {
-        let renamed = |text: String| IN_PROVIDER_BLOCK.iter().chain(names).fold(text, |it, (a, b)| it.replace(a, b));
-        let Diagnostic { severity, summary, detail, .. } = diagnostic;
-        Diagnostic { severity, summary: renamed(summary), detail: renamed(detail), path: Path::default() }
-    });
+pub fn name_arguments(call: &Call, names: ArgumentNames) {
+    names.give(call);
+    call.filter(|diagnostic| Diagnostic { path: Path::default(), ..diagnostic });
 }
 
 #[cfg(test)]

@@ -110,3 +110,13 @@ fn the_provider_block_has_what_a_module_cannot_be_given() {
     stack.file("provider.tf", provider("experiments = { manifest = true }")).plan_fails().assert_says("Remove it");
     assert_eq!(stack.attributes(RELEASE)["revision"], 1);
 }
+
+#[test]
+fn advice_names_the_arguments_that_the_major_version_has() {
+    let advice = ["set Helm's label and annotations", "set take_ownership = true"];
+    for ((_, package), advice) in MAJORS.into_iter().zip(advice) {
+        let (stack, _) = stack(&release(""));
+        stack.kubectl(&["create", "configmap", "quay"]);
+        stack.stand_in(HELM, package).apply_fails().assert_says(advice).assert_does_not_say("adopt = true");
+    }
+}

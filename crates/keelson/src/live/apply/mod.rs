@@ -16,7 +16,7 @@ use super::{Created, Creation, Found, Session, Verb, Wait};
 use crate::Json;
 use crate::catalog::lifecycle;
 use crate::catalog::readiness::{self, Baseline};
-use crate::live::ObjectError;
+use crate::live::{ArgumentNames, ObjectError};
 use crate::manifest::view::{Additions, View};
 use crate::manifest::{PrivateState, content, empty_values, other_managers, write_only};
 use crate::object::salted::Salted;
@@ -116,7 +116,9 @@ impl<'a> Objects<'a> {
         if fields.iter().any(|field| field.reason.is_none()) && view.shown(&requested, live) == requested {
             fields.retain(|field| field.reason.is_some());
         }
-        let warnings = [changed::left_alone(object, &fields), changed::taken_back(object, &fields, argument)];
+        let names = ArgumentNames::of(self.session.call);
+        let warnings =
+            [changed::left_alone(object, &fields, names), changed::taken_back(object, &fields, argument, names)];
         warnings.into_iter().flatten().for_each(|warning| self.session.call.report(warning));
         for path in fields.iter().filter(|field| field.reason.is_none()).map(|field| &field.configured_path) {
             private_state
@@ -188,9 +190,8 @@ impl<'a> Objects<'a> {
         let PrivateState { changes, whole_changes, .. } = learned;
         let object = object.collection().object(reply["metadata"]["name"].as_str().unwrap_or(&object.name));
         self.session.report_overrides(&object, &changes.since(&earlier.changes));
-        if let Some(warning) =
-            changed::left_alone(&object, &other_managers::find(self.view(&earlier), requested, requested, &reply))
-        {
+        let fields = other_managers::find(self.view(&earlier), requested, requested, &reply);
+        if let Some(warning) = changed::left_alone(&object, &fields, ArgumentNames::of(self.session.call)) {
             self.session.call.report(warning);
         }
         self.hide(&reply, &earlier);

@@ -9,9 +9,9 @@ use crate::Json;
 use crate::catalog::readiness::Baseline;
 use crate::catalog::unions::Excluded;
 use crate::catalog::{lifecycle, recreate};
-use crate::live::ObjectError;
 use crate::live::find::Schemas;
 use crate::live::messages::excluded_fields;
+use crate::live::{ArgumentNames, ObjectError};
 use crate::live::{Edit, Failure, Recreate, Session};
 use crate::manifest::edit::{Conflict, Difference};
 use crate::manifest::view::View;
@@ -210,7 +210,7 @@ impl Attempt<'_> {
     fn check_conflicts(&self) -> Result<()> {
         match self.difference.conflicts.is_empty() || self.view.manager.force || self.view.manager.forces_edits {
             true => Ok(()),
-            false => Err(contested(self.object, &self.difference.conflicts)),
+            false => Err(contested(self.object, &self.difference.conflicts, ArgumentNames::of(self.session.call))),
         }
     }
 
@@ -278,12 +278,13 @@ impl Attempt<'_> {
     }
 }
 
-fn contested(object: &ObjectRef, conflicts: &[Conflict]) -> Diagnostic {
+fn contested(object: &ObjectRef, conflicts: &[Conflict], names: ArgumentNames) -> Diagnostic {
     let lines: Vec<String> =
         conflicts.iter().map(|it| format!("{} is managed by {:?}", it.field, it.manager)).collect();
     Diagnostic::error(format!("Another field manager owns fields of {object}")).detail(format!(
         "Nothing was changed.\n\n  {}\n\nTo leave a field to that manager, undo this edit of it or remove it from the \
-         configuration. To take it over, set force_conflicts = true in a field_manager block.",
-        lines.join("\n  ")
+         configuration. To take it over, set {}.",
+        lines.join("\n  "),
+        names.force_conflicts
     ))
 }

@@ -25,7 +25,7 @@ use crate::catalog::lifecycle::{self, Stage};
 use crate::catalog::readiness::Verdict;
 use crate::decision::{Action, Policy, Refusal};
 use crate::live::apply::{DesiredObject, Objects, Written};
-use crate::live::{Deleted, Evidence, Found, ObjectError, refused};
+use crate::live::{ArgumentNames, Deleted, Evidence, Found, ObjectError, refused};
 use crate::manifest::PrivateState;
 use crate::object::field_path::Pattern;
 use crate::object::key::Key;
@@ -108,7 +108,11 @@ impl<'a> Apply<'a> {
                 Look::Taken(line) => taken.push(line),
             }
         }
-        if taken.is_empty() { Ok(tasks) } else { Err(failures::already_exist(&listed(taken))) }
+        if taken.is_empty() {
+            Ok(tasks)
+        } else {
+            Err(failures::already_exist(&listed(taken), ArgumentNames::of(self.objects.session.call)))
+        }
     }
 
     /// Files each object under its document's key, so that one whose key alone has changed is not pruned.

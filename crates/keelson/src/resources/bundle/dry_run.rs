@@ -16,7 +16,7 @@ use crate::Json;
 use crate::catalog::lifecycle::{self, Stage};
 use crate::decision::{Action, Policy};
 use crate::live::apply::{DesiredObject, Objects};
-use crate::live::{Context, DryRun, Intent, Refusal, Session};
+use crate::live::{ArgumentNames, Context, DryRun, Intent, Refusal, Session};
 use crate::manifest::{PrivateState, content};
 use crate::object::field_path::Pattern;
 use crate::object::{Address, members, secret};
@@ -89,7 +89,11 @@ impl Settings<'_> {
                 .or_default()
                 .push((document, refusal));
         }
-        groups.into_values().filter_map(summed_up).for_each(|diagnostic| session.call.report(diagnostic));
+        let names = ArgumentNames::of(session.call);
+        groups
+            .into_values()
+            .filter_map(|group| summed_up(group, names))
+            .for_each(|diagnostic| session.call.report(diagnostic));
     }
 
     async fn one<'d>(self, session: &Session<'_>, step: Step<'d>) -> Option<Failed<'d>> {
@@ -148,12 +152,12 @@ impl Settings<'_> {
 }
 
 /// One diagnostic for refusals that end in the same note.
-fn summed_up(mut group: Vec<(&Document, Refusal)>) -> Option<Diagnostic> {
+fn summed_up(mut group: Vec<(&Document, Refusal)>, names: ArgumentNames) -> Option<Diagnostic> {
     let (document, first) = group.first()?;
     let (first, count) = (first.clone(), group.len());
     let message = |refusal: &Refusal| Diagnostic::from(refusal.failure.clone());
     let failure = if first.rejection == Rejection::NameTaken {
-        failures::already_exist(&listed(group.iter().map(|(_, refusal)| message(refusal).summary)))
+        failures::already_exist(&listed(group.iter().map(|(_, refusal)| message(refusal).summary)), names)
     } else if count == 1 {
         first.failure.clone().note(&document.whereabouts())
     } else {

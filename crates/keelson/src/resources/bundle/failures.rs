@@ -8,7 +8,7 @@ use tfplugin::Diagnostic;
 
 use super::documents::Document;
 use crate::decision::Refusal;
-use crate::live::{Found, ObjectError};
+use crate::live::{ArgumentNames, Found, ObjectError};
 
 const MOST_SHOWN_APART: usize = 3;
 
@@ -42,10 +42,10 @@ pub fn taken(document: &Document, found: Option<&Found>, refusal: &Refusal) -> S
     format!("{object}, {}{why}", document.location)
 }
 
-pub fn already_exist(lines: &str) -> ObjectError {
+pub fn already_exist(lines: &str, ArgumentNames { adopt, .. }: ArgumentNames) -> ObjectError {
     let message = Diagnostic::error("Objects of this resource already exist").detail(format!(
         "Nothing was written. These are not in this resource's state, so someone else may own them:\n\n{lines}\n\n\
-         To manage them here, and delete them with this resource, set adopt = true. A resource that is replaced under \
+         To manage them here, and delete them with this resource, set {adopt}. A resource that is replaced under \
          create_before_destroy needs that too, to take over its own objects."
     ));
     ObjectError::rejected(Rejection::NameTaken, message)

@@ -7,7 +7,7 @@ use crate::Json;
 use crate::catalog::{lifecycle, readiness};
 use crate::live::apply::{DesiredObject, KIND_TIMEOUT, Objects, Written};
 use crate::live::messages::not_deleted;
-use crate::live::{Deleted, DryRun, Evidence, Found, Intent, Refusal, Session, Wait};
+use crate::live::{ArgumentNames, Deleted, DryRun, Evidence, Found, Intent, Refusal, Session, Wait};
 use crate::manifest::PrivateState;
 use crate::object::key::Key;
 use crate::object::{Address, group_kind, put, uid};
@@ -165,8 +165,9 @@ impl Runner<'_> {
                 && !self.adopt
                 && !self.own.iter().any(|own| Some(&**own) == uid(&earlier.live))
             {
+                let adopt = ArgumentNames::of(session.call).adopt;
                 return Err(Diagnostic::error(format!("{} already exists", earlier.object))
-                    .detail("It is no hook, so someone else may own it. To replace it, set adopt = true."));
+                    .detail(format!("It is no hook, so someone else may own it. To replace it, set {adopt}.")));
             }
             let owned = self.owned_data(earlier).await?;
             if let Some(owned) = owned.as_ref().filter(|_| matches!(group_kind(hook), ("batch", "Job") | ("", "Pod"))) {

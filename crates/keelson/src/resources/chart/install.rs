@@ -14,8 +14,8 @@ use super::ownership::{self, Owner};
 use super::schema::{is_set, text_of};
 use super::view::View;
 use crate::catalog::lifecycle::NAMESPACE;
-use crate::live::ObjectError;
 use crate::live::apply::DesiredObject;
+use crate::live::{ArgumentNames, ObjectError};
 use crate::object::Address;
 use crate::object::key::Key;
 use crate::resources::bundle::helm_options::HelmOptions;
@@ -167,7 +167,9 @@ impl Install {
             return Ok(());
         }
         match ownership::of_release(apply.objects.session, apply.id, inventory, apply.documents).await? {
-            Owner::SomeoneElse => Err(ownership::replaced_outside(&self.name)),
+            Owner::SomeoneElse => {
+                Err(ownership::replaced_outside(&self.name, ArgumentNames::of(apply.objects.session.call)))
+            }
             Owner::ThisResource | Owner::Nobody => Ok(()),
         }
     }

@@ -7,7 +7,7 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use super::schema::text_of;
 use crate::catalog::lifecycle;
-use crate::live::Session;
+use crate::live::{ArgumentNames, Session};
 use crate::resources::bundle::inventory::is_kept;
 use crate::resources::bundle::{Document, Documents, Inventory};
 
@@ -68,11 +68,11 @@ pub fn delete_hooks_skipped(chart: &Value, owner: Owner) -> Diagnostic {
     })
 }
 
-pub fn replaced_outside(name: &str) -> Diagnostic {
-    Diagnostic::error(format!("The release {name} was replaced outside Terraform")).detail(
+pub fn replaced_outside(name: &str, ArgumentNames { adopt, .. }: ArgumentNames) -> Diagnostic {
+    Diagnostic::error(format!("The release {name} was replaced outside Terraform")).detail(format!(
         "It is not the one that this resource installed or imported, so no hook ran and nothing was written.\n\n\
-         To take them over, set adopt = true. To leave them alone, take the resource out of state.",
-    )
+         To take them over, set {adopt}. To leave them alone, take the resource out of state.",
+    ))
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use tfplugin::{Call, Change, Diagnostic, ImportTarget, Instance, Path, Plan, Pla
 
 use super::schema::{self, FROM_CHART, OWNER_ID};
 use super::{chart, metadata};
-use crate::live::{Context, Session, StoredObject, StoresObjects};
+use crate::live::{ArgumentNames, Context, Session, StoredObject, StoresObjects};
 use crate::resources::bundle::crds::release_name;
 use crate::resources::chart::history::{DEPLOYED, History, UNINSTALLED, format};
 use crate::resources::chart::record::{Record, values_digest};
@@ -21,8 +21,9 @@ use crate::resources::stand_in::{self, Defaults};
 use crate::{Json, timeouts};
 
 const IDENTITY: [&str; 2] = ["namespace", "name"];
-const NAMES_IN_2: &[(&str, &str)] = &[("adopt = true", "Helm's label and annotations on each object")];
-const NAMES_IN_3: &[(&str, &str)] = &[("adopt = true", "take_ownership = true")];
+const NAMES_IN_2: ArgumentNames =
+    ArgumentNames { adopt: "Helm's label and annotations on each object", ..stand_in::NAMES };
+const NAMES_IN_3: ArgumentNames = ArgumentNames { adopt: "take_ownership = true", ..stand_in::NAMES };
 
 pub struct HelmRelease {
     major: i64,
@@ -64,7 +65,7 @@ impl HelmRelease {
     }
 
     fn begin(&self, call: &Call) {
-        stand_in::rename_arguments(call, if self.major == 2 { NAMES_IN_2 } else { NAMES_IN_3 });
+        stand_in::name_arguments(call, if self.major == 2 { NAMES_IN_2 } else { NAMES_IN_3 });
     }
 
     fn planned(&self) -> MutexGuard<'_, BTreeMap<String, Change>> {

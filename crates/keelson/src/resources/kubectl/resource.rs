@@ -19,7 +19,9 @@ use crate::arguments::manager;
 use crate::catalog::readiness::Verdict;
 use crate::decision::Phase;
 use crate::live::apply::Objects;
-use crate::live::{Context, DeleteSettings, FieldValidation, Found, Session, StoredObject, StoresObjects, Wait};
+use crate::live::{
+    ArgumentNames, Context, DeleteSettings, FieldValidation, Found, Session, StoredObject, StoresObjects, Wait,
+};
 use crate::manifest::{PrivateState, content};
 use crate::object::key::Key;
 use crate::object::{Address, uid};
@@ -29,12 +31,8 @@ use crate::resources::stand_in;
 use crate::timeouts::{Deadline, minutes};
 use crate::{Json, yaml};
 
-const ARGUMENT_NAMES: &[(&str, &str)] = &[
-    ("force_conflicts = true in a field_manager block", "force_conflicts = true"),
-    ("Invalid manifest", "Invalid yaml_body"),
-    ("a manifest's computed_fields or in the ignore_fields of a bundle or a chart", "ignore_fields"),
-    ("takes them out of manifest, and leaves", "leaves"),
-];
+const ARGUMENT_NAMES: ArgumentNames =
+    ArgumentNames { force_conflicts: "force_conflicts = true", manifest: "yaml_body", ..stand_in::NAMES };
 const FIRST_PAUSE: Duration = Duration::from_secs(3);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
@@ -81,7 +79,7 @@ impl KubectlManifest {
     }
 
     fn begin(&self, call: &Call) {
-        stand_in::rename_arguments(call, ARGUMENT_NAMES);
+        stand_in::name_arguments(call, ARGUMENT_NAMES);
         // Whatever `validate_schema` says, alekc/kubectl lets the server drop a field that the kind lacks.
         FieldValidation::of(call).make_lenient();
     }

@@ -14,6 +14,7 @@ use crate::catalog::lifecycle::STATEFUL_SET;
 use crate::catalog::unions::{self, Excluded};
 use crate::catalog::{self, lifecycle};
 use crate::decision::{Action, Desired, Phase, Policy};
+use crate::live::ArgumentNames;
 use crate::live::apply::{self, Objects};
 use crate::live::messages::{killed_update, records_import, waits_again};
 use crate::live::{
@@ -304,9 +305,10 @@ impl ManifestPlanner<'_> {
                 Diagnostic::warning(format!("{} keeps fields that are not configured", state::address(prior)));
             let detail = format!(
                 "It was imported, and has fields that the configuration lacks: {}. This apply takes them out of \
-                 manifest, and leaves them in the cluster. From then on, a field that is dropped is removed. To \
+                 {}, and leaves them in the cluster. From then on, a field that is dropped is removed. To \
                  remove one now, set it to null.",
-                listed_paths(&paths)
+                listed_paths(&paths),
+                ArgumentNames::of(self.call).manifest
             );
             self.call.report(warning.detail(detail).at(Path::attribute("manifest")));
         }

@@ -5,12 +5,14 @@ use tfplugin::{Call, Diagnostic, Path, Value};
 use crate::arguments::dynamic::{is_unknown, to_json};
 use crate::arguments::{patterns, waits};
 use crate::catalog::checks;
+use crate::live::ArgumentNames;
 use crate::object::{Address, depth, field_path};
 use crate::{Json, yaml};
 
 pub fn resource(call: &Call, config: &Value) {
     if let Err(why) = manifest(&to_json(config.get("manifest"))) {
-        call.report(Diagnostic::error("Invalid manifest").detail(why).at(Path::attribute("manifest")));
+        let argument = ArgumentNames::of(call).manifest;
+        call.report(Diagnostic::error(format!("Invalid {argument}")).detail(why).at(Path::attribute("manifest")));
     }
     write_only(call, config);
     patterns::validate(call, config, patterns::SENSITIVE_FIELDS, "sensitive field");

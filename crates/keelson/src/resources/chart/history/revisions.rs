@@ -11,7 +11,7 @@ use super::super::record::Record;
 use super::super::schema::{is_set, text_of};
 use super::{DEPLOYED, Entry, FAILED, History, UNINSTALLED, format};
 use crate::Json;
-use crate::live::Session;
+use crate::live::{ArgumentNames, Session};
 use crate::resources::bundle::{Sources, TIMEOUT, is_helm_release};
 use crate::timeouts::Deadline;
 
@@ -106,7 +106,7 @@ impl<'a> Records<'a> {
                 "Nothing is written. Import it, with the id {id:?}, or set {argument} = true to install over it."
             )));
         } else {
-            return Err(ownership::replaced_outside(text_of(config, "name")));
+            return Err(ownership::replaced_outside(text_of(config, "name"), ArgumentNames::of(session.call)));
         }
         Ok(Records { history: Some(history), is_ours, ..records })
     }
