@@ -115,3 +115,16 @@ fn a_sensitive_value_that_helm_reuses_stays_hidden() {
     assert!(stack.live("configmap/quay").to_string().contains("marlin"));
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn a_release_with_write_only_values_moves_to_a_chart_with_no_upgrade() {
+    let (stack, _) = stack(&release(WRITE_ONLY));
+    stack.original(HELM, MAJORS[1].1).apply();
+    let chart = release(&WRITE_ONLY.replace("swordfish", "starfish")).replace("helm_release", "kubernetes_chart");
+
+    let run = stack.write(format!("{chart}moved {{\nfrom = {RELEASE}\nto = kubernetes_chart.it\n}}\n")).apply();
+
+    assert_hides(&format!("{}{}", run.text, stack.state()), &["swordfish", "starfish"]);
+    assert_eq!(password(&stack), "c3dvcmRmaXNo");
+    stack.assert_plan_is_empty();
+}
