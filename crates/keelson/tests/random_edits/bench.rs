@@ -27,6 +27,8 @@ pub struct Bench {
     namespaces: [String; 2],
     /// The same for kinds that would affect their neighbours.
     secluded: [String; 2],
+    /// The same for Pods, which a workload beside them would adopt by their labels, and delete.
+    of_pods: [String; 2],
 }
 
 /// What a create of a configuration gives.
@@ -41,12 +43,12 @@ impl Bench {
         let cluster = Cluster::start(Kubernetes::Current);
         let api = cluster.api();
         api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &widget::definition());
-        let [namespaces, secluded] = [(); 2].map(|()| [(); 2].map(|()| cluster.fresh_namespace()));
+        let [namespaces, secluded, of_pods] = [(); 3].map(|()| [(); 2].map(|()| cluster.fresh_namespace()));
         for name in ["first", "second"] {
             let metadata = json!({"name": name});
             api.create("/apis/scheduling.k8s.io/v1/priorityclasses", &json!({"metadata": metadata, "value": 1}));
             api.create("/apis/node.k8s.io/v1/runtimeclasses", &json!({"metadata": metadata, "handler": name}));
-            for namespace in &namespaces {
+            for namespace in namespaces.iter().chain(&of_pods) {
                 api.create(&format!("/api/v1/namespaces/{namespace}/serviceaccounts"), &json!({"metadata": metadata}));
             }
         }
@@ -58,6 +60,7 @@ impl Bench {
             cluster,
             namespaces,
             secluded,
+            of_pods,
         }
     }
 
@@ -70,8 +73,12 @@ impl Bench {
     }
 
     fn subject_in(&self, side: usize, table: &'static Table, family: Family, sketch: &Sketch) -> Subject {
-        let is_secluded = matches!(table.kind.kind, "LimitRange" | "ResourceQuota" | "ServiceAccount");
-        let namespace = if is_secluded { &self.secluded } else { &self.namespaces }[side].clone();
+        let namespaces = match table.kind.kind {
+            "LimitRange" | "ResourceQuota" | "ServiceAccount" => &self.secluded,
+            "Pod" => &self.of_pods,
+            _ => &self.namespaces,
+        };
+        let namespace = namespaces[side].clone();
         let name = match given_name(sketch) {
             Some(name) => name.to_owned(),
             None if table.kind.made_by_cluster => "default".to_owned(),
