@@ -13,7 +13,7 @@ use crate::catalog::lifecycle::{self, Stage};
 use crate::decision::Policy;
 use crate::live::apply::Objects;
 use crate::live::messages::not_deleted;
-use crate::live::{Context, DeleteRequest, Deleted, Deleting, Dependents, Evidence};
+use crate::live::{ArgumentNames, Context, DeleteRequest, Deleted, Deleting, Dependents, Evidence};
 use crate::object::key::Key;
 use crate::object::{Address, uid};
 use crate::ownership::{DEFAULT_MANAGER, Owners, TYPED_MANAGER};
@@ -287,7 +287,8 @@ impl Removal<'_> {
         };
         // A broken webhook may refuse this, and the create that follows may be what repairs it.
         if let Err(failure) = owners::update(session, &found, leave).await {
-            let detail = format!("{}\n\nIf this apply ends early, the next needs adopt = true.", failure.detail);
+            let adopt = ArgumentNames::of(session.call).adopt;
+            let detail = format!("{}\n\nIf this apply ends early, the next needs {adopt}.", failure.detail);
             session.call.report(Diagnostic::warning(failure.summary).detail(detail));
             entry.predecessor_id = Some(self.id.to_owned());
         }

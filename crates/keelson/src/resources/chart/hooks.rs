@@ -186,7 +186,8 @@ impl Runner<'_> {
             false => objects.create(desired).await?,
         };
         if written.private_state.ownership_record.unconfirmed_since.is_some() {
-            return Err(Diagnostic::error(format!("{} may not have run", written.object)));
+            return Err(Diagnostic::error(format!("{} may not have run", written.object))
+                .detail("The API server did not confirm that it has created the hook. Apply again to run it."));
         }
         *made = (!stays).then(|| Found { object: written.object.clone(), live: written.live.clone() });
         objects.until_established(&mut written, self.deadline.for_step()).await?;

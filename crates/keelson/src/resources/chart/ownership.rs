@@ -71,7 +71,7 @@ pub fn delete_hooks_skipped(chart: &Value, owner: Owner) -> Diagnostic {
 pub fn replaced_outside(name: &str, ArgumentNames { adopt, .. }: ArgumentNames) -> Diagnostic {
     Diagnostic::error(format!("The release {name} was replaced outside Terraform")).detail(format!(
         "It is not the one that this resource installed or imported, so no hook ran and nothing was written.\n\n\
-         To take them over, set {adopt}. To leave them alone, take the resource out of state.",
+         To take it over, set {adopt}. To leave it alone, take the resource out of state.",
     ))
 }
 

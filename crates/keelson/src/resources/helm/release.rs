@@ -217,7 +217,10 @@ impl HelmRelease {
             let prior = Instance { value: prior.clone(), private: planned.private.clone() };
             self.plan(&call.part(), PlanRequest { prior, config }).await?;
         }
-        let change = self.planned().remove(&name).ok_or_else(|| Diagnostic::error("The release has no plan"))?;
+        let change = self.planned().remove(&name).ok_or_else(|| {
+            Diagnostic::error(format!("The release {name} could not be planned again"))
+                .detail("Nothing was written. Plan and apply again.")
+        })?;
         let start = change.prior.clone();
         let written = match start.is_null() {
             true => self.chart.create(call, change).await?,
