@@ -225,8 +225,11 @@ fn stand_in_offer(
     }
     // Tools that copy a stack turn each link into a copy of the binary, so a stack gets no more than it may need.
     let needs_no_spares = reach == Reach::Stack && is_complete && selected.is_some();
-    let spread =
-        if needs_no_spares { versions::tops(provider.series()).collect() } else { versions::spread(provider.series()) };
+    let spread = if needs_no_spares {
+        versions::tops(provider.series()).collect()
+    } else {
+        versions::spread(provider.series(), provider.last_patch())
+    };
     // State may need the provider after the configuration has ceased to.
     let is_used = needs.uses_provider || ours.len() + theirs.len() > 0;
     let to_lock = locked.or(selected.clone().filter(|_| is_complete)).filter(|_| is_used);

@@ -52,6 +52,15 @@ impl Provider {
         }
     }
 
+    /// The last patch number that a module might pin. Each costs a link for every minor version and registry, and
+    /// Windows allows a file 1,023 hard links.
+    pub(super) fn last_patch(self) -> u64 {
+        match self {
+            Provider::Kubernetes | Provider::Helm => 4,
+            Provider::GavinbunneyKubectl | Provider::AlekcKubectl => 9,
+        }
+    }
+
     pub(super) fn has_schema_of(self, version: &Version) -> bool {
         self.series().iter().any(|(major, _)| *major == version.major())
     }
@@ -113,6 +122,25 @@ impl Release {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_spare_versions_cover_exact_pins_and_fit_in_hard_links() {
+        use Provider::*;
+        let spares = |provider: Provider| crate::versions::spread(provider.series(), provider.last_patch());
+        for (provider, pin) in [
+            (Kubernetes, "2.0.3"),
+            (Helm, "2.0.3"),
+            (GavinbunneyKubectl, "1.9.4"),
+            (GavinbunneyKubectl, "1.11.3"),
+            (AlekcKubectl, "2.0.4"),
+            (AlekcKubectl, "2.1.3"),
+        ] {
+            assert!(spares(provider).contains(&Version::parse(pin).unwrap()), "{provider} {pin}");
+            let sharing = Provider::ALL.into_iter().filter(|other| other.name() == provider.name());
+            let links = sharing.map(|it| spares(it).len() * crate::address::Address::Of(it).in_full().len());
+            assert!(links.sum::<usize>() < 1000, "{provider}");
+        }
+    }
 
     #[test]
     fn the_path_decides_and_then_the_name() {

@@ -123,9 +123,10 @@ pub fn tops(series: Series<'_>) -> impl Iterator<Item = Version> {
 }
 
 /// For constraints that we cannot see: exact and patch-level pins too.
-pub fn spread(series: Series<'_>) -> Vec<Version> {
+pub fn spread(series: Series<'_>, last_patch: u64) -> Vec<Version> {
     let minors = series.iter().flat_map(|&(major, last)| (0..=last).map(move |minor| (major, minor)));
-    let patches = |(major, minor)| [0, 1, 2, MADE_UP].map(|patch| Version::release([major, minor, patch]));
+    let patches =
+        |(major, minor)| (0..=last_patch).chain([MADE_UP]).map(move |patch| Version::release([major, minor, patch]));
     minors.flat_map(patches).chain(tops(series)).collect()
 }
 

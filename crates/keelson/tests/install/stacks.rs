@@ -282,3 +282,20 @@ fn a_module_that_only_a_test_runs_and_another_local_name_are_heeded() {
 
     init(&stack).assert_says("v2.25.99").assert_does_not_say("Duplicate");
 }
+
+#[test]
+fn a_users_install_serves_the_exact_pins_of_other_stacks() {
+    let pinned = |source: &str, version: &str| {
+        requires(version).replace("hashicorp/kubernetes", source).replace("kubernetes =", "pinned =")
+    };
+    let stack = stack("");
+    keelson(&stack, &["install", "--user", "--helm", "--kubectl"]).succeeded();
+    for (source, version) in [
+        ("alekc/kubectl", "2.0.4"),
+        ("gavinbunney/kubectl", "1.11.3"),
+        ("hashicorp/helm", "2.0.3"),
+        ("hashicorp/kubernetes", "2.0.3"),
+    ] {
+        init(stack.write(pinned(source, version))).assert_says(&format!("{source} v{version}"));
+    }
+}
