@@ -9,6 +9,7 @@ mod cluster_id;
 mod data;
 mod decision;
 pub mod functions;
+mod go_regex;
 mod list;
 mod live;
 pub mod manifest;

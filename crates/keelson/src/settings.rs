@@ -2,7 +2,6 @@
 //!
 //! Configuring reads no file and makes no request, so a plan works before its cluster exists.
 
-mod go_regex;
 mod schema;
 pub mod stand_ins;
 mod validate;

@@ -16,7 +16,9 @@ use serde_json::Value as Json;
 
 pub use self::error::Error;
 use self::limits::Budget;
-pub use self::write::to_string;
+use self::scalar::Dialect;
+pub use self::scalar::float_to_text;
+pub use self::write::{encode, to_string};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {
@@ -50,11 +52,23 @@ pub fn documents_as_written(text: &str) -> Result<Vec<Document>, Error> {
     Ok(documents)
 }
 
-/// The first document, as the helm and kubectl providers read a string. Unlike kubectl, they add no newline to its last
-/// line, so a block scalar that ends there has none.
+/// The first document, as the helm and kubectl providers read a string.
 pub fn first_document(text: &str) -> Result<Option<Json>, Error> {
+    without_added_newline(text, |text| Ok(documents_as_written(text)?.into_iter().next().map(|it| it.object)))
+}
+
+/// As Terraform's `yamldecode`: any value, or `None` unless the text is exactly one document.
+pub fn decode(text: &str) -> Result<Option<Json>, Error> {
+    limits::check_text(text)?;
+    without_added_newline(text, |text| {
+        let mut roots = compose::roots(text, 1, &mut Budget::default(), Dialect::Terraform)?;
+        Ok(roots.pop().filter(|_| roots.is_empty()).map(|(_, root)| root))
+    })
+}
+
+/// Only kubectl adds a newline to the last line. Elsewhere, a block scalar that ends there has none.
+fn without_added_newline(text: &str, first: fn(&str) -> Result<Option<Json>, Error>) -> Result<Option<Json>, Error> {
     const END: char = '\u{FDD1}';
-    let first = |text: &str| Ok(documents_as_written(text)?.into_iter().next().map(|document| document.object));
     fn unmark(json: &mut Json, ending: &str) -> bool {
         match json {
             Json::String(text) => text.strip_suffix(ending).map(str::len).map(|length| text.truncate(length)).is_some(),
@@ -80,7 +94,7 @@ fn read(text: &str, mut take: impl FnMut(Document) -> Result<(), Error>) -> Resu
     for (first_line, section) in sections(text) {
         let roots = match json_roots(section, first_line, &mut budget) {
             Some(roots) => roots,
-            None => compose::roots(section, first_line, &mut budget)?,
+            None => compose::roots(section, first_line, &mut budget, Dialect::Kubectl)?,
         };
         for (line, root) in roots {
             match &root {

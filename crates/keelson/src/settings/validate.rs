@@ -3,6 +3,7 @@
 use regex::Regex;
 use tfplugin::{Diagnostic, Path, Value};
 
+use crate::go_regex;
 use crate::live::DryRunSetting;
 
 const EXEC_VERSIONS: [&str; 2] = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
@@ -52,7 +53,7 @@ pub(super) fn dry_run(config: &Value) -> Option<DryRunSetting> {
 
 pub(super) fn patterns<'a>(config: &'a Value, name: &'a str) -> impl Iterator<Item = tfplugin::Result<Regex>> + 'a {
     config.get(name).items().iter().enumerate().filter_map(move |(index, pattern)| {
-        Some(Regex::new(&super::go_regex::translated(pattern.as_str()?)).map_err(|error| {
+        Some(Regex::new(&go_regex::translated(pattern.as_str()?)).map_err(|error| {
             Diagnostic::error(format!("Invalid regular expression in {name}"))
                 .detail(error.to_string())
                 .at(Path::attribute(name).index(index))

@@ -12,21 +12,35 @@ use serde_json::{Map, Value as Json};
 use super::error::Error;
 use super::limits::{self, Budget, MAPPING_COST, NODE_COST, TEXT_BYTE_COST};
 use super::repair::Repair;
-use super::scalar::{self, Meaning};
+use super::scalar::{self, Dialect, Meaning};
 
 /// Each repair costs another pass over the section, so a large one gets fewer.
 const REPAIRS: RangeInclusive<usize> = 16..=1024;
 const BYTES_TO_REREAD: usize = 16 << 20;
 
 /// The root of each document in a section, with its line.
-pub fn roots(section: &str, first_line: usize, budget: &mut Budget) -> Result<Vec<(usize, Json)>, Error> {
+pub fn roots(
+    section: &str,
+    first_line: usize,
+    budget: &mut Budget,
+    dialect: Dialect,
+) -> Result<Vec<(usize, Json)>, Error> {
     let mut repairs_left = (BYTES_TO_REREAD / section.len().max(1)).clamp(*REPAIRS.start(), *REPAIRS.end());
     let (mut text, spent_before) = (Cow::Borrowed(section), budget.spent);
     loop {
         let parser = Parser::new_from_str_with_options(&text, granit_parser::options! { emit_comments: false });
         let (section, anchors) = (&*text, HashMap::new());
-        let mut composer =
-            Composer { parser, section, first_line, line: first_line, budget, anchors, deepest: 0, repair: None };
+        let mut composer = Composer {
+            parser,
+            section,
+            first_line,
+            line: first_line,
+            budget,
+            anchors,
+            deepest: 0,
+            repair: None,
+            dialect,
+        };
         let roots = composer.roots();
         let Some(repair) = composer.repair.take().filter(|_| repairs_left > 0) else { return roots };
         drop(composer);
@@ -47,6 +61,7 @@ struct Composer<'a, 'b> {
     deepest: usize,
     /// Of what has stopped it.
     repair: Option<Repair>,
+    dialect: Dialect,
 }
 
 struct Anchored {
@@ -175,7 +190,7 @@ impl<'a> Composer<'a, '_> {
         // kubectl names a float key at single precision.
         let float = match &event {
             Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, .. } => match scalar::resolve(value) {
-                Meaning::Float(float) => Some(scalar::float_to_text(float as f32)),
+                Meaning::Float(float) if self.dialect == Dialect::Kubectl => Some(scalar::float_to_text(float as f32)),
                 _ => None,
             },
             _ => None,
@@ -191,6 +206,15 @@ impl<'a> Composer<'a, '_> {
     fn scalar(&mut self, text: Cow<'_, str>, style: ScalarStyle, tag: Option<&Tag>) -> Result<Json, Error> {
         self.budget.spend(text.len() * TEXT_BYTE_COST, self.line)?;
         let meaning = match tag.and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")).as_deref() {
+            name if self.dialect == Dialect::Terraform => {
+                if !is_plain(&style) || matches!(name, Some("str" | "binary")) {
+                    Meaning::Text
+                } else if let Some(time) = scalar::timestamp(&text) {
+                    return Ok(time.into());
+                } else {
+                    scalar::resolve_as_terraform(&text)
+                }
+            }
             None if tag.is_none() && is_plain(&style) => scalar::resolve(&text),
             Some("binary") => return self.binary(&text),
             Some(name @ ("null" | "bool" | "int" | "float")) => match (name, scalar::resolve(&text)) {

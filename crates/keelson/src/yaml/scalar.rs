@@ -1,6 +1,18 @@
 //! What an unquoted scalar means in kubectl's dialect of YAML 1.1. Dates and `1:20` stay strings there.
+//! Terraform's dialect has other numbers, and rewrites dates.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value as Json;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Dialect {
+    #[default]
+    Kubectl,
+    /// Of `yamldecode` and `yamlencode`.
+    Terraform,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
@@ -27,6 +39,41 @@ pub fn resolve(text: &str) -> Meaning {
         }
         _ => Meaning::Text,
     }
+}
+
+/// Only `0o` starts an octal number there, and nothing starts a binary one.
+pub fn resolve_as_terraform(text: &str) -> Meaning {
+    static DECIMAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([-+]?)0*([0-9][0-9_]*)$"));
+    static OTHER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^[-+]?(0x[0-9a-fA-F_]+|0o[0-7_]+|[0-9.]+([eE][-+]?[0-9]+)?|\.(inf|Inf|INF|nan|NaN|NAN))$")
+    });
+    match resolve(&DECIMAL.replace(text, "$1$2")) {
+        Meaning::Int(_) | Meaning::Unsigned(_) | Meaning::Float(_)
+            if !DECIMAL.is_match(text) && !OTHER.is_match(text) =>
+        {
+            Meaning::Text
+        }
+        meaning => meaning,
+    }
+}
+
+/// A date or a time of YAML 1.1, in the form of RFC 3339 and to the second.
+pub fn timestamp(text: &str) -> Option<String> {
+    static DATE: LazyLock<Regex> = LazyLock::new(|| {
+        let time = r"((?:[01]?[0-9]|2[0-3])(?::[0-5]?[0-9]){2})(?:[.,][0-9]+)?";
+        let zone = r"(Z|[-+](?:[01][0-9]|2[0-4]):(?:[0-5][0-9]|60))";
+        pattern(&format!(r"^([0-9]{{4}})-([0-9]{{1,2}})-([0-9]{{1,2}})(?:[Tt]{time}{zone}| +{time})?$"))
+    });
+    let parts = DATE.captures(text)?;
+    let date = jiff::civil::Date::new(parts[1].parse().ok()?, parts[2].parse().ok()?, parts[3].parse().ok()?).ok()?;
+    let time = parts.get(4).or(parts.get(6)).map_or("0:0:0", |time| time.as_str());
+    let time = Vec::from_iter(time.split(':').map(|part| format!("{part:0>2}"))).join(":");
+    let zone = parts.get(5).map(|zone| zone.as_str()).filter(|zone| !zone.ends_with("00:00"));
+    Some(format!("{date}T{time}{}", zone.unwrap_or("Z")))
+}
+
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the patterns in this module are valid")
 }
 
 fn starts_like_a_number(text: &str) -> bool {

@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::{Map, Number, Value as Json};
 
 use super::key_order;
-use super::scalar::{self, Meaning};
+use super::scalar::{self, Dialect, Meaning, pattern};
 
 /// A value is folded at the first space beyond this column.
 const WIDTH: usize = 80;
@@ -21,10 +21,22 @@ pub fn to_string(value: &Json) -> String {
     writer.text
 }
 
+/// As Terraform's `yamlencode`, which quotes every string and sorts keys by their bytes.
+pub fn encode(value: &Json) -> String {
+    let mut writer = Writer { dialect: Dialect::Terraform, ..Writer::default() };
+    writer.node(value, if value.is_string() { 2 } else { 0 });
+    writer.start_line(0);
+    if matches!(value, Json::Null | Json::Bool(_) | Json::Number(_)) {
+        writer.put_all("...\n");
+    }
+    writer.text
+}
+
 #[derive(Default)]
 struct Writer {
     text: String,
     column: usize,
+    dialect: Dialect,
 }
 
 impl Writer {
@@ -58,13 +70,17 @@ impl Writer {
                 }
             }
             Json::String(text) => self.string(text, indent, WIDTH),
-            Json::Number(number) => self.put_all(&number_text(number)),
+            Json::Number(number) => self.put_all(&number_text(number, self.dialect)),
             same_as_json => self.put_all(&same_as_json.to_string()),
         }
     }
 
     fn mapping(&mut self, members: &Map<String, Json>, indent: usize) {
-        for (index, (key, value)) in key_order::sorted(members).into_iter().enumerate() {
+        let sorted = match self.dialect {
+            Dialect::Kubectl => key_order::sorted(members),
+            Dialect::Terraform => members.iter().collect(),
+        };
+        for (index, (key, value)) in sorted.into_iter().enumerate() {
             if index > 0 {
                 self.start_line(indent);
             }
@@ -91,7 +107,7 @@ impl Writer {
     }
 
     fn string(&mut self, text: &str, indent: usize, width: usize) {
-        match Style::of(text) {
+        match Style::of(text, self.dialect) {
             Style::Literal => self.literal(text, indent),
             Style::Plain => self.folded(text, Style::Plain, indent, width),
             style @ (Style::SingleQuoted | Style::DoubleQuoted) => {
@@ -179,13 +195,16 @@ enum Style {
 }
 
 impl Style {
-    fn of(text: &str) -> Style {
+    fn of(text: &str, dialect: Dialect) -> Style {
         let pairs = || text.chars().zip(text.chars().skip(1));
         if !text.chars().all(is_printable) || pairs().any(|(first, second)| first == ' ' && is_break(second)) {
             Style::DoubleQuoted
         } else if text.contains('\n') {
             if text.ends_with(' ') { Style::DoubleQuoted } else { Style::Literal }
-        } else if reads_as_another_type(text) || pairs().any(|(first, second)| is_break(first) && second == ' ') {
+        } else if dialect == Dialect::Terraform
+            || reads_as_another_type(text)
+            || pairs().any(|(first, second)| is_break(first) && second == ' ')
+        {
             Style::DoubleQuoted
         } else if reads_as_syntax(text) {
             Style::SingleQuoted
@@ -210,27 +229,12 @@ fn reads_as_another_type(text: &str) -> bool {
     static BASE_60: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?$"));
     scalar::resolve(text) != Meaning::Text
         || text.starts_with(|first: char| first.is_ascii_digit() || first == '+' || first == '-')
-            && (BASE_60.is_match(text) || is_date(text))
+            && (BASE_60.is_match(text) || scalar::timestamp(text).is_some())
 }
 
-fn is_date(text: &str) -> bool {
-    static DATE: LazyLock<Regex> = LazyLock::new(|| {
-        let time = r"([01]?[0-9]|2[0-3])(:[0-5]?[0-9]){2}([.,][0-9]+)?";
-        let zone = r"(Z|[-+]([01][0-9]|2[0-4]):([0-5][0-9]|60))";
-        pattern(&format!(r"^([0-9]{{4}})-([0-9]{{1,2}})-([0-9]{{1,2}})([Tt]{time}{zone}| +{time})?$"))
-    });
-    let exists = |parts: regex::Captures<'_>| {
-        jiff::civil::Date::new(parts[1].parse().ok()?, parts[2].parse().ok()?, parts[3].parse().ok()?).ok()
-    };
-    DATE.captures(text).and_then(exists).is_some()
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the patterns in this file are valid")
-}
-
-fn number_text(number: &Number) -> String {
+fn number_text(number: &Number, dialect: Dialect) -> String {
     match number.as_f64().filter(|_| number.is_f64()) {
+        Some(float) if dialect == Dialect::Terraform => float.to_string(),
         Some(float) => scalar::float_to_text(float),
         None => number.to_string(),
     }

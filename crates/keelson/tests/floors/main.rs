@@ -10,7 +10,7 @@ use regex::Regex;
 /// From the bottom. Modules on one floor know nothing of each other.
 const FLOORS: &[&[&str]] = &[
     &["yaml"],
-    &["object", "program", "timeouts"],
+    &["go_regex", "object", "program", "timeouts"],
     &["ownership", "private"],
     &["catalog"],
     &["decision", "ownership_record"],

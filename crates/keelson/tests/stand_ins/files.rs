@@ -34,3 +34,29 @@ fn documents_and_their_keys_match_to_the_letter() {
     }
     assert_eq!(sides[1].0.attributes("data.kubectl_path_documents.it")["manifests"].as_object().unwrap().len(), 4);
 }
+
+/// `can(…)` is around those that the original refuses.
+#[test]
+fn each_expression_gives_the_text_that_the_original_gives() {
+    let expressions = Vec::from_iter(include_str!("expressions.txt").lines());
+    let lines: String = expressions.iter().map(|it| format!("  ${{jsonencode({it})}}\n")).collect();
+    let (stack, _) = stack(
+        r#"data "kubectl_path_documents" "it" {
+             pattern = "all.yaml"
+             vars    = { one = 1, name = "a" }
+           }
+           output "it" { value = yamldecode(data.kubectl_path_documents.it.documents[0]).results }"#,
+    );
+    stack.file("all.yaml", format!("apiVersion: v1\nkind: A\nresults: |\n{lines}")).file("note.txt", "noted\n");
+    stack.apply();
+    let ours = stack.output("it");
+    stack.original(KUBECTL, &KUBECTL_PROVIDER).apply();
+    let theirs = stack.output("it");
+
+    let [ours, theirs] = [&ours, &theirs].map(|results| Vec::from_iter(results.as_str().unwrap().lines()));
+    assert_eq!([ours.len(), theirs.len()], [expressions.len(); 2]);
+    let differing = (0..expressions.len()).filter(|&at| ours[at] != theirs[at]);
+    let report: String =
+        differing.map(|at| format!("{}: {}, not {}\n", expressions[at], ours[at], theirs[at])).collect();
+    assert!(report.is_empty(), "{report}");
+}

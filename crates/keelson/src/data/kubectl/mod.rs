@@ -2,7 +2,6 @@
 //! providers' to the letter.
 
 pub mod documents;
-mod functions;
 pub mod object;
 pub mod server_version;
 mod template;
