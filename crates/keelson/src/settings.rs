@@ -41,6 +41,8 @@ const VARIABLES: &[(&str, &str)] = &[
 
 /// A member that the kubectl providers' block adds, which has its own rules for finding a kubeconfig.
 const IGNORES_PATH_VARIABLES: &str = "ignores_path_variables";
+/// A member that the blocks of the helm and kubectl providers add. See [`cluster::Settings::insecure_implies_tls`].
+const INSECURE_IMPLIES_TLS: &str = "insecure_implies_tls";
 /// Helm's, for a `qps` with no `burst_limit`.
 const DEFAULT_BURST: u32 = 100;
 
@@ -142,6 +144,7 @@ fn cluster_settings(config: &Value, terraform_version: &str) -> cluster::Setting
         username: argument("username"),
         password: argument("password"),
         insecure: config.get("insecure").as_bool() == Some(true),
+        insecure_implies_tls: config.get(INSECURE_IMPLIES_TLS).as_bool() == Some(true),
         tls_server_name: argument("tls_server_name"),
         client_certificate: argument("client_certificate"),
         client_key: argument("client_key"),

@@ -98,7 +98,13 @@ fn endpoint(settings: &Settings, cluster: &Cluster, user: &User) -> Result<Endpo
     let has_certificate = settings.client_certificate.is_some()
         || user.client_certificate.is_some()
         || user.client_certificate_data.is_some();
-    let implies_tls = matches!(trust, Trust::Authority(_)) || matches!(trust, Trust::System) && has_certificate;
+    let implies_tls = match trust {
+        Trust::Authority(_) => true,
+        Trust::System => has_certificate,
+        Trust::Anyone if settings.insecure => settings.insecure_implies_tls && settings.host.is_some(),
+        // It is the file that turns the check off.
+        Trust::Anyone => settings.client_certificate.is_some() && settings.host.is_some(),
+    };
     let host = settings.host.as_ref().or(cluster.server.as_ref()).ok_or(Error::NotConfigured)?;
     // The file's name belongs to the file's server.
     let inherited_name = cluster.tls_server_name.clone().filter(|_| settings.host.is_none());

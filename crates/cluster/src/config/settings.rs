@@ -12,6 +12,8 @@ pub struct Settings {
     pub username: Option<String>,
     pub password: Option<String>,
     pub insecure: bool,
+    /// With `insecure`, a `host` that has no scheme gets `https`. Otherwise it gets `http`, as in hashicorp/kubernetes.
+    pub insecure_implies_tls: bool,
     pub tls_server_name: Option<String>,
     /// PEM text, as are the next two.
     pub client_certificate: Option<String>,

@@ -72,6 +72,7 @@ impl HelmBlock {
         OWN.iter().chain(&["helm_path"]).for_each(|name| own.set(name, config.get(name).clone()));
         own.set("registries", config.get(if self.major == 2 { "registry" } else { "registries" }).clone());
         ["qps", "burst_limit"].iter().for_each(|name| own.set(name, config.get(name).clone()));
+        own.set(super::INSECURE_IMPLIES_TLS, true);
         own
     }
 
@@ -161,6 +162,7 @@ fn kubeconfigs(config: &Value) -> Vec<Value> {
 impl KubectlBlock {
     fn as_own(config: &Value) -> Result<Value> {
         let mut own = config.clone();
+        own.set(super::INSECURE_IMPLIES_TLS, true);
         let from_variable = variable("KUBE_LOAD_CONFIG_FILE").map(|it| super::flag("KUBE_LOAD_CONFIG_FILE", &it));
         let loads = config.get("load_config_file").as_bool().or(from_variable.transpose()?).unwrap_or(true);
         if ["config_path", "config_paths"].iter().all(|name| config.get(name).is_wholly_known()) {

@@ -4,6 +4,7 @@ mod files;
 mod helm;
 mod helm_arguments;
 mod helm_secrets;
+mod hosts;
 mod kubectl;
 mod schemas;
 mod together;
