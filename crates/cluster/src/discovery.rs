@@ -106,10 +106,20 @@ impl Client {
         self.resources_that_allow(api_version, &[]).await
     }
 
+    async fn resource_list(&self, api_version: &str) -> Result<ResourceList, Error> {
+        let request = Request::get(group_version_path(api_version)?);
+        Ok(self.send_for(&request, |body| serde_json::from_slice(body).ok()).await?.body)
+    }
+
+    /// Uses no cache, since a CRD may gain or lose one at any moment.
+    pub async fn has_subresource(&self, resource: &ApiResource, subresource: &str) -> Result<bool, Error> {
+        let name = format!("{}/{subresource}", resource.plural);
+        Ok(self.resource_list(&resource.api_version).await?.resources.iter().flatten().any(|it| it.name == name))
+    }
+
     /// The kinds of a group-version that have all of these verbs. Uses no cache.
     pub async fn resources_that_allow(&self, api_version: &str, verbs: &[&str]) -> Result<Vec<ApiResource>, Error> {
-        let request = Request::get(group_version_path(api_version)?);
-        let list: ResourceList = self.send_for(&request, |body| serde_json::from_slice(body).ok()).await?.body;
+        let list = self.resource_list(api_version).await?;
         let without_subresources = list.resources.into_iter().flatten().filter(|resource| !resource.name.contains('/'));
         Ok(without_subresources
             .filter(|resource| verbs.iter().all(|verb| resource.verbs.iter().any(|allowed| allowed == verb)))

@@ -14,6 +14,8 @@ use crate::ownership::{DEFAULT_MANAGER, Manager};
 
 /// A member that `helm_release` and `kubectl_manifest` add to the `field_manager` block.
 pub const FORCES_EDITS: &str = "forces_edits";
+/// A member that `kubectl_manifest` adds to it.
+pub const KEEPS_LAST_APPLIED: &str = "keeps_last_applied";
 
 pub fn field_manager_block() -> NestedBlock {
     let block = Block::new([
@@ -31,6 +33,7 @@ pub fn manager(state: &Value) -> Manager {
         name: block.get("name").as_text().unwrap_or(DEFAULT_MANAGER).to_owned(),
         force: block.get("force_conflicts").as_bool() == Some(true),
         forces_edits: block.get(FORCES_EDITS).as_bool() == Some(true),
+        keeps_last_applied: block.get(KEEPS_LAST_APPLIED).as_bool() == Some(true),
     }
 }
 

@@ -138,7 +138,7 @@ impl<'a> Schema<'a> {
         self.node["format"] == "int-or-string" || self.node["x-kubernetes-int-or-string"] == true
     }
 
-    fn allows(self, name: &str) -> bool {
+    pub fn allows(self, name: &str) -> bool {
         let is_open = self.node["x-kubernetes-preserve-unknown-fields"] == true
             || self.node.get("additionalProperties").is_some_and(|more| more != false);
         is_open || self.node["properties"].as_object().is_none_or(|properties| properties.contains_key(name))

@@ -17,11 +17,13 @@ pub struct Manager {
     pub force: bool,
     /// Takes such a field when its configured value changes, as a client-side `kubectl apply` does.
     pub forces_edits: bool,
+    /// Each write records its manifest in the annotation by which a client-side apply finds the fields to remove.
+    pub keeps_last_applied: bool,
 }
 
 impl Default for Manager {
     fn default() -> Manager {
-        Manager { name: DEFAULT_MANAGER.to_owned(), force: false, forces_edits: false }
+        Manager { name: DEFAULT_MANAGER.to_owned(), force: false, forces_edits: false, keeps_last_applied: false }
     }
 }
 

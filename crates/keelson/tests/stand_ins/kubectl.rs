@@ -4,7 +4,7 @@ use testbed::{Action, Cli};
 
 use super::{KUBECTL, assert_same_attributes, edit, stack};
 
-fn manifest(name: &str, arguments: &str, yaml: &str) -> String {
+pub fn manifest(name: &str, arguments: &str, yaml: &str) -> String {
     format!(
         "resource \"kubectl_manifest\" \"{name}\" {{\noverride_namespace = var.namespace\n{arguments}\nyaml_body = <<YAML\n{yaml}\nYAML\n}}\n"
     )

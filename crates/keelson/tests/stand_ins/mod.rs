@@ -8,6 +8,7 @@ mod hosts;
 mod kubectl;
 mod schemas;
 mod together;
+mod writes;
 
 use std::fs;
 use std::path::Path;

@@ -2,6 +2,8 @@
 
 mod changed;
 mod crd;
+mod last_applied;
+mod status;
 mod update;
 
 use std::time::Duration;
@@ -146,8 +148,17 @@ impl<'a> Objects<'a> {
         let object = address.object(session.resolve(&address, Some(desired.kind_deadline)).await?);
         let schemas =
             session.schemas(&object.resource, lifecycle::is_custom(address.group()).then(whole).as_ref()).await?;
-        let spelled = content::of(&empty_values::spelled_out(desired.manifest, schemas.of(&object.resource)));
-        let whole = nulls::unmarked(schemas.fit(&object.resource, merged(spelled, &values)));
+        let has_status = status::is_written(session, &object.resource, &schemas, &[desired.manifest]).await?;
+        let mut spelled = content::of(&empty_values::spelled_out(desired.manifest, schemas.of(&object.resource)));
+        if has_status {
+            status::copy(desired.manifest, &mut spelled);
+            self.hide(&spelled, &private_state);
+        }
+        let mut whole = nulls::unmarked(schemas.fit(&object.resource, merged(spelled, &values)));
+        if self.manager.keeps_last_applied {
+            let text = last_applied::text(desired.manifest, &object, &whole);
+            last_applied::annotate(&mut whole, text.as_deref());
+        }
         let creation = Creation { body: content::body(whole, &object), manager: &self.manager.name, verb: Verb::Apply };
         loop {
             match session.create(&object, &creation).await {

@@ -2,9 +2,9 @@
 
 use cluster::ObjectRef;
 use serde_json::json;
-use tfplugin::{Diagnostic, Result};
+use tfplugin::{Diagnostic, Path, Result};
 
-use super::{DesiredObject, Objects, Written, merged};
+use super::{DesiredObject, Objects, Written, last_applied, merged, status};
 use crate::Json;
 use crate::catalog::readiness::Baseline;
 use crate::catalog::unions::Excluded;
@@ -16,7 +16,7 @@ use crate::live::{Edit, Failure, Recreate, Session};
 use crate::manifest::edit::{Conflict, Difference};
 use crate::manifest::view::View;
 use crate::manifest::{PrivateState, content, empty_values, killed_update, write_only};
-use crate::object::{Address, members, nulls, put};
+use crate::object::{Address, members, nulls, put, secret};
 use crate::ownership::tags::BUNDLE_ANNOTATIONS;
 use crate::ownership::{Owners, owners};
 
@@ -30,6 +30,10 @@ struct Update<'a> {
     /// The write-only values, if they are to be sent.
     values: Option<Json>,
     private_state: &'a PrivateState,
+    /// See [`status::is_written`].
+    has_status: bool,
+    /// Those of `objects`, and the status if it is written.
+    computed: Vec<Path>,
 }
 
 impl<'a> Update<'a> {
@@ -48,14 +52,22 @@ impl<'a> Update<'a> {
         objects.hide(&merged(requested.clone(), values.as_ref().unwrap_or(&Json::Null)), &next);
         let object = address.object(session.resolve(address, Some(desired.kind_deadline)).await?);
         let schemas = session.schemas(&object.resource, Some(&requested)).await?;
-        Ok(Update { objects, object, schemas, before, manifest, values, private_state })
+        let has_status = status::is_written(session, &object.resource, &schemas, &[before, manifest]).await?;
+        let mut computed = objects.computed.to_vec();
+        computed.extend(has_status.then(|| Path::attribute(status::STATUS)));
+        Ok(Update { objects, object, schemas, before, manifest, values, private_state, has_status, computed })
     }
 
     fn on(&self, live: Json) -> Attempt<'_> {
         let Update { objects, object, schemas, manifest, private_state, .. } = self;
         objects.hide(&live, private_state);
         let (live, schema) = (nulls::marked(live), schemas.of(&object.resource));
-        let [earlier, spelled] = empty_values::in_edit(self.before, manifest, &live, schema).map(|it| content::of(&it));
+        let [mut earlier, mut spelled] =
+            empty_values::in_edit(self.before, manifest, &live, schema).map(|it| content::of(&it));
+        if self.has_status {
+            status::copy(self.before, &mut earlier);
+            status::copy(manifest, &mut spelled);
+        }
         let mut before = private_state.recall(earlier, &spelled);
         if private_state.imported {
             before = empty_values::spoken_of(&before, manifest);
@@ -70,14 +82,14 @@ impl<'a> Update<'a> {
         if self.before.is_null() {
             before = Json::Null;
         }
-        let view = objects.view(private_state);
+        let view = View { computed: &self.computed, ..objects.view(private_state) };
         let annotation = private_state.state_id.as_ref().map(|id| killed_update::annotation(id, &before, &after));
         private_state.unrecorded_fields.copy_into(&mut before, &live, &|manager| view.is_own(manager));
         let mut difference = Difference::new(view, &before, &after, &live, schema);
         let owners = Owners::of(&live);
         let is_renamed = private_state.predecessors.iter().any(|old| owners.is_applied_by(old))
             && !owners.is_applied_by(&objects.manager.name);
-        let is_done = difference.target == live && (before == after || !private_state.written) && !is_renamed;
+        let mut is_done = difference.target == live && (before == after || !private_state.written) && !is_renamed;
         // Only now, so that the annotation is no reason to write, nor to send computed annotations again.
         if let Some(annotation) = annotation.filter(|_| !is_done) {
             for object in [&mut after, &mut difference.target] {
@@ -85,6 +97,17 @@ impl<'a> Update<'a> {
             }
             if annotation.is_none() {
                 killed_update::annotate(&mut difference.staying, None);
+            }
+        }
+        if objects.manager.keeps_last_applied {
+            let text = last_applied::text(manifest, object, &difference.target);
+            let recorded = live["metadata"]["annotations"][secret::LAST_APPLIED].as_str();
+            // An edit may only spell out what the object already has.
+            is_done &= before == after || recorded == text.as_deref();
+            // An apply would leave one that another manager wrote.
+            difference.needs_patch |= text.is_none() && recorded.is_some();
+            for object in [&mut after, &mut difference.target] {
+                last_applied::annotate(object, text.as_deref());
             }
         }
         // A bundle's annotations are in no manifest. To keep them in any other way would take a second request.

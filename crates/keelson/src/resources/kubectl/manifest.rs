@@ -9,9 +9,10 @@ use super::schema::{self, FIELDS, RECORD, UIDS};
 use super::{body, fingerprint};
 use crate::Json;
 use crate::arguments::dynamic::to_json;
-use crate::arguments::{FORCES_EDITS, patterns};
+use crate::arguments::{FORCES_EDITS, KEEPS_LAST_APPLIED, patterns};
+use crate::catalog::lifecycle;
 use crate::live::Context;
-use crate::manifest::PrivateState;
+use crate::manifest::{PrivateState, empty_values};
 use crate::object::{Address, group_kind, without_nulls};
 use crate::private::Private;
 use crate::resources::bundle::{compressed, ignored};
@@ -47,6 +48,28 @@ fn listed(paths: impl IntoIterator<Item = Path>) -> Value {
     Value::List(paths.into_iter().map(|path| path.to_string().into()).collect())
 }
 
+/// To these providers' client-side apply, a null always means that the field is absent. This drops the nulls for which a
+/// manifest would store a value. The others stay, since they remove a field from an object that is taken over.
+fn without_stored_nulls(object: &Json) -> Json {
+    fn drop_from(json: &mut Json, spelled: &Json) {
+        match json {
+            Json::Object(members) => members.retain(|name, member| {
+                drop_from(member, &spelled[name]);
+                !member.is_null() || spelled[name].is_null()
+            }),
+            Json::Array(items) => items.iter_mut().enumerate().for_each(|(at, item)| drop_from(item, &spelled[at])),
+            _ => {}
+        }
+    }
+    // Only its schema could tell the two sorts apart.
+    if lifecycle::is_custom(group_kind(object).0) {
+        return without_nulls(object);
+    }
+    let mut kept = object.clone();
+    drop_from(&mut kept, &empty_values::spelled_out(object, None));
+    kept
+}
+
 impl Translator<'_> {
     fn wait(self, resource: &Value, object: &Json) -> Vec<Value> {
         let rolls_out = match group_kind(object) {
@@ -80,10 +103,15 @@ impl Translator<'_> {
         let manager = Value::object([
             ("name", if is_server_side { resource.get("field_manager").clone() } else { Value::Null }),
             (FORCES_EDITS, (!is_server_side || resource.get("force_conflicts").as_bool() == Some(true)).into()),
+            (KEEPS_LAST_APPLIED, (!is_server_side).into()),
         ]);
+        let manifest = |object: &Json| match is_server_side {
+            true => Value::from_json(object),
+            false => Value::from_json(&without_stored_nulls(object)),
+        };
         let unused = ["object", "manifest_wo", "manifest_wo_revision", "show_values", "wait_for"];
         Value::object(unused.map(|name| (name, Value::Null)).into_iter().chain([
-            ("manifest", object.map_or(Value::Unknown, Value::from_json)),
+            ("manifest", object.map_or(Value::Unknown, manifest)),
             ("computed_fields", listed(computed)),
             (patterns::SENSITIVE_FIELDS, listed(fingerprint::paths(resource.get("sensitive_fields"), known))),
             ("field_manager", vec![manager].into()),
