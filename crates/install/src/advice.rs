@@ -13,6 +13,8 @@ pub const NO_CONFIGURATION: &str = "this directory has no Terraform or OpenTofu 
     Run install where you run init, or add --user to install for all your stacks.";
 pub const TERRAGRUNT: &str = "Terragrunt runs the CLI in a copy of this directory, where an install made here does not work. \
     Run install from a before_hook on init, plan and apply.";
+pub const HELM_FROM_PATH: &str = "This build has no Helm of its own. Before you change a release, put helm in PATH. \
+    Helm 3 renders charts as hashicorp/helm does.";
 
 /// How the CLI could still take the original provider without an error.
 fn gap(reach: Reach, provider: Provider, needs: &Needs, offer: &Offer) -> Option<String> {
@@ -20,26 +22,26 @@ fn gap(reach: Reach, provider: Provider, needs: &Needs, offer: &Offer) -> Option
     let gap = match &offer.to_lock {
         _ if is_local && needs.is_terragrunt_unit => return Some(format!("Warning: {TERRAGRUNT}")),
         None if is_local && !needs.is_complete() => {
-            "Warning: until init has run in this directory, -chdir and `providers lock` take PROVIDER \
-             itself, and a plugin cache gets a link to this directory. To prevent that, run `terraform get`, and then \
+            "Warning: until init has run in this directory, -chdir and `providers lock` take the original \
+             PROVIDER, and a plugin cache gets a link to this directory. To prevent that, run `terraform get`, and then \
              install again."
         }
         _ if needs.is_guarded => return None,
         None if is_local && !needs.uses_provider => {
-            "Warning: nothing here uses the provider yet, so it is not locked, and -chdir will take PROVIDER \
-             itself. Run install again once something does."
+            "Warning: nothing here uses the provider yet, so it is not locked, and -chdir will take the original \
+             PROVIDER. Run install again once something does."
         }
         None => return None,
         Some(version) if !version.is_made_up() => {
-            "Under this exact pin, the CLI can take PROVIDER itself after `providers lock`, a new pin, \
+            "Under this exact pin, the CLI can take the original PROVIDER after `providers lock`, a new pin, \
              an earlier lock file, or a move to OpenTofu. `install --guard` makes the plan fail then."
         }
         Some(_) if is_local => {
-            "With -chdir, or on a machine without Keelson, `init -upgrade` takes PROVIDER itself. \
+            "With -chdir, or on a machine without Keelson, `init -upgrade` takes the original PROVIDER. \
              `install --guard` makes the plan fail then, and `install --user` works with -chdir."
         }
         Some(_) => {
-            "On a machine without Keelson, `init -upgrade` takes PROVIDER itself. `install --guard` makes \
+            "On a machine without Keelson, `init -upgrade` takes the original PROVIDER. `install --guard` makes \
              the plan fail there."
         }
     };

@@ -22,6 +22,10 @@ fn addresses_in_use(lock: &LockFile, address: Address) -> Vec<String> {
 /// has a twin that starts with this. It is the checksum of no package, and the CLIs keep it.
 const TWIN: &str = "h1:Keelson+";
 
+/// The earlier entries are in the record, which only the machine that switched the stack has.
+pub const FROM_HISTORY: &str = "To get the earlier versions of the original providers, restore the lock file from version \
+    control, as it was before the switch. Without those entries, init takes the newest versions that the stack allows.";
+
 fn twin(hash: &str) -> String {
     format!("{TWIN}{}", hash.get(TWIN.len()..).unwrap_or_default())
 }
@@ -48,6 +52,10 @@ fn keelsons_hashes(entry: &Entry, record: &Record) -> BTreeSet<String> {
 /// Whether the entry is for some build of Keelson, perhaps a colleague's.
 pub fn is_keelsons(entry: &Entry, record: &Record) -> bool {
     !is_shared(&entry.address, entry.version.as_ref()) || !keelsons_hashes(entry, record).is_empty()
+}
+
+pub fn has_keelsons(lock: &LockFile, address: Address, record: &Record) -> bool {
+    address.in_full().iter().filter_map(|address| lock.entry(address)).any(|entry| is_keelsons(entry, record))
 }
 
 /// Leaves no entry that `init` would hold against us, adds ours where it can, and notes in the record what was there.
@@ -119,14 +127,17 @@ pub fn renew_hashes(path: &Path, addresses: &[String], record: &Record, hash: &s
 pub fn restore(mut lock: LockFile, record: &Record, say: Say<'_>) -> Result {
     let Some(before) = record.locks.get(&lock.path) else { return Ok(()) };
     let path = lock.path.display().to_string();
-    let mut changes = Vec::new();
+    let (mut changes, mut lacks_earlier) = (Vec::new(), false);
     for address in &Vec::from_iter(Address::all().flat_map(Address::in_full)) {
         let saved = before.entries.get(address).map(String::as_str);
         match (lock.entry(address), saved) {
             (Some(entry), _) if !record.knows(entry) => continue,
             (None, None) => continue,
             (_, Some(_)) => changes.push(format!("Put the earlier entry for {address} back in {path}.")),
-            (Some(entry), None) => changes.push(format!("Took the entry for {entry} out of {path}.")),
+            (Some(entry), None) => {
+                changes.push(format!("Took the entry for {entry} out of {path}."));
+                lacks_earlier |= before.file.as_ref().is_some_and(|file| file.contains(address));
+            }
         }
         lock.set(address, saved)?;
     }
@@ -136,9 +147,13 @@ pub fn restore(mut lock: LockFile, record: &Record, say: Say<'_>) -> Result {
     // Under an exact pin, `init -upgrade` would not get past it.
     let left = Address::all().filter(|address| *address != Address::Own).flat_map(Address::in_full);
     let left = left.filter_map(|address| lock.entry(&address));
-    changes.extend(left.filter(|entry| is_keelsons(entry, record)).map(|entry| {
-        format!("The entry for {entry} in {path} is another build of Keelson. Delete it to get the original provider.")
-    }));
+    for entry in left.filter(|entry| is_keelsons(entry, record)) {
+        changes.push(format!(
+            "The entry for {entry} in {path} is another build of Keelson. Delete it to get the original provider."
+        ));
+        lacks_earlier = true;
+    }
+    changes.extend(lacks_earlier.then(|| FROM_HISTORY.to_owned()));
     lock.write()?;
     changes.iter().for_each(|change| say(change));
     Ok(())

@@ -53,7 +53,7 @@ fn read_lock(reach: Reach, needs: &Needs) -> Result<Option<LockFile>> {
 }
 
 /// The addresses to install under, and the providers that the stack uses and that are left as they are.
-fn choose(options: Options, lock: Option<&LockFile>) -> Result<(Vec<Address>, Vec<Provider>)> {
+fn choose(options: Options, lock: Option<&LockFile>, record: &Record) -> Result<(Vec<Address>, Vec<Provider>)> {
     if options.own_address {
         return Ok((vec![Address::Own], Vec::new()));
     }
@@ -63,9 +63,10 @@ fn choose(options: Options, lock: Option<&LockFile>) -> Result<(Vec<Address>, Ve
         Provider::ALL.into_iter().filter(|it| needs(*it).uses_provider || is_locked(*it)).collect();
     let (mut chosen, mut others) = (vec![Address::Of(Provider::Kubernetes)], Vec::new());
     for provider in Provider::ALL.into_iter().filter(|provider| *provider != Provider::Kubernetes) {
-        // Once installed, a provider is upgraded with the others.
+        // Once installed here or by a colleague, a provider is installed with the others.
+        let is_switched = lock.is_some_and(|lock| entries::has_keelsons(lock, Address::Of(provider), record));
         let is_asked = if provider == Provider::Helm { options.helm } else { options.kubectl };
-        let is_wanted = is_asked || Mirror::of(options.reach, provider)?.has_package();
+        let is_wanted = is_asked || is_switched || Mirror::of(options.reach, provider)?.has_package();
         let uses_namesake = !used.contains(&provider) && used.iter().any(|other| other.name() == provider.name());
         if is_wanted && !(uses_namesake && options.reach == Reach::Stack) {
             chosen.push(Address::Of(provider));
@@ -87,7 +88,7 @@ pub fn install(options: Options, say: Say<'_>) -> Result {
     }
     let mirror = Mirror::of(reach, Provider::Kubernetes)?;
     let (record, lock) = (Record::read(&mirror.record_file())?.unwrap_or_default(), read_lock(reach, &stack)?);
-    let (addresses, others) = choose(options, lock.as_ref())?;
+    let (addresses, others) = choose(options, lock.as_ref(), &record)?;
     // Nothing changes unless all of them can be installed.
     for provider in addresses.iter().filter(|address| **address != Address::Own).map(|address| address.provider()) {
         let needs = needs(provider);
@@ -173,6 +174,9 @@ fn install_under(address: Address, reach: Reach, say: Say<'_>) -> Result {
         }
     }
     advice::say_what_is_done(reach, address, &needs, &offer, &cli_config, say);
+    if provider == Provider::Helm && !package.has_helm() {
+        say(advice::HELM_FROM_PATH);
+    }
     Ok(())
 }
 
@@ -240,6 +244,15 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
     let _turn = take_turn(reach);
     let mirror = Mirror::of(reach, Provider::Kubernetes)?;
     let Some(mut record) = Record::read(&mirror.record_file())? else {
+        let other = if reach == Reach::Stack { Reach::User } else { Reach::Stack };
+        let is_installed_otherwise = Mirror::of(other, Provider::Kubernetes).is_ok_and(|it| it.record_file().exists());
+        let lock = LockFile::read(&lock_path(reach)?)?;
+        if !is_installed_otherwise && Address::all().any(|it| entries::has_keelsons(&lock, it, &Record::default())) {
+            return Err(format!(
+                "Keelson is not installed here, but the lock file has its entries. {}",
+                entries::FROM_HISTORY
+            ));
+        }
         say(match reach {
             Reach::Stack => "Keelson is not installed in this directory. To undo `install --user`, add --user.",
             Reach::User => "Keelson is not installed for this user. To undo a stack's install, leave out --user.",

@@ -74,6 +74,10 @@ impl Package {
         Ok(package)
     }
 
+    pub fn has_helm(&self) -> bool {
+        self.0.contains_key(&helm_file_name())
+    }
+
     /// What a directory has of our files.
     fn found_in(directory: &Path, provider: Provider) -> Package {
         let read = |name: String| fs::read(directory.join(&name)).ok().map(|bytes| (name, bytes));
@@ -88,7 +92,7 @@ impl Package {
 
     fn write_to(&self, directory: &Path) -> Result {
         let program = env::current_exe().map_err(cannot("find", Path::new(PROGRAM)))?;
-        if !self.0.contains_key(&helm_file_name()) {
+        if !self.has_helm() {
             files::remove(&directory.join(helm_file_name()))?;
         }
         self.0.iter().try_for_each(|(name, bytes)| files::replace(&directory.join(name), bytes, &program))

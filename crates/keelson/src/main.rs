@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -87,11 +88,19 @@ fn narrowed(mut provider: Provider) -> Provider {
     provider
 }
 
+/// Terraform's flags have one dash, and clap would take `-helm` for `-h`.
+fn with_two_dashes(argument: OsString) -> OsString {
+    match argument.to_str() {
+        Some(flag) if flag.len() > 2 && flag.starts_with('-') && !flag.starts_with("--") => format!("-{flag}").into(),
+        _ => argument,
+    }
+}
+
 fn run_by_hand() -> Result<(), String> {
     // A reader that has gone away is no reason to stop half way.
     let say = |line: &str| drop(writeln!(io::stdout(), "{line}"));
     let reach = |user| if user { Reach::User } else { Reach::Stack };
-    match Arguments::parse().command {
+    match Arguments::parse_from(std::env::args_os().map(with_two_dashes)).command {
         Some(Command::Install { user, own_address, guard, helm, kubectl }) => {
             install::install(Options { reach: reach(user), own_address, guard, helm, kubectl }, &say)
         }

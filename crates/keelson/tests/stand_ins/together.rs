@@ -116,11 +116,22 @@ fn a_stack_of_all_three_switches_with_one_command_and_goes_back() {
         edit(&stack, "module/main.tf", "~> 2.9", ">= 2.9");
         let said = keelson(&["install"]).succeeded();
         said.assert_says("also uses hashicorp/helm. `install --helm`").assert_says("also uses alekc/kubectl");
-        keelson(&["install", "--helm", "--kubectl", "--guard"]).succeeded().assert_does_not_say("gavinbunney");
+        keelson(&["install", "-helm", "--kubectl", "--guard"]).succeeded().assert_does_not_say("gavinbunney");
         let proxy = stack.proxy();
         stack.run(&["init"]).succeeded();
         stack.assert_plan_is_empty();
         assert!(proxy.writes().is_empty());
+
+        let (clone, _) = self::stack("module \"it\" {\nsource = \"./module\"\nnamespace = var.namespace\ntag = 1\n}");
+        clone.cli(cli).file("module/main.tf", MODULE).file(".terraform.lock.hcl", lock()).with_nothing_installed();
+        let in_clone = |command: &str| clone.run_program(Provider::Keelson.program(), &[command]);
+        in_clone("uninstall").failed().assert_says("restore the lock file from version control");
+        in_clone("install")
+            .succeeded()
+            .assert_says("stands in for hashicorp/helm")
+            .assert_says("stands in for alekc/kubectl");
+        clone.run(&["init"]).succeeded();
+        in_clone("uninstall").succeeded().assert_says("restore the lock file from version control");
 
         edit(&stack, "main.tf", "tag = 1", "tag = 2");
         stack.apply().assert_says(r#""app:1" -> "app:2""#);
@@ -128,7 +139,7 @@ fn a_stack_of_all_three_switches_with_one_command_and_goes_back() {
         keelson(&["install"]).failed().assert_says("does not have the schema of hashicorp/helm 4.x");
         edit(&stack, "module/main.tf", "~> 4.0", "~> 2.9");
 
-        keelson(&["uninstall"]).succeeded();
+        keelson(&["uninstall"]).succeeded().assert_does_not_say("version control");
         assert_eq!(lock(), original_lock);
         assert!(!stack.directory().join("terraform.d").exists());
         init_with_originals(&stack);
