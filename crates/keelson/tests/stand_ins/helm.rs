@@ -2,7 +2,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
-use testbed::{Action, Cli, Stack};
+use testbed::{Action, Cli, Stack, tools};
 
 use super::{HELM, MAJORS, RELEASE, assert_same_attributes, edit, release, stack, with_settings};
 
@@ -178,4 +178,15 @@ fn a_template_takes_a_post_renderer_as_the_original_does() {
         ours.0.stand_in(HELM, package).apply();
         assert_same_attributes("data.helm_template.it", [&theirs, &ours], &["/notes"]);
     }
+}
+
+#[test]
+fn metadata_names_the_chart_under_helm_3_and_4() {
+    let results = [&tools::HELM_3, &tools::HELM].map(|helm| {
+        let (stack, _) = stack(&release(""));
+        stack.env("PATH", helm.directory()).apply();
+        ["chart", "version", "app_version"].map(|name| stack.attributes(RELEASE)["metadata"][name].take())
+    });
+    assert_eq!(results[0][0], "quay");
+    assert_eq!(results[0], results[1]);
 }

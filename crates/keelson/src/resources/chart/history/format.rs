@@ -11,7 +11,8 @@ use tfplugin::{Diagnostic, Result, Value};
 use super::super::files::Files;
 use super::super::hooks::{kind_order, weight};
 use super::super::schema::text_of;
-use crate::object::{group_kind, items};
+use crate::object::meaning::same_meaning;
+use crate::object::{group_kind, items, members};
 use crate::resources::bundle::hooks::{EVENTS, events, words};
 use crate::resources::bundle::{Location, PATCHED, Sources, compressed};
 use crate::{Json, timeouts, yaml};
@@ -73,10 +74,30 @@ pub fn chart(metadata: &Json, files: &Files) -> Json {
     let templates = files.0.iter().filter(|(name, _)| name.starts_with("templates/"));
     let templates: Json =
         templates.map(|(name, data)| json!({"name": name, "data": BASE64_STANDARD.encode(data)})).collect();
-    json!({"metadata": metadata, "templates": templates, "values": files.document("values.yaml")})
+    json!({"metadata": as_in_chart_yaml(metadata), "templates": templates, "values": files.document("values.yaml")})
 }
 
-/// The same, where only a state is at hand.
+/// To a template, Helm 4 gives `.Chart` with the names of its Go fields, and with the empty ones.
+fn as_in_chart_yaml(metadata: &Json) -> Json {
+    let member = |(field, value): (&String, &Json)| {
+        let name: String = match field.as_str() {
+            "IsRoot" => return None,
+            "APIVersion" => "apiVersion".to_owned(),
+            "URL" => "url".to_owned(),
+            "ImportValues" => "import-values".to_owned(),
+            _ => field.chars().take(1).flat_map(char::to_lowercase).chain(field.chars().skip(1)).collect(),
+        };
+        let value: Json = match name.as_str() {
+            _ if same_meaning(value, &Json::Null) => return None,
+            "dependencies" | "maintainers" => items(value).iter().map(as_in_chart_yaml).collect(),
+            _ => value.clone(),
+        };
+        Some((name, value))
+    };
+    members(metadata).filter_map(member).collect()
+}
+
+/// The same as [`chart`], where only a state is at hand.
 pub fn chart_in(sources: &Sources, state: &Value) -> Json {
     let source = sources.get(text_of(state, "yaml")).ok();
     let name = source.iter().flat_map(|source| source.placed()).find_map(|(_, location)| match location {
@@ -166,6 +187,21 @@ fn hook(manifest: &Json, path: &str, document: String) -> Option<Json> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn helm_3_and_4_give_a_record_the_same_metadata() {
+        let expected = json!({
+            "apiVersion": "v2", "appVersion": "1.1", "annotations": {"Foo": "Bar"}, "maintainers": [{"url": "u"}],
+            "dependencies": [{"name": "b", "import-values": ["A"]}],
+        });
+        let of_helm_4 = json!({
+            "APIVersion": "v2", "AppVersion": "1.1", "Annotations": {"Foo": "Bar"}, "Maintainers": [{"Email": "", "URL": "u"}],
+            "Dependencies": [{"Name": "b", "ImportValues": ["A"], "Tags": []}], "Deprecated": false, "IsRoot": true,
+        });
+        for metadata in [&expected, &of_helm_4] {
+            assert_eq!(as_in_chart_yaml(metadata), expected);
+        }
+    }
 
     #[test]
     fn a_release_reads_back_from_either_kind_unless_it_is_too_large() {
