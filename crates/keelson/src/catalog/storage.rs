@@ -62,12 +62,15 @@ const CSI_DRIVER: Kind = Kind {
             blocks("token_request", "tokenRequests", token).shared(),
         ];
         let spec = block("spec", spec).computed().replace_if(|edit| {
-            // Handing it back to the server resets its immutable values.
-            let modes = lookup(edit.before, "volume_lifecycle_modes").items();
-            let [was_optional, is_optional] =
-                [edit.before, edit.after].map(|it| lookup(it, "attach_required").as_bool() == Some(false));
-            edit.after.is_unknown() && (was_optional || modes.iter().any(|mode| mode.as_str() != Some("Persistent")))
+            // A spec that is left to the server has the defaults of its immutable values.
+            let specs = [edit.before, edit.after];
+            let [was_optional, is_optional] = specs.map(|it| lookup(it, "attach_required").as_bool() == Some(false));
+            let [had_other_modes, has_other_modes] = specs.map(|it| {
+                lookup(it, "volume_lifecycle_modes").items().iter().any(|mode| mode.as_str() != Some("Persistent"))
+            });
+            edit.after.is_unknown() && (was_optional || had_other_modes)
                 || is_optional && !was_optional
+                || has_other_modes && !had_other_modes
         });
         vec![cluster_metadata(), spec]
     },

@@ -55,7 +55,7 @@ pub async fn decide(
     for entry in inventory.values() {
         let Some(document) = entry.among(documents) else { continue };
         let mut desired = desired(entry, document, None);
-        if let Some(session) = session.filter(|_| !desired.immutable.is_empty()) {
+        if let Some(session) = session.filter(|_| !desired.immutable.is_empty() || names_class_late(entry, document)) {
             let Some(found) = session.find(&document.address).await? else {
                 decisions.actions.insert(document.key.clone(), Action::Create);
                 continue;
@@ -84,8 +84,15 @@ pub async fn decide(
     Ok(decisions)
 }
 
+/// Whether a PVC starts to name its class. Only the live object tells if the cluster has given it another meanwhile.
+fn names_class_late(entry: &InventoryEntry, document: &Document) -> bool {
+    let has_class = |document: &Document| !document.manifest.outline()["spec"]["storageClassName"].is_null();
+    document.key.group_kind() == lifecycle::PVC && !has_class(&entry.document) && has_class(document)
+}
+
 /// What the document asks of the object that was last applied. `live` can only clear a suspicion of an immutable change,
-/// as when the YAML starts to spell out a default, so an apply replaces no more than its plan warned of.
+/// as when the YAML starts to spell out a default, so an apply replaces no more than its plan warned of. It may raise one
+/// for a PVC, which is never replaced.
 pub fn desired(entry: &InventoryEntry, document: &Document, live: Option<&Json>) -> Desired {
     let mut desired = Desired {
         differs: entry.differs_from(document),
@@ -104,7 +111,7 @@ pub fn desired(entry: &InventoryEntry, document: &Document, live: Option<&Json>)
     let (before, after) = (&entry.document.manifest.whole(), &document.manifest.whole());
     let configured = content::of(before);
     desired.immutable.extend(edit::immutable_changes(before, after, &configured, &entry.private_state));
-    if let Some(live) = live.filter(|_| !desired.immutable.is_empty()) {
+    if let Some(live) = live.filter(|_| !desired.immutable.is_empty() || names_class_late(entry, document)) {
         let mut object = live.clone();
         if entry.private_state.ownership_record.other_uid.is_none() && !has_immutable_drift {
             write_only::merge(&mut object, &configured);

@@ -74,6 +74,10 @@ pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
     if value.is_none() && general(&path).ends_with("tolerations.operator") && before[&path] == "\"Equal\"" {
         return Ok(None);
     }
+    // A typed resource's default is for creating, and is not configured.
+    if value.is_none() && scene.subject.family == Family::Typed && before[&path] == "\"default\"" {
+        return Ok(None);
+    }
     if planned.is_empty() {
         return Err(changed("no plan shows a hand edit of", &path, &before, &scene.leaves(&written), &story));
     }
