@@ -50,7 +50,7 @@ fn typos_are_caught_even_in_a_namespace_that_is_still_to_come_and_many_make_one_
             said.assert_has("error", &format!("{namespace}/{name}"), words);
         }
     }
-    said.assert_has("error", "many-0", "would refuse 60 objects of the bundle");
+    said.assert_has("error", "many-0", "would refuse 60 objects of this resource");
     said.assert_has("error", "many-0", "And 10 more.");
     assert_eq!(said.diagnostics.len(), 2, "{}", said.text());
 }

@@ -124,7 +124,8 @@ fn each_mistake_is_caught_in_every_family_and_its_correction_raises_nothing() {
     let edits = plan(stack.env("KUBE_DRY_RUN", "warn"));
     assert_catches(&edits, &OWNERS, mistakes.iter());
     for family in OWNERS {
-        let summary = if family == "bundle" { "objects of the bundle" } else { "The cluster would refuse to update" };
+        let summary =
+            if family == "bundle" { "objects of this resource" } else { "The cluster would refuse to update" };
         edits.assert_has("warning", &format!("{family}-request"), summary);
         for replaced in ["selector", "no-key", "always"] {
             edits.assert_has("error", &format!("{family}-{replaced}"), "has not been deleted");

@@ -49,7 +49,8 @@ fn store(documents: Vec<(String, crate::Json)>, result: &mut Value) -> Result<()
     for (number, (_, object)) in (1..).zip(&documents) {
         let address = Address::of(object);
         if address.kind.is_empty() {
-            return Err(Diagnostic::error(format!("Document {number} has no kind")));
+            return Err(Diagnostic::error(format!("Document {number} has no kind"))
+                .detail("Each document must be a Kubernetes object. Give it a kind, or take it out."));
         }
         if manifests.insert(self_link(&address), yaml::to_string(object).into()).is_some() {
             return Err(Diagnostic::error(format!("Two documents describe {address}")).detail("Keep one of them."));

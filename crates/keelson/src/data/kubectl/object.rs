@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use tfplugin::schema::{Attribute, Block, Schema};
 use tfplugin::{Call, Diagnostic, Reader, Result, Type, Value};
 
+use crate::live::messages::nothing_to_read;
 use crate::live::{Context, Session};
 use crate::object::{Address, field_path, uid};
 use crate::resources::kubectl::body::self_link;
@@ -35,13 +36,16 @@ impl Reader for LiveObject {
         let namespace = config.get("namespace").as_text().map(str::to_owned);
         let address = Address { api_version: text("api_version"), kind: text("kind"), namespace, name: text("name") };
         let found = Session::open(&self.0, call)?.find(&address).await?;
-        let live = found.ok_or_else(|| Diagnostic::error(format!("{address} does not exist")))?.live;
+        let live = found.ok_or_else(|| nothing_to_read(&address))?.live;
         let mut results = BTreeMap::new();
         for (name, path) in config.get("fields").as_map().into_iter().flatten() {
             let path = path.as_str().unwrap_or_default();
             let value = field_path::parse(&path.replace(".[", "[")).ok().map(|it| field_path::get(&live, &it.0));
             let value = value.filter(|value| !value.is_null());
-            let value = value.ok_or_else(|| Diagnostic::error(format!("{address} has no field {path:?}")))?;
+            let value = value.ok_or_else(|| {
+                Diagnostic::error(format!("{address} has no field {path:?}"))
+                    .detail("Check that path in fields. It is written as in spec.ports.[0].port.")
+            })?;
             results.insert(name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned).into());
         }
         config.set("results", Value::Map(results));

@@ -40,6 +40,14 @@ pub enum Location {
 }
 
 impl Location {
+    /// Where its author finds the document. A chart's author has never seen the rendered text.
+    pub fn for_author(&self) -> String {
+        match self {
+            Location::Template { name, .. } => name.to_string(),
+            _ => format!("{self} of yaml"),
+        }
+    }
+
     pub fn is_in_crds(&self) -> bool {
         matches!(self, Location::Template { name, .. } if name == FROM_CRDS)
     }
@@ -136,7 +144,7 @@ impl Document {
     }
 
     pub fn whereabouts(&self) -> String {
-        format!("This is {}, in {} of yaml.", self.address, self.location)
+        format!("This is {}, in {}.", self.address, self.location.for_author())
     }
 }
 

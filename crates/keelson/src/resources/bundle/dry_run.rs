@@ -165,11 +165,11 @@ fn summed_up(mut group: Vec<(&Document, Refusal)>, names: ArgumentNames) -> Opti
         let paragraph = |(document, refusal): &(&Document, Refusal)| {
             let Diagnostic { summary, detail, .. } = message(refusal);
             let cause = if refusal.failure.request().is_some() { detail } else { format!("{summary}. {detail}") };
-            format!("{}, in {} of yaml:\n{cause}", document.address, document.location)
+            format!("{}, in {}:\n{cause}", document.address, document.location.for_author())
         };
         let more = (count > group.len()).then(|| format!("And {} more.", count - group.len()));
         let paragraphs: Vec<String> = group.iter().map(paragraph).chain(more).collect();
-        let summary = format!("The cluster would refuse {count} objects of the bundle");
+        let summary = format!("The cluster would refuse {count} objects of this resource");
         Diagnostic::error(summary).detail(paragraphs.join("\n\n")).into()
     };
     Some(Refusal { failure, ..first }.into())

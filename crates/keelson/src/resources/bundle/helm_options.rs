@@ -25,6 +25,10 @@ pub struct HelmOptions {
 pub async fn overwrite(objects: Objects<'_>, manifest: &Json, written: &mut Written) -> Result<()> {
     let whole = |live: &Json| {
         let mut body = content::body(content::of(manifest), &written.object);
+        // A custom kind with no status subresource would lose it.
+        if !manifest["status"].is_null() && !live["status"].is_null() {
+            put(&mut body, &["status"], live["status"].clone());
+        }
         for (key, value) in members(&live["metadata"]["annotations"]) {
             if key.starts_with(BUNDLE_ANNOTATIONS) {
                 put(&mut body, &["metadata", "annotations", key], value.clone());

@@ -43,7 +43,7 @@ impl Hooks {
         let is_wanted = chart.get("disable_webhooks").as_bool() != Some(true);
         let wanted = hooks.iter().filter(|_| is_wanted);
         let mut hooks: Vec<(Json, String)> =
-            wanted.map(|(hook, place)| (hook.whole().into_owned(), place.to_string())).collect();
+            wanted.map(|(hook, place)| (hook.whole().into_owned(), place.for_author())).collect();
         for (hook, _) in hooks.iter_mut().filter(|(hook, _)| !lifecycle::is_cluster_scoped(group_kind(hook))) {
             if Address::of(hook).namespace.is_none() {
                 put(hook, &["metadata", "namespace"], chart.get("namespace").as_str().into());

@@ -147,7 +147,10 @@ pub fn due_hooks(all: &Documents, occasion: &str) -> Vec<String> {
 pub fn helm_lines(prior: &Value, desired: &Value) -> Vec<String> {
     let (before, after, mut lines) = (Record::of(prior), Record::of(desired), Vec::new());
     if before.helm_outside {
-        lines.push(format!("Revision {} was made outside this state, and is undone.", before.last_seen_revision()));
+        lines.push(format!(
+            "Revision {} was made outside this state. The next one has your configuration.",
+            before.last_seen_revision()
+        ));
     }
     if let Some((old, new)) = before.helm_version.zip(after.helm_version)
         && major(&old) != major(&new)
