@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use testbed::{Stack, Webhook};
+use testbed::{Stack, Webhook, tools};
 
 /// Puts `stored` in place of the stack's state. The objects are the same but for their uids, which only a server picks.
 fn restore(stack: &Stack, stored: &str) {
@@ -41,6 +41,16 @@ fn format_1_opens_with_all_that_it_remembers() {
     assert_eq!(stack.live("configmap/theirs")["data"], json!({"mode": "old"}));
 }
 
+/// A `kubectl_manifest`'s private state has a manifest's inside it.
+fn edit_private(private: &mut Value, edit: &dyn Fn(&mut Value)) {
+    let bytes = BASE64_STANDARD.decode(private.as_str().unwrap()).unwrap();
+    let (prefix, json) = bytes.split_at(bytes.iter().position(|byte| *byte == b'{').unwrap());
+    let mut opened: Value = serde_json::from_slice(json).unwrap();
+    edit(&mut opened);
+    opened.get_mut("keelson_manifest").into_iter().for_each(|inner| edit_private(inner, edit));
+    *private = BASE64_STANDARD.encode([prefix, opened.to_string().as_bytes()].concat()).into();
+}
+
 /// Makes the objects as they were, managers and annotations included, and gives the state with their new uids.
 fn with_objects(stack: &Stack, state: &str, objects: &str) -> String {
     let mut uids = Vec::new();
@@ -53,11 +63,13 @@ fn with_objects(stack: &Stack, state: &str, objects: &str) -> String {
     }
     let renew = |text: &str| uids.iter().fold(text.to_owned(), |text, [old, new]| text.replace(old, new));
     let mut state: Value = serde_json::from_str(&renew(state)).unwrap();
+    let this_cluster = stack.live("namespace/kube-system")["metadata"]["uid"].take();
     for resource in state["resources"].as_array_mut().unwrap() {
-        let Some(Value::String(private)) = resource["instances"][0].get_mut("private") else { continue };
-        let bytes = BASE64_STANDARD.decode(&private).unwrap();
-        let (prefix, json) = bytes.split_at(bytes.iter().position(|byte| *byte == b'{').unwrap());
-        *private = BASE64_STANDARD.encode([prefix, renew(str::from_utf8(json).unwrap()).as_bytes()].concat());
+        let Some(private) = resource["instances"][0].get_mut("private") else { continue };
+        edit_private(private, &|opened| {
+            *opened = serde_json::from_str(&renew(&opened.to_string())).unwrap();
+            opened.pointer_mut("/keelson_cluster/kube_system").into_iter().for_each(|uid| *uid = this_cluster.clone());
+        });
     }
     state.to_string()
 }
@@ -101,4 +113,28 @@ fn state_with_stamps_opens_with_an_empty_plan_and_no_write() {
     stack.assert_plan_is_empty();
 
     assert_eq!(Vec::from_iter(proxy.writes().into_iter().map(|write| write.path)), [""; 0]);
+}
+
+#[test]
+fn state_of_0_2_0_opens_with_an_empty_plan_and_can_be_edited() {
+    let stack = Stack::new(include_str!("0.2.0.tf"));
+    let template = r#"{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }} }, data: { {{ .Values.mode }}: "yes{{ .Values.password }}"} }"#;
+    stack
+        .file("chart/Chart.yaml", "apiVersion: v2\nname: stored\nversion: 1.0.0\n")
+        .file("chart/templates/all.yaml", template)
+        .env("PATH", tools::HELM_3.directory());
+    stack.stand_in("hashicorp/helm", &tools::HELM_PROVIDER).stand_in("alekc/kubectl", &tools::KUBECTL_PROVIDER);
+    stack.kubectl(&["create", "namespace", "release-2"]);
+    let state = with_objects(&stack, include_str!("0.2.0.json"), include_str!("0.2.0.objects.json"));
+    stack.file("terraform.tfstate", state).assert_plan_is_empty().assert_does_not_say("outside");
+
+    stack.set("mode", "slow").apply().assert_says("0 added, 7 changed");
+
+    let data = |name| stack.cluster().try_live("release-2", &format!("configmap/{name}")).unwrap()["data"].take();
+    for name in ["typed", "manifest", "bundled", "kubectl", "charted", "released"] {
+        assert_eq!(data(name), json!({"slow": "yes"}), "{name}");
+    }
+    assert_eq!(data("write-only"), json!({"slow": "yesmade-up"}));
+    stack.destroy();
+    assert_eq!(stack.cluster().api().list("/api/v1/namespaces/release-2/secrets"), [Value::Null; 0]);
 }
