@@ -78,27 +78,29 @@ fn a_second_install_keeps_or_names_each_key_and_lacks_no_secret() {
 }
 
 #[test]
-fn a_rename_with_unknown_values_deletes_the_secrets_that_the_new_release_lacks() {
+fn a_rename_keeps_the_password_to_the_data_that_stays_and_says_so() {
     let template = r#"
-{{- $found := lookup "v1" "Secret" .Release.Namespace "shared" }}
-{apiVersion: v1, kind: Secret, metadata: {name: shared}, data: {kept: "{{ dig "data" "kept" (randAlphaNum 20 | b64enc) $found }}"} }
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi} } } }
+{{- if not (lookup "v1" "Secret" .Release.Namespace "login") }}
 ---
-{apiVersion: v1, kind: Secret, metadata: {name: "{{ .Release.Name }}"}, stringData: {a: "{{ .Values.a }}"} }
----
-{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}"}, data: {a: "{{ .Values.a }}"} }"#;
-    let named = |name: &str| {
-        let chart = hcl("values = [terraform_data.values.output]").replace("\"port\"", &format!("{name:?}"));
-        format!("{chart}\nresource \"terraform_data\" \"values\" {{ input = \"a: {name}\" }}")
-    };
-    let stack = Stack::new(named("port"));
-    small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", template);
-    stack.apply();
-    let password = stack.live("secret/shared")["data"].take();
+{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: "{{ randAlphaNum 20 }}"} }
+{{- end }}"#;
+    for (values, is_known) in [("terraform_data.values.output", false), ("\"a: b\"", true)] {
+        let named = |name: &str| {
+            let chart = hcl(&format!("values = [{values}]")).replace("\"port\"", &format!("{name:?}"));
+            format!("{chart}\nresource \"terraform_data\" \"values\" {{ input = \"a: {name}\" }}")
+        };
+        let stack = Stack::new(named("port"));
+        small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", template);
+        stack.apply();
+        let kept = || [stack.uid("pvc/data"), stack.live("secret/login")["data"].take()];
+        let before = kept();
 
-    stack.write(named("quay")).apply().assert_does_not_say("did not delete everything");
+        let run = stack.write(named("quay")).apply();
 
-    let left = stack.kubectl(&["get", "secrets,configmaps", "--output=name"]);
-    left.assert_says("secret/quay").assert_says("configmap/quay").assert_does_not_say("port");
-    assert_eq!(stack.live("secret/shared")["data"], password);
-    stack.assert_plan_is_empty();
+        run.assert_says("Replacing the release did not delete everything").assert_says("/login\"");
+        assert_eq!(run.says("which the plan did not know"), !is_known);
+        assert_eq!(kept(), before);
+        stack.assert_plan_is_empty();
+    }
 }

@@ -200,7 +200,7 @@ impl Engine {
         // It may be megabytes, and `state` has it too.
         config.set("yaml", Value::Null);
         let mut inventory = match prior.is_null() {
-            true => self.handover.claim(&documents, crds::release_name(&config).as_deref()),
+            true => self.handover.claim(&documents),
             false => self.inventory(&prior, &BundlePrivate::open(&private)?)?,
         };
         crds::forget_unwritten(&mut inventory, &documents);
@@ -444,9 +444,16 @@ impl Engine {
                 ));
             }
             note_manager(&mut inventory, &prior);
+            let is_renamed = replacement.release.is_some() && replacement.release != crds::release_name(&prior);
             self.handover.leave(
                 removal
-                    .make_way(inventory, is_set(&prior, "complete"), replacement, self.sources.resource_type)
+                    .make_way(
+                        inventory,
+                        is_set(&prior, "complete"),
+                        replacement,
+                        self.sources.resource_type,
+                        is_renamed,
+                    )
                     .await?,
             );
             Ok(())

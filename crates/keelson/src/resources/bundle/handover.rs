@@ -15,11 +15,9 @@ impl Handover {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(inventory.into_values());
     }
 
-    /// `release` is a chart's `namespace/name`.
-    pub fn claim(&self, documents: &Documents, release: Option<&str>) -> Inventory {
+    pub fn claim(&self, documents: &Documents) -> Inventory {
         let mut left = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_successor = |entry: &InventoryEntry| release.is_some() && entry.successor.as_deref() == release;
-        let wanted = left.extract_if(.., |entry| entry.among(documents).is_some() || is_successor(entry));
+        let wanted = left.extract_if(.., |entry| entry.among(documents).is_some());
         wanted.map(|entry| (entry.document.key.clone(), entry)).collect()
     }
 }

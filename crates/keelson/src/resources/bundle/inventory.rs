@@ -156,8 +156,6 @@ pub struct InventoryEntry {
     pub is_new: bool,
     /// In a replacement: the id of the old bundle, if that could not be taken off the object.
     pub predecessor_id: Option<String>,
-    /// In a replacement whose plan did not know its objects: the release that is to delete this one if it lacks it.
-    pub successor: Option<String>,
     /// Of a load balancer or an Ingress, as last seen.
     pub addresses: Vec<String>,
 }
@@ -174,7 +172,6 @@ impl InventoryEntry {
             says_installing: false,
             is_new: false,
             predecessor_id: None,
-            successor: None,
             addresses: Vec::new(),
         }
     }
@@ -290,7 +287,6 @@ pub fn load(state: &Value, private: &BundlePrivate, documents: &Documents) -> Re
                 says_installing: false,
                 is_new: false,
                 predecessor_id: None,
-                successor: None,
                 addresses: addresses.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
             },
         ))

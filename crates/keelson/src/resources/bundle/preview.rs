@@ -35,7 +35,7 @@ impl Preview<'_> {
     /// `unfinished` has the objects of the incomplete bundles in state, of which a tainted one is planned as a create.
     pub async fn create(&self, unfinished: &Handover) -> Result<()> {
         let Planner { context, call, .. } = self.planner;
-        let mut resumed = unfinished.claim(self.documents, None);
+        let mut resumed = unfinished.claim(self.documents);
         resumed.retain(|key, _| self.is_second_plan() || context.has_predecessor(key));
         if !resumed.is_empty() && context.phase(call) != Phase::Apply {
             call.report(Diagnostic::warning("This bundle resumes after a failed create").detail(format!(
@@ -191,10 +191,8 @@ impl Preview<'_> {
         let (manifest, is_custom) = (document.manifest.outline(), lifecycle::is_custom(&document.key.group));
         // Drift may have put another member of a union in place of the configured one.
         let has_drifted = entry.is_some_and(|entry| entry.fields != *entry.document.fields());
-        let may_exclude = |since: &Json| unions::may_exclude(since, manifest, is_custom);
-        if document.key.group_kind() != lifecycle::CRD
-            && (may_exclude(before) || has_drifted && may_exclude(&Json::Null))
-        {
+        let since = if has_drifted { &Json::Null } else { before };
+        if document.key.group_kind() != lifecycle::CRD && unions::may_exclude(since, manifest, is_custom) {
             let computed = &ignored::paths(&ignored::patterns(self.planned), manifest);
             let objects = Objects { session, manager: &manager(self.planned), computed };
             objects.warn_of_excluded(&document.address, before, DesiredObject::of(manifest), private_state).await;

@@ -221,6 +221,7 @@ impl Removal<'_> {
         complete: bool,
         replacement: &Replacement,
         resource_type: ResourceType,
+        is_renamed: bool,
     ) -> Result<Inventory> {
         let keys: Option<Vec<Key>> =
             replacement.keys.as_ref().map(|keys| keys.iter().filter_map(|key| Key::parse(key)).collect());
@@ -234,15 +235,16 @@ impl Removal<'_> {
         let must_stay = |key: &Key, entry: &InventoryEntry| {
             with_data.contains(key) || entry.private_state.ownership_record.is_kept()
         };
-        let (mut kept, mut to_delete): (Inventory, Inventory) = inventory.into_iter().partition(|(key, entry)| {
+        // A renamed release's rendering may lack a Secret only because `lookup` has found it.
+        let keeps_passwords = is_renamed && !with_data.is_empty();
+        let (kept, mut to_delete): (Inventory, Inventory) = inventory.into_iter().partition(|(key, entry)| {
             // A chart looks there for the passwords to the data that stays.
             let is_looked_up =
                 resource_type == ResourceType::Chart && matches!(key.group_kind(), ("", "Secret" | "ConfigMap"));
-            must_stay(key, entry) || (!complete || is_looked_up) && is_wanted(entry)
+            must_stay(key, entry)
+                || (!complete || is_looked_up) && is_wanted(entry)
+                || keeps_passwords && key.group_kind() == ("", "Secret")
         });
-        for (_, entry) in kept.iter_mut().filter(|(key, entry)| keys.is_none() && !must_stay(key, entry)) {
-            entry.successor.clone_from(&replacement.release);
-        }
         dry_run::before_replacing(self.objects, self.id, &to_delete, replacement).await?;
         self.all(&mut to_delete).await?;
         self.objects
@@ -251,17 +253,17 @@ impl Removal<'_> {
             .await;
 
         let is_surprise = |(key, entry): &(&Key, &InventoryEntry)| {
-            let may_be_left = keys.is_none() && entry.successor.is_none() || !is_wanted(entry);
+            let may_be_left = keys.is_none() || !is_wanted(entry);
             may_be_left || complete && must_stay(key, entry)
         };
         let surprises = listed(kept.iter().filter(is_surprise).map(|(_, entry)| &entry.document.address));
         if !surprises.is_empty() {
             let (noun, session) = (resource_type.noun(), self.objects.session);
             let unknown =
-                if keys.is_none() { ", or may be among the new objects, which the plan did not know" } else { "" };
+                if keys.is_none() { ", or they may be among the new objects, which the plan did not know" } else { "" };
             session.call.report(Diagnostic::warning(format!("Replacing the {noun} did not delete everything")).detail(
                 format!(
-                    "These objects hold data or are annotated to be kept{unknown}:\n\n{surprises}\n\nThe new {noun} takes over \
+                    "These objects hold data, may have the passwords to it, or are annotated to be kept{unknown}:\n\n{surprises}\n\nThe new {noun} takes over \
                      those that it has too. Any others stay in the cluster, unmanaged."
                 ),
             ));
