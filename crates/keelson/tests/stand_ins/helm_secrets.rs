@@ -128,3 +128,34 @@ fn a_release_with_write_only_values_moves_to_a_chart_with_no_upgrade() {
     assert_eq!(password(&stack), "c3dvcmRmaXNo");
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn a_move_to_a_chart_remembers_earlier_secrets() {
+    for (arguments, secret) in [(WRITE_ONLY, "swordfish"), (SENSITIVE, "marlin")] {
+        let (stack, _) = stack(&release(arguments));
+        let quoting = r#"{apiVersion: v1, kind: ConfigMap, metadata: {name: quoting}, data: {a: "db://{{ .Values.password }}{{ .Values.key }}"} }"#;
+        stack.file("quay/templates/quoting.yaml", quoting).apply();
+        stack.write(release("reset_values = true")).apply();
+        let chart = release("show_values = true").replace("helm_release", "kubernetes_chart");
+        stack.write(format!("{chart}moved {{\nfrom = {RELEASE}\nto = kubernetes_chart.it\n}}\n")).apply();
+
+        helm(&stack, &HELM_3, &stack.cluster().kubeconfig(), "rollback quay 1");
+
+        let refresh = stack.run(&["apply", "-refresh-only", "-auto-approve"]).succeeded();
+        assert_hides(&format!("{}{}", stack.state(), stack.private("kubernetes_chart.it")), &["swordfish"]);
+        assert_hides(&format!("{}{}", refresh.text, stack.apply().text), &[secret]);
+        stack.assert_plan_is_empty();
+    }
+}
+
+#[test]
+fn the_server_quotes_no_reused_sensitive_value() {
+    let hcl = |arguments: &str| release(&format!("reuse_values = true\n{arguments}")) + SHOW_VALUES;
+    let (stack, _) = stack(&hcl(SENSITIVE));
+    let invalid = r#"{{ if .Values.invalid }}{apiVersion: v1, kind: Service, metadata: {name: invalid}, spec: {type: ExternalName, externalName: "u:{{ .Values.key }}@db"} }{{ end }}"#;
+    stack.file("quay/templates/invalid.yaml", invalid).apply();
+
+    let run = stack.write(hcl("values = [\"invalid: true\"]")).apply_fails();
+
+    run.assert_says("spec.externalName").assert_does_not_say("marlin");
+}

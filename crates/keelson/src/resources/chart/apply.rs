@@ -11,7 +11,7 @@ use super::schema::{is_set, text_of};
 use super::view::View;
 use super::{past_secrets, secrets, write_only};
 use crate::Json;
-use crate::live::Session;
+use crate::live::{Redaction, Session};
 use crate::resources::bundle::{Engine, PATCHED, addresses, report};
 
 pub struct ChartApply<'a> {
@@ -176,6 +176,7 @@ impl ChartApply<'_> {
         let Some((mut target, number, like)) = self.last_good(records).await else {
             return "The release was not rolled back, since Helm has no record of a good revision.".to_owned();
         };
+        Redaction::of(self.call).hide(|secrets| secrets.add(&past_secrets::among(&self.prior, &format::values(&like))));
         let failed = Record::of(&written.value);
         let Record { helm_revision, helm_uid, helm_seen, helm_installed, .. } = failed;
         let mut record = Record { helm_revision, helm_uid, helm_seen, helm_installed, ..Record::of(&target) };

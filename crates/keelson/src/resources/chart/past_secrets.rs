@@ -19,6 +19,25 @@ pub fn remember(record: &mut Record, earlier: &Value, next: &Value) {
     record.past_sensitive.extend(leaving.map(|path| values::name_of(&path)).chain(before.past_sensitive));
 }
 
+/// What a `moved` passes on from this state. Its present write-only values count as earlier ones.
+pub fn memory_of(state: &Value) -> Record {
+    let record = Record::of(state);
+    Record {
+        past_salt: record.any_salt().unwrap_or_default().to_owned(),
+        values: if record.is_write_only() { String::new() } else { record.values },
+        past_sensitive: record.past_sensitive,
+        ..Record::default()
+    }
+}
+
+/// Of the `values` of one of Helm's records, those that may be or have been secret.
+pub fn among(state: &Value, values: &Json) -> Json {
+    if may_be_write_only(&Record::of(state), values) {
+        return values.clone();
+    }
+    sensitive_places(state, state, values).iter().map(|path| values::at(values, path).clone()).collect()
+}
+
 pub fn are_remembered(chart: &Value) -> bool {
     let record = Record::of(chart);
     !record.past_salt.is_empty() || !record.past_sensitive.is_empty()

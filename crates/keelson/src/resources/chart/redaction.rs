@@ -35,7 +35,7 @@ pub fn sensitive_texts(chart: &Value) -> Secrets {
 pub fn hide_inputs(context: &Context, call: &Call, chart: &Value) {
     Redaction::of(call).hide(|secrets| {
         Values::only_write_only(chart).iter().for_each(|values| secrets.add(&values.merged));
-        if values::reuses(chart, values::WAS_WRITE_ONLY) {
+        if values::reuses(chart, values::WAS_WRITE_ONLY) || values::reuses(chart, values::WAS_SENSITIVE) {
             Values::with_write_only(chart).iter().for_each(|values| secrets.add(&values.merged));
         }
         for login in context.helm().registries.items() {

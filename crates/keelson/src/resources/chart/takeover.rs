@@ -9,7 +9,7 @@ use super::record::{Record, values_digest};
 use super::redaction::printable_notes;
 use super::schema::{check_name, schema, text_of};
 use super::values::{self, Values};
-use super::{origins, own_text, write_only};
+use super::{origins, own_text, past_secrets, write_only};
 use crate::Json;
 use crate::catalog::checks;
 use crate::catalog::lifecycle::CRD;
@@ -65,6 +65,9 @@ pub fn moved(MoveSource { type_name, state, .. }: MoveSource) -> Result<Instance
             moved.value.set(attribute.name, Value::from_state_json(&stored, &attribute.ty)?);
         }
     }
+    // Keelson's own `helm_release` has a record.
+    let source = Value::object([("record", state["record"].as_str().into())]);
+    past_secrets::memory_of(&source).store(&mut moved.value);
     Ok(moved)
 }
 
@@ -97,7 +100,9 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
 
     let (yaml, values) = (format::yaml_of(&release), format::values(&release));
     // An import is not told which of the values the configuration gives as sensitive.
-    let may_have_secrets = origins::has_secrets(&state) || state.get("chart").is_null() && values != json!({});
+    let may_have_secrets = origins::has_secrets(&state)
+        || state.get("chart").is_null() && values != json!({})
+        || !past_secrets::sensitive_places(&state, &state, &values).is_empty();
     if state.get("chart").is_null() {
         state.set("chart", part("/chart/metadata/name"));
         state.set("version", part("/chart/metadata/version"));
@@ -112,7 +117,8 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
     state.set("complete", is_deployed);
     let outlines = outlines_on_record(&release["chart"]);
     // Helm's record does not say which of its values are write-only, so then state's own stand for the others.
-    let is_write_only = write_only::is_used(&state);
+    let memory = Record::of(&state);
+    let is_write_only = write_only::is_used(&state) || past_secrets::may_be_write_only(&memory, &values);
     let values = if is_write_only { Values::of(&state)?.merged } else { values };
     let mut record = Record {
         values: values_digest(&values),
@@ -124,6 +130,8 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
         helm_installed: format::first_deployed(&release),
         salt: if is_write_only { write_only::new_salt() } else { String::new() },
         marked: true,
+        past_salt: memory.past_salt,
+        past_sensitive: memory.past_sensitive,
         ..Record::default()
     };
     let evidence = origins::Evidence {
