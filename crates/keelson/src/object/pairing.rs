@@ -64,6 +64,8 @@ pub fn pair_leftovers(pairs: &mut Pairs, count: usize) {
 
 /// Pairs by merge key. Items that have none are paired with an equal item, else with the most alike.
 pub fn pair(list: &str, ours: &[Json], theirs: &[Json]) -> Pairs {
+    // The server may spell out an absent name as an empty one.
+    let key = |list: &str, item: &Json| key(list, item).filter(|key| !key.is_empty());
     let identities = |items: &[Json]| -> Vec<Option<String>> {
         items.iter().map(|item| key(list, item).or_else(|| Some(without_nulls(item).to_string()))).collect()
     };
@@ -105,6 +107,7 @@ mod tests {
     #[test]
     fn items_find_their_partners() {
         for (list, ours, theirs, expected) in [
+            ("forZones", json!([{}]), json!([{"name": ""}]), vec![Some(0)]),
             ("env", json!([{"name": "A"}, {"name": "B"}]), json!([{"name": "X"}, {"name": "B"}]), vec![None, Some(1)]),
             (
                 "env",
