@@ -146,7 +146,7 @@ fn release(cluster: &Cluster) -> Result<Outputs> {
     let (stack, mut outputs) = (example(cluster, "release")?, Outputs::new());
     stack.original(HELM, &tools::HELM_PROVIDER).apply();
     edit(&stack, "main.tf", "7.2", "7.4")?;
-    outputs.insert("release-set", excerpt(&plan(&stack)?, "      ~ set ", "        # (")?);
+    outputs.insert("release-set", excerpt(&plan(&stack)?, "      ~ set ", "\n        # (")?);
     let whole = plan(stack.stand_in(HELM, &tools::HELM_PROVIDER))?;
     let (summary, objects) =
         (excerpt(&whole, "      + changes ", "      ~ ")?, excerpt(&whole, "      ~ objects ", "\n      ~ re")?);
