@@ -187,8 +187,11 @@ pub fn may_exclude(before: &Json, after: &Json, is_custom: bool) -> bool {
             let is_selector = CONDITIONALS.iter().any(|it| it.within.contains(&within) && it.selector == name);
             let is_in_union = within == "volumes"
                 || UNIONS.iter().any(|(places, union)| places.contains(&within) && union.contains(&name.as_str()));
+            let may_be_one_value = member.is_object() || member.is_array();
             let is_new = !is_set(&before[name]) && is_set(member);
-            is_selector || is_new && (is_custom || is_in_union) || search(name, &before[name], member, is_custom)
+            is_selector
+                || is_new && (is_custom || is_in_union || may_be_one_value)
+                || search(name, &before[name], member, is_custom)
         };
         let mut changed = members(after).filter(|(name, member)| before[name] != **member && *name != "metadata");
         before != after && (items(after).iter().zip(partners).any(in_item) || changed.any(in_member))

@@ -51,10 +51,9 @@ pub fn records_import(object: &dyn Display) -> Diagnostic {
 pub fn excluded_fields(object: &dyn Display, excluded: &[Excluded]) -> Option<Diagnostic> {
     let lines = excluded.iter().map(|Excluded { path, by }| format!("  {path} cannot stand beside {by}"));
     let lines = lines.reduce(|all, line| format!("{all}\n{line}"))?;
-    Some(
-        Diagnostic::warning(format!("The update removes fields of {object} that are not configured"))
-            .detail(format!("{lines}\n\nTo keep one of these, configure it in place of the field that excludes it.")),
-    )
+    Some(Diagnostic::warning(format!("The update removes fields of {object} that are not configured")).detail(format!(
+        "{lines}\n\nTo keep one of these, configure it too, or in place of the field that excludes it."
+    )))
 }
 
 /// `None` if there are no such lists.

@@ -7,7 +7,7 @@ use tfplugin::{Path, Step};
 use super::openapi::Schema;
 use super::view::{Additions, Projection, View};
 use super::writers::Writers;
-use super::{PrivateState, content, dependent_defaults, empty_values, other_managers};
+use super::{PrivateState, content, dependent_defaults, empty_values, other_managers, overwritten};
 use crate::Json;
 use crate::catalog::lifecycle::{self, PVC_REQUEST};
 use crate::catalog::unions::{self, Excluded};
@@ -70,6 +70,7 @@ impl Difference {
             let others = items(&staying["metadata"]["finalizers"]).iter().filter(|name| !finalizers.contains(name));
             finalizers.extend(others.cloned().collect::<Vec<_>>());
         }
+        let overwritten = overwritten::find(view, before, &staying, &target);
         let mut stale = dependent_defaults::stale(after, live, &target, |_| false);
         stale.retain(|it| {
             !it.managers.iter().any(|other| view.manager.is_other_manager(other, &view.private_state.predecessors))
@@ -85,6 +86,7 @@ impl Difference {
         let lingers = lingers || loses_an_item("", &staying, &target, &Owners::of(live));
         let needs_patch =
             lingers || spares_computed || !other_managers.is_empty() || !stale.is_empty() || !excluded.is_empty();
+        excluded.extend(overwritten);
         excluded.extend(service_types::dropped(live, &target, &|manager| view.is_own(manager)));
         Difference { conflicts: search.found, staying, target, needs_patch, excluded }
     }

@@ -25,6 +25,7 @@ mod import;
 pub mod killed_update;
 pub mod openapi;
 pub mod other_managers;
+mod overwritten;
 mod private_state;
 mod quantities;
 #[cfg(test)]

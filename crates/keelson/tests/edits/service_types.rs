@@ -1,11 +1,13 @@
-//! A Service that changes its type loses fields, whoever has set them.
+//! A Service that changes its type or gains a selector loses fields, whoever has set them.
 
 use testbed::Stack;
 
 const HCL: &str = r#"
     variable "type" { default = "NodePort" }
+    variable "selects" { default = false }
     locals {
-      spec = merge({ ports = [{ port = 80 }] }, var.type == "" ? {} : { type = var.type })
+      selector = var.selects ? { selector = { ours = "1" } } : {}
+      spec     = merge({ ports = [{ port = 80 }] }, local.selector, var.type == "" ? {} : { type = var.type })
     }
     resource "kubernetes_service_v1" "it" {
       metadata {
@@ -47,4 +49,26 @@ fn the_plan_names_what_another_manager_set_and_the_new_type_lacks() {
         assert!(stack.live(&format!("service/{name}"))["spec"]["externalTrafficPolicy"].is_null(), "{name}");
     }
     stack.assert_plan_is_empty();
+}
+
+#[test]
+fn the_plan_names_another_managers_keys_in_a_selector_that_it_starts_to_configure() {
+    for manager in ["k9s", "kubectl-edit"] {
+        let (stack, names) = (Stack::new(HCL), ["manifest", "bundle"]);
+        stack.apply();
+        for name in names {
+            let patch = r#"--patch={"spec": {"selector": {"theirs": "1"}}}"#;
+            stack.kubectl(&["patch", "service", name, "--field-manager", manager, patch]);
+        }
+
+        let plan = stack.set("selects", true).run(&["plan"]).succeeded();
+
+        plan.assert_says("spec.selector.theirs cannot stand beside the new selector");
+        stack.apply();
+        for name in names {
+            plan.assert_says(&format!("removes fields of Service \"{}/{name}\"", stack.namespace()));
+            assert_eq!(stack.live(&format!("service/{name}"))["spec"]["selector"], serde_json::json!({"ours": "1"}));
+        }
+        stack.assert_plan_is_empty();
+    }
 }

@@ -241,7 +241,9 @@ fn a_terragrunt_unit_is_told_what_works_and_its_lock_file_is_switched() {
 fn the_guard_fails_a_plan_after_an_upgrade_that_missed_the_install() {
     for cli in [Cli::OldestTerraform, Cli::OpenTofu] {
         let stack = stack(requires("~> 2.23"));
-        keelson(stack.cli(cli), &["install"]).succeeded().assert_says("`init -upgrade` takes the original hashicorp/kubernetes");
+        keelson(stack.cli(cli), &["install"])
+            .succeeded()
+            .assert_says("`init -upgrade` takes the original hashicorp/kubernetes");
         keelson(&stack, &["install", "--guard"]).succeeded().assert_does_not_say("-chdir");
         init(&stack);
         stack.run(&["plan"]).succeeded().assert_says("No changes");

@@ -236,7 +236,10 @@ impl Case {
         };
         // An empty value never forces a replacement, since hashicorp/kubernetes takes it for no value.
         let can_change = || in_place(bench, subject, &live, &fresh.object, configured).is_some();
-        paths.retain(|path| !says_it_keeps || !evidence.is_left_over(path) || is_emptied(path) && can_change());
+        // `configured` has a LimitRange's derived defaults too, since a typed resource spells those out.
+        let is_derived = |path: &str| kind == "LimitRange" && self.family == Family::Typed && path.contains(".default");
+        let is_left_over = |path: &str| evidence.is_left_over(path) || is_derived(path) && evidence.is_untouched(path);
+        paths.retain(|path| !says_it_keeps || !is_left_over(path) || is_emptied(path) && can_change());
         Fault::difference(&evidence, &paths).map_or(Ok(()), Err)?;
         match driver.plan(resource, &state, subject.config(sketch)) {
             Ok(again) if !again.is_empty() => {

@@ -1,0 +1,58 @@
+//! Other managers' parts of a map or a list that an edit starts to configure. If Kubernetes stores that as one value,
+//! as it does a selector, the edit replaces them, and no value in the plan shows it.
+
+use tfplugin::Path;
+
+use super::view::View;
+use crate::Json;
+use crate::catalog::unions::Excluded;
+use crate::object::pairing::pair;
+use crate::object::{field_path, items, members};
+use crate::ownership::Owners;
+
+/// `target` is what the edit from the content `before` makes of `live`.
+pub fn find(view: View<'_>, before: &Json, live: &Json, target: &Json) -> Vec<Excluded> {
+    let mut search = Search { view, found: Vec::new() };
+    if !before.is_null() {
+        search.within(("", &Path::default()), [before, live, target], &Owners::of(live));
+    }
+    search.found
+}
+
+struct Search<'a> {
+    view: View<'a>,
+    found: Vec<Excluded>,
+}
+
+impl Search<'_> {
+    fn within(&mut self, (name, path): (&str, &Path), [before, live, target]: [&Json; 3], owners: &Owners<'_>) {
+        if live == target || target.is_null() {
+            return;
+        }
+        if owners.is_by_parts() == Some(false) {
+            if before.is_null() && owners.managers().any(|manager| !self.view.is_own(manager)) {
+                self.note(name, path, live, target);
+            }
+            return;
+        }
+        for (name, member) in members(live) {
+            let versions = [&before[name], member, &target[name]];
+            self.within((name, &field_path::member(path, name)), versions, &owners.member(name));
+        }
+        let partners = [before, target].map(|other| (other, pair(name, items(live), items(other))));
+        for (index, item) in items(live).iter().enumerate() {
+            let [before, target] =
+                partners.each_ref().map(|(of, pairs)| pairs[index].map_or(&Json::Null, |at| &of[at]));
+            self.within((name, &path.index(index)), [before, item, target], &owners.item(item));
+        }
+    }
+
+    fn note(&mut self, name: &str, path: &Path, live: &Json, target: &Json) {
+        let lost_members = members(live).filter(|(member, _)| target[member].is_null());
+        let lost_items = pair(name, items(live), items(target)).into_iter().enumerate().filter(|(_, at)| at.is_none());
+        let paths = lost_members.map(|(member, _)| field_path::member(path, member));
+        for path in paths.chain(lost_items.map(|(index, _)| path.index(index))) {
+            self.found.push(Excluded { path, by: format!("the new {name}, which Kubernetes stores as one value") });
+        }
+    }
+}
