@@ -25,6 +25,8 @@ fn in_ascii(token: &str) -> &str {
         r"\W" => "[[:^word:]]",
         r"\b" => r"(?-u:\b)",
         r"\B" => r"(?-u:\B)",
+        r"\<" => "<",
+        r"\>" => ">",
         other => other,
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use hcl::expr::{BinaryOperator, ForExpr, FuncCall, Operation, TraversalOperator, UnaryOperator};
+use hcl::expr::{
+    BinaryOperator, ForExpr, FuncCall, HeredocStripMode, Operation, TemplateExpr, TraversalOperator, UnaryOperator,
+};
 use hcl::template::{Directive, Element, Strip};
 use hcl::{Expression, Identifier, ObjectKey, Template};
 
@@ -10,6 +12,7 @@ use super::functions;
 use super::value::{Fault, Outcome, Value, some, unified};
 
 const MOST_BYTES: usize = 64 << 20;
+const ADVICE: &str = "Work it out in the configuration, and pass the result in vars.";
 
 pub struct Error {
     pub message: String,
@@ -28,7 +31,10 @@ fn limit(message: String) -> Error {
 }
 
 fn fitted<T>(outcome: Outcome<T>, expression: &Expression) -> Result<T> {
-    outcome.map_err(|_| mistake(format!("A value does not fit in `{expression}`.")))
+    outcome.map_err(|fault| match fault {
+        Fault::Unfit => mistake(format!("A value does not fit in `{expression}`.")),
+        Fault::Lacking(what) => limit(format!("Keelson cannot evaluate `{expression}`, since it has {what}. {ADVICE}")),
+    })
 }
 
 /// `None` for a mistake in the template.
@@ -44,8 +50,13 @@ fn operate(left: &Value, operator: BinaryOperator, right: &Value) -> Outcome {
         .and_then(|(left, right)| exact(left, right))
     {
         Some(whole) => Ok(Value::Whole(whole)),
-        None => Value::from_float(rounded(left.float()?, right.float()?)),
+        None => Value::from_calculation(rounded(left.float()?, right.float()?)),
     };
+    let is_list_or_map = matches!(left, Value::List(_) | Value::Map(_));
+    // To HCL a list never equals a tuple, nor a map an object, and we do not tell those apart.
+    if matches!(operator, BinaryOperator::Eq | BinaryOperator::NotEq) && is_list_or_map && left == right {
+        return Err(Fault::Lacking("a comparison of lists or maps"));
+    }
     Ok(match operator {
         BinaryOperator::Eq => (left == right).into(),
         BinaryOperator::NotEq => (left != right).into(),
@@ -141,6 +152,10 @@ impl Scope<'_> {
             }
             Expression::TemplateExpr(text) => {
                 let template = Template::from_expr(text).map_err(|_| unreadable())?;
+                let is_indented = matches!(&**text, TemplateExpr::Heredoc(it) if it.strip == HeredocStripMode::Indent);
+                if is_indented && template.elements().iter().any(|it| matches!(it, Element::Directive(_))) {
+                    return fitted(Err(Fault::Lacking("a directive in an indented heredoc")), expression);
+                }
                 match template.elements() {
                     [Element::Interpolation(only)] => self.value(&only.expr),
                     _ => Ok(self.render(&template)?.into()),
@@ -214,16 +229,15 @@ impl Scope<'_> {
             }
             _ => {}
         }
-        let advice = "Call it in the configuration, and pass the result in vars.";
         let function = functions::find(&name)
-            .ok_or_else(|| limit(format!("It calls {name}, a function that Keelson lacks here. {advice}")))?;
+            .ok_or_else(|| limit(format!("It calls {name}, a function that Keelson lacks here. {ADVICE}")))?;
         let mut arguments = call.args.iter().map(|it| self.value(it)).collect::<Result<Vec<Value>>>()?;
         if let Some(last) = arguments.pop_if(|_| call.expand_final) {
             arguments.extend_from_slice(fitted(last.items(), whole)?);
         }
         function(&arguments).map_err(|fault| match fault {
             Fault::Unfit => mistake(format!("It calls {name} with arguments that do not fit, in `{whole}`.")),
-            Fault::Lacking(what) => limit(format!("In `{whole}`, Keelson cannot call {name} with {what}. {advice}")),
+            Fault::Lacking(what) => limit(format!("In `{whole}`, Keelson cannot call {name} with {what}. {ADVICE}")),
         })
     }
 

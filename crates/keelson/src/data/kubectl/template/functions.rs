@@ -1,8 +1,9 @@
 //! The functions of a template. Each is compared with alekc/kubectl's in a test.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
+use std::{env, fs};
 
 use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
@@ -10,6 +11,7 @@ use md5::Md5;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Captures, Regex};
 use sha2::{Digest, Sha256, Sha512};
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::format::{format, format_list};
 use super::value::{Fault, Outcome, Value, some, unified};
@@ -37,8 +39,16 @@ fn rest(arguments: &[Value]) -> &[Value] {
     arguments.get(1..).unwrap_or_default()
 }
 
+fn path(arguments: &[Value]) -> Outcome<PathBuf> {
+    let path = PathBuf::from(text(arguments, 0)?);
+    Ok(match path.strip_prefix("~") {
+        Ok(in_home) => some(env::home_dir())?.join(in_home),
+        Err(_) => path,
+    })
+}
+
 fn file(arguments: &[Value]) -> Outcome<Vec<u8>> {
-    some(fs::read(text(arguments, 0)?).ok())
+    some(fs::read(path(arguments)?).ok())
 }
 
 fn utf8(bytes: Vec<u8>) -> Outcome {
@@ -57,10 +67,20 @@ fn flattened(value: &Value) -> Vec<Value> {
     value.items().map_or_else(|_| vec![value.clone()], |items| items.iter().flat_map(flattened).collect())
 }
 
-fn extreme(arguments: &[Value], choose: fn(f64, f64) -> f64) -> Outcome {
-    Value::from_float(some(
-        arguments.iter().map(Value::float).collect::<Outcome<Vec<f64>>>()?.into_iter().reduce(choose),
-    )?)
+fn extreme(arguments: &[Value], wanted: Ordering) -> Outcome {
+    let mut found: Value = at(arguments, 0)?.number()?;
+    for other in rest(arguments) {
+        if other.compare(&found)? == wanted {
+            found = other.number()?;
+        }
+    }
+    Ok(found)
+}
+
+/// As in Go, a letter stays if its other case is several letters.
+fn in_case<Letters: ExactSizeIterator<Item = char>>(letter: char, convert: fn(char) -> Letters) -> char {
+    let mut converted = convert(letter);
+    if converted.len() == 1 { converted.next().unwrap_or(letter) } else { letter }
 }
 
 fn pattern(source: &str) -> Outcome<Regex> {
@@ -94,9 +114,12 @@ fn matches(arguments: &[Value]) -> Outcome<Vec<Value>> {
 }
 
 fn substr(arguments: &[Value]) -> Outcome {
-    let (letters, offset) = (Vec::from_iter(text(arguments, 0)?.chars()), at(arguments, 1)?.whole()?);
+    let (whole, offset) = (text(arguments, 0)?, at(arguments, 1)?.whole()?);
+    let letters: Vec<&str> = whole.graphemes(true).collect();
     let start = usize::try_from(offset).unwrap_or(letters.len().saturating_sub(offset.unsigned_abs() as usize));
-    let length = usize::try_from(at(arguments, 2)?.whole()?).unwrap_or(usize::MAX);
+    // After a negative offset, the original takes a length of 0 for all the rest too.
+    let length = usize::try_from(at(arguments, 2)?.whole()?).ok().filter(|length| *length > 0 || offset >= 0);
+    let length: usize = length.unwrap_or(usize::MAX);
     Ok(String::from_iter(letters.into_iter().skip(start).take(length)).into())
 }
 
@@ -109,6 +132,9 @@ fn range(arguments: &[Value]) -> Outcome {
         _ => return Err(Fault::Unfit),
     };
     let step = step.unwrap_or(if end < start { -1 } else { 1 });
+    if step < 0 && end > start || step > 0 && end < start {
+        return Err(Fault::Unfit);
+    }
     let numbers = std::iter::successors(Some(start), |number| number.checked_add(step));
     let numbers = numbers.take_while(|number| if step < 0 { *number > end } else { *number < end });
     let numbers: Vec<Value> = numbers.take(LONGEST_RANGE + 1).map(Value::Whole).collect();
@@ -119,7 +145,8 @@ fn length(arguments: &[Value]) -> Outcome {
     Ok(match at(arguments, 0)? {
         Value::List(items) | Value::Set(items) => items.len(),
         Value::Map(members) => members.len(),
-        other => other.text()?.chars().count(),
+        Value::Text(text) => text.graphemes(true).count(),
+        _ => return Err(Fault::Unfit),
     }
     .into())
 }
@@ -132,12 +159,8 @@ fn distinct(arguments: &[Value]) -> Outcome {
 fn title(arguments: &[Value]) -> Outcome {
     let (mut out, mut starts_word) = (String::new(), true);
     for letter in text(arguments, 0)?.chars() {
-        if starts_word {
-            out.extend(letter.to_uppercase())
-        } else {
-            out.push(letter)
-        }
-        starts_word = !letter.is_alphanumeric() && letter != '_';
+        out.push(if starts_word { in_case(letter, char::to_uppercase) } else { letter });
+        starts_word = letter.is_whitespace() || letter.is_ascii() && !letter.is_ascii_alphanumeric() && letter != '_';
     }
     Ok(out.into())
 }
@@ -183,7 +206,7 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("element", |a| at(a, 0)?.index(&some(at(a, 1)?.count()?.checked_rem(items(a, 0)?.len()))?.into())),
     ("file", |a| utf8(file(a)?)),
     ("filebase64", |a| base64(file(a)?)),
-    ("fileexists", |a| Ok(Path::new(&text(a, 0)?).is_file().into())),
+    ("fileexists", |a| Ok(path(a)?.is_file().into())),
     ("filemd5", |a| hex(Md5::digest(file(a)?))),
     ("filesha256", |a| hex(Sha256::digest(file(a)?))),
     ("flatten", |a| Ok(items(a, 0)?.iter().flat_map(flattened).collect())),
@@ -201,14 +224,14 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("keys", |a| Ok(at(a, 0)?.map()?.keys().cloned().collect())),
     ("length", length),
     ("lookup", |a| some(at(a, 0)?.map()?.get(&text(a, 1)?).or(a.get(2)).cloned())),
-    ("lower", |a| Ok(text(a, 0)?.to_lowercase().into())),
-    ("max", |a| extreme(a, f64::max)),
+    ("lower", |a| Ok(String::from_iter(text(a, 0)?.chars().map(|it| in_case(it, char::to_lowercase))).into())),
+    ("max", |a| extreme(a, Ordering::Greater)),
     ("md5", |a| hex(Md5::digest(text(a, 0)?))),
     ("merge", |a| {
         let maps = a.iter().map(|it| it.map().cloned()).collect::<Outcome<Vec<_>>>()?;
         Ok(Value::Map(maps.into_iter().flatten().collect()))
     }),
-    ("min", |a| extreme(a, f64::min)),
+    ("min", |a| extreme(a, Ordering::Less)),
     ("parseint", |a| {
         let base = some(u32::try_from(at(a, 1)?.whole()?).ok().filter(|base| *base >= 2))?;
         let base = Some(base).filter(|base| *base <= 36).ok_or(Fault::Lacking("a base above 36"))?;
@@ -259,7 +282,7 @@ const FUNCTIONS: &[(&str, Function)] = &[
         let whole = text(a, 0)?;
         Ok(whole.strip_suffix(&text(a, 1)?).unwrap_or(&whole).into())
     }),
-    ("upper", |a| Ok(text(a, 0)?.to_uppercase().into())),
+    ("upper", |a| Ok(String::from_iter(text(a, 0)?.chars().map(|it| in_case(it, char::to_uppercase))).into())),
     ("urlencode", |a| Ok(utf8_percent_encode(&text(a, 0)?, ESCAPED_IN_A_QUERY).to_string().replace("%20", "+").into())),
     ("values", |a| Ok(at(a, 0)?.map()?.values().cloned().collect())),
     ("yamldecode", |a| Value::from_json(some(yaml::decode(&text(a, 0)?).ok().flatten())?)),

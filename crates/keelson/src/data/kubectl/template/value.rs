@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 
 use crate::Json;
 
+/// Above this, a double cannot hold every whole number.
+const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
+
 /// It holds no value, which may be sensitive.
 #[derive(Debug)]
 pub enum Fault {
@@ -35,7 +38,15 @@ pub enum Value {
 }
 
 impl Value {
+    /// A double has 15 good digits. The original has far more, so there `100 * 1.1` is 110.
+    pub fn from_calculation(number: f64) -> Outcome {
+        Value::from_float(some(format!("{number:.14e}").parse().ok())?)
+    }
+
     pub fn from_float(number: f64) -> Outcome {
+        if number.is_finite() && number.abs() > LARGEST_EXACT {
+            return Err(Fault::Lacking("so large a number"));
+        }
         some(number.is_finite().then(|| number.to_string().parse().map_or(Value::Fraction(number), Value::Whole)))
     }
 
@@ -156,6 +167,8 @@ impl Value {
             Value::Whole(number) => {
                 serde_json::Number::from_i128(*number).ok_or(Fault::Lacking("a number of more than 64 bits"))?.into()
             }
+            // We would write it with an exponent.
+            Value::Fraction(number) if number.abs() < 1e-6 => return Err(Fault::Lacking("so small a number")),
             Value::Fraction(number) => (*number).into(),
             Value::Text(text) => text.as_str().into(),
             Value::List(items) | Value::Set(items) => items.iter().map(Value::json).collect::<Outcome<_>>()?,
