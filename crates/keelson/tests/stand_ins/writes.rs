@@ -181,3 +181,15 @@ fn every_family_writes_such_a_status_and_leaves_it_to_a_controller() {
     edit(&stack, "main.tf", "third", "fourth");
     stack.apply_fails().assert_says("status.phase is managed by");
 }
+
+#[test]
+fn the_original_plans_nothing_where_the_cluster_has_filled_in_a_null() {
+    let (stack, _) = stack(
+        r#"resource "kubectl_manifest" "it" {
+             yaml_body = "{apiVersion: v1, kind: Service, metadata: {name: it, namespace: ${var.namespace}}, spec: {ports: [{port: 80, targetPort: null}]}}"
+           }"#,
+    );
+    stack.apply();
+
+    stack.original(KUBECTL, &KUBECTL_PROVIDER).assert_plan_is_empty();
+}

@@ -53,6 +53,10 @@ pub fn of(object: &Json, live: &Json, ignore_fields: &Value) -> String {
         content::fold_string_data(&mut configured);
     }
     let mut names = flattened(&configured);
+    // The cluster may have a default where the manifest has a null.
+    walk("", &Path::default(), &configured, &mut |name, _, json| {
+        names.extend(json.is_null().then(|| (name.to_owned(), String::new())));
+    });
     names.insert("metadata.namespace".to_owned(), String::new());
     let ignored = ignore_fields.items().iter().filter_map(Value::as_str).chain(NEVER_COMPARED.split_whitespace());
     for ignored in ignored {
