@@ -104,3 +104,29 @@ fn a_rename_keeps_the_password_to_the_data_that_stays_and_says_so() {
         stack.assert_plan_is_empty();
     }
 }
+
+#[test]
+fn a_release_that_is_renamed_back_finds_the_password_to_its_stateful_set() {
+    let template = r#"
+{{- $found := lookup "v1" "Secret" .Release.Namespace .Release.Name }}
+{apiVersion: v1, kind: Secret, metadata: {name: {{ .Release.Name }} }, data: {password: "{{ dig "data" "password" (randAlphaNum 20 | b64enc) $found }}"} }
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: {{ .Release.Name }} }
+spec:
+  selector: {matchLabels: {app: {{ .Release.Name }} } }
+  template: {metadata: {labels: {app: {{ .Release.Name }} } }, spec: {containers: [{name: db, image: "db:1"}]} }
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi} } } }]"#;
+    let stack = Stack::new(hcl(""));
+    small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", template);
+    stack.apply();
+    let kept = || [stack.uid("pvc/data-port-0"), stack.live("secret/port")["data"].take()];
+    let before = kept();
+
+    stack.write(hcl("").replace("\"port\"", "\"quay\"")).apply().assert_says("did not delete everything");
+    stack.write(hcl("")).apply();
+
+    assert_eq!(kept(), before);
+    stack.assert_plan_is_empty();
+}

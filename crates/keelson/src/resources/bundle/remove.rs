@@ -236,21 +236,24 @@ impl Removal<'_> {
             with_data.contains(key) || entry.private_state.ownership_record.is_kept()
         };
         // A renamed release's rendering may lack a Secret only because `lookup` has found it.
-        let keeps_passwords = is_renamed && !with_data.is_empty();
+        let has_claims =
+            |entry: &InventoryEntry| entry.document.manifest.outline()["spec"]["volumeClaimTemplates"][0].is_object();
+        let keeps_passwords = is_renamed && (!with_data.is_empty() || inventory.values().any(has_claims));
+        let is_password = |key: &Key| keeps_passwords && key.group_kind() == ("", "Secret");
         let (kept, mut to_delete): (Inventory, Inventory) = inventory.into_iter().partition(|(key, entry)| {
             // A chart looks there for the passwords to the data that stays.
             let is_looked_up =
                 resource_type == ResourceType::Chart && matches!(key.group_kind(), ("", "Secret" | "ConfigMap"));
-            must_stay(key, entry)
-                || (!complete || is_looked_up) && is_wanted(entry)
-                || keeps_passwords && key.group_kind() == ("", "Secret")
+            must_stay(key, entry) || (!complete || is_looked_up) && is_wanted(entry) || is_password(key)
         });
         dry_run::before_replacing(self.objects, self.id, &to_delete, replacement).await?;
         self.all(&mut to_delete).await?;
-        self.objects
-            .session
-            .concurrently(kept.values().filter(|entry| !is_wanted(entry)).map(|entry| self.release(entry)))
-            .await;
+        let (passwords, others): (Vec<_>, Vec<_>) =
+            kept.iter().filter(|(_, entry)| !is_wanted(entry)).partition(|(key, _)| is_password(key));
+        self.objects.session.concurrently(others.into_iter().map(|(_, entry)| self.release(entry))).await;
+        // They stay free for the release that has this name again.
+        let passwords = passwords.into_iter().map(|(key, entry)| self.vacate((key.clone(), entry.clone())));
+        self.objects.session.concurrently(passwords).await.into_iter().try_for_each(|vacated| vacated.map(drop))?;
 
         let is_surprise = |(key, entry): &(&Key, &InventoryEntry)| {
             let may_be_left = keys.is_none() || !is_wanted(entry);
