@@ -64,7 +64,8 @@ fn choose(options: Options, lock: Option<&LockFile>, record: &Record) -> Result<
     let (mut chosen, mut others) = (vec![Address::Of(Provider::Kubernetes)], Vec::new());
     for provider in Provider::ALL.into_iter().filter(|provider| *provider != Provider::Kubernetes) {
         // Once installed here or by a colleague, a provider is installed with the others.
-        let is_switched = lock.is_some_and(|lock| entries::has_keelsons(lock, Address::Of(provider), record));
+        let is_switched = options.reach == Reach::Stack
+            && lock.is_some_and(|lock| entries::has_keelsons(lock, Address::Of(provider), record));
         let is_asked = if provider == Provider::Helm { options.helm } else { options.kubectl };
         let is_wanted = is_asked || is_switched || Mirror::of(options.reach, provider)?.has_package();
         let uses_namesake = !used.contains(&provider) && used.iter().any(|other| other.name() == provider.name());
