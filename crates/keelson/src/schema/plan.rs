@@ -164,7 +164,7 @@ impl<'a> Planner<'a> {
             _ => {
                 let may_be_dropped = was_configured
                     || field.is_personal(had)
-                    || record == Record::Inferred && !field.assigned
+                    || record == Record::Inferred && (!field.assigned || field.filled_from.is_some())
                     || is_doubted;
                 if may_be_dropped && was_chosen() {
                     self.leftovers.push(self.path(field));
