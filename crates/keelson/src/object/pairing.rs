@@ -88,13 +88,13 @@ pub fn pair(list: &str, ours: &[Json], theirs: &[Json]) -> Pairs {
     pairs
 }
 
-/// How many leaves two values share. An empty object is a little like any object.
+/// Two for each leaf that two values share. An empty object is a little like any other object.
 fn likeness(a: &Json, b: &Json) -> usize {
     match (a, b) {
-        (Json::Object(ours), Json::Object(theirs)) if ours.is_empty() || theirs.is_empty() => 1,
+        (Json::Object(ours), Json::Object(theirs)) if ours.is_empty() || theirs.is_empty() => 1 + usize::from(a == b),
         (Json::Object(members), _) => members.iter().map(|(name, member)| likeness(member, &b[name])).sum(),
         (Json::Array(a), Json::Array(b)) => a.iter().zip(b).map(|(a, b)| likeness(a, b)).sum(),
-        _ => usize::from(!a.is_null() && a == b),
+        _ => 2 * usize::from(!a.is_null() && a == b),
     }
 }
 
@@ -107,6 +107,12 @@ mod tests {
     #[test]
     fn items_find_their_partners() {
         for (list, ours, theirs, expected) in [
+            (
+                "metrics",
+                json!([{"selector": {"operator": "In", "key": ""}}]),
+                json!([{"selector": {}}, {"selector": {"operator": "In"}}]),
+                vec![Some(1)],
+            ),
             ("forZones", json!([{}]), json!([{"name": ""}]), vec![Some(0)]),
             ("env", json!([{"name": "A"}, {"name": "B"}]), json!([{"name": "X"}, {"name": "B"}]), vec![None, Some(1)]),
             (
