@@ -103,10 +103,12 @@ fn is_respelled(field: &Field, position: Position, live: &Json, target: &Json) -
         let read = from_json(std::slice::from_ref(field), block, Zeros::Computed);
         block[&field.json] != "" && field.is_unset(read.get(field.name))
     };
+    // A ConfigMap or a Secret can be made immutable.
+    let is_sealed = live["immutable"] == true && matches!(field.shape, Shape::Map(_));
     !matches!(field.shape, Shape::Block(_))
         && target.is_object()
         && live[&field.json] != target[&field.json]
-        && position.member(&field.json).is_frozen()
+        && (position.member(&field.json).is_frozen() || is_sealed)
         && is_idle(live)
         && is_idle(target)
 }

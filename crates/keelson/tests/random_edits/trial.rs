@@ -117,6 +117,12 @@ impl Case {
         steps: &[(&Sketch, Fresh)],
         tally: &mut Tally,
     ) -> Result<usize, (Case, Fault)> {
+        // An adoption is an edit too.
+        if state.as_ref().is_err_and(|fault| manual::lets_refuse(self.table.kind.kind, &fault.detail)) {
+            bench.remove(subject);
+            tally.excused += 1;
+            return Ok(1);
+        }
         let mut edits = 0;
         let outcome = state.and_then(|mut state| {
             for (sketch, fresh) in &steps[1..] {
