@@ -28,6 +28,8 @@ pub fn run(arguments: Arguments) -> Result {
             env::current_exe()?.with_file_name("../release/terraform-provider-kubernetes")
         }
     };
+    // Each stack of the testbed names the debug build, although the mirror takes its place.
+    cargo::run(&["build", "--workspace"])?;
     let cluster = Cluster::start(Kubernetes::Current);
     cluster.kubectl(&["create", "clusterrolebinding", "bench", "--clusterrole=cluster-admin", "--user=user"]);
 

@@ -47,7 +47,7 @@ pub struct Arguments {
     /// How many times each stack is created and destroyed; the median is reported
     #[arg(long, default_value = "1")]
     pub rounds: usize,
-    /// Measure this binary, and build none
+    /// Measure this binary, and make no release build
     #[arg(long, value_name = "PATH")]
     pub binary: Option<PathBuf>,
     /// Leave hashicorp/kubernetes out
