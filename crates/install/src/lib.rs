@@ -241,14 +241,19 @@ fn stand_in_offer(
     Offer { versions: spread.into_iter().chain(selected.clone()).collect(), selected, to_lock }
 }
 
+/// Whether Keelson is installed for the user, if `reach` is the stack, or the reverse.
+fn has_other_install(reach: Reach) -> bool {
+    let other: Reach = if reach == Reach::Stack { Reach::User } else { Reach::Stack };
+    Mirror::of(other, Provider::Kubernetes).is_ok_and(|mirror| mirror.record_file().exists())
+}
+
 pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
     let _turn = take_turn(reach);
     let mirror = Mirror::of(reach, Provider::Kubernetes)?;
     let Some(mut record) = Record::read(&mirror.record_file())? else {
-        let other = if reach == Reach::Stack { Reach::User } else { Reach::Stack };
-        let is_installed_otherwise = Mirror::of(other, Provider::Kubernetes).is_ok_and(|it| it.record_file().exists());
         let lock = LockFile::read(&lock_path(reach)?)?;
-        if !is_installed_otherwise && Address::all().any(|it| entries::has_keelsons(&lock, it, &Record::default())) {
+        let is_switched = Address::all().any(|it| entries::has_keelsons(&lock, it, &Record::default()));
+        if is_switched && !has_other_install(reach) {
             return Err(format!(
                 "Keelson is not installed here, but the lock file has its entries. {}",
                 entries::FROM_HISTORY
@@ -304,11 +309,11 @@ pub fn uninstall(reach: Reach, say: Say<'_>) -> Result {
             file.display()
         ));
     }
-    let (other, place) = match reach {
-        Reach::Stack => (Reach::User, "for your user: run `install --user` here to use that, or `uninstall --user`"),
-        Reach::User => (Reach::Stack, "in this stack: run `install` to use that, or `uninstall`"),
+    let place = match reach {
+        Reach::Stack => "for your user: run `install --user` here to use that, or `uninstall --user`",
+        Reach::User => "in this stack: run `install` to use that, or `uninstall`",
     };
-    if Mirror::of(other, Provider::Kubernetes).is_ok_and(|other| other.record_file().exists()) {
+    if has_other_install(reach) {
         say(&format!("Warning: Keelson is also installed {place}."));
     }
     say("Keelson is uninstalled. Next, run `terraform init` or `tofu init`.");
