@@ -8,6 +8,7 @@ use tfplugin::{Step, Value};
 use super::record::{Record, values_digest};
 use super::values::{self, Values};
 use crate::Json;
+use crate::object::field_path;
 
 /// Notes in `record`, which is that of `next`, the secrets of the state that it follows.
 pub fn remember(record: &mut Record, earlier: &Value, next: &Value) {
@@ -35,7 +36,7 @@ pub fn among(state: &Value, values: &Json) -> Json {
     if may_be_write_only(&Record::of(state), values) {
         return values.clone();
     }
-    sensitive_places(state, state, values).iter().map(|path| values::at(values, path).clone()).collect()
+    sensitive_places(state, state, values).iter().map(|path| field_path::get(values, path).clone()).collect()
 }
 
 pub fn are_remembered(chart: &Value) -> bool {
@@ -55,8 +56,8 @@ pub fn sensitive_places(state: &Value, config: &Value, values: &Json) -> Vec<Vec
     let configured = configured(config);
     let past = Record::of(state).past_sensitive.into_iter().filter_map(|name| values::path_named(&name));
     let is_unconfigured = |path: &Vec<Step>| {
-        let value = values::at(values, path);
-        !value.is_null() && value != values::at(&configured, path)
+        let value = field_path::get(values, path);
+        !value.is_null() && value != field_path::get(&configured, path)
     };
     past.chain(values::sensitive_paths(state)).filter(is_unconfigured).collect()
 }
@@ -64,7 +65,7 @@ pub fn sensitive_places(state: &Value, config: &Value, values: &Json) -> Vec<Vec
 /// Whether an upgrade to `config` that builds on `values` keeps one that has left `set_sensitive`.
 pub fn are_reused(state: &Value, config: &Value, values: &Json) -> bool {
     let configured = configured(config);
-    sensitive_places(state, config, values).iter().any(|path| values::at(&configured, path).is_null())
+    sensitive_places(state, config, values).iter().any(|path| field_path::get(&configured, path).is_null())
 }
 
 fn configured(config: &Value) -> Json {

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tfplugin::{Diagnostic, Result, Step, Value};
 
-use crate::object::{items, members, names};
+use crate::object::{field_path, items, members, names};
 use crate::resources::bundle::HELM_PROVIDER;
 use crate::{Json, yaml};
 
@@ -93,7 +93,7 @@ impl Values {
 
     pub fn forget_overwritten_integers(&mut self) {
         let merged = &self.merged;
-        self.integers.retain(|(path, number)| at(merged, path) == number);
+        self.integers.retain(|(path, number)| field_path::get(merged, path) == number);
     }
 
     /// The integers that a template would print in another way if they came from a document.
@@ -163,18 +163,6 @@ pub fn path_named(name: &str) -> Option<Vec<Step>> {
 pub fn setting(name: &str, text: &str) -> Value {
     let escaped: String = text.chars().flat_map(|letter| ['\\', letter]).collect();
     Value::object([("name", name.into()), ("value", escaped.into()), ("type", "string".into())])
-}
-
-/// Null if there is nothing.
-pub fn at<'a>(json: &'a Json, path: &[Step]) -> &'a Json {
-    path.iter().fold(json, step_into)
-}
-
-fn step_into<'a>(json: &'a Json, step: &Step) -> &'a Json {
-    match step {
-        Step::Attribute(name) | Step::Key(name) => &json[name],
-        Step::Index(index) => &json[index],
-    }
 }
 
 fn make_way<'a>(json: &'a mut Json, step: &Step) -> &'a mut Json {

@@ -15,6 +15,7 @@ use super::{DEPLOYED, Entry, FAILED, History, format};
 use crate::Json;
 use crate::live::Session;
 use crate::manifest::{PrivateState, content};
+use crate::object::field_path;
 use crate::ownership::helm_managers;
 use crate::resources::bundle::inventory::{self, BundlePrivate, InventoryEntry};
 use crate::resources::bundle::redaction::VALUES_SHOWN;
@@ -125,7 +126,7 @@ fn quiet(state: &Value, releases: &[Json]) -> Value {
     }
     for recorded in releases.iter().map(format::values) {
         let places = past_secrets::sensitive_places(state, state, &recorded);
-        for (_, text) in places.iter().flat_map(|path| values::strings("", values::at(&recorded, path))) {
+        for (_, text) in places.iter().flat_map(|path| values::strings("", field_path::get(&recorded, path))) {
             settings.push(values::setting(&format!("past-{}", settings.len()), &text));
         }
     }
