@@ -2,6 +2,7 @@
 //!
 //! Server-side apply does the same wherever it can. This is how we know that it will, and what we send when it cannot.
 
+use serde_json::json;
 use tfplugin::{Path, Step};
 
 use super::openapi::Schema;
@@ -91,9 +92,9 @@ impl Difference {
         Difference { conflicts: search.found, staying, target, needs_patch, excluded }
     }
 
-    /// Gives the configured scalars the types that they have in `body`. Elsewhere `2` and `"2"` are the same value, but
-    /// not once a CRD has changed the field's type.
-    pub fn retype(&mut self, body: &Json) {
+    /// Spells the configured values as `body` does. Elsewhere `2` and `"2"` are the same value, but not once a CRD has
+    /// changed the field's type.
+    pub fn respell(&mut self, body: &Json) {
         fn retype(list: &str, target: &mut Json, body: &Json) {
             match target {
                 Json::Object(members) => members.iter_mut().for_each(|(name, it)| retype(name, it, &body[name])),
@@ -108,6 +109,7 @@ impl Difference {
             }
         }
         retype("", &mut self.target, body);
+        empty_values::add_empty_lists("", &mut self.target, body);
     }
 }
 
@@ -182,8 +184,9 @@ impl Removal<'_> {
         let [old, new] = edit;
         let stays = new.is_null() && if self.in_place { position.keeps(name) } else { position.passes_on(name, old) };
         let Some(current) = live.get_mut(name).filter(|_| !stays) else { return };
-        // An apply that empties an object of a custom kind leaves a null in its place.
-        self.lingers |= new.as_object().is_some_and(|it| it.is_empty()) && !SHARED_MAPS.contains(&name);
+        // An apply that empties an object, or a custom kind's list, leaves a null in its place.
+        let is_emptied = if self.writers.is_custom() { empty_values::is_empty(new) } else { *new == json!({}) };
+        self.lingers |= is_emptied && !SHARED_MAPS.contains(&name);
         let is_shared = match old {
             Json::Object(_) => {
                 SHARED_MAPS.contains(&name) || self.has_other_manager(owners) && owners.is_by_parts() == Some(true)

@@ -95,6 +95,32 @@ fn restore(list: &str, spelled: &mut Json, manifest: &Json, other: &Json, live: 
     }
 }
 
+/// Whether it is a list with no items, or an object that holds only such lists and objects.
+pub fn is_empty(json: &Json) -> bool {
+    json.as_array().is_some_and(Vec::is_empty) || json.is_object() && members(json).all(|(_, member)| is_empty(member))
+}
+
+/// Gives `target` each empty list of `body` that it lacks. An edit takes those for no list, but a custom kind stores
+/// them.
+pub fn add_empty_lists(list: &str, target: &mut Json, body: &Json) {
+    if let Json::Object(target) = target {
+        for (name, member) in members(body) {
+            match target.get_mut(name) {
+                Some(inner) => add_empty_lists(name, inner, member),
+                None if member.as_array().is_some_and(Vec::is_empty) => {
+                    drop(target.insert(name.clone(), member.clone()))
+                }
+                None => {}
+            }
+        }
+    } else if let Json::Array(target) = target {
+        let partners = pair(list, target, items(body));
+        for (item, partner) in target.iter_mut().zip(partners) {
+            add_empty_lists(list, item, partner.map_or(&Json::Null, |partner| &body[partner]));
+        }
+    }
+}
+
 /// The part of the imported content `before` that the manifest `after` speaks of. That includes all that it sets to
 /// null or to an empty value, unless removing it would take a replacement.
 pub fn spoken_of(before: &Json, after: &Json) -> Json {

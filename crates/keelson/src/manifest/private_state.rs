@@ -11,7 +11,7 @@ use super::content::PLACEHOLDER;
 use crate::Json;
 use crate::catalog::readiness::Baseline;
 use crate::object::salted::Salted;
-use crate::object::{members, put};
+use crate::object::{field_path, members, put};
 use crate::ownership::overrides::Overrides;
 use crate::ownership_record::OwnershipRecord;
 use crate::private::{Envelope, Private};
@@ -79,9 +79,26 @@ impl PrivateState {
         self.drifted.get(&path.to_string()).is_some_and(|configured| configured.is_of(value))
     }
 
+    /// Notes the value that the content `requested` has at a path that has drifted, unless an earlier refresh did.
+    pub fn note_drift(&mut self, path: &Path, requested: &Json) {
+        let withheld = self.withheld.iter().find(|(key, _)| *path == field_path::member(&Path::attribute("data"), key));
+        let digest = || withheld.map_or_else(|| Salted::of(field_path::get(requested, &path.0)), |(_, it)| it.clone());
+        self.drifted.entry(path.to_string()).or_insert_with(digest);
+    }
+
     /// Notes a Secret's `data` as left out of the manifest.
     pub fn withhold(&mut self, data: &Json) {
         self.withheld = members(data).map(|(key, value)| (key.clone(), Salted::of(value))).collect();
+    }
+
+    /// Gives each withheld value that has drifted the digest of the live one, so that a plan finds the difference. The
+    /// content `shown` has the placeholder where a changed value is left to its writer.
+    pub fn renew_withheld(&mut self, shown: &Json, live: &Json) {
+        for (key, withheld) in &mut self.withheld {
+            if !withheld.is_of(&live["data"][key]) && shown["data"][key] != PLACEHOLDER {
+                *withheld = Salted::of(&live["data"][key]);
+            }
+        }
     }
 
     /// Puts the withheld values back into the content `before`, as far as the content `after` reveals them.

@@ -188,3 +188,24 @@ fn a_generated_name_and_a_missing_namespace_are_filled_in() {
         stack.try_live(&reference).or(stack.try_live("clusterrole/stray-namespace")).is_none()
     });
 }
+
+#[test]
+fn a_custom_kind_keeps_the_empty_list_that_an_edit_gives_it() {
+    let stack = Stack::new(EACH);
+    let buoys = Buoys::new();
+    buoys.install(&stack);
+    let edits = [
+        ("emptied", json!({"bands": ["red"], "lit": true}), json!({"bands": [], "lit": true})),
+        ("alone", json!({"lit": true}), json!({"bands": []})),
+        ("patched", json!({"extra": {"a": 1}}), json!({"extra": {}, "bands": []})),
+    ];
+    let before: Value = edits.iter().map(|(name, spec, _)| (*name, buoys.buoy(spec.clone()))).collect();
+    let after: Value = edits.iter().map(|(name, _, spec)| (*name, buoys.buoy(spec.clone()))).collect();
+    stack.set("manifests", before).apply();
+    stack.set("manifests", after).apply();
+    for (name, _, mut spec) in edits {
+        spec["flashes"] = 3.into();
+        assert_eq!(stack.live(&buoys.reference(name))["spec"], spec, "{name}");
+    }
+    stack.assert_plan_is_empty();
+}

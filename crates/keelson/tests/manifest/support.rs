@@ -96,6 +96,7 @@ impl Buoys {
             "flashes": {"type": "integer", "default": 3},
             "port": {"x-kubernetes-int-or-string": true},
             "extra": free_form,
+            "bands": {"type": "array", "items": {"type": "string"}, "x-kubernetes-list-type": "set"},
         }});
         let version = |name: &str| {
             json!({

@@ -155,3 +155,28 @@ fn after_an_import_only_fields_that_were_configured_are_removed() {
     assert_eq!(app["spec"]["template"]["spec"]["volumes"][0]["name"], "scratch");
     stack.assert_plan_is_empty();
 }
+
+/// State has only digests of an imported Secret's values.
+#[test]
+fn the_values_of_an_imported_secret_drift_and_rotate_as_any_others() {
+    let stack = Stack::new(EACH);
+    let values = json!({"rotated": "hunter-1", "edited": "hunter-2", "computed": "hunter-3"});
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}, "stringData": values});
+    stack.kubectl_create(secret.to_string());
+    stack.set("manifests", json!({"login": secret}));
+    let id = format!("apiVersion=v1,kind=Secret,namespace={},name=login", stack.namespace());
+    stack.run(&["import", &address("login"), &id]).succeeded();
+    stack.apply();
+
+    patch_as(&stack, "rotator", "secret/login", json!({"stringData": {"rotated": "hunter-4"}}));
+    stack.apply().assert_says("0 changed").assert_says("data.rotated is managed by \"rotator\"");
+
+    patch_as(&stack, "kubectl-edit", "secret/login", json!({"stringData": {"computed": "hunter-5"}}));
+    stack.run(&["apply", "-refresh-only", "-auto-approve"]).succeeded();
+    patch_as(&stack, "kubectl-edit", "secret/login", json!({"stringData": {"edited": "hunter-6"}}));
+    let run = stack.set("computed", json!(["data.computed"])).apply();
+    assert_hides(&run.text, &["hunter-4", "hunter-5", "hunter-6"]);
+    let expected = json!({"rotated": base64("hunter-4"), "edited": base64("hunter-2"), "computed": base64("hunter-5")});
+    assert_eq!(stack.live("secret/login")["data"], expected);
+    stack.assert_plan_is_empty();
+}

@@ -65,6 +65,10 @@ impl Hashicorp {
                 break;
             }
             let errors = run.stderr;
+            if !objects.iter().any(|(subject, _)| errors.contains(&file(subject))) {
+                println!("hashicorp/kubernetes made no object: {errors}");
+                break;
+            }
             for (subject, _) in objects.iter().filter(|(subject, _)| errors.contains(&file(subject))) {
                 stack.file(&file(subject), "{}");
             }

@@ -73,7 +73,10 @@ impl Subject {
     /// The object as a person would write it in YAML.
     pub fn manifest(&self, sketch: &Sketch) -> Json {
         let mut json = to_json(self.table.fields(), &self.named(&sketch.without_blanks(), true), Form::Sent);
-        (self.table.kind.to_api)(&mut json);
+        // For a LimitRange, that only spells out the defaults that the server derives, and those are not configured.
+        if self.family != Family::Typed || self.table.kind.kind != "LimitRange" {
+            (self.table.kind.to_api)(&mut json);
+        }
         let mut manifest = self.table.body(&json);
         // Nulls are part of a free-form value.
         if let Some(values) = json["spec"].get("values").filter(|values| values.is_object()) {

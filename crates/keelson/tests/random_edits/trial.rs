@@ -187,11 +187,12 @@ impl Case {
             Evidence { kind, is_inherited, configured, before, after, fresh: &fresh.leaves }.differences().is_empty()
         };
         let is_bound = live["status"]["phase"] == "Bound";
-        let refused =
-            |error: String| match manual::lets_refuse(kind, &error) && !(is_bound && error.contains("bound claims")) {
-                true => Ok(Step::Excused),
-                false => Err(Fault::new("the edit is refused", error)),
-            };
+        let may_refuse =
+            |error: &str| manual::lets_refuse(kind, error) && !(is_bound && error.contains("bound claims"));
+        let refused = |error: String| match may_refuse(&error) {
+            true => Ok(Step::Excused),
+            false => Err(Fault::new("the edit is refused", error)),
+        };
         let planned = match driver.plan(resource, state, subject.config(sketch)) {
             Ok(planned) => planned,
             Err(error) => return refused(error),
@@ -215,7 +216,10 @@ impl Case {
         let says_it_keeps = self.origin != Origin::Keelson && planned.warnings.contains(KEEPS);
         let (promise, warnings) = (planned.plan.planned.value.clone(), planned.warnings.clone());
         let state = match driver.apply(resource, planned) {
-            Ok(_) if warnings.contains(DRY_RUN_FAILS) => return Err(Fault::new("the dry run is wrong", warnings)),
+            // A claim may be bound between the plan and the apply.
+            Ok(_) if warnings.contains(DRY_RUN_FAILS) && !may_refuse(&warnings) => {
+                return Err(Fault::new("the dry run is wrong", warnings));
+            }
             Ok(state) => state,
             Err(error) => return refused(error),
         };
@@ -242,10 +246,7 @@ impl Case {
         };
         // An empty value never forces a replacement, since hashicorp/kubernetes takes it for no value.
         let can_change = || in_place(bench, subject, &live, &fresh.object, configured).is_some();
-        // `configured` has a LimitRange's derived defaults too, since a typed resource spells those out.
-        let is_derived = |path: &str| kind == "LimitRange" && self.family == Family::Typed && path.contains(".default");
-        let is_left_over = |path: &str| evidence.is_left_over(path) || is_derived(path) && evidence.is_untouched(path);
-        paths.retain(|path| !says_it_keeps || !is_left_over(path) || is_emptied(path) && can_change());
+        paths.retain(|path| !says_it_keeps || !evidence.is_left_over(path) || is_emptied(path) && can_change());
         Fault::difference(&evidence, &paths).map_or(Ok(()), Err)?;
         match driver.plan(resource, &state, subject.config(sketch)) {
             Ok(again) if !again.is_empty() => {

@@ -21,8 +21,7 @@ use crate::catalog::readiness::{self, Baseline};
 use crate::live::{ArgumentNames, ObjectError};
 use crate::manifest::view::{Additions, View};
 use crate::manifest::{PrivateState, content, empty_values, other_managers, write_only};
-use crate::object::salted::Salted;
-use crate::object::{Address, address, field_path, group_kind, nulls};
+use crate::object::{Address, address, group_kind, nulls};
 use crate::ownership::Manager;
 use crate::timeouts::{Deadline, minutes};
 
@@ -106,13 +105,14 @@ impl<'a> Objects<'a> {
     ) {
         let Found { object, live } = found;
         private_state.cluster_scoped = !object.resource.namespaced;
-        for (key, withheld) in private_state.withheld.iter_mut().filter(|(key, it)| !it.is_of(&live["data"][key])) {
-            *withheld = Salted::of(&live["data"][key]);
-        }
         if object.resource.api_version != address.api_version {
             return;
         }
-        let (view, requested) = (self.view(private_state), content::of(manifest));
+        let (view, mut requested) = (self.view(private_state), content::of(manifest));
+        // What an import has withheld was live then, and may never be configured.
+        if !private_state.imported {
+            requested = private_state.recall(requested, live);
+        }
         let mut fields = other_managers::changed(view, &requested, &requested, live);
         // What the server or a webhook made of our own write is no drift, whoever owns it now.
         if fields.iter().any(|field| field.reason.is_none()) && view.shown(&requested, live) == requested {
@@ -122,12 +122,11 @@ impl<'a> Objects<'a> {
         let warnings =
             [changed::left_alone(object, &fields, names), changed::taken_back(object, &fields, argument, names)];
         warnings.into_iter().flatten().for_each(|warning| self.session.call.report(warning));
+        let shown = if private_state.withheld.is_empty() { Json::Null } else { view.shown(&requested, live) };
         for path in fields.iter().filter(|field| field.reason.is_none()).map(|field| &field.configured_path) {
-            private_state
-                .drifted
-                .entry(path.to_string())
-                .or_insert_with(|| Salted::of(field_path::get(&requested, &path.0)));
+            private_state.note_drift(path, &requested);
         }
+        private_state.renew_withheld(&shown, live);
     }
 
     /// The create that a stored manifest stands for.

@@ -240,7 +240,7 @@ impl Attempt<'_> {
     /// The object as it should be, if no other manager stands in the way.
     fn target(mut self) -> Result<Json, Failure> {
         self.check_conflicts()?;
-        self.difference.retype(&self.body);
+        self.difference.respell(&self.body);
         Ok(nulls::unmarked(self.difference.target))
     }
 
@@ -280,7 +280,7 @@ impl Attempt<'_> {
     }
 
     async fn patch(mut self) -> Result<Json, Failure> {
-        self.difference.retype(&self.body);
+        self.difference.respell(&self.body);
         let Attempt { session, view: View { manager, .. }, object, live, difference, .. } = self;
         let reply = session.send(object, &live, &manager.name, Edit::Become(difference.target)).await?;
         // The server forgets every manager if the object did not fit its CRD, in each of their versions.

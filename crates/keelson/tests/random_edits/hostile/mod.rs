@@ -8,7 +8,8 @@ mod policy;
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use serde_json::Value as Json;
+use keelson::catalog::aggregation;
+use serde_json::{Value as Json, json};
 use tfplugin::{Instance, Value};
 
 pub use policy::Policy;
@@ -135,7 +136,7 @@ impl Scene<'_> {
     }
 
     fn leaves(&self, object: &Json) -> Leaves {
-        if object.is_null() { Leaves::new() } else { leaves::of(&self.subject, object) }
+        if object.is_null() { Leaves::new() } else { leaves::of(&self.subject, &without_aggregated_rules(object)) }
     }
 
     fn configured(&self, sketch: &Sketch) -> Leaves {
@@ -171,7 +172,7 @@ impl Scene<'_> {
             return Err(Fault::new("a refused edit deletes the object", story));
         }
         let exact = Subject { family: Family::Manifest, ..self.subject.clone() };
-        let [before, after] = [before, &after].map(|object| leaves::of(&exact, object));
+        let [before, after] = [before, &after].map(|object| leaves::of(&exact, &without_aggregated_rules(object)));
         let is_changed = |path: &&String| {
             before.get(*path) != after.get(*path) && !manual::is_chosen(exact.table.kind.kind, path, &before, &after)
         };
@@ -180,6 +181,15 @@ impl Scene<'_> {
             None => Ok(()),
         }
     }
+}
+
+/// A controller writes those at any time.
+fn without_aggregated_rules(object: &Json) -> Json {
+    let mut object = object.clone();
+    if aggregation::is_aggregating(&object) {
+        object["rules"] = json!([]);
+    }
+    object
 }
 
 fn changed(sort: &str, path: &str, before: &Leaves, after: &Leaves, story: &str) -> Fault {
