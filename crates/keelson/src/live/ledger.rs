@@ -47,6 +47,8 @@ struct Entry {
     is_created: bool,
     is_rewritten: bool,
     is_rewritten_by_owner: bool,
+    /// By field manager, the keys that a manifest gives a Secret, if they are known.
+    secret_keys: BTreeMap<String, Option<Vec<String>>>,
 }
 
 /// How a resource's plan comes by an object.
@@ -233,6 +235,15 @@ impl Ledger {
 
     pub(super) fn planned_scale_down(&self, key: &Key) -> Option<ScaleDown> {
         self.with(key, |entry| entry.scale_down.clone())
+    }
+
+    /// A plan gets a configuration with `ignore_changes` applied. The validation just before it has the one as written.
+    pub(super) fn configures_keys(&self, key: &Key, manager: &str, keys: Option<Vec<String>>) {
+        self.with(key, |entry| entry.secret_keys.insert(manager.to_owned(), keys));
+    }
+
+    pub(super) fn configured_keys(&self, key: &Key, manager: &str) -> Option<Vec<String>> {
+        self.with(key, |entry| entry.secret_keys.get(manager).cloned().flatten())
     }
 
     /// Whether the object goes in any case, with a Namespace that the plan replaces.

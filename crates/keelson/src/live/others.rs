@@ -70,6 +70,15 @@ impl Context {
         self.ledger.keeps_after_all(key);
     }
 
+    /// The keys that a manifest with this field manager gives a Secret, whatever `ignore_changes` hides from its plan.
+    pub fn note_configured_keys(&self, key: &Key, manager: &str, keys: Option<Vec<String>>) {
+        self.ledger.configures_keys(key, manager, keys);
+    }
+
+    pub fn configured_keys(&self, key: &Key, manager: &str) -> Option<Vec<String>> {
+        self.ledger.configured_keys(key, manager)
+    }
+
     /// By a resource that is that one object.
     pub fn is_configured_by_resource(&self, key: &Key) -> bool {
         self.ledger.is_listed_by_resource(key)

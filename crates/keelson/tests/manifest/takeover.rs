@@ -180,3 +180,41 @@ fn the_values_of_an_imported_secret_drift_and_rotate_as_any_others() {
     assert_eq!(stack.live("secret/login")["data"], expected);
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn a_plan_names_the_keys_that_an_imported_secret_loses() {
+    let config = |name: &str, values: &str, lifecycle: &str| {
+        format!(
+            r#"import {{
+              to = kubernetes_manifest.{name}
+              id = "apiVersion=v1,kind=Secret,namespace=${{var.namespace}},name={name}"
+            }}
+            resource "kubernetes_manifest" "{name}" {{
+              manifest = {{ apiVersion = "v1", kind = "Secret", metadata = {{ name = "{name}", namespace = var.namespace }}, {values} }}
+              lifecycle {{ {lifecycle} }}
+            }}
+            "#
+        )
+    };
+    let both = r#"stringData = { a = "1", b = "2" }"#;
+    let write = |some: &str, all: &str| {
+        [config("some", some, ""), config("all", all, ""), config("ignored", both, "ignore_changes = [manifest]")]
+            .concat()
+    };
+    let stack = Stack::new(write(both, both));
+    for name in ["some", "all", "ignored"] {
+        stack.kubectl(&["create", "secret", "generic", name, "--from-literal=a=1", "--from-literal=b=2"]);
+    }
+    stack.apply();
+    stack.apply().assert_does_not_say("Warning");
+
+    let run = stack.write(write(r#"stringData = { a = "1" }"#, "")).apply();
+    run.assert_says("1 changed").assert_says("no longer has these keys: b.").assert_says("these keys: a, b. State");
+    assert_eq!(stack.live("secret/some")["data"], json!({"a": base64("1")}));
+    assert_eq!(stack.live("secret/all")["data"], stack.live("secret/ignored")["data"]);
+
+    stack.write(write(r#"stringData = { a = "1" }"#, "data = {}")).apply().assert_says("The update removes keys");
+    assert!(stack.live("secret/all")["data"].is_null());
+    assert_eq!(stack.live("secret/ignored")["data"], json!({"a": base64("1"), "b": base64("2")}));
+    stack.apply().assert_says("No changes").assert_does_not_say("Warning");
+}

@@ -12,6 +12,7 @@ mod schema;
 mod state;
 mod validate;
 mod waits;
+mod withheld;
 
 pub use self::state::imported;
 pub(super) use self::state::{ManifestPrivate, key};
@@ -25,7 +26,7 @@ use tfplugin::{
     Call, Change, Diagnostic, ImportTarget, Instance, MoveSource, Path, Plan, PlanRequest, Resource, Result, Value,
 };
 
-use self::plan::{ManifestPlanner, to_write};
+use self::plan::ManifestPlanner;
 use crate::Json;
 use crate::arguments::dynamic::{self as values, fill, to_json};
 use crate::arguments::waits::Goal;
@@ -59,7 +60,8 @@ async fn write(session: &Session<'_>, change: Change, operation: &'static str) -
     let timeouts = planned.get("timeouts").at(0);
     let deadline = Deadline::start(timeouts, operation, TIMEOUT);
     let private_state = if prior.is_null() { PrivateState::default() } else { ManifestPrivate::open(private)?.object };
-    let manifest = to_write(to_json(planned.get("manifest")), to_json(config.get("manifest")), &private_state);
+    let manifest =
+        withheld::to_write(to_json(planned.get("manifest")), to_json(config.get("manifest")), &private_state);
     let values = to_json(config.get("manifest_wo"));
     let is_revised = prior.is_null() || prior.get("manifest_wo_revision") != planned.get("manifest_wo_revision");
     let desired = DesiredObject {
@@ -160,6 +162,7 @@ impl Resource for ManifestResource {
 
     fn validate(&self, call: &Call, config: &Value) {
         validate::resource(call, config);
+        withheld::note_configured_keys(&self.context, config);
     }
 
     fn recall(&self, state: &mut Value) {

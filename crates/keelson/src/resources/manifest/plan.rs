@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tfplugin::{Call, Diagnostic, Path, Result, Step, Value};
 
 use super::state::{self, ManifestPrivate};
-use super::{mask, planned_object};
+use super::{mask, planned_object, withheld};
 use crate::Json;
 use crate::arguments::dynamic::{assume, is_unknown, like, to_json, unknown};
 use crate::arguments::manager;
@@ -23,7 +23,7 @@ use crate::live::{
 use crate::manifest::openapi::{Problem, Schema};
 use crate::manifest::{PrivateState, content, edit, empty_values};
 use crate::object::key::Key;
-use crate::object::{Address, field_path, put, remove, secret};
+use crate::object::{Address, field_path, put};
 
 pub struct ManifestPlanner<'a> {
     pub context: &'a Context,
@@ -51,9 +51,8 @@ impl ManifestPlanner<'_> {
         let private_state =
             &PrivateState { imported: private.object.imported || before.is_null(), ..private.object.clone() };
         let address = state::address(prior);
-        let is_withheld = before != after && differs_only_by_withheld(&before, &after, private_state);
+        let is_withheld = before != after && withheld::is_only_difference(&before, &after, private_state);
         let is_unchanged = before == after || is_withheld;
-        self.warn_of_leftover_keys(prior, &after, private_state);
         let mut planned = self.planned_object(prior, (!is_unchanged).then_some([&before, &after]), private_state);
         if is_withheld {
             planned.set("manifest", prior.get("manifest").clone());
@@ -74,6 +73,9 @@ impl ManifestPlanner<'_> {
         let decided = self.decide(prior, &planned, desired, is_unfinished, private_state).await?;
         if let Some(key) = state::key(&Address::of(&after), private_state) {
             self.context.note_configured(&key, By::Resource)?;
+        }
+        if let Some(warning) = withheld::warning(self.context, prior, self.config, private_state, &decided.action) {
+            self.call.report(warning.at(Path::attribute("manifest")));
         }
         // A replacement is checked when it is planned as a create.
         if matches!(decided.action, Action::Replace(_) | Action::None) {
@@ -244,24 +246,6 @@ impl ManifestPlanner<'_> {
         }
     }
 
-    /// An import leaves a Secret's values out of `manifest`, so the plan cannot show that the configuration lacks one.
-    fn warn_of_leftover_keys(&self, prior: &Value, after: &Json, private_state: &PrivateState) {
-        if !private_state.imported || private_state.withheld.is_empty() {
-            return;
-        }
-        let configured = &content::of(after)["data"];
-        let keys: Vec<&str> =
-            private_state.withheld.keys().filter(|key| configured[key].is_null()).map(String::as_str).collect();
-        if configured.is_object() && self.config.get("manifest_wo").is_null() && !keys.is_empty() {
-            let warning = Diagnostic::warning(format!("{} keeps keys that are not configured", state::address(prior)));
-            self.call.report(warning.at(Path::attribute("manifest")).detail(format!(
-                "It was imported, and has keys that the configuration lacks: {}. They stay in the cluster. Remove them with \
-                 kubectl. Once an apply has written this Secret, a key that is dropped is removed.",
-                keys.join(", ")
-            )));
-        }
-    }
-
     /// Gives the fields that it has named.
     async fn warn_of_excluded(
         &self,
@@ -323,33 +307,6 @@ fn last_seen(prior: &Value, before: &Json, after: &Json) -> Json {
 
 fn is_sealed(manifest: &Json) -> bool {
     manifest["immutable"] == true && catalog::table_of(manifest).is_some()
-}
-
-/// Whether the configuration only adds Secret values that the object is known to have. Planning that would print them.
-fn differs_only_by_withheld(before: &Json, after: &Json, private_state: &PrivateState) -> bool {
-    let without_values = |manifest: &Json| {
-        let mut rest = manifest.clone();
-        secret::members(manifest).iter().for_each(|member| drop(remove(&mut rest, member)));
-        rest
-    };
-    !private_state.withheld.is_empty() && without_values(before) == without_values(after) && {
-        let after = content::of(after);
-        private_state.recall(content::of(before), &after) == after
-    }
-}
-
-/// The manifest for an apply. Only the planned one heeds `ignore_changes`, but it may lack a Secret's withheld values.
-pub fn to_write(mut planned: Json, configured: Json, private_state: &PrivateState) -> Json {
-    if differs_only_by_withheld(&planned, &configured, private_state) {
-        return configured;
-    }
-    let (in_plan, wanted) = (content::of(&planned), content::of(&configured));
-    for key in
-        private_state.withheld.keys().filter(|key| in_plan["data"][key].is_null() && !wanted["data"][key].is_null())
-    {
-        put(&mut planned, &["data", key], content::PLACEHOLDER.into());
-    }
-    planned
 }
 
 /// The immutable fields that change, and those that may. An unknown value is taken to stay as it is, but for a name or a
