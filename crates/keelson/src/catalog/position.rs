@@ -32,6 +32,12 @@ impl Position {
         self.find(name).is_some_and(|(field, _)| field.keeps(&value.as_str().map_or(Value::Null, Value::from)))
     }
 
+    /// Whether the cluster may fill in a member, and its value then decides if another can be set in place.
+    pub fn may_be_settled(self, name: &str) -> bool {
+        let is_one = |field: &Field| field.source == Source::Computed && matches!(field.update, Update::ReplaceIf(_));
+        self.find(name).is_some_and(|(field, _)| is_one(field))
+    }
+
     pub fn is_frozen(self) -> bool {
         self.frozen
     }

@@ -124,3 +124,21 @@ fn an_object_that_someone_made_immutable_is_replaced_to_undo_that() {
     install(&stack, &[&config_map("a", "slack")]).apply();
     assert_eq!(stack.live("configmap/a")["data"]["tide"], "slack");
 }
+
+#[test]
+fn a_service_is_replaced_to_get_another_health_check_port_than_the_cluster_chose() {
+    let service = |port: &str| {
+        format!(
+            "{{apiVersion: v1, kind: Service, metadata: {{name: a}}, \
+             spec: {{type: LoadBalancer, externalTrafficPolicy: Local, ports: [{{port: 80}}], {port}}}}}"
+        )
+    };
+    let stack = bundle("", &[&service("")]);
+    stack.apply();
+
+    // The cluster allocates from the top of its range.
+    install(&stack, &[&service("healthCheckNodePort: 30017")]).apply().assert_says("creates them again");
+
+    assert_eq!(stack.live("service/a")["spec"]["healthCheckNodePort"], 30017);
+    stack.assert_plan_is_empty();
+}

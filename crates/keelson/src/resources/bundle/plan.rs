@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use tfplugin::Result;
+use tfplugin::{Path, Result};
 
 use super::documents::{Document, Documents};
 use super::inventory::{self, Inventory, InventoryEntry, is_kept};
 use super::owners::BundleOwners;
 use super::{listed, warning_about};
 use crate::Json;
-use crate::catalog::{lifecycle, recreate};
+use crate::catalog::{Position, lifecycle, recreate};
 use crate::decision::{self, Action, Desired, Live, Policy, Refusal, Stored};
 use crate::live::{Change, Decided, Planner, Session, listed_paths};
 use crate::manifest::{content, edit, write_only};
 use crate::object::key::Key;
-use crate::object::{field_path, uid};
+use crate::object::{field_path, members, uid};
 
 /// What the plan has decided for the objects that stay in the bundle.
 #[derive(Default)]
@@ -55,12 +55,16 @@ pub async fn decide(
     for entry in inventory.values() {
         let Some(document) = entry.among(documents) else { continue };
         let mut desired = desired(entry, document, None);
-        if let Some(session) = session.filter(|_| !desired.immutable.is_empty() || names_class_late(entry, document)) {
+        let late = set_late(entry, document);
+        if let Some(session) = session.filter(|_| !desired.immutable.is_empty() || !late.is_empty()) {
             let Some(found) = session.find(&document.address).await? else {
                 decisions.actions.insert(document.key.clone(), Action::Create);
                 continue;
             };
             desired = self::desired(entry, document, Some(&found.live));
+        } else if lifecycle::loss(document.manifest.outline()).is_none() {
+            // The apply will look, and must replace no more than the plan warned of.
+            desired.immutable.extend(late);
         }
         let change =
             Change { subject: entry.subject(), after: document.manifest.outline(), desired, is_unfinished: false };
@@ -84,15 +88,19 @@ pub async fn decide(
     Ok(decisions)
 }
 
-/// Whether a PVC starts to name its class. Only the live object tells if the cluster has given it another meanwhile.
-fn names_class_late(entry: &InventoryEntry, document: &Document) -> bool {
-    let has_class = |document: &Document| !document.manifest.outline()["spec"]["storageClassName"].is_null();
-    document.key.group_kind() == lifecycle::PVC && !has_class(&entry.document) && has_class(document)
+/// The fields that a document starts to set, where the cluster may have chosen another value for good, such as a PVC's
+/// class. Only the live object tells.
+fn set_late(entry: &InventoryEntry, document: &Document) -> Vec<Path> {
+    let (before, after) = (entry.document.manifest.outline(), document.manifest.outline());
+    let spec = Position::of(after).unwrap_or_default().member("spec");
+    let is_late = |name: &&String| before["spec"][name].is_null() && spec.may_be_settled(name);
+    let set = members(&after["spec"]).filter(|(_, value)| !value.is_null()).map(|(name, _)| name);
+    set.filter(is_late).map(|name| Path::attribute("spec").field(name)).collect()
 }
 
-/// What the document asks of the object that was last applied. `live` can only clear a suspicion of an immutable change,
-/// as when the YAML starts to spell out a default, so an apply replaces no more than its plan warned of. It may raise one
-/// for a PVC, which is never replaced.
+/// What the document asks of the object that was last applied. `live` can clear a suspicion of an immutable change, as
+/// when the YAML starts to spell out a default. It raises one only for [`set_late`], so an apply replaces no more than
+/// its plan warned of.
 pub fn desired(entry: &InventoryEntry, document: &Document, live: Option<&Json>) -> Desired {
     let mut desired = Desired {
         differs: entry.differs_from(document),
@@ -111,7 +119,7 @@ pub fn desired(entry: &InventoryEntry, document: &Document, live: Option<&Json>)
     let (before, after) = (&entry.document.manifest.whole(), &document.manifest.whole());
     let configured = content::of(before);
     desired.immutable.extend(edit::immutable_changes(before, after, &configured, &entry.private_state));
-    if let Some(live) = live.filter(|_| !desired.immutable.is_empty() || names_class_late(entry, document)) {
+    if let Some(live) = live.filter(|_| !desired.immutable.is_empty() || !set_late(entry, document).is_empty()) {
         let mut object = live.clone();
         if entry.private_state.ownership_record.other_uid.is_none() && !has_immutable_drift {
             write_only::merge(&mut object, &configured);
