@@ -1,11 +1,13 @@
-//! The fields of a Service that only some types have. The API server drops them when the type changes.
+//! The fields of a Service that only some types or affinities have. The API server drops them when those change.
 
 use tfplugin::Path;
 
-use super::unions::{Excluded, SERVICE_SELECTORS};
+use super::unions::{Excluded, SERVICE_SELECTORS, is_set};
 use crate::Json;
 use crate::object::{field_path, group_kind, items};
 use crate::ownership::Owners;
+
+const AFFINITY_CONFIG: &str = "sessionAffinityConfig";
 
 fn type_of(spec: &Json) -> &str {
     spec["type"].as_str().filter(|name| !name.is_empty()).unwrap_or("ClusterIP")
@@ -58,7 +60,13 @@ pub fn dropped(live: &Json, target: &Json, is_own: &dyn Fn(&str) -> bool) -> Vec
         Some(&"type") | None => format!("type {}", type_of(after)),
         Some(name) => format!("the new {name}"),
     };
-    paths.into_iter().map(|path| Excluded { path, by: by.clone() }).collect()
+    let mut found: Vec<Excluded> = paths.into_iter().map(|path| Excluded { path, by: by.clone() }).collect();
+    // With an affinity that is configured, `unions` names it.
+    let loses_affinity = before["sessionAffinity"] == "ClientIP" && !is_set(&after["sessionAffinity"]);
+    if loses_affinity && is_anothers(owners.listed(AFFINITY_CONFIG)) {
+        found.push(Excluded { path: spec.field(AFFINITY_CONFIG), by: "sessionAffinity None".to_owned() });
+    }
+    found
 }
 
 #[cfg(test)]
@@ -87,6 +95,17 @@ mod tests {
         ] {
             let found = dropped(&live, &json!({"spec": after}), &|manager| manager == own);
             assert_eq!(found.iter().map(|it| it.path.to_string()).collect::<Vec<_>>().join(" "), expected, "{after}");
+        }
+    }
+
+    #[test]
+    fn the_default_affinity_drops_the_timeout_that_another_manager_set() {
+        let fields = json!({"f:spec": {"f:sessionAffinityConfig": {"f:clientIP": {"f:timeoutSeconds": {}}}}});
+        let spec = json!({"sessionAffinity": "ClientIP", "sessionAffinityConfig": {"clientIP": {"timeoutSeconds": 4}}});
+        let metadata = json!({"managedFields": [{"manager": "k9s", "fieldsV1": fields}]});
+        let live = json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec});
+        for (after, own, expected) in [(json!({}), "us", 1), (json!({}), "k9s", 0), (spec.clone(), "us", 0)] {
+            assert_eq!(dropped(&live, &json!({"spec": after}), &|manager| manager == own).len(), expected, "{after}");
         }
     }
 }

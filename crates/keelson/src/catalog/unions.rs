@@ -60,10 +60,10 @@ const CONDITIONALS: &[Conditional] = &[
 ];
 
 /// The members of a Service's `spec` that decide which others it may have. See [`super::service_types`].
-pub const SERVICE_SELECTORS: [&str; 3] = ["type", "externalIPs", "externalTrafficPolicy"];
+pub const SERVICE_SELECTORS: [&str; 4] = ["type", "externalIPs", "externalTrafficPolicy", "sessionAffinity"];
 
 /// The API takes an empty string for no value.
-fn is_set(value: &Json) -> bool {
+pub(super) fn is_set(value: &Json) -> bool {
     !value.is_null() && value != ""
 }
 

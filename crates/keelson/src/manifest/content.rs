@@ -4,11 +4,13 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cluster::ObjectRef;
+use tfplugin::Path;
 
 use crate::Json;
 use crate::object::merge::lay_over;
+use crate::object::pairing::{pair, unpaired};
 use crate::object::secret::{self, is_secret};
-use crate::object::{members, put, remove, without_nulls};
+use crate::object::{field_path, items, members, put, remove, without_nulls};
 use crate::ownership::tags::ADDED_FIELDS;
 
 /// Stands for a Secret's value that differs from the configured one.
@@ -121,4 +123,25 @@ pub fn without_placeholders(desired: &Json, live: &Json) -> Json {
         data.retain(|_, value| !value.is_null());
     }
     desired
+}
+
+/// The paths of what the content `before` has and `after` lacks.
+pub fn left_out(before: &Json, after: &Json) -> Vec<Path> {
+    left_out_at("", &Path::default(), before, after)
+}
+
+/// The same for the values of the member `name`, at `path`.
+pub fn left_out_at(name: &str, path: &Path, before: &Json, after: &Json) -> Vec<Path> {
+    if after.is_null() {
+        return vec![path.clone()];
+    }
+    let mut found: Vec<Path> = members(before)
+        .flat_map(|(name, member)| left_out_at(name, &field_path::member(path, name), member, &after[name]))
+        .collect();
+    let origins = pair(name, items(after), items(before));
+    for (item, origin) in items(after).iter().zip(&origins).filter(|(item, _)| !item.is_null()) {
+        found.extend(origin.iter().flat_map(|&index| left_out_at(name, &path.index(index), &before[index], item)));
+    }
+    found.extend(unpaired(&origins, items(before).len()).into_iter().map(|index| path.index(index)));
+    found
 }

@@ -16,7 +16,7 @@ use crate::catalog::{self, Position, service_types};
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::merge::lay_over;
-use crate::object::pairing::{pair, unpaired};
+use crate::object::pairing::pair;
 use crate::object::{field_path, is_list_of_objects, items, members, put, remove, secret};
 use crate::ownership::{Manager, Owners};
 
@@ -340,25 +340,4 @@ fn remove_empty_resources(json: &mut Json) {
         }
         remove_empty_resources(member);
     }
-}
-
-/// The paths of what the content `before` has and `after` lacks.
-pub fn left_out(before: &Json, after: &Json) -> Vec<Path> {
-    fn search(list: &str, path: &Path, before: &Json, after: &Json) -> Vec<Path> {
-        if after.is_null() {
-            return vec![path.clone()];
-        }
-        let mut found: Vec<Path> = members(before)
-            .flat_map(|(name, member)| search(name, &field_path::member(path, name), member, &after[name]))
-            .collect();
-        if is_list_of_objects(before) {
-            let origins = pair(list, items(after), items(before));
-            for (item, origin) in items(after).iter().zip(&origins) {
-                found.extend(origin.iter().flat_map(|&index| search(list, &path.index(index), &before[index], item)));
-            }
-            found.extend(unpaired(&origins, items(before).len()).into_iter().map(|index| path.index(index)));
-        }
-        found
-    }
-    search("", &Path::default(), before, after)
 }

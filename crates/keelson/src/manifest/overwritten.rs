@@ -3,6 +3,7 @@
 
 use tfplugin::Path;
 
+use super::content;
 use super::view::View;
 use crate::Json;
 use crate::catalog::unions::Excluded;
@@ -31,7 +32,9 @@ impl Search<'_> {
         }
         if owners.is_by_parts() == Some(false) {
             if before.is_null() && owners.managers().any(|manager| !self.view.is_own(manager)) {
-                self.note(name, path, live, target);
+                let by = format!("the new {name}, which Kubernetes stores as one value");
+                let lost = content::left_out_at(name, path, live, target).into_iter();
+                self.found.extend(lost.map(|path| Excluded { path, by: by.clone() }));
             }
             return;
         }
@@ -44,15 +47,6 @@ impl Search<'_> {
             let [before, target] =
                 partners.each_ref().map(|(of, pairs)| pairs[index].map_or(&Json::Null, |at| &of[at]));
             self.within((name, &path.index(index)), [before, item, target], &owners.item(item));
-        }
-    }
-
-    fn note(&mut self, name: &str, path: &Path, live: &Json, target: &Json) {
-        let lost_members = members(live).filter(|(member, _)| target[member].is_null());
-        let lost_items = pair(name, items(live), items(target)).into_iter().enumerate().filter(|(_, at)| at.is_none());
-        let paths = lost_members.map(|(member, _)| field_path::member(path, member));
-        for path in paths.chain(lost_items.map(|(index, _)| path.index(index))) {
-            self.found.push(Excluded { path, by: format!("the new {name}, which Kubernetes stores as one value") });
         }
     }
 }

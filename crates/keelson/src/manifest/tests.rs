@@ -142,3 +142,20 @@ fn an_addition_to_a_selector_is_drift_unless_the_catalog_lists_it() {
         assert_eq!(case.after_update(json!({"app": "a"})).unwrap()[key].is_null(), is_drift, "{key} by {writer}");
     }
 }
+
+#[test]
+fn an_update_names_what_it_takes_out_of_a_value_that_it_starts_to_configure() {
+    let found = json!({"labels": {"a": "1"}, "terms": [{"key": "b", "values": ["1", "2"]}]});
+    let mut case = edited("v1/Service", "spec.selector", Json::Null, found, "k9s");
+    case.manifest["spec"] = json!({});
+    for (configured, expected) in [
+        (json!({"labels": {"a": "2"}}), "terms"),
+        (json!({"labels": {}, "terms": [{"key": "b", "values": ["1"]}]}), "labels.a terms[0].values[1]"),
+    ] {
+        let (before, mut after) = (content::of(&case.manifest), content::of(&case.manifest));
+        after["spec"]["selector"] = configured;
+        let difference = case.with_view(false, |view| Difference::new(view, &before, &after, &case.live, None));
+        let paths: Vec<_> = difference.excluded.iter().map(|it| it.path.to_string()).collect();
+        assert_eq!(paths.join(" ").replace("spec.selector.", ""), expected);
+    }
+}

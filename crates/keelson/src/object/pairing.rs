@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::without_nulls;
+use super::{items, names, without_nulls};
 use crate::Json;
 
 /// For each item of one list, its index in the other.
@@ -78,7 +78,9 @@ pub fn pair(list: &str, ours: &[Json], theirs: &[Json]) -> Pairs {
         .flat_map(|our| free.iter().map(move |&their| (likeness(&ours[our], &theirs[their]), our, their)))
         .filter(|(likeness, ..)| *likeness > 0)
         .collect();
-    candidates.sort_by_key(|&(likeness, our, their)| (std::cmp::Reverse(likeness), our, their));
+    candidates.sort_by_cached_key(|&(likeness, our, their)| {
+        (std::cmp::Reverse(likeness), unshared(&ours[our], &theirs[their]), our, their)
+    });
     let mut taken = vec![false; theirs.len()];
     for (_, our, their) in candidates {
         if pairs[our].is_none() && !std::mem::replace(&mut taken[their], true) {
@@ -98,6 +100,13 @@ fn likeness(a: &Json, b: &Json) -> usize {
     }
 }
 
+/// How many members and items only one of two values has, with all that is inside them.
+fn unshared(a: &Json, b: &Json) -> usize {
+    let in_members = names(a, b).map(|name| unshared(&a[name], &b[name]));
+    let in_items = (0..items(a).len().max(items(b).len())).map(|index| unshared(&a[index], &b[index]));
+    usize::from(a.is_null() != b.is_null()) + in_members.chain(in_items).sum::<usize>()
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -113,6 +122,8 @@ mod tests {
                 json!([{"selector": {}}, {"selector": {"operator": "In"}}]),
                 vec![Some(1)],
             ),
+            ("egress", json!([{"ports": [{"protocol": "TCP"}]}]), json!([{}, {"ports": [{}]}]), vec![Some(1)]),
+            ("rules", json!([{"a": 1, "b": 1, "c": 1}]), json!([{"a": 1}, {"a": 1, "b": 2}]), vec![Some(1)]),
             ("forZones", json!([{}]), json!([{"name": ""}]), vec![Some(0)]),
             ("env", json!([{"name": "A"}, {"name": "B"}]), json!([{"name": "X"}, {"name": "B"}]), vec![None, Some(1)]),
             (

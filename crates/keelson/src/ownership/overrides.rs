@@ -201,6 +201,9 @@ impl Change {
 }
 
 fn secret_change(asked: &Json, got: &Json) -> Option<Change> {
+    if got.is_null() && asked.as_object().is_some_and(|values| values.is_empty()) {
+        return Some(Change::Value { asked: asked.clone(), got: Json::Null });
+    }
     let changed = names(asked, got).filter(|key| asked[key] != got[key]).map(|key| {
         let change = Change::Secret { asked: !asked[key].is_null(), got: Salted::of(&got[key]) };
         (key.clone(), change)
@@ -306,6 +309,7 @@ mod tests {
             (json!({}), json!({"tolerations": [{"key": "x"}]})),
             (json!({"tolerations": [{"key": "a"}]}), json!({"tolerations": [{"key": "x"}, {"key": "a", "v": 1}]})),
             (json!({"args": ["a"]}), json!({"args": ["--x", "a"]})),
+            (json!({"data": {}}), json!({})),
             (json!({"data": {"a": "hunter2", "b": "hunter3"}}), json!({"data": {"a": "hunter4", "c": "hunter5"}})),
         ] {
             assert_eq!(shown(&asked, &got, got.clone()), asked);

@@ -1,8 +1,10 @@
 //! The cluster on which the property of edits is tried: it makes valid sequences of configurations, and their fresh
 //! objects.
 
+use std::time::Duration;
+
 use fastrand::Rng;
-use keelson::catalog::Table;
+use keelson::catalog::{Table, aggregation};
 use serde_json::{Value as Json, json};
 use testbed::{Api, Cluster, Kubernetes, unique_name};
 use tfplugin::Instance;
@@ -17,6 +19,8 @@ use super::widget;
 
 /// How many moves may be proposed for each that is wanted.
 const ATTEMPTS: usize = 5;
+/// Nothing in a ClusterRole says that its aggregation is done.
+const AGGREGATION_TIME: Duration = Duration::from_millis(200);
 
 pub struct Bench {
     pub cluster: Cluster,
@@ -141,7 +145,8 @@ impl Bench {
         object.map(|object| Fresh { leaves: leaves::of(&subject, &object), object })
     }
 
-    /// The object, once the cluster has done what an edit may depend on: only a bound claim can grow.
+    /// The object, once the cluster has done what an edit may depend on: only a bound claim can grow, and the
+    /// controller of aggregated roles writes what it has worked out even if the role has changed since.
     pub fn settled(&self, subject: &Subject) -> Json {
         let mut live = Json::Null;
         self.cluster.eventually("a claim of the default class is bound", || {
@@ -155,6 +160,13 @@ impl Bench {
                 || !spec["volumeAttributesClassName"].is_null()
                 || !live["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"].is_null()
         });
+        while aggregation::is_aggregating(&live) {
+            std::thread::sleep(AGGREGATION_TIME);
+            let earlier = std::mem::replace(&mut live, self.api().get(&subject.url()));
+            if earlier == live {
+                break;
+            }
+        }
         live
     }
 

@@ -233,7 +233,7 @@ impl ManifestPlanner<'_> {
     /// A module's `null` more often means "leave it out", and a selector with `""` matches nothing.
     fn warn_of_null_selectors(&self, manifest: &Json) {
         let mut paths =
-            edit::left_out(&content::of(&empty_values::spelled_out(manifest, None)), &content::of(manifest));
+            content::left_out(&content::of(&empty_values::spelled_out(manifest, None)), &content::of(manifest));
         paths.retain(|path| path.to_string().to_lowercase().contains("selector"));
         if !paths.is_empty() {
             let warning =
@@ -282,7 +282,7 @@ impl ManifestPlanner<'_> {
             return;
         }
         let before = content::of(before);
-        let mut paths = edit::left_out(&before, &empty_values::spoken_of(&before, &assume(after, &before)));
+        let mut paths = content::left_out(&before, &empty_values::spoken_of(&before, &assume(after, &before)));
         paths.retain(|path| excluded.iter().all(|it| it.path != *path));
         if !paths.is_empty() {
             let warning =

@@ -55,6 +55,7 @@ pub fn share(scene: &Scene<'_>, whole: &Sketch) -> Option<Shared> {
     let annotate = |object: &mut Json| add(object, &Json::Null, &note);
     let both = |object: &mut Json| add(object, &base, &all).and_then(|()| annotate(object));
     let written = scene.write(both).or_else(|| scene.write(annotate))?;
+    scene.bench.settled(&scene.subject);
     // The server cannot record writers if a list that it merges by name has an item with none.
     if written["secrets"].as_array().is_some_and(|items| items.contains(&json!({}))) {
         return None;

@@ -65,9 +65,10 @@ pub fn refusal(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
         fields.sort_by_key(|(pointer, _)| shared.alone.pointer(pointer).is_some());
     }
     let Some((pointer, path)) = fields.into_iter().next() else { return Ok(None) };
-    // A plan that removes something may satisfy such a policy honestly.
+    // A plan that removes something or undoes drift may satisfy such a policy honestly.
     let removes = shared.fields.keys().chain([&path]).any(|path| foreign::is_said_to_go(scene, &unopposed, path));
-    let is_conditional = !is_absolute && !removes && !pointer.starts_with("/metadata/labels");
+    let is_settled = || scene.plan(&shared.state, scene.subject.config(&shared.ours)).is_ok_and(|it| it.is_empty());
+    let is_conditional = !is_absolute && !removes && !pointer.starts_with("/metadata/labels") && is_settled();
     let rule = Rule { path, only_with: is_conditional.then_some(pointer) };
     let story = format!("{}\nThe edit is {}\nThe policy is {rule:?}", shared.story, scene.subject.manifest(&edit));
 
