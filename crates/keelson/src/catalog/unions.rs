@@ -198,7 +198,8 @@ pub fn may_exclude(before: &Json, after: &Json, is_custom: bool) -> bool {
     }
     let is_service_edit =
         !is_custom && SERVICE_SELECTORS.iter().any(|name| before["spec"][name] != after["spec"][name]);
-    is_service_edit || search("", before, after, is_custom)
+    let ends_aggregation = !is_custom && before["aggregationRule"].is_object() && after["aggregationRule"].is_null();
+    is_service_edit || ends_aggregation || search("", before, after, is_custom)
 }
 
 #[cfg(test)]

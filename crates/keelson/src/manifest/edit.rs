@@ -12,7 +12,7 @@ use super::{PrivateState, content, dependent_defaults, empty_values, other_manag
 use crate::Json;
 use crate::catalog::lifecycle::{self, PVC_REQUEST};
 use crate::catalog::unions::{self, Excluded};
-use crate::catalog::{self, Position, service_types};
+use crate::catalog::{self, Position, aggregation, service_types};
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::merge::lay_over;
@@ -45,7 +45,13 @@ pub struct Conflict {
 impl Difference {
     /// `before` and `after` are content. Whatever `before` has, the configuration is taken to have held.
     pub fn new(view: View<'_>, before: &Json, after: &Json, live: &Json, schema: Option<Schema<'_>>) -> Difference {
-        let (staying, lingers) = without_dropped(view, before, after, live, true);
+        let (mut staying, mut lingers) = without_dropped(view, before, after, live, true);
+        // The rules that a controller has collected must not outlive the aggregation.
+        let ends_aggregation = aggregation::is_aggregating(live) && !aggregation::is_aggregating(&staying);
+        if ends_aggregation {
+            field_path::set(&mut staying, &Path::attribute("rules"), after["rules"].clone());
+            lingers = true;
+        }
 
         let other_managers = other_managers::find(view, before, after, &staying);
         let ours = &*other_managers::undone(&other_managers, &staying);
@@ -88,6 +94,9 @@ impl Difference {
         let needs_patch =
             lingers || spares_computed || !other_managers.is_empty() || !stale.is_empty() || !excluded.is_empty();
         excluded.extend(overwritten);
+        if ends_aggregation && items(&after["rules"]).is_empty() && !items(&live["rules"]).is_empty() {
+            excluded.push(Excluded { path: Path::attribute("rules"), by: "the end of the aggregation".to_owned() });
+        }
         excluded.extend(service_types::dropped(live, &target, &|manager| view.is_own(manager)));
         Difference { conflicts: search.found, staying, target, needs_patch, excluded }
     }

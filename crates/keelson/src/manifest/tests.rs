@@ -159,3 +159,19 @@ fn an_update_names_what_it_takes_out_of_a_value_that_it_starts_to_configure() {
         assert_eq!(paths.join(" ").replace("spec.selector.", ""), expected);
     }
 }
+
+#[test]
+fn collected_rules_end_with_the_aggregation() {
+    let (ours, collected) = (json!([{"verbs": ["get"]}]), json!([{"verbs": ["*"]}]));
+    for (rules, is_named) in [(Json::Null, true), (json!([]), true), (ours, false)] {
+        let kind = "rbac.authorization.k8s.io/v1/ClusterRole";
+        let mut case = edited(kind, "rules", rules.clone(), collected.clone(), "clusterrole-aggregation-controller");
+        let after = content::of(&case.manifest);
+        case.manifest["aggregationRule"] = json!({"clusterRoleSelectors": [{}]});
+        case.live["aggregationRule"] = case.manifest["aggregationRule"].clone();
+        let before = content::of(&case.manifest);
+        let difference = case.with_view(false, |view| Difference::new(view, &before, &after, &case.live, None));
+        assert_eq!(difference.target["rules"], rules);
+        assert_eq!((difference.conflicts.len(), !difference.excluded.is_empty()), (0, is_named), "{rules}");
+    }
+}

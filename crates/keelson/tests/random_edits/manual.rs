@@ -84,9 +84,10 @@ impl<'a> Evidence<'a> {
             let is_headless = [after, fresh].iter().any(|it| it.get(path).is_some_and(|it| it.contains("\"None\"")));
             let is_aggregated =
                 path.starts_with("rules") && configured.keys().any(|it| it.starts_with("aggregationRule"));
-            !configured.contains_key(path)
-                && !is_headless
-                && (is_in(&CHOSEN) || is_aggregated || may_stay && self.is_untouched(path))
+            is_aggregated
+                || !configured.contains_key(path)
+                    && !is_headless
+                    && (is_in(&CHOSEN) || may_stay && self.is_untouched(path))
         };
         let paths = after.keys().chain(fresh.keys().filter(|path| !after.contains_key(*path)));
         paths.filter(|path| after.get(*path) != fresh.get(*path) && !is_excused(path)).collect()
