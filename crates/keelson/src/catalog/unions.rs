@@ -5,7 +5,7 @@ use tfplugin::Path;
 
 use super::lifecycle;
 use crate::Json;
-use crate::object::pairing::pair;
+use crate::object::pairing::{pair, partners};
 use crate::object::{field_path, group_kind, items, members};
 
 const HANDLERS: &[&str] = &["livenessProbe", "readinessProbe", "startupProbe", "postStart", "preStop"];
@@ -179,10 +179,7 @@ fn allows(schema: &Json, has: &dyn Fn(&str) -> bool) -> Option<bool> {
 /// object to find out.
 pub fn may_exclude(before: &Json, after: &Json, is_custom: bool) -> bool {
     fn search(within: &str, before: &Json, after: &Json, is_custom: bool) -> bool {
-        let partners = pair(within, items(after), items(before));
-        let in_item = |(item, partner): (&Json, Option<usize>)| {
-            search(within, partner.map_or(&Json::Null, |at| &before[at]), item, is_custom)
-        };
+        let in_item = |(item, partner): (&Json, &Json)| search(within, partner, item, is_custom);
         let in_member = |(name, member): (&String, &Json)| {
             let is_selector = CONDITIONALS.iter().any(|it| it.within.contains(&within) && it.selector == name);
             let is_in_union = within == "volumes"
@@ -194,7 +191,8 @@ pub fn may_exclude(before: &Json, after: &Json, is_custom: bool) -> bool {
                 || search(name, &before[name], member, is_custom)
         };
         let mut changed = members(after).filter(|(name, member)| before[name] != **member && *name != "metadata");
-        before != after && (items(after).iter().zip(partners).any(in_item) || changed.any(in_member))
+        before != after
+            && (items(after).iter().zip(partners(within, after, before)).any(in_item) || changed.any(in_member))
     }
     let is_service_edit =
         !is_custom && SERVICE_SELECTORS.iter().any(|name| before["spec"][name] != after["spec"][name]);

@@ -5,7 +5,7 @@ use tfplugin::{Path, Value};
 
 use crate::Json;
 use crate::catalog::{self, Field, Position, Seen, Shape};
-use crate::object::pairing::pair;
+use crate::object::pairing::partners;
 use crate::object::{field_path, items, members};
 use crate::ownership::Owners;
 use crate::schema::convert::{Form, Zeros, from_json, member};
@@ -41,10 +41,10 @@ impl Search {
         if position.block().is_empty() || live.is_null() {
             return;
         }
-        let partners = [desired, live].map(|other| (other, pair(list, items(target), items(other))));
+        let [desired_items, live_items] = [desired, live].map(|other| partners(list, target, other));
         for (index, item) in items(target).iter().enumerate() {
-            let [desired, live] = partners.each_ref().map(|(of, pairs)| pairs[index].map_or(&Json::Null, |at| &of[at]));
-            self.within((list, &path.index(index)), [desired, live, item], &owners.item(live), position);
+            let versions = [desired_items[index], live_items[index], item];
+            self.within((list, &path.index(index)), versions, &owners.item(live_items[index]), position);
         }
         for (name, inner) in members(target) {
             let versions = [&desired[name], &live[name], inner];

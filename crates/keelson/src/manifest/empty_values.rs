@@ -5,7 +5,7 @@ use super::openapi::Schema;
 use crate::Json;
 use crate::catalog::Position;
 use crate::object::nulls::STORED_NULL;
-use crate::object::pairing::pair;
+use crate::object::pairing::{pair, partners};
 use crate::object::{is_list_of_objects, items, members, secret};
 
 /// The manifest with a value for each null that stands for one. Without a schema, only the catalog is asked.
@@ -84,13 +84,10 @@ fn restore(list: &str, spelled: &mut Json, manifest: &Json, other: &Json, live: 
         restore(name, member, &manifest[name], &other[name], live);
     }
     if let Json::Array(spelled) = spelled {
-        let partners = [other, live].map(|list_of| (list_of, pair(list, items(manifest), items(list_of))));
-        for (index, item) in spelled.iter_mut().enumerate() {
-            let [other, live] = partners.each_ref().map(|(of, pairs)| pairs[index].map_or(&Json::Null, |at| &of[at]));
-            // An item that the object lacks is written whole, as in a create.
-            if !live.is_null() {
-                restore(list, item, &manifest[index], other, live);
-            }
+        let [other, live] = [other, live].map(|theirs| partners(list, manifest, theirs));
+        // An item that the object lacks is written whole, as in a create.
+        for (index, item) in spelled.iter_mut().enumerate().filter(|(index, _)| !live[*index].is_null()) {
+            restore(list, item, &manifest[index], other[index], live[index]);
         }
     }
 }
@@ -103,20 +100,16 @@ pub fn is_empty(json: &Json) -> bool {
 /// Gives `target` each empty list of `body` that it lacks. An edit takes those for no list, but a custom kind stores
 /// them.
 pub fn add_empty_lists(list: &str, target: &mut Json, body: &Json) {
-    if let Json::Object(target) = target {
-        for (name, member) in members(body) {
-            match target.get_mut(name) {
-                Some(inner) => add_empty_lists(name, inner, member),
-                None if member.as_array().is_some_and(Vec::is_empty) => {
-                    drop(target.insert(name.clone(), member.clone()))
-                }
-                None => {}
-            }
-        }
-    } else if let Json::Array(target) = target {
-        let partners = pair(list, target, items(body));
-        for (item, partner) in target.iter_mut().zip(partners) {
-            add_empty_lists(list, item, partner.map_or(&Json::Null, |partner| &body[partner]));
+    let partners = partners(list, target, body);
+    for (item, partner) in target.as_array_mut().into_iter().flatten().zip(partners) {
+        add_empty_lists(list, item, partner);
+    }
+    let Json::Object(target) = target else { return };
+    for (name, member) in members(body) {
+        if let Some(inner) = target.get_mut(name) {
+            add_empty_lists(name, inner, member);
+        } else if member.as_array().is_some_and(Vec::is_empty) {
+            target.insert(name.clone(), member.clone());
         }
     }
 }

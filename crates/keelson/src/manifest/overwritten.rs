@@ -7,7 +7,7 @@ use super::content;
 use super::view::View;
 use crate::Json;
 use crate::catalog::unions::Excluded;
-use crate::object::pairing::pair;
+use crate::object::pairing::partners;
 use crate::object::{field_path, items, members};
 use crate::ownership::Owners;
 
@@ -42,11 +42,9 @@ impl Search<'_> {
             let versions = [&before[name], member, &target[name]];
             self.within((name, &field_path::member(path, name)), versions, &owners.member(name));
         }
-        let partners = [before, target].map(|other| (other, pair(name, items(live), items(other))));
+        let [before, target] = [before, target].map(|other| partners(name, live, other));
         for (index, item) in items(live).iter().enumerate() {
-            let [before, target] =
-                partners.each_ref().map(|(of, pairs)| pairs[index].map_or(&Json::Null, |at| &of[at]));
-            self.within((name, &path.index(index)), [before, item, target], &owners.item(item));
+            self.within((name, &path.index(index)), [before[index], item, target[index]], &owners.item(item));
         }
     }
 }

@@ -90,6 +90,12 @@ pub fn pair(list: &str, ours: &[Json], theirs: &[Json]) -> Pairs {
     pairs
 }
 
+/// For each item of the list `ours`, its partner in the list `theirs`, or null.
+pub fn partners<'a>(list: &str, ours: &Json, theirs: &'a Json) -> Vec<&'a Json> {
+    let pairs = pair(list, items(ours), items(theirs));
+    pairs.into_iter().map(|index| index.map_or(&Json::Null, |index| &theirs[index])).collect()
+}
+
 /// Two for each leaf that two values share. An empty object is a little like any other object.
 fn likeness(a: &Json, b: &Json) -> usize {
     match (a, b) {
