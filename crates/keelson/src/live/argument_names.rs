@@ -12,6 +12,8 @@ pub struct ArgumentNames {
     pub force_conflicts: &'static str,
     /// The argument that has the object.
     pub manifest: &'static str,
+    /// How to remove a field that an object had before it was imported or taken over.
+    pub removal: &'static str,
     /// `ignore_fields` and `show_values` are the provider's, since the resource's schema is not ours.
     pub are_in_provider_block: bool,
 }
@@ -22,6 +24,7 @@ impl ArgumentNames {
         adopt: "adopt = true",
         force_conflicts: "force_conflicts = true in a field_manager block",
         manifest: "manifest",
+        removal: "set it to null",
         are_in_provider_block: false,
     };
 

@@ -31,8 +31,13 @@ use crate::resources::stand_in;
 use crate::timeouts::{Deadline, minutes};
 use crate::{Json, yaml};
 
-const ARGUMENT_NAMES: ArgumentNames =
-    ArgumentNames { force_conflicts: "force_conflicts = true", manifest: "yaml_body", ..stand_in::NAMES };
+const ARGUMENT_NAMES: ArgumentNames = ArgumentNames {
+    force_conflicts: "force_conflicts = true",
+    manifest: "yaml_body",
+    // Its nulls are left out of a custom kind and of a map of strings.
+    removal: "use kubectl",
+    ..stand_in::NAMES
+};
 const FIRST_PAUSE: Duration = Duration::from_secs(3);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 

@@ -287,12 +287,12 @@ impl ManifestPlanner<'_> {
         if !paths.is_empty() {
             let warning =
                 Diagnostic::warning(format!("{} keeps fields that are not configured", state::address(prior)));
+            let ArgumentNames { manifest, removal, .. } = ArgumentNames::of(self.call);
             let detail = format!(
                 "It was imported, and has fields that the configuration lacks: {}. This apply takes them out of \
-                 {}, and leaves them in the cluster. From then on, a field that is dropped is removed. To \
-                 remove one now, set it to null.",
-                listed_paths(&paths),
-                ArgumentNames::of(self.call).manifest
+                 {manifest}, and leaves them in the cluster. From then on, a field that is dropped is removed. To \
+                 remove one now, {removal}.",
+                listed_paths(&paths)
             );
             self.call.report(warning.detail(detail).at(Path::attribute("manifest")));
         }
