@@ -7,7 +7,7 @@ use tfplugin::{Path, Step};
 
 use super::openapi::Schema;
 use super::view::{Additions, Projection, View};
-use super::writers::Writers;
+use super::writers::{Writers, is_placeholder};
 use super::{PrivateState, content, dependent_defaults, empty_values, other_managers, overwritten};
 use crate::Json;
 use crate::catalog::lifecycle::{self, PVC_REQUEST};
@@ -16,7 +16,7 @@ use crate::catalog::{self, Position, aggregation, service_types};
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::merge::lay_over;
-use crate::object::pairing::pair;
+use crate::object::pairing::{key, pair, partners};
 use crate::object::{field_path, is_list_of_objects, items, members, put, remove, secret};
 use crate::ownership::{Manager, Owners};
 
@@ -71,7 +71,11 @@ impl Difference {
             !computed.is_empty() && project(&computed, Additions::All) != project(&[], Additions::All);
 
         let typed = |json: Json| schema.map(|schema| schema.fit(&json).0).unwrap_or(json);
-        let mut target = lay_over(&typed(now), &typed(after.clone()), &staying);
+        let wanted = typed(after.clone());
+        let mut target = lay_over(&typed(now), &wanted, &staying);
+        if view.private_state.imported {
+            renew_edited_items("", &mut target, &wanted, live, &Paths::new(&computed));
+        }
         // They are a set, which `lay_over` takes for one value.
         if let Some(Json::Array(finalizers)) = target.pointer_mut("/metadata/finalizers") {
             let others = items(&staying["metadata"]["finalizers"]).iter().filter(|name| !finalizers.contains(name));
@@ -91,8 +95,16 @@ impl Difference {
         // Kubernetes itself decides whether a PVC's request may change.
         search.found.retain(|it| lifecycle::pvc_request(&target).is_none() || it.field != PVC_REQUEST.join("."));
         let lingers = lingers || loses_an_item("", &staying, &target, &Owners::of(live));
-        let needs_patch =
-            lingers || spares_computed || !other_managers.is_empty() || !stale.is_empty() || !excluded.is_empty();
+        // An apply replaces a value that Kubernetes stores whole, with what it had beyond the configuration at its import.
+        let [plain, with_additions] = [Additions::None, Additions::Edited].map(|additions| {
+            Projection { view, by_meaning: false, lists_are_shared: false, additions }.of(after, &target)
+        });
+        let needs_patch = lingers
+            || plain != with_additions
+            || spares_computed
+            || !other_managers.is_empty()
+            || !stale.is_empty()
+            || !excluded.is_empty();
         excluded.extend(overwritten);
         if ends_aggregation && items(&after["rules"]).is_empty() && !items(&live["rules"]).is_empty() {
             excluded.push(Excluded { path: Path::attribute("rules"), by: "the end of the aggregation".to_owned() });
@@ -119,6 +131,26 @@ impl Difference {
         }
         retype("", &mut self.target, body);
         empty_values::add_empty_lists("", &mut self.target, body);
+    }
+}
+
+/// An item that has no merge key is known by its content alone. So one that the edit changes is a new item, and keeps
+/// nothing of the old one: a blend of two network policy peers or RBAC rules can allow more than either.
+fn renew_edited_items(list: &str, target: &mut Json, after: &Json, live: &Json, computed: &Paths<'_>) {
+    if target == live {
+        return;
+    }
+    let (indexes, in_live) = (pair(list, items(target), items(after)), partners(list, target, live));
+    for ((item, index), there) in target.as_array_mut().into_iter().flatten().zip(indexes).zip(in_live) {
+        let Some(index) = index.filter(|_| item != there) else { continue };
+        if key(list, item).is_none() && computed.item(index).is_empty() {
+            *item = after[index].clone();
+        } else {
+            renew_edited_items(list, item, &after[index], there, &computed.item(index));
+        }
+    }
+    for (name, member) in target.as_object_mut().into_iter().flatten() {
+        renew_edited_items(name, member, &after[name], &live[name], &computed.member(name));
     }
 }
 
@@ -209,6 +241,11 @@ impl Removal<'_> {
             }
             return;
         }
+        // An empty value leaves room for another writer from now on, but the edit that brings it empties the field.
+        let is_filled = owners.managers().any(|other| self.writers.may_keep(other)) && current != new;
+        if is_placeholder(new) && !is_shared && is_filled && !self.is_left(old, current, owners) {
+            (*current, self.lingers) = (new.clone(), true);
+        }
         match current {
             Json::Array(list) if is_shared || is_list_of_objects(old) => {
                 self.items(name, (items(old), items(new)), list, owners, position.member(name));
@@ -256,11 +293,14 @@ impl Removal<'_> {
     fn may_remove(&mut self, configured: &Json, live: &Json, owners: &Owners<'_>) -> bool {
         let is_applied_too = owners.is_applied_by(&self.view.manager.name)
             && owners.managers().any(|other| self.writers.may_keep(other) && owners.is_applied_by(other));
-        let is_changed = !other_managers::agrees(configured, live, &Paths::default());
-        let is_left = is_changed && self.writers.keeper(&self.path, configured, owners).is_some();
-        let may = !is_applied_too && !is_left;
+        let may = !is_applied_too && !self.is_left(configured, live, owners);
         self.lingers |= may && !owners.is_applied_only_by(&self.view.manager.name);
         may
+    }
+
+    fn is_left(&self, configured: &Json, live: &Json, owners: &Owners<'_>) -> bool {
+        !other_managers::agrees(configured, live, &Paths::default())
+            && self.writers.keeper(&self.path, configured, owners).is_some()
     }
 }
 

@@ -111,9 +111,14 @@ impl Search<'_> {
                     self.value(&at.item(index, there, &live[there]), &before[origin], &after[index], &live[there]);
                 }
             }
-        } else if before == after && !agrees(after, live, &at.computed) {
+        } else if self.is_unedited(at, before, after) && !agrees(after, live, &at.computed) {
             self.note(at, after);
         }
+    }
+
+    /// A refresh may have stored drift in `before`, and the field may have passed to a writer who keeps it since.
+    fn is_unedited(&self, at: &At<'_>, before: &Json, after: &Json) -> bool {
+        before == after || self.view.private_state.had_configured(&at.configured_path, after)
     }
 
     fn members<'v>(&mut self, at: &At<'v>, before: &Json, after: &'v Json, live: &Json) {

@@ -3,8 +3,8 @@
 
 use tfplugin::Path;
 
-use super::content;
 use super::view::View;
+use super::{content, defaults};
 use crate::Json;
 use crate::catalog::unions::Excluded;
 use crate::object::pairing::partners;
@@ -16,6 +16,11 @@ pub fn find(view: View<'_>, before: &Json, live: &Json, target: &Json) -> Vec<Ex
     let mut search = Search { view, found: Vec::new() };
     if !before.is_null() {
         search.within(("", &Path::default()), [before, live, target], &Owners::of(live));
+    }
+    if !search.found.is_empty() {
+        // The server fills in its defaults again.
+        let chosen = defaults::without_defaults(live.clone(), live);
+        search.found.retain(|it| !field_path::get(&chosen, &it.path.0).is_null());
     }
     search.found
 }

@@ -146,7 +146,7 @@ fn an_addition_to_a_selector_is_drift_unless_the_catalog_lists_it() {
 #[test]
 fn an_update_names_what_it_takes_out_of_a_value_that_it_starts_to_configure() {
     let found = json!({"labels": {"a": "1"}, "terms": [{"key": "b", "values": ["1", "2"]}]});
-    let mut case = edited("v1/Service", "spec.selector", Json::Null, found, "k9s");
+    let mut case = edited(BUOY, "spec.selector", Json::Null, found, "kubectl-edit");
     case.manifest["spec"] = json!({});
     for (configured, expected) in [
         (json!({"labels": {"a": "2"}}), "terms"),
@@ -174,4 +174,29 @@ fn collected_rules_end_with_the_aggregation() {
         assert_eq!(difference.target["rules"], rules);
         assert_eq!((difference.conflicts.len(), !difference.excluded.is_empty()), (0, is_named), "{rules}");
     }
+}
+
+#[test]
+fn an_edit_to_an_empty_value_empties_a_field_unless_it_was_left_to_its_writer() {
+    let role = "rbac.authorization.k8s.io/v1/Role";
+    for (kind, path, configured, found, empty, is_emptied) in [
+        (role, "rules", json!([{"verbs": ["get"]}]), json!([{"verbs": ["*"]}]), json!([]), true),
+        ("v1/ConfigMap", "data.mode", json!("ours"), json!("theirs"), json!(""), true),
+        ("v1/Secret", "data.password", json!("YQ=="), json!("Yg=="), json!(""), false),
+    ] {
+        let case = edited(kind, path, configured, found.clone(), "k9s");
+        assert_eq!(case.after_update(empty.clone()), Some(if is_emptied { empty } else { found }), "{path}");
+    }
+}
+
+#[test]
+fn stored_drift_is_no_edit_of_a_field_that_has_been_rotated_since() {
+    let case = edited("v1/Secret", "data.password", "YQ==".into(), "Yg==".into(), "rotator");
+    let (after, mut private_state) = (content::of(&case.manifest), PrivateState::default());
+    private_state.note_drift(&field_path::parse(case.path).unwrap(), &after);
+    let mut before = after.clone();
+    before["data"]["password"] = content::PLACEHOLDER.into();
+    let view = View { manager: &Manager::default(), computed: &[], private_state: &private_state };
+    let difference = Difference::new(view, &before, &after, &case.live, None);
+    assert_eq!((difference.conflicts, difference.target), (Vec::new(), case.live));
 }

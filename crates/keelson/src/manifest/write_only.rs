@@ -81,6 +81,18 @@ pub fn values_at(places: &Json, object: &Json) -> Json {
     values
 }
 
+/// Adds the places of those `values` that the content `before` has and `after` lacks. They have moved out of the
+/// manifest, and the object keeps them until a new revision sends the write-only ones.
+pub fn add_moved(stored: &mut Json, values: &Json, before: &Json, after: &Json) {
+    let staying = places(&values_at(&places(values), after));
+    let moved = places(&values_at(&places(values), &without(&staying, before)));
+    if stored.is_null() {
+        *stored = moved;
+    } else {
+        merge(stored, &moved);
+    }
+}
+
 pub fn without(places: &Json, object: &Json) -> Json {
     fn clear(places: &Json, object: &mut Json) {
         for (name, place) in members(places) {

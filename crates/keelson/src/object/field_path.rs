@@ -99,6 +99,10 @@ impl<'a> Paths<'a> {
         Paths(paths.iter().map(|path| path.0.as_slice()).collect())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn end_here(&self) -> bool {
         self.0.iter().any(|rest| rest.is_empty())
     }

@@ -4,6 +4,7 @@ mod cases;
 mod data_sources;
 mod edits;
 mod ignored;
+mod imported_secrets;
 mod kinds;
 mod moves;
 mod others;

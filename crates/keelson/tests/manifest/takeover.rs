@@ -156,65 +156,46 @@ fn after_an_import_only_fields_that_were_configured_are_removed() {
     stack.assert_plan_is_empty();
 }
 
-/// State has only digests of an imported Secret's values.
 #[test]
-fn the_values_of_an_imported_secret_drift_and_rotate_as_any_others() {
+fn after_an_import_unnamed_items_are_kept_whole_or_written_whole() {
     let stack = Stack::new(EACH);
-    let values = json!({"rotated": "hunter-1", "edited": "hunter-2", "computed": "hunter-3"});
-    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}, "stringData": values});
-    stack.kubectl_create(secret.to_string());
-    stack.set("manifests", json!({"login": secret}));
-    let id = format!("apiVersion=v1,kind=Secret,namespace={},name=login", stack.namespace());
-    stack.run(&["import", &address("login"), &id]).succeeded();
-    stack.apply();
-
-    patch_as(&stack, "rotator", "secret/login", json!({"stringData": {"rotated": "hunter-4"}}));
-    stack.apply().assert_says("0 changed").assert_says("data.rotated is managed by \"rotator\"");
-
-    patch_as(&stack, "kubectl-edit", "secret/login", json!({"stringData": {"computed": "hunter-5"}}));
-    stack.run(&["apply", "-refresh-only", "-auto-approve"]).succeeded();
-    patch_as(&stack, "kubectl-edit", "secret/login", json!({"stringData": {"edited": "hunter-6"}}));
-    let run = stack.set("computed", json!(["data.computed"])).apply();
-    assert_hides(&run.text, &["hunter-4", "hunter-5", "hunter-6"]);
-    let expected = json!({"rotated": base64("hunter-4"), "edited": base64("hunter-2"), "computed": base64("hunter-5")});
-    assert_eq!(stack.live("secret/login")["data"], expected);
-    stack.assert_plan_is_empty();
-}
-
-#[test]
-fn a_plan_names_the_keys_that_an_imported_secret_loses() {
-    let config = |name: &str, values: &str, lifecycle: &str| {
-        format!(
-            r#"import {{
-              to = kubernetes_manifest.{name}
-              id = "apiVersion=v1,kind=Secret,namespace=${{var.namespace}},name={name}"
-            }}
-            resource "kubernetes_manifest" "{name}" {{
-              manifest = {{ apiVersion = "v1", kind = "Secret", metadata = {{ name = "{name}", namespace = var.namespace }}, {values} }}
-              lifecycle {{ {lifecycle} }}
-            }}
-            "#
-        )
+    let object = |kind: &str, name: &str, list: Value| match kind {
+        "Role" => {
+            json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "rules": list})
+        }
+        _ => json!({
+            "apiVersion": "networking.k8s.io/v1", "kind": kind, "metadata": {"name": name},
+            "spec": {"podSelector": {}, "ingress": [{"from": list}]},
+        }),
     };
-    let both = r#"stringData = { a = "1", b = "2" }"#;
-    let write = |some: &str, all: &str| {
-        [config("some", some, ""), config("all", all, ""), config("ignored", both, "ignore_changes = [manifest]")]
-            .concat()
-    };
-    let stack = Stack::new(write(both, both));
-    for name in ["some", "all", "ignored"] {
-        stack.kubectl(&["create", "secret", "generic", name, "--from-literal=a=1", "--from-literal=b=2"]);
+    let rule = |verb: &str| json!({"apiGroups": [""], "resources": ["secrets"], "verbs": [verb]});
+    let mut narrow = rule("get");
+    narrow["resourceNames"] = json!(["one"]);
+    let peer = json!({"namespaceSelector": {}, "podSelector": {"matchLabels": {"a": "b"}}});
+    let cases = [
+        ("Role", "kept", json!([narrow]), json!([rule("get")])),
+        ("Role", "shortened", json!([rule("get"), rule("list")]), json!([rule("get")])),
+        ("NetworkPolicy", "changed", json!([peer]), json!([{"podSelector": {}}])),
+    ];
+    let mut manifests: Value =
+        cases.iter().map(|(kind, name, _, configured)| (*name, object(kind, name, configured.clone()))).collect();
+    stack.set("manifests", manifests.clone());
+    for (kind, name, live, _) in cases {
+        let live = object(kind, name, live);
+        stack.kubectl_create(live.to_string());
+        let version = live["apiVersion"].as_str().unwrap();
+        let id = format!("apiVersion={version},kind={kind},namespace={},name={name}", stack.namespace());
+        stack.import(&address(name), &id);
     }
-    stack.apply();
-    stack.apply().assert_does_not_say("Warning");
 
-    let run = stack.write(write(r#"stringData = { a = "1" }"#, "")).apply();
-    run.assert_says("1 changed").assert_says("no longer has these keys: b.").assert_says("these keys: a, b. State");
-    assert_eq!(stack.live("secret/some")["data"], json!({"a": base64("1")}));
-    assert_eq!(stack.live("secret/all")["data"], stack.live("secret/ignored")["data"]);
+    let run = stack.apply();
+    run.assert_says("lacks: rules[0].resourceNames.").assert_does_not_say("rules[1]");
+    run.assert_does_not_say("].namespaceSelector");
+    assert_eq!(stack.live("role/shortened")["rules"], json!([rule("get")]));
+    assert_eq!(stack.live("networkpolicy/changed")["spec"]["ingress"], json!([{"from": [{"podSelector": {}}]}]));
 
-    stack.write(write(r#"stringData = { a = "1" }"#, "data = {}")).apply().assert_says("The update removes keys");
-    assert!(stack.live("secret/all")["data"].is_null());
-    assert_eq!(stack.live("secret/ignored")["data"], json!({"a": base64("1"), "b": base64("2")}));
-    stack.apply().assert_says("No changes").assert_does_not_say("Warning");
+    manifests["kept"]["metadata"]["labels"] = json!({"tier": "web"});
+    stack.set("manifests", manifests).apply();
+    assert_eq!(stack.live("role/kept")["rules"], json!([narrow]));
+    stack.assert_plan_is_empty();
 }

@@ -96,6 +96,8 @@ impl Walk {
                 self.leaves.insert(path, format!("[{}]", labels.join(", ")));
             }
             _ if self.is_frozen && field.is_some_and(|field| field.is_unset(&tfplugin::Value::from_json(json))) => {}
+            // Kubernetes reads a toleration with no operator as one with `Equal`.
+            _ if self.by_meaning && *json == "Equal" && general(&path).ends_with("tolerations.operator") => {}
             _ if self.by_meaning && is_zero && field.is_some_and(is_zero_by_default) => {}
             _ => drop(self.leaves.insert(path, json.to_string())),
         }

@@ -84,7 +84,12 @@ impl<'a> Evidence<'a> {
             let is_headless = [after, fresh].iter().any(|it| it.get(path).is_some_and(|it| it.contains("\"None\"")));
             let is_aggregated =
                 path.starts_with("rules") && configured.keys().any(|it| it.starts_with("aggregationRule"));
+            let is_external = after.get("spec.type").is_some_and(|it| it == "\"ExternalName\"");
+            let is_dropped = is_external
+                && !after.contains_key(path)
+                && [".nodePort", ".internalTrafficPolicy"].iter().any(|name| path.ends_with(name));
             is_aggregated
+                || is_dropped
                 || !configured.contains_key(path)
                     && !is_headless
                     && (is_in(&CHOSEN) || may_stay && self.is_untouched(path))

@@ -7,7 +7,6 @@ use tfplugin::{Diagnostic, Path, Result};
 use super::{DesiredObject, Objects, Written, last_applied, merged, status};
 use crate::Json;
 use crate::catalog::readiness::Baseline;
-use crate::catalog::unions::Excluded;
 use crate::catalog::{lifecycle, recreate};
 use crate::live::find::Schemas;
 use crate::live::messages::excluded_fields;
@@ -131,21 +130,23 @@ fn places(values: Option<&Json>, private_state: &PrivateState) -> Json {
 
 impl Objects<'_> {
     /// For a plan. Names the unconfigured fields that [`Objects::update`] would remove, if the object can be read.
+    /// Gives the paths of all that the object would lose.
     pub async fn warn_of_excluded(
         &self,
         address: &Address,
         before: &Json,
         desired: DesiredObject<'_>,
         private_state: &PrivateState,
-    ) -> Vec<Excluded> {
+    ) -> Vec<Path> {
         let session = &self.session.without_storing();
         let search = async {
             let update =
                 Update::new(Objects { session, ..*self }, address, before, desired, private_state).await.ok()?;
             let live = session.try_get(&update.object).await.ok()??;
-            let excluded = update.on(live).difference.excluded;
-            session.call.report(excluded_fields(&update.object, &excluded)?);
-            Some(excluded)
+            let Attempt { live, difference, .. } = update.on(live);
+            excluded_fields(&update.object, &difference.excluded).into_iter().for_each(|it| session.call.report(it));
+            let named = difference.excluded.into_iter().map(|it| it.path);
+            Some(named.chain(content::left_out(&live, &difference.target)).collect())
         };
         session.briefly(Box::pin(search)).await.flatten().unwrap_or_default()
     }

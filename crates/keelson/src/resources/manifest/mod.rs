@@ -36,7 +36,7 @@ use crate::live::ObjectError;
 use crate::live::apply::{DesiredObject, KIND_TIMEOUT, Objects, Written};
 use crate::live::messages::nothing_to_import;
 use crate::live::{Context, Decided, Evidence, Planner, Session, StoredObject, StoresObjects, Subject, Wait};
-use crate::manifest::{PrivateState, content, killed_update};
+use crate::manifest::{PrivateState, content, killed_update, write_only};
 use crate::object::{Address, depth, secret};
 use crate::private::Private;
 use crate::timeouts::{Deadline, minutes};
@@ -59,11 +59,16 @@ async fn write(session: &Session<'_>, change: Change, operation: &'static str) -
     session.hide(|secrets| [prior, planned].iter().for_each(|it| secrets.add_fields(&patterns::sensitive(it))));
     let timeouts = planned.get("timeouts").at(0);
     let deadline = Deadline::start(timeouts, operation, TIMEOUT);
-    let private_state = if prior.is_null() { PrivateState::default() } else { ManifestPrivate::open(private)?.object };
-    let manifest =
-        withheld::to_write(to_json(planned.get("manifest")), to_json(config.get("manifest")), &private_state);
+    let mut private_state =
+        if prior.is_null() { PrivateState::default() } else { ManifestPrivate::open(private)?.object };
+    let manifest = withheld::to_write(&change, &private_state);
     let values = to_json(config.get("manifest_wo"));
     let is_revised = prior.is_null() || prior.get("manifest_wo_revision") != planned.get("manifest_wo_revision");
+    if !is_revised {
+        let before = private_state.recall(content::of(&to_json(prior.get("manifest"))), &Json::Null);
+        let values = write_only::content(&values, &manifest);
+        write_only::add_moved(&mut private_state.write_only, &values, &before, &content::of(&manifest));
+    }
     let desired = DesiredObject {
         manifest: &manifest,
         write_only: is_revised.then_some(&values),
@@ -117,7 +122,7 @@ async fn settle(
     let described = mask::masked(objects.session.context, described, planned);
     value.set("object", fill(planned.get("object"), &described));
     if secret::is_secret(manifest) && to_json(planned.get("manifest")) != *manifest {
-        private_state.withhold(&content::of(manifest)["data"]);
+        private_state.withhold(&content::without_placeholders(&content::of(manifest), &live)["data"]);
     }
     Instance { value, private: ManifestPrivate::from(private_state).encode() }
 }

@@ -11,7 +11,7 @@ use crate::arguments::dynamic::{assume, is_unknown, like, to_json, unknown};
 use crate::arguments::manager;
 use crate::arguments::patterns::SENSITIVE_FIELDS;
 use crate::catalog::lifecycle::STATEFUL_SET;
-use crate::catalog::unions::{self, Excluded};
+use crate::catalog::unions;
 use crate::catalog::{self, lifecycle};
 use crate::decision::{Action, Desired, Phase, Policy};
 use crate::live::ArgumentNames;
@@ -74,7 +74,9 @@ impl ManifestPlanner<'_> {
         if let Some(key) = state::key(&Address::of(&after), private_state) {
             self.context.note_configured(&key, By::Resource)?;
         }
-        if let Some(warning) = withheld::warning(self.context, prior, self.config, private_state, &decided.action) {
+        if let Some(warning) = withheld::warning(self.context, prior, self.config, private_state, is_unchanged)
+            && !matches!(decided.action, Action::Replace(_))
+        {
             self.call.report(warning.at(Path::attribute("manifest")));
         }
         // A replacement is checked when it is planned as a create.
@@ -84,8 +86,8 @@ impl ManifestPlanner<'_> {
 
         if !is_unchanged {
             self.check(&after).await?;
-            let excluded = self.warn_of_excluded(prior, &before, &after, private_state).await;
-            self.warn_of_leftovers(prior, [&before, &after], private_state, &excluded);
+            let lost = self.warn_of_excluded(prior, &before, &after, private_state).await;
+            self.warn_of_leftovers(prior, [&before, &after], private_state, &lost);
         }
         if (!is_unchanged || was_killed)
             && let Ok(session) = Session::open(self.context, self.call)
@@ -246,19 +248,20 @@ impl ManifestPlanner<'_> {
         }
     }
 
-    /// Gives the fields that it has named.
+    /// Gives the paths of what the object loses, if it has looked.
     async fn warn_of_excluded(
         &self,
         prior: &Value,
         before: &Json,
         after: &Json,
         private_state: &PrivateState,
-    ) -> Vec<Excluded> {
+    ) -> Vec<Path> {
         let address = Address { api_version: Address::of(after).api_version, ..state::address(prior) };
         let values = to_json(self.config.get("manifest_wo"));
         let is_revised = prior.get("manifest_wo_revision") != self.config.get("manifest_wo_revision");
         let is_custom = lifecycle::is_custom(address.group());
-        let may_exclude = unions::may_exclude(before, after, is_custom)
+        let may_exclude = private_state.imported
+            || unions::may_exclude(before, after, is_custom)
             || is_revised && unions::may_exclude(&Json::Null, &values, is_custom);
         if !may_exclude || self.context.phase(self.call) == Phase::Apply {
             return Vec::new();
@@ -276,14 +279,14 @@ impl ManifestPlanner<'_> {
         prior: &Value,
         [before, after]: [&Json; 2],
         private_state: &PrivateState,
-        excluded: &[Excluded],
+        lost: &[Path],
     ) {
         if !private_state.imported {
             return;
         }
         let before = content::of(before);
         let mut paths = content::left_out(&before, &empty_values::spoken_of(&before, &assume(after, &before)));
-        paths.retain(|path| excluded.iter().all(|it| it.path != *path));
+        paths.retain(|path| !lost.iter().any(|it| path.0.starts_with(&it.0)));
         if !paths.is_empty() {
             let warning =
                 Diagnostic::warning(format!("{} keeps fields that are not configured", state::address(prior)));

@@ -1,15 +1,14 @@
 //! An import or a move leaves a Secret's values out of `manifest`, and they stay out until the manifest is edited. Until
 //! then, private state has their digests.
 
-use tfplugin::{Diagnostic, Value};
+use tfplugin::{Change, Diagnostic, Value};
 
 use super::state;
 use crate::Json;
 use crate::arguments::dynamic::{is_unknown, to_json};
 use crate::arguments::manager;
-use crate::decision::Action;
 use crate::live::Context;
-use crate::manifest::{PrivateState, content};
+use crate::manifest::{PrivateState, content, write_only};
 use crate::object::{members, put, remove, secret};
 
 /// Whether the configuration only adds Secret values that the object is known to have. Planning that would print them.
@@ -26,15 +25,20 @@ pub fn is_only_difference(before: &Json, after: &Json, private_state: &PrivateSt
 }
 
 /// The manifest for an apply. Only the planned one heeds `ignore_changes`, but it may lack a Secret's withheld values.
-pub fn to_write(mut planned: Json, configured: Json, private_state: &PrivateState) -> Json {
+pub fn to_write(change: &Change, private_state: &PrivateState) -> Json {
+    let [prior, mut planned, configured] =
+        [&change.prior, &change.planned.value, &change.config].map(|it| to_json(it.get("manifest")));
     if is_only_difference(&planned, &configured, private_state) {
         return configured;
     }
+    // A key goes only with an edit of the manifest. To drop them all looks just as `ignore_changes = [manifest]` does.
+    let keeps_all = planned == prior && !private_state.imported;
     let (in_plan, wanted) = (content::of(&planned), content::of(&configured));
-    for key in
-        private_state.withheld.keys().filter(|key| in_plan["data"][key].is_null() && !wanted["data"][key].is_null())
-    {
-        put(&mut planned, &["data", key], content::PLACEHOLDER.into());
+    let write_only = write_only::content(&to_json(change.config.get("manifest_wo")), &planned);
+    for key in private_state.withheld.keys().filter(|key| in_plan["data"][key].is_null()) {
+        if !wanted["data"][key].is_null() || keeps_all && write_only["data"][key].is_null() {
+            put(&mut planned, &["data", key], content::PLACEHOLDER.into());
+        }
     }
     planned
 }
@@ -56,9 +60,9 @@ pub fn warning(
     prior: &Value,
     config: &Value,
     private_state: &PrivateState,
-    action: &Action,
+    is_unchanged: bool,
 ) -> Option<Diagnostic> {
-    if private_state.withheld.is_empty() || matches!(action, Action::Replace(_)) {
+    if private_state.withheld.is_empty() {
         return None;
     }
     let address = state::address(prior);
@@ -74,17 +78,16 @@ pub fn warning(
                  them with kubectl. Once an apply has written this Secret, a key that is dropped is removed."
             ))
         })
-    } else if *action == Action::None {
-        // To drop all of `data` looks just as `ignore_changes = [manifest]` does.
+    } else if is_unchanged {
         Some(keeps.detail(format!(
             "The configuration no longer has these keys: {keys}. State has held no values since the import, so \
-             Terraform finds no change, and they stay until the next update. To remove them now, set data = {{}}. To \
-             keep them, configure them again."
+             Terraform finds no change, and they stay until the manifest is next edited. To remove them now, set \
+             data = {{}}. To end this warning and keep them, configure them again."
         )))
     } else {
         Some(Diagnostic::warning(format!("The update removes keys of {address}")).detail(format!(
             "The configuration no longer has these keys: {keys}. The plan does not show them, because state has held \
-             no values since the import."
+             no values since the import. A key that another manager has rotated stays."
         )))
     }
 }

@@ -83,8 +83,11 @@ pub fn field(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
             && *edit == edit.without_blanks()
             && shared.fields.keys().all(|path| !after.contains_key(path) && keeps_place(path, &before, &after))
     };
-    let richer = [second.clone(), second.without(&shared.part)].into_iter().find(is_apart);
     let before = scene.live();
+    // If the other manager has given our item a name, paths no longer tell whether an edit leaves that item.
+    let (alone, with_theirs) = (scene.leaves(&shared.alone), scene.leaves(&before));
+    let has_same_items = alone.keys().filter(|path| path.ends_with(']')).all(|path| with_theirs.contains_key(path));
+    let richer = [second.clone(), second.without(&shared.part)].into_iter().find(|it| has_same_items && is_apart(it));
     let plan = |edit: &Sketch| scene.plan(&shared.state, scene.subject.config(&labelled(edit, "edited")));
     let richer = richer.and_then(|edit| Some((plan(&edit).ok().filter(|planned| !planned.replaces())?, edit)));
     let (planned, edit) = match richer {
@@ -112,7 +115,7 @@ pub fn field(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
     }
     let after = scene.leaves(&scene.live());
     // Giving our item a name moves its configured leaves to another path, and they move back when the name goes.
-    let (configured, with_theirs) = (scene.configured(&edit), scene.leaves(&before));
+    let configured = scene.configured(&edit);
     let has_moved_back = |path: &str, text: &String| {
         let is_it = |(own, value): (&String, &String)| {
             general(own) == general(path) && value == text && !with_theirs.contains_key(own)

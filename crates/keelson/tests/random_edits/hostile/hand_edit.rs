@@ -70,10 +70,6 @@ pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
             false => Err(changed("the apply takes back", &path, &written, &after, &story)),
         };
     }
-    // Kubernetes reads a toleration with no operator as one with `Equal`.
-    if value.is_none() && general(&path).ends_with("tolerations.operator") && before[&path] == "\"Equal\"" {
-        return Ok(None);
-    }
     // A typed resource's default is for creating, and is not configured.
     if value.is_none() && scene.subject.family == Family::Typed && before[&path] == "\"default\"" {
         return Ok(None);
