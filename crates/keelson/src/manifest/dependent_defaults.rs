@@ -97,7 +97,7 @@ fn managers_of(field: &Field, block: &Owners<'_>) -> Vec<String> {
 }
 
 /// Whether an edit only spells out or drops the default of an immutable field, as in `shareProcessNamespace: false` or
-/// `parameters: {}`. The server may refuse that, and it is not worth a replacement.
+/// `affinity: {}`. The server may refuse that, and it is not worth a replacement.
 fn is_respelled(field: &Field, position: Position, live: &Json, target: &Json) -> bool {
     let is_idle = |block: &Json| {
         let read = from_json(std::slice::from_ref(field), block, Zeros::Computed);
@@ -105,7 +105,7 @@ fn is_respelled(field: &Field, position: Position, live: &Json, target: &Json) -
     };
     // A ConfigMap or a Secret can be made immutable.
     let is_sealed = live["immutable"] == true && matches!(field.shape, Shape::Map(_));
-    !matches!(field.shape, Shape::Block(_))
+    field.as_block().is_none_or(|block| block.empty_is_absent)
         && target.is_object()
         && live[&field.json] != target[&field.json]
         && (position.member(&field.json).is_frozen() || is_sealed)

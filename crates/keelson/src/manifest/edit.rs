@@ -8,7 +8,7 @@ use tfplugin::{Path, Step};
 use super::openapi::Schema;
 use super::view::{Additions, Projection, View};
 use super::writers::{Writers, is_placeholder};
-use super::{PrivateState, content, dependent_defaults, empty_values, other_managers, overwritten};
+use super::{PrivateState, atomic, content, dependent_defaults, empty_values, other_managers, overwritten};
 use crate::Json;
 use crate::catalog::lifecycle::{self, PVC_REQUEST};
 use crate::catalog::unions::{self, Excluded};
@@ -16,7 +16,7 @@ use crate::catalog::{self, Position, aggregation, service_types};
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::merge::lay_over;
-use crate::object::pairing::{key, pair, partners};
+use crate::object::pairing::pair;
 use crate::object::{field_path, is_list_of_objects, items, members, put, remove, secret};
 use crate::ownership::{Manager, Owners};
 
@@ -74,7 +74,7 @@ impl Difference {
         let wanted = typed(after.clone());
         let mut target = lay_over(&typed(now), &wanted, &staying);
         if view.private_state.imported {
-            renew_edited_items("", &mut target, &wanted, live, &Paths::new(&computed));
+            atomic::write_whole(View { computed: &computed, ..view }, &mut target, &wanted, live);
         }
         // They are a set, which `lay_over` takes for one value.
         if let Some(Json::Array(finalizers)) = target.pointer_mut("/metadata/finalizers") {
@@ -95,12 +95,8 @@ impl Difference {
         // Kubernetes itself decides whether a PVC's request may change.
         search.found.retain(|it| lifecycle::pvc_request(&target).is_none() || it.field != PVC_REQUEST.join("."));
         let lingers = lingers || loses_an_item("", &staying, &target, &Owners::of(live));
-        // An apply replaces a value that Kubernetes stores whole, with what it had beyond the configuration at its import.
-        let [plain, with_additions] = [Additions::None, Additions::Edited].map(|additions| {
-            Projection { view, by_meaning: false, lists_are_shared: false, additions }.of(after, &target)
-        });
         let needs_patch = lingers
-            || plain != with_additions
+            || atomic::has_unconfigured_parts(view, after, live, &target)
             || spares_computed
             || !other_managers.is_empty()
             || !stale.is_empty()
@@ -131,26 +127,6 @@ impl Difference {
         }
         retype("", &mut self.target, body);
         empty_values::add_empty_lists("", &mut self.target, body);
-    }
-}
-
-/// An item that has no merge key is known by its content alone. So one that the edit changes is a new item, and keeps
-/// nothing of the old one: a blend of two network policy peers or RBAC rules can allow more than either.
-fn renew_edited_items(list: &str, target: &mut Json, after: &Json, live: &Json, computed: &Paths<'_>) {
-    if target == live {
-        return;
-    }
-    let (indexes, in_live) = (pair(list, items(target), items(after)), partners(list, target, live));
-    for ((item, index), there) in target.as_array_mut().into_iter().flatten().zip(indexes).zip(in_live) {
-        let Some(index) = index.filter(|_| item != there) else { continue };
-        if key(list, item).is_none() && computed.item(index).is_empty() {
-            *item = after[index].clone();
-        } else {
-            renew_edited_items(list, item, &after[index], there, &computed.item(index));
-        }
-    }
-    for (name, member) in target.as_object_mut().into_iter().flatten() {
-        renew_edited_items(name, member, &after[name], &live[name], &computed.member(name));
     }
 }
 

@@ -209,3 +209,18 @@ fn a_custom_kind_keeps_the_empty_list_that_an_edit_gives_it() {
     }
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn an_empty_block_that_means_nothing_is_no_edit_of_a_pod() {
+    let stack = Stack::new(EACH);
+    let mut pod =
+        json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "app", "image": "app:1"}]}});
+    stack.set("manifests", json!({"app": pod})).apply();
+    let uid = stack.uid("pod/app");
+
+    pod["spec"]["affinity"] = json!({});
+    stack.set("manifests", json!({"app": pod})).apply();
+
+    assert_eq!(stack.uid("pod/app"), uid);
+    stack.assert_plan_is_empty();
+}

@@ -72,7 +72,8 @@ impl Walk {
         match json {
             Json::Object(_) => {
                 self.members(&format!("{path}."), json, field.map_or(&[], Field::fields));
-                if !(self.by_meaning && field.is_some_and(comes_anyway)) {
+                let is_idle = self.is_frozen && field.and_then(Field::as_block).is_some_and(|it| it.empty_is_absent);
+                if !(is_idle || self.by_meaning && field.is_some_and(comes_anyway)) {
                     self.leaves.insert(path, "{}".into());
                 }
             }

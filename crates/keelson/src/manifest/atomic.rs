@@ -1,0 +1,70 @@
+//! Values that Kubernetes stores whole, such as a role's `rules`, where an imported object has more than is configured.
+//! An edit that leaves such a value alone keeps all of it. One that changes it writes just what is configured, since a
+//! blend of two RBAC rules or network policy peers can allow more than either.
+
+use super::view::{Additions, Projection, View};
+use super::writers::Writers;
+use crate::Json;
+use crate::object::field_path::Paths;
+use crate::object::pairing::{key, pair, partners};
+use crate::object::{items, members};
+use crate::ownership::Owners;
+
+/// Gives `target` the content `after` for each such value in which it differs from `live`.
+pub fn write_whole(view: View<'_>, target: &mut Json, after: &Json, live: &Json) {
+    let writers = Writers::of(live, view.manager, view.private_state);
+    let root = At { name: "", owners: Owners::of(live), computed: Paths::new(view.computed), is_keyless_item: false };
+    write_within(&writers, &root, target, after, live);
+}
+
+struct At<'a> {
+    /// Of the member, or of the list that has the item.
+    name: &'a str,
+    owners: Owners<'a>,
+    computed: Paths<'a>,
+    is_keyless_item: bool,
+}
+
+fn write_within(writers: &Writers<'_>, at: &At<'_>, target: &mut Json, after: &Json, live: &Json) {
+    if target == live || after.is_null() {
+        return;
+    }
+    // A controller's additions to a named item stay, but an item with no merge key is known by its content alone.
+    let is_atomic = at.owners.is_by_parts() == Some(false) && !at.owners.managers().any(|it| writers.may_keep(it));
+    if (is_atomic || at.is_keyless_item) && at.computed.is_empty() {
+        *target = after.clone();
+        return;
+    }
+    let (indexes, in_live) = (pair(at.name, items(target), items(after)), partners(at.name, target, live));
+    for ((item, index), live) in target.as_array_mut().into_iter().flatten().zip(indexes).zip(in_live) {
+        let Some(index) = index else { continue };
+        let (owners, computed) = (at.owners.item(live), at.computed.item(index));
+        let inner = At { name: at.name, owners, computed, is_keyless_item: key(at.name, item).is_none() };
+        write_within(writers, &inner, item, &after[index], live);
+    }
+    for (name, member) in target.as_object_mut().into_iter().flatten() {
+        let inner =
+            At { name, owners: at.owners.member(name), computed: at.computed.member(name), is_keyless_item: false };
+        write_within(writers, &inner, member, &after[name], &live[name]);
+    }
+}
+
+/// Whether `target` leaves such a value as it is, with parts that a server-side apply of `after` would take away.
+pub fn has_unconfigured_parts(view: View<'_>, after: &Json, live: &Json, target: &Json) -> bool {
+    fn search(list: &str, [configured, whole, live, target]: [&Json; 4], owners: &Owners<'_>) -> bool {
+        if configured == whole || owners.is_by_parts() == Some(false) {
+            return configured != whole && live == target;
+        }
+        let in_member = |(name, whole): (&String, &Json)| {
+            search(name, [&configured[name], whole, &live[name], &target[name]], &owners.member(name))
+        };
+        let [in_live, in_target] = [live, target].map(|other| partners(list, whole, other));
+        let in_item = |(index, whole): (usize, &Json)| {
+            search(list, [&configured[index], whole, in_live[index], in_target[index]], &owners.item(in_live[index]))
+        };
+        members(whole).any(in_member) || items(whole).iter().enumerate().any(in_item)
+    }
+    let [configured, whole] = [Additions::None, Additions::Edited]
+        .map(|additions| Projection { view, by_meaning: false, lists_are_shared: false, additions }.of(after, target));
+    search("", [&configured, &whole, live, target], &Owners::of(live))
+}
