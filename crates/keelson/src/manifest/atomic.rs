@@ -1,6 +1,6 @@
-//! Values that Kubernetes stores whole, such as a role's `rules`, where an imported object has more than is configured.
-//! An edit that leaves such a value alone keeps all of it. One that changes it writes just what is configured, since a
-//! blend of two RBAC rules or network policy peers can allow more than either.
+//! Values that Kubernetes stores whole, such as a role's `rules`, where the object has more than is configured. An edit
+//! that leaves such a value alone keeps all of it. The first one that changes it writes just what is configured, since a
+//! blend of two RBAC rules, tolerations or network policy peers can allow more than either.
 
 use super::view::{Additions, Projection, View};
 use super::writers::Writers;
@@ -10,11 +10,12 @@ use crate::object::pairing::{key, pair, partners};
 use crate::object::{items, members};
 use crate::ownership::Owners;
 
-/// Gives `target` the content `after` for each such value in which it differs from `live`.
-pub fn write_whole(view: View<'_>, target: &mut Json, after: &Json, live: &Json) {
+/// Gives `target` the content `after` for each such value that is newly configured, and differs from `live`.
+pub fn write_whole(view: View<'_>, target: &mut Json, before: &Json, after: &Json, live: &Json) {
     let writers = Writers::of(live, view.manager, view.private_state);
     let root = At { name: "", owners: Owners::of(live), computed: Paths::new(view.computed), is_keyless_item: false };
-    write_within(&writers, &root, target, after, live);
+    let before = if view.private_state.imported { &Json::Null } else { before };
+    write_within(&writers, &root, target, [before, after, live]);
 }
 
 struct At<'a> {
@@ -25,27 +26,28 @@ struct At<'a> {
     is_keyless_item: bool,
 }
 
-fn write_within(writers: &Writers<'_>, at: &At<'_>, target: &mut Json, after: &Json, live: &Json) {
+fn write_within(writers: &Writers<'_>, at: &At<'_>, target: &mut Json, [before, after, live]: [&Json; 3]) {
     if target == live || after.is_null() {
         return;
     }
     // A controller's additions to a named item stay, but an item with no merge key is known by its content alone.
     let is_atomic = at.owners.is_by_parts() == Some(false) && !at.owners.managers().any(|it| writers.may_keep(it));
-    if (is_atomic || at.is_keyless_item) && at.computed.is_empty() {
+    if before.is_null() && (is_atomic || at.is_keyless_item) && at.computed.is_empty() {
         *target = after.clone();
         return;
     }
     let (indexes, in_live) = (pair(at.name, items(target), items(after)), partners(at.name, target, live));
+    let origins = partners(at.name, after, before);
     for ((item, index), live) in target.as_array_mut().into_iter().flatten().zip(indexes).zip(in_live) {
         let Some(index) = index else { continue };
         let (owners, computed) = (at.owners.item(live), at.computed.item(index));
         let inner = At { name: at.name, owners, computed, is_keyless_item: key(at.name, item).is_none() };
-        write_within(writers, &inner, item, &after[index], live);
+        write_within(writers, &inner, item, [origins[index], &after[index], live]);
     }
     for (name, member) in target.as_object_mut().into_iter().flatten() {
         let inner =
             At { name, owners: at.owners.member(name), computed: at.computed.member(name), is_keyless_item: false };
-        write_within(writers, &inner, member, &after[name], &live[name]);
+        write_within(writers, &inner, member, [&before[name], &after[name], &live[name]]);
     }
 }
 

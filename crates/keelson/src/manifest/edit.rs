@@ -73,9 +73,7 @@ impl Difference {
         let typed = |json: Json| schema.map(|schema| schema.fit(&json).0).unwrap_or(json);
         let wanted = typed(after.clone());
         let mut target = lay_over(&typed(now), &wanted, &staying);
-        if view.private_state.imported {
-            atomic::write_whole(View { computed: &computed, ..view }, &mut target, &wanted, live);
-        }
+        atomic::write_whole(View { computed: &computed, ..view }, &mut target, before, &wanted, live);
         // They are a set, which `lay_over` takes for one value.
         if let Some(Json::Array(finalizers)) = target.pointer_mut("/metadata/finalizers") {
             let others = items(&staying["metadata"]["finalizers"]).iter().filter(|name| !finalizers.contains(name));

@@ -211,16 +211,20 @@ fn a_custom_kind_keeps_the_empty_list_that_an_edit_gives_it() {
 }
 
 #[test]
-fn an_empty_block_that_means_nothing_is_no_edit_of_a_pod() {
+fn a_pod_takes_an_empty_block_and_a_toleration_in_place() {
     let stack = Stack::new(EACH);
     let mut pod =
         json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "app", "image": "app:1"}]}});
     stack.set("manifests", json!({"app": pod})).apply();
     let uid = stack.uid("pod/app");
 
+    // The cluster has given it two others with this effect.
+    let toleration = json!({"key": "ours", "effect": "NoExecute"});
+    pod["spec"]["tolerations"] = json!([toleration]);
     pod["spec"]["affinity"] = json!({});
     stack.set("manifests", json!({"app": pod})).apply();
 
+    assert!(stack.live("pod/app")["spec"]["tolerations"].as_array().unwrap().contains(&toleration));
     assert_eq!(stack.uid("pod/app"), uid);
     stack.assert_plan_is_empty();
 }

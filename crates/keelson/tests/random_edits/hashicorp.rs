@@ -172,10 +172,11 @@ fn switch(bench: &Bench, subject: &Subject, sketch: &Sketch, state: Instance) ->
     }
     let live = leaves::of(subject, &bench.settled(subject));
     let configured = leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
-    // The server makes a volume with no source an emptyDir. hashicorp/kubernetes stores that, and then plans to remove
-    // it too.
-    let has_source_from_server = |path: &String| path.ends_with(".emptyDir") && !configured.contains_key(path);
-    if live.keys().any(has_source_from_server) {
+    // The server makes a volume with no source an emptyDir, and gives a Pod on the host's network host ports.
+    // hashicorp/kubernetes stores those, and then plans to remove them too.
+    let is_from_server =
+        |path: &String| (path.ends_with(".emptyDir") || path.ends_with(".hostPort")) && !configured.contains_key(path);
+    if live.keys().any(is_from_server) {
         return None;
     }
     let is_all_sent = configured.iter().all(|(path, text)| live.get(path) == Some(text))
