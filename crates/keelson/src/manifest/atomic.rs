@@ -1,13 +1,14 @@
 //! Values that Kubernetes stores whole, such as a role's `rules`, where the object has more than is configured. An edit
-//! that leaves such a value alone keeps all of it. The first one that changes it writes just what is configured, since a
-//! blend of two RBAC rules, tolerations or network policy peers can allow more than either.
+//! that both starts to configure such a value and changes it writes just what is configured, since a blend of two RBAC
+//! rules, tolerations or network policy peers can allow more than either. Any other edit keeps the unconfigured parts.
 
 use super::view::{Additions, Projection, View};
 use super::writers::Writers;
 use crate::Json;
+use crate::catalog::lifecycle;
 use crate::object::field_path::Paths;
 use crate::object::pairing::{key, pair, partners};
-use crate::object::{items, members};
+use crate::object::{group_kind, items};
 use crate::ownership::Owners;
 
 /// Gives `target` the content `after` for each such value that is newly configured, and differs from `live`.
@@ -51,22 +52,10 @@ fn write_within(writers: &Writers<'_>, at: &At<'_>, target: &mut Json, [before, 
     }
 }
 
-/// Whether `target` leaves such a value as it is, with parts that a server-side apply of `after` would take away.
-pub fn has_unconfigured_parts(view: View<'_>, after: &Json, live: &Json, target: &Json) -> bool {
-    fn search(list: &str, [configured, whole, live, target]: [&Json; 4], owners: &Owners<'_>) -> bool {
-        if configured == whole || owners.is_by_parts() == Some(false) {
-            return configured != whole && live == target;
-        }
-        let in_member = |(name, whole): (&String, &Json)| {
-            search(name, [&configured[name], whole, &live[name], &target[name]], &owners.member(name))
-        };
-        let [in_live, in_target] = [live, target].map(|other| partners(list, whole, other));
-        let in_item = |(index, whole): (usize, &Json)| {
-            search(list, [&configured[index], whole, in_live[index], in_target[index]], &owners.item(in_live[index]))
-        };
-        members(whole).any(in_member) || items(whole).iter().enumerate().any(in_item)
-    }
-    let [configured, whole] = [Additions::None, Additions::Edited]
-        .map(|additions| Projection { view, by_meaning: false, lists_are_shared: false, additions }.of(after, target));
-    search("", [&configured, &whole, live, target], &Owners::of(live))
+/// Whether `target` has parts of such a value that a server-side apply of `after` would take away for good. A CRD's
+/// schema is always written whole, and its plan names what that removes.
+pub fn has_unconfigured_parts(view: View<'_>, after: &Json, target: &Json) -> bool {
+    let project =
+        |additions| Projection { view, by_meaning: false, lists_are_shared: false, additions }.of(after, target);
+    group_kind(target) != lifecycle::CRD && project(Additions::None) != project(Additions::Inherited)
 }

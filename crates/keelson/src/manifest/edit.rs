@@ -94,7 +94,7 @@ impl Difference {
         search.found.retain(|it| lifecycle::pvc_request(&target).is_none() || it.field != PVC_REQUEST.join("."));
         let lingers = lingers || loses_an_item("", &staying, &target, &Owners::of(live));
         let needs_patch = lingers
-            || atomic::has_unconfigured_parts(view, after, live, &target)
+            || atomic::has_unconfigured_parts(view, after, &target)
             || spares_computed
             || !other_managers.is_empty()
             || !stale.is_empty()

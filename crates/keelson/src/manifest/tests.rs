@@ -200,3 +200,12 @@ fn stored_drift_is_no_edit_of_a_field_that_has_been_rotated_since() {
     let difference = Difference::new(view, &before, &after, &case.live, None);
     assert_eq!((difference.conflicts, difference.target), (Vec::new(), case.live));
 }
+
+#[test]
+fn a_port_with_an_empty_name_is_put_back_after_a_hand_edit_of_its_number() {
+    let ours = json!([{"name": "", "port": 80}]);
+    let mut case = edited("v1/Service", "spec.ports", ours.clone(), json!([{"port": 81, "protocol": "TCP"}]), "k9s");
+    let item = json!({r#"k:{"port":81,"protocol":"TCP"}"#: {".": {}, "f:port": {}}});
+    case.live["metadata"]["managedFields"][1]["fieldsV1"]["f:spec"]["f:ports"] = item;
+    assert_eq!(case.after_update(ours.clone()), Some(ours));
+}

@@ -34,6 +34,8 @@ pub enum Additions {
     None,
     /// In values that someone else has written.
     Edited,
+    /// Those that are no default, in a value that no apply of ours has written.
+    Inherited,
     /// In all values but those where another manager may keep its additions.
     All,
 }
@@ -118,10 +120,11 @@ impl Walk<'_> {
         // edited by hand and has none.
         for lost in unpaired(&origins, ours.len()) {
             let is_it = |&index: &usize| {
-                let (item, name) = (&live[index], &ours[lost]["name"]);
+                let item = &live[index];
+                let [name, live_name] = [&ours[lost], item].map(|it| it["name"].as_str().unwrap_or_default());
                 let is_an_editor = |other: &str| !self.writers.is_us(other) && !self.writers.keeps_all(other);
                 let is_by_hand = || is_shared && at.owners.item(item).managers().any(is_an_editor);
-                origins[index].is_none() && item["name"] == *name && (name.is_string() || is_by_hand())
+                origins[index].is_none() && live_name == name && (!name.is_empty() || is_by_hand())
             };
             if let Some(index) = (0..live.len()).find(is_it) {
                 origins[index] = Some(lost);
@@ -146,6 +149,7 @@ impl Walk<'_> {
             _ if owners.is_by_parts() != Some(false) => return false,
             // The server credits its own defaults to whoever made the object.
             Additions::Edited => owners.by_hand() || !owners.managers().any(|it| writers.is_us(it)) && !is_a_default(),
+            Additions::Inherited => !owners.is_applied_by(&self.options.view.manager.name) && !is_a_default(),
             Additions::All => true,
         };
         is_wanted && !owners.managers().any(keeps_additions) && !at.computed.member(name).end_here()

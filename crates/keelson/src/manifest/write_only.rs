@@ -81,9 +81,12 @@ pub fn values_at(places: &Json, object: &Json) -> Json {
     values
 }
 
-/// Adds the places of those `values` that the content `before` has and `after` lacks. They have moved out of the
-/// manifest, and the object keeps them until a new revision sends the write-only ones.
-pub fn add_moved(stored: &mut Json, values: &Json, before: &Json, after: &Json) {
+/// Brings the `stored` places in line with an edit from the content `before` to `after` that does not send `values`.
+/// A value that moves out of the manifest stays until a new revision sends it, and one that moves back is configured.
+pub fn follow_moves(stored: &mut Json, values: &Json, before: &Json, after: &Json) {
+    let returned = without(&places(values), &values_at(stored, after));
+    *stored = without(&places(&returned), stored);
+
     let staying = places(&values_at(&places(values), after));
     let moved = places(&values_at(&places(values), &without(&staying, before)));
     if stored.is_null() {

@@ -98,4 +98,11 @@ fn it_keeps_keys_that_are_ignored_or_have_moved_to_write_only_values() {
         }
     }
     stack.assert_plan_is_empty();
+
+    // A key that moves back is configured again.
+    stack
+        .write(imported("moved", r#"stringData = { a = "3" }"#, r#"manifest_wo = { stringData = { b = "2" } }"#))
+        .apply();
+    assert_eq!(stack.live("secret/moved")["data"], json!({"a": base64("3"), "b": base64("2")}));
+    stack.assert_plan_is_empty();
 }

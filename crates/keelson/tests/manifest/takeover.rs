@@ -194,8 +194,11 @@ fn after_an_import_unnamed_items_are_kept_whole_or_written_whole() {
     assert_eq!(stack.live("role/shortened")["rules"], json!([rule("get")]));
     assert_eq!(stack.live("networkpolicy/changed")["spec"]["ingress"], json!([{"from": [{"podSelector": {}}]}]));
 
-    manifests["kept"]["metadata"]["labels"] = json!({"tier": "web"});
-    stack.set("manifests", manifests).apply();
-    assert_eq!(stack.live("role/kept")["rules"], json!([narrow]));
+    for (tier, added) in [("web", vec![]), ("web", vec![rule("watch")]), ("db", vec![rule("watch")])] {
+        manifests["kept"]["metadata"]["labels"] = json!({"tier": tier});
+        manifests["kept"]["rules"] = [vec![rule("get")], added.clone()].concat().into();
+        stack.set("manifests", manifests.clone()).apply();
+        assert_eq!(stack.live("role/kept")["rules"], json!([vec![narrow.clone()], added].concat()), "{tier}");
+    }
     stack.assert_plan_is_empty();
 }

@@ -189,7 +189,13 @@ impl Case {
         let is_bound = live["status"]["phase"] == "Bound";
         let may_refuse =
             |error: &str| manual::lets_refuse(kind, error) && !(is_bound && error.contains("bound claims"));
-        let refused = |error: String| match may_refuse(&error) {
+        let spelled = leaves::of(&Subject { family: Family::Manifest, ..subject.clone() }, &subject.manifest(sketch));
+        let names_a_blank = |error: &str| {
+            spelled
+                .iter()
+                .any(|(path, text)| text == "\"\"" && error.contains(&format!("updates to {path} are forbidden")))
+        };
+        let refused = |error: String| match may_refuse(&error) || names_a_blank(&error) {
             true => Ok(Step::Excused),
             false => Err(Fault::new("the edit is refused", error)),
         };
@@ -231,7 +237,6 @@ impl Case {
         let evidence = Evidence { kind, is_inherited, configured, before, after: &look(), fresh: &fresh.leaves };
         let mut paths = evidence.differences();
         let is_exact = paths.is_empty();
-        let spelled = leaves::of(&Subject { family: Family::Manifest, ..subject.clone() }, &subject.manifest(sketch));
         let is_emptied = |path: &str| {
             // Every object has the leaf `{}`, and to a typed resource null is no value.
             let is_blank = |(blank, text): &(&String, &String)| match text.as_str() {

@@ -67,7 +67,7 @@ async fn write(session: &Session<'_>, change: Change, operation: &'static str) -
     if !is_revised {
         let before = private_state.recall(content::of(&to_json(prior.get("manifest"))), &Json::Null);
         let values = write_only::content(&values, &manifest);
-        write_only::add_moved(&mut private_state.write_only, &values, &before, &content::of(&manifest));
+        write_only::follow_moves(&mut private_state.write_only, &values, &before, &content::of(&manifest));
     }
     let desired = DesiredObject {
         manifest: &manifest,

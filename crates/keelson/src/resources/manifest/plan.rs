@@ -281,7 +281,8 @@ impl ManifestPlanner<'_> {
         private_state: &PrivateState,
         lost: &[Path],
     ) {
-        if !private_state.imported {
+        // An apply does not look for what is lost, and its plan has said this.
+        if !private_state.imported || self.context.phase(self.call) == Phase::Apply {
             return;
         }
         let before = content::of(before);
