@@ -69,7 +69,8 @@ pub fn pair(list: &str, ours: &[Json], theirs: &[Json]) -> Pairs {
     let identities = |items: &[Json]| -> Vec<Option<String>> {
         items.iter().map(|item| key(list, item).or_else(|| Some(without_nulls(item).to_string()))).collect()
     };
-    let mut pairs = by_key(&identities(ours), &identities(theirs));
+    let (our_identities, their_identities) = (identities(ours), identities(theirs));
+    let mut pairs = by_key(&our_identities, &their_identities);
 
     let free: Vec<usize> =
         unpaired(&pairs, theirs.len()).into_iter().filter(|&index| key(list, &theirs[index]).is_none()).collect();
@@ -87,7 +88,22 @@ pub fn pair(list: &str, ours: &[Json], theirs: &[Json]) -> Pairs {
             pairs[our] = Some(their);
         }
     }
+    keep_order(&mut pairs, |our, _| &our_identities[our]);
+    keep_order(&mut pairs, |_, their| &their_identities[their]);
     pairs
+}
+
+/// Nothing but their places tells apart items that have one identity, so their partners come in the same order.
+fn keep_order<'a>(pairs: &mut Pairs, identity: impl Fn(usize, usize) -> &'a Option<String>) {
+    let mut groups: HashMap<&Option<String>, Vec<usize>> = HashMap::new();
+    for (our, their) in pairs.iter().enumerate().filter_map(|(our, their)| Some((our, (*their)?))) {
+        groups.entry(identity(our, their)).or_default().push(our);
+    }
+    for group in groups.into_values().filter(|group| group.len() > 1) {
+        let mut partners: Pairs = group.iter().map(|&our| pairs[our]).collect();
+        partners.sort_unstable();
+        group.into_iter().zip(partners).for_each(|(our, their)| pairs[our] = their);
+    }
 }
 
 /// For each item of the list `ours`, its partner in the list `theirs`, or null.
@@ -130,6 +146,12 @@ mod tests {
             ),
             ("egress", json!([{"ports": [{"protocol": "TCP"}]}]), json!([{}, {"ports": [{}]}]), vec![Some(1)]),
             ("rules", json!([{"a": 1, "b": 1, "c": 1}]), json!([{"a": 1}, {"a": 1, "b": 2}]), vec![Some(1)]),
+            (
+                "endpoints",
+                json!([{"a": 1, "b": {}}, {"a": 1, "b": {}}]),
+                json!([{"a": 1}, {"a": 1, "b": {"c": 1}}]),
+                vec![Some(0), Some(1)],
+            ),
             ("forZones", json!([{}]), json!([{"name": ""}]), vec![Some(0)]),
             ("env", json!([{"name": "A"}, {"name": "B"}]), json!([{"name": "X"}, {"name": "B"}]), vec![None, Some(1)]),
             (

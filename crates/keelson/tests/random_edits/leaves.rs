@@ -28,7 +28,7 @@ pub fn of(subject: &Subject, object: &Json) -> Leaves {
     let mut walk = Walk {
         leaves: Leaves::new(),
         by_meaning: subject.family == Family::Typed,
-        is_frozen: matches!(subject.table.kind.kind, "Pod" | "Job"),
+        is_frozen: matches!(subject.table.kind.kind, "Pod" | "Job" | "ResourceClaim" | "ResourceClaimTemplate"),
     };
     walk.members("", &object, subject.table.fields());
     for metadata_map in ["labels", "annotations"] {
