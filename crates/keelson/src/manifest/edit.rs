@@ -216,8 +216,10 @@ impl Removal<'_> {
             return;
         }
         // An empty value leaves room for another writer from now on, but the edit that brings it empties the field.
+        // After an import, `old` is that writer's value and was never configured.
+        let is_edit = is_placeholder(new) && !self.view.private_state.imported;
         let is_filled = owners.managers().any(|other| self.writers.may_keep(other)) && current != new;
-        if is_placeholder(new) && !is_shared && is_filled && !self.is_left(old, current, owners) {
+        if is_edit && !is_shared && is_filled && !self.is_left(old, current, owners) {
             (*current, self.lingers) = (new.clone(), true);
         }
         match current {

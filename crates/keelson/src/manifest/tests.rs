@@ -209,3 +209,11 @@ fn a_port_with_an_empty_name_is_put_back_after_a_hand_edit_of_its_number() {
     case.live["metadata"]["managedFields"][1]["fieldsV1"]["f:spec"]["f:ports"] = item;
     assert_eq!(case.after_update(ours.clone()), Some(ours));
 }
+
+#[test]
+fn an_import_does_not_empty_the_room_that_another_writer_has_filled() {
+    let case = edited(API_SERVICE, "spec.caBundle", "".into(), "Yg==".into(), "injector");
+    let (before, after) = (content::of(&case.live), content::of(&case.manifest));
+    let view = View { manager: &Manager::default(), computed: &[], private_state: &PrivateState::imported() };
+    assert_eq!(Difference::new(view, &before, &after, &case.live, None).target, case.live);
+}
