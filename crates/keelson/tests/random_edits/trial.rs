@@ -181,7 +181,12 @@ impl Case {
         let (driver, resource, kind) = (&bench.driver, subject.resource_type(), self.table.kind.kind);
         let live = bench.settled(subject);
         let (before, is_inherited) = (&leaves::of(subject, &live), self.origin == Origin::Hashicorp);
-        let configured = &leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
+        let mut configured = leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
+        // The manifest spells out this default, which a typed resource's configuration leaves unsaid.
+        configured.retain(|path, text| {
+            self.family != Family::Typed || !path.ends_with(".namespace") || text != "\"default\""
+        });
+        let configured = &configured;
         let look = || leaves::of(subject, &bench.api().get(&subject.url()));
         let is_lawful = |after: &Leaves| {
             Evidence { kind, is_inherited, configured, before, after, fresh: &fresh.leaves }.differences().is_empty()
@@ -191,9 +196,8 @@ impl Case {
             |error: &str| manual::lets_refuse(kind, error) && !(is_bound && error.contains("bound claims"));
         let spelled = leaves::of(&Subject { family: Family::Manifest, ..subject.clone() }, &subject.manifest(sketch));
         let names_a_blank = |error: &str| {
-            spelled
-                .iter()
-                .any(|(path, text)| text == "\"\"" && error.contains(&format!("updates to {path} are forbidden")))
+            let mut blanks = spelled.iter().chain(before).filter(|(_, text)| *text == "\"\"");
+            blanks.any(|(path, _)| error.contains(&format!("updates to {path} are forbidden")))
         };
         let refused = |error: String| match may_refuse(&error) || names_a_blank(&error) {
             true => Ok(Step::Excused),
