@@ -7,7 +7,7 @@ use crate::Json;
 use crate::object::{group_kind, items, members};
 use crate::ownership::owners;
 
-const CONTROLLER: &str = "clusterrole-aggregation-controller";
+pub const CONTROLLER: &str = "clusterrole-aggregation-controller";
 
 pub fn is_aggregating(object: &Json) -> bool {
     group_kind(object) == (RBAC, "ClusterRole") && object["aggregationRule"].is_object()

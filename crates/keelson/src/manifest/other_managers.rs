@@ -8,7 +8,7 @@ use tfplugin::Path;
 use super::view::View;
 use super::writers::{Reason, Writers};
 use crate::Json;
-use crate::catalog::{hand_overs, unions};
+use crate::catalog::{aggregation, hand_overs, unions};
 use crate::object::field_path::{self, Paths};
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::pairing::pair;
@@ -37,6 +37,7 @@ pub fn changed(view: View<'_>, before: &Json, after: &Json, live: &Json) -> Vec<
     let (path, configured_path) = Default::default();
     let root = At { name: "", path, configured_path, owners: Owners::of(live), computed: Paths::new(view.computed) };
     search.value(&root, before, after, live);
+    search.note_emptied_rules(&root, before, after, live);
     search.found
 }
 
@@ -132,6 +133,19 @@ impl Search<'_> {
                 }
                 Some(_) => {}
             }
+        }
+    }
+
+    /// An aggregated ClusterRole that collects nothing has no rules, and nobody owns what has been removed.
+    fn note_emptied_rules(&mut self, root: &At<'_>, before: &Json, after: &Json, live: &Json) {
+        let (at, rules) = (root.member("rules"), &after["rules"]);
+        let is_emptied = aggregation::is_aggregating(live) && live["rules"].is_null() && !items(rules).is_empty();
+        if is_emptied
+            && !self.view.manager.force
+            && !at.computed.end_here()
+            && self.is_unedited(&at, &before["rules"], rules)
+        {
+            self.push(&at, aggregation::CONTROLLER, Some(Reason::HandOver), rules.clone());
         }
     }
 

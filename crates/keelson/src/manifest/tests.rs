@@ -217,3 +217,13 @@ fn an_import_does_not_empty_the_room_that_another_writer_has_filled() {
     let view = View { manager: &Manager::default(), computed: &[], private_state: &PrivateState::imported() };
     assert_eq!(Difference::new(view, &before, &after, &case.live, None).target, case.live);
 }
+
+#[test]
+fn an_aggregated_role_that_collects_nothing_has_not_drifted() {
+    let mut case =
+        edited("rbac.authorization.k8s.io/v1/ClusterRole", "rules", json!([{"verbs": ["get"]}]), Json::Null, "x");
+    case.live["metadata"]["managedFields"] = json!([]);
+    assert!(case.is_drift(false));
+    case.live["aggregationRule"] = json!({"clusterRoleSelectors": [{}]});
+    assert_eq!((case.is_drift(false), case.is_drift(true)), (false, true));
+}

@@ -84,7 +84,8 @@ impl Walk {
                 }
                 let mut labels: Vec<String> = Vec::new();
                 for (index, item) in items.into_iter().enumerate() {
-                    let name = item["mountPath"].as_str().or(item["name"].as_str()).map(str::to_owned);
+                    let key = if path.ends_with("topologySpreadConstraints") { "topologyKey" } else { "mountPath" };
+                    let name = item[key].as_str().or(item["name"].as_str()).map(str::to_owned);
                     let label = match item.is_object() {
                         true => name.filter(|name| !labels.contains(name)).unwrap_or_else(|| index.to_string()),
                         false => item.to_string(),

@@ -58,6 +58,13 @@ pub fn is_chosen(kind: &str, path: &str, before: &Leaves, after: &Leaves) -> boo
     lists(&CHOSEN, kind, path, [before.get(path), after.get(path)])
 }
 
+/// Whether it is a field that a Service loses as it becomes an `ExternalName`.
+pub fn is_dropped_with_type(path: &str, after: &Leaves) -> bool {
+    after.get("spec.type").is_some_and(|it| it == "\"ExternalName\"")
+        && !after.contains_key(path)
+        && [".nodePort", ".internalTrafficPolicy"].iter().any(|name| path.ends_with(name))
+}
+
 pub fn lets_refuse(kind: &str, error: &str) -> bool {
     words(&REFUSED, kind).any(|words| error.contains(words))
 }
@@ -84,12 +91,8 @@ impl<'a> Evidence<'a> {
             let is_headless = [after, fresh].iter().any(|it| it.get(path).is_some_and(|it| it.contains("\"None\"")));
             let is_aggregated =
                 path.starts_with("rules") && configured.keys().any(|it| it.starts_with("aggregationRule"));
-            let is_external = after.get("spec.type").is_some_and(|it| it == "\"ExternalName\"");
-            let is_dropped = is_external
-                && !after.contains_key(path)
-                && [".nodePort", ".internalTrafficPolicy"].iter().any(|name| path.ends_with(name));
             is_aggregated
-                || is_dropped
+                || is_dropped_with_type(path, after)
                 || !configured.contains_key(path)
                     && !is_headless
                     && (is_in(&CHOSEN) || may_stay && self.is_untouched(path))

@@ -96,7 +96,7 @@ pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
     };
     let has_all = || configured.keys().filter(|path| before.contains_key(*path)).all(is_back);
     if let Some(path) = differs(&after)
-        && !(is_rekeyed && has_all())
+        && !(is_rekeyed && has_all() || manual::is_dropped_with_type(&path, &now))
     {
         return Err(changed("the apply does not restore", &path, &before, &now, &story));
     }
