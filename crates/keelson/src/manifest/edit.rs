@@ -230,6 +230,8 @@ impl Removal<'_> {
         }
         if new.is_null() && members(current).next().is_none() && items(current).is_empty() && is_shared {
             remove(live, name);
+            // No apply owns an empty list, so none removes it.
+            self.lingers |= self.writers.is_custom() && old.as_array().is_some_and(Vec::is_empty);
         }
     }
 

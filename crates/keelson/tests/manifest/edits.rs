@@ -190,12 +190,13 @@ fn a_generated_name_and_a_missing_namespace_are_filled_in() {
 }
 
 #[test]
-fn a_custom_kind_keeps_the_empty_list_that_an_edit_gives_it() {
+fn an_edit_gives_a_custom_kind_an_empty_list_and_takes_it_away() {
     let stack = Stack::new(EACH);
     let buoys = Buoys::new();
     buoys.install(&stack);
     let edits = [
         ("emptied", json!({"bands": ["red"], "lit": true}), json!({"bands": [], "lit": true})),
+        ("dropped", json!({"bands": [], "lit": true}), json!({"lit": true})),
         ("alone", json!({"lit": true}), json!({"bands": []})),
         ("patched", json!({"extra": {"a": 1}}), json!({"extra": {}, "bands": []})),
     ];
