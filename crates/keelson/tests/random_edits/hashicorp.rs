@@ -67,7 +67,6 @@ impl Hashicorp {
             let errors = run.stderr;
             if !objects.iter().any(|(subject, _)| errors.contains(&file(subject))) {
                 println!("hashicorp/kubernetes made no object: {errors}");
-                break;
             }
             for (subject, _) in objects.iter().filter(|(subject, _)| errors.contains(&file(subject))) {
                 stack.file(&file(subject), "{}");
@@ -173,7 +172,7 @@ fn switch(bench: &Bench, subject: &Subject, sketch: &Sketch, state: Instance) ->
     let live = leaves::of(subject, &bench.settled(subject));
     let configured = leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
     // The server makes a volume with no source an emptyDir, and gives a Pod on the host's network host ports.
-    // hashicorp/kubernetes stores those, and then plans to remove them too.
+    // hashicorp/kubernetes stores those as if they were configured, so the switch plans to remove them.
     let is_from_server =
         |path: &String| (path.ends_with(".emptyDir") || path.ends_with(".hostPort")) && !configured.contains_key(path);
     if live.keys().any(is_from_server) {
