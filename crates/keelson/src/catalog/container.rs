@@ -72,7 +72,12 @@ fn ports() -> Field {
         string("name").must(checks::port_name),
         protocol(),
         string("host_ip").json("hostIP"),
-        port_number("host_port"),
+        // Only in a Pod, and not in a template.
+        port_number("host_port").implied_if(|seen| {
+            lookup(seen.resource, "spec.host_network").as_bool() == Some(true)
+                && seen.value.as_int().is_some()
+                && seen.value == seen.block.get("container_port")
+        }),
     ];
     blocks("port", "ports", fields)
 }

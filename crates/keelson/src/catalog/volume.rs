@@ -16,7 +16,8 @@ pub fn volumes() -> Field {
         block("downward_api", vec![default_mode(), field_items().with("field_ref", Field::required)])
             .json("downwardAPI"),
         projected(),
-        block("empty_dir", vec![string("medium"), scalar("size_limit", Scalar::Quantity)]),
+        block("empty_dir", vec![string("medium"), scalar("size_limit", Scalar::Quantity)])
+            .implied_if(is_the_default_source),
         block("persistent_volume_claim", vec![string("claim_name"), boolean("read_only").default(false)]),
         ephemeral(),
         csi(),
@@ -32,6 +33,16 @@ pub fn volumes() -> Field {
         .with("rbd.secret_ref", same_namespace)
         .with("cinder.secret_ref", |reference| reference.without("namespace"))
         .with("iscsi.secret_ref", |reference| reference.without("namespace"))
+}
+
+/// The server makes a volume that has no source an `emptyDir` with no settings.
+fn is_the_default_source(seen: &Seen<'_>) -> bool {
+    let [empty_dir] = seen.value.items() else { return false };
+    let is_blank = |name: &str| empty_dir.get(name).is_null() || empty_dir.get(name).as_str() == Some("");
+    let is_a_source = |(name, value): (&String, &Value)| {
+        !matches!(name.as_str(), "name" | "empty_dir" | "local") && (value.is_unknown() || !value.items().is_empty())
+    };
+    is_blank("medium") && is_blank("size_limit") && !seen.block.as_map().into_iter().flatten().any(is_a_source)
 }
 
 fn default_mode() -> Field {

@@ -27,6 +27,7 @@ pub fn field(name: &'static str, shape: Shape) -> Field {
         only_when: None,
         recomputed_if: None,
         pick: None,
+        implied_if: None,
         filled_from: None,
         metadata_map: None,
         checks: Vec::new(),
@@ -221,6 +222,12 @@ impl Field {
     /// The server derives it from other fields, but only where it is absent. So it is chosen again when they change.
     pub fn derived(self, rule: fn(&Seen<'_>) -> Value) -> Field {
         Field { pick: Some(Pick::From(rule)), ..self }
+    }
+
+    /// For a field that is not computed, though the server fills it in beside certain values. To drop that value is no
+    /// change, and to spell it out is no reason to replace.
+    pub fn implied_if(self, rule: fn(&Seen<'_>) -> bool) -> Field {
+        Field { implied_if: Some(rule), ..self }
     }
 
     /// The server copies the entries that this map lacks from a sibling map. Such a copy in state is no change.

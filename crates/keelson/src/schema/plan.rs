@@ -89,6 +89,10 @@ impl<'a> Planner<'a> {
                 {
                     Value::Null
                 }
+                (Some(had), _) if field.is_unset(wanted) && self.is_implied(field, had, config) => had.clone(),
+                (Some(had), Some(prior)) if field.is_unset(had) && self.is_implied(field, wanted, prior) => {
+                    self.setting(field, wanted, Some(had), false)
+                }
                 _ if !left_to_others || !field.is_silent(wanted) => self.setting(field, wanted, had, frozen),
                 (Some(_), Some(prior)) => match (field.applies(fields, prior), field.applies(fields, config)) {
                     (Some(true), Some(false)) => field.as_block().map_or(Value::Null, |block| block.pack(Vec::new())),
@@ -268,6 +272,10 @@ impl<'a> Planner<'a> {
 
     fn edit<'e>(&'e self, before: &'e Value, after: &'e Value) -> FieldChange<'e> {
         FieldChange { before, after, prior: self.prior, planned: self.draft }
+    }
+
+    fn is_implied(&self, field: &Field, value: &Value, block: &Value) -> bool {
+        field.is_implied(&Seen { value, block, resource: self.draft })
     }
 
     fn rule_replaces(&self, field: &Field, before: &Value, after: &Value) -> bool {

@@ -99,3 +99,43 @@ fn a_null_in_a_selector_is_pointed_out() {
     stack.set("manifests", serde_json::json!({"web": {"apiVersion": "v1", "kind": "Service", "spec": spec}}));
     stack.run(&["plan"]).succeeded().assert_says("select an empty label: spec.selector.track");
 }
+
+#[test]
+fn what_the_server_implies_in_a_pod_may_be_dropped_or_spelled_out() {
+    let hcl = r#"
+        variable "spelled" { default = false }
+        resource "kubernetes_pod_v1" "it" {
+          metadata {
+            name      = "it"
+            namespace = var.namespace
+          }
+          spec {
+            host_network = true
+            container {
+              name  = "app"
+              image = "app:1"
+              port {
+                container_port = 8080
+                host_port      = var.spelled ? 8080 : null
+              }
+            }
+            volume {
+              name = "cache"
+              dynamic "empty_dir" {
+                for_each = var.spelled ? [1] : []
+                content {}
+              }
+            }
+          }
+        }
+    "#;
+    for first in [Provider::Hashicorp, Provider::Keelson] {
+        let stack = Stack::new(hcl);
+        stack.provider(first).run(&["apply", "-auto-approve"]).succeeded();
+        let uid = stack.uid("pod/it");
+        stack.provider(Provider::Keelson).assert_plan_is_empty();
+        stack.set("spelled", true).apply();
+        stack.set("spelled", false).assert_plan_is_empty();
+        assert_eq!(stack.uid("pod/it"), uid);
+    }
+}

@@ -171,13 +171,6 @@ fn switch(bench: &Bench, subject: &Subject, sketch: &Sketch, state: Instance) ->
     }
     let live = leaves::of(subject, &bench.settled(subject));
     let configured = leaves::of(subject, &subject.manifest(&sketch.without_blanks()));
-    // The server makes a volume with no source an emptyDir, and gives a Pod on the host's network host ports.
-    // hashicorp/kubernetes stores those as if they were configured, so the switch plans to remove them.
-    let is_from_server =
-        |path: &String| (path.ends_with(".emptyDir") || path.ends_with(".hostPort")) && !configured.contains_key(path);
-    if live.keys().any(is_from_server) {
-        return None;
-    }
     let is_all_sent = configured.iter().all(|(path, text)| live.get(path) == Some(text))
         && !sketch.has_idle_setting(subject.table.fields());
     match bench.driver.plan(subject.resource_type(), &state, subject.config(sketch)) {
