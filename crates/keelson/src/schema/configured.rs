@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use tfplugin::Value;
+use tfplugin::schema::Nesting;
 
 use super::convert::{Form, to_json};
 use super::generate::jsonencode_respelling;
@@ -77,6 +78,17 @@ impl Configured {
                 self.doubt_assigned(&block.fields, item, &owners, &format!("{address}{step}"));
             }
         }
+    }
+
+    /// For a refresh from `prior` to `fresh`. An item of a set is addressed by its content, which drift changes.
+    pub fn follow_drift(&mut self, fields: &[Field], prior: &Value, fresh: &Value) {
+        let mut moves = Vec::new();
+        moved_items(fields, [prior, fresh], ["", ""], &mut moves);
+        let moved = |address: &String| {
+            let found = moves.iter().find_map(|(from, to)| Some(format!("{to}{}", address.strip_prefix(from)?)));
+            found.unwrap_or_else(|| address.clone())
+        };
+        self.addresses = self.addresses.iter().map(moved).collect();
     }
 
     /// For a refresh from `prior` to `fresh` of an object that a person has edited.
@@ -179,6 +191,26 @@ pub fn in_import(fields: &[Field], state: &Value) -> Configured {
         addresses.extend(field.is_personal(value).then(|| address.to_owned()));
     });
     Configured { addresses, record: Record::Inferred }
+}
+
+/// The old and the new address of each item that has another one now, inner items first.
+fn moved_items(fields: &[Field], [prior, fresh]: [&Value; 2], prefixes: [&str; 2], moves: &mut Vec<(String, String)>) {
+    for field in fields.iter().filter(|field| prior.get(field.name) != fresh.get(field.name)) {
+        let Some(block) = field.as_block() else { continue };
+        let [had, has] = [prior, fresh].map(|state| items(state.get(field.name)));
+        let [old_steps, new_steps] = [had, has].map(|items| field.item_addresses(items));
+        for (old, new) in field.pair(had, has).into_iter().enumerate() {
+            let Some(new) = new.filter(|&new| block.nesting == Nesting::Set || old_steps[old] == new_steps[new]) else {
+                continue;
+            };
+            let from = format!("{}{}{}", prefixes[0], field.name, old_steps[old]);
+            let to = format!("{}{}{}", prefixes[1], field.name, new_steps[new]);
+            moved_items(&block.fields, [&had[old], &has[new]], [&from, &to], moves);
+            if from != to {
+                moves.push((from, to));
+            }
+        }
+    }
 }
 
 fn note(addresses: &mut BTreeSet<String>, address: &str, field: &Field, value: &Value, counts: bool) {

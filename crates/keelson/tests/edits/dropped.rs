@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Provider, Stack};
 
-use crate::manifest::support::container;
+use crate::manifest::support::{container, patch_as};
 
 const KEEPS: &str = "keeps settings that are not configured";
 
@@ -138,4 +138,32 @@ fn what_the_server_implies_in_a_pod_may_be_dropped_or_spelled_out() {
         stack.set("spelled", false).assert_plan_is_empty();
         assert_eq!(stack.uid("pod/it"), uid);
     }
+}
+
+#[test]
+fn a_setting_is_dropped_from_an_item_of_a_set_that_has_drifted() {
+    let hcl = r#"
+        variable "protocol" { default = "http" }
+        resource "kubernetes_endpoints_v1" "it" {
+          metadata {
+            name      = "it"
+            namespace = var.namespace
+          }
+          subset {
+            address { ip = "192.0.2.1" }
+            port {
+              port         = 80
+              app_protocol = var.protocol
+            }
+          }
+        }
+    "#;
+    let stack = Stack::new(hcl);
+    stack.apply();
+    let subset = |port: Value| json!([{"addresses": [{"ip": "192.0.2.1"}], "ports": [port]}]);
+    patch_as(&stack, "k9s", "endpoints/it", json!({"subsets": subset(json!({"port": 81, "appProtocol": "grpc"}))}));
+
+    stack.set("protocol", Value::Null).apply();
+
+    assert_eq!(stack.live("endpoints/it")["subsets"], subset(json!({"port": 80, "protocol": "TCP"})));
 }

@@ -73,7 +73,7 @@ impl Tally {
     }
 }
 
-enum Step {
+pub enum Step {
     Updated(Instance),
     Replaced,
     Excused,
@@ -170,7 +170,7 @@ impl Case {
         state.map_err(|error| Fault::new("the first configuration fails", error))
     }
 
-    fn step(
+    pub fn step(
         &self,
         bench: &Bench,
         subject: &Subject,

@@ -52,6 +52,7 @@ fn refreshed(
     unready::review(table, state, &mut private, live);
     let value = table.refresh(state, &private, live, &session.context.ignored());
     private.has_additions = table.without_additions(live, &value) != *live;
+    private.configured.follow_drift(table.fields(), state, &value);
     let owners = Owners::of(live);
     if private.configured.record == Record::Inferred {
         private.configured.doubt_assigned(table.fields(), &value, &owners, "");

@@ -4,13 +4,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 
 use super::{Outcome, Scene, changed, members};
-use crate::random_edits::leaves::general;
+use crate::random_edits::leaves::{Leaves, general};
 use crate::random_edits::manual;
 use crate::random_edits::sketch::Sketch;
 use crate::random_edits::subject::Family;
-use crate::random_edits::trial::{Fault, change};
+use crate::random_edits::trial::{Fault, Step, change};
 
 pub const RESTORED: &str = "restored";
+pub const UPDATED: &str = "updated";
 
 /// How many edits to offer to the server.
 const MOST_TRIES: usize = 12;
@@ -27,35 +28,78 @@ const KEYS: [&str; 9] = [
     "/whenUnsatisfiable",
 ];
 
-pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
-    let Some(state) = scene.begin(first) else { return Ok(None) };
-    let (configured, before) = (scene.configured(first), scene.leaves(&scene.live()));
-    // What the server respelled or filled in is compared with what it was, and not with the configuration.
-    let differs = |object: &Json| {
-        let now = scene.leaves(object);
-        let is_a_value = |path: &&String| configured[*path] != "{}" && before.contains_key(*path);
-        configured.keys().filter(is_a_value).find(|path| now.get(*path) != before.get(*path)).cloned()
-    };
-    let make = |(pointer, value): (String, Option<Json>)| {
+/// A hand edit that the server has taken.
+struct Made {
+    written: Json,
+    pointer: String,
+    /// `None` if the field was removed.
+    value: Option<Json>,
+    story: String,
+}
+
+fn make(scene: &Scene<'_>, candidates: Vec<(String, Option<Json>)>) -> Option<Made> {
+    candidates.into_iter().take(MOST_TRIES).find_map(|(pointer, value)| {
         let written = scene.write(|object| {
             match &value {
                 Some(value) => *object.pointer_mut(&pointer)? = value.clone(),
                 None => json_patch::patch(object, &removal(&pointer)).ok()?,
             }
             Some(())
-        });
-        Some((written?, pointer, value))
-    };
-    let Some((written, pointer, value)) = candidates(scene, first, second).into_iter().take(MOST_TRIES).find_map(make)
-    else {
+        })?;
+        let story = match &value {
+            Some(value) => format!("{:?} set {pointer} to {value}", scene.manager()),
+            None => format!("{:?} removed {pointer}", scene.manager()),
+        };
+        Some(Made { written, pointer, value, story })
+    })
+}
+
+/// The first configured path at which `now` differs from `before`. What the server respelled or filled in is thus
+/// compared with what it was, and not with the configuration.
+fn difference(configured: &Leaves, before: &Leaves, now: &Leaves) -> Option<String> {
+    let is_a_value = |path: &&String| configured[*path] != "{}" && before.contains_key(*path);
+    configured.keys().filter(is_a_value).find(|path| now.get(*path) != before.get(*path)).cloned()
+}
+
+fn is_a_key(pointer: &str) -> bool {
+    KEYS.iter().any(|key| pointer.ends_with(key))
+}
+
+/// The configuration changes or drops the very field that someone has changed. The result is that of any other edit.
+pub fn then_edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
+    let Some(fresh) = scene.bench.fresh(scene.case.table, scene.case.family, second) else { return Ok(None) };
+    let [ours, next] = [first, second].map(|sketch| scene.subject.manifest(&sketch.without_blanks()));
+    let mut candidates = candidates(scene, first, second);
+    candidates.retain(|(pointer, _)| ours.pointer(pointer) != next.pointer(pointer) && !is_a_key(pointer));
+    if candidates.is_empty() {
+        return Ok(None);
+    }
+    let Some(state) = scene.begin(first) else { return Ok(None) };
+    let before = scene.leaves(&scene.live());
+    let Some(Made { written, story, .. }) = make(scene, candidates) else { return Ok(None) };
+    let path = difference(&scene.configured(first), &before, &scene.leaves(&written));
+    if path.is_none_or(|path| is_left_to_the_writer(scene, &path)) {
+        return Ok(None);
+    }
+    match scene.case.step(scene.bench, &scene.subject, &state, second, &fresh) {
+        Ok(Step::Updated(_)) => Ok(Some(UPDATED)),
+        Ok(Step::Replaced) => Ok(Some("replaced")),
+        Ok(Step::Excused) => Ok(Some("excused")),
+        Err(Fault { sort, detail }) => {
+            Err(Fault::new(&format!("after a hand edit, {sort}"), format!("{story}\n{detail}")))
+        }
+    }
+}
+
+pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
+    let Some(state) = scene.begin(first) else { return Ok(None) };
+    let (configured, before) = (scene.configured(first), scene.leaves(&scene.live()));
+    let differs = |object: &Json| difference(&configured, &before, &scene.leaves(object));
+    let Some(Made { written, pointer, value, story }) = make(scene, candidates(scene, first, second)) else {
         return Ok(None);
     };
     // The server may have put a default back.
     let Some(path) = differs(&written) else { return Ok(None) };
-    let story = match &value {
-        Some(value) => format!("{:?} set {pointer} to {value}", scene.manager()),
-        None => format!("{:?} removed {pointer}", scene.manager()),
-    };
     let fault = |sort: &str, detail: String| Fault::new(sort, format!("{story}\n{detail}"));
     let config = || scene.subject.config(first);
 
@@ -88,7 +132,7 @@ pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
     let after = scene.live();
     let now = scene.leaves(&after);
     // An item with another key is a new item of the other manager's. In a manifest it may stay beside the restored one.
-    let is_rekeyed = scene.subject.family != Family::Typed && KEYS.iter().any(|key| pointer.ends_with(key));
+    let is_rekeyed = scene.subject.family != Family::Typed && is_a_key(&pointer);
     let is_back = |path: &String| {
         let is_a_list_of_items = before.keys().any(|item| item.starts_with(&format!("{path}[")));
         let is_it = |(other, text): (&String, &String)| general(other) == general(path) && *text == before[path];

@@ -30,14 +30,26 @@ pub enum Sort {
     Policy,
     ForeignField,
     HandEdit,
+    HandEditThenEdit,
 }
 
 impl Sort {
-    pub const ALL: [Sort; 5] =
-        [Sort::InvalidValue, Sort::InvalidWriteOnlyValue, Sort::Policy, Sort::ForeignField, Sort::HandEdit];
+    pub const ALL: [Sort; 6] = [
+        Sort::InvalidValue,
+        Sort::InvalidWriteOnlyValue,
+        Sort::Policy,
+        Sort::ForeignField,
+        Sort::HandEdit,
+        Sort::HandEditThenEdit,
+    ];
 
     pub fn applies(self, kind: &str, family: Family) -> bool {
-        self != Sort::InvalidWriteOnlyValue || family == Family::Manifest || family == Family::Typed && kind == "Secret"
+        match self {
+            Sort::InvalidWriteOnlyValue => family == Family::Manifest || family == Family::Typed && kind == "Secret",
+            // It compares with a fresh object, which would be another release.
+            Sort::HandEditThenEdit => family != Family::Chart,
+            _ => true,
+        }
     }
 }
 
@@ -55,12 +67,13 @@ pub type Outcomes = BTreeMap<Sort, BTreeMap<&'static str, usize>>;
 type Outcome = Result<Option<&'static str>, Fault>;
 
 /// The ends that show that a sort of step was really tried.
-pub const EXPECTED: [(Sort, &str); 5] = [
+pub const EXPECTED: [(Sort, &str); 6] = [
     (Sort::InvalidValue, invalid::REFUSED),
     (Sort::InvalidWriteOnlyValue, invalid::REFUSED),
     (Sort::Policy, policy::REFUSED),
     (Sort::ForeignField, foreign::SURVIVED),
     (Sort::HandEdit, hand_edit::RESTORED),
+    (Sort::HandEditThenEdit, hand_edit::UPDATED),
 ];
 
 const MANAGERS: [&str; 8] =
@@ -75,6 +88,7 @@ pub fn run(case: &Case, Hostility { sort, seed }: Hostility, bench: &Bench) -> O
         Sort::Policy => policy::refusal(&scene, first, second),
         Sort::ForeignField => foreign::field(&scene, first, second),
         Sort::HandEdit => hand_edit::edit(&scene, first, second),
+        Sort::HandEditThenEdit => hand_edit::then_edit(&scene, first, second),
     };
     bench.remove(&scene.subject);
     outcome
