@@ -74,9 +74,8 @@ fn ports() -> Field {
         string("host_ip").json("hostIP"),
         // Only in a Pod, and not in a template.
         port_number("host_port").implied_if(|seen| {
-            lookup(seen.resource, "spec.host_network").as_bool() == Some(true)
-                && seen.value.as_int().is_some()
-                && seen.value == seen.block.get("container_port")
+            let is_on_host = lookup(seen.resource, "spec.host_network").as_bool() == Some(true);
+            Some(is_on_host && seen.value.as_int().is_some() && seen.value == seen.block.get("container_port"))
         }),
     ];
     blocks("port", "ports", fields)

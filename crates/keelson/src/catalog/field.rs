@@ -171,7 +171,7 @@ pub struct Field {
     pub only_when: Option<(&'static str, &'static str)>,
     pub recomputed_if: Option<fn(&FieldChange<'_>) -> bool>,
     pub pick: Option<Pick>,
-    pub implied_if: Option<fn(&Seen<'_>) -> bool>,
+    pub implied_if: Option<fn(&Seen<'_>) -> Option<bool>>,
     pub filled_from: Option<&'static str>,
     /// Others write to this map too, so a key that the configuration lacks is drift only if kubectl added it.
     pub metadata_map: Option<MetadataMap>,
@@ -202,11 +202,6 @@ impl Field {
     /// Whether this value stays when it leaves the configuration.
     pub fn keeps(&self, value: &Value) -> bool {
         self.kept && !self.is_personal(value)
-    }
-
-    /// Whether the server would give it this value if it were left out. See [`Field::implied_if`].
-    pub fn is_implied(&self, seen: &Seen<'_>) -> bool {
-        self.implied_if.is_some_and(|rule| rule(seen))
     }
 
     /// The fields inside it; none for an attribute.

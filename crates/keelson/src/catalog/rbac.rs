@@ -1,6 +1,6 @@
 //! The `rbac.authorization.k8s.io` group.
 
-use tfplugin::Value;
+use tfplugin::{Call, Diagnostic, Path, Value};
 
 use super::common::*;
 use super::words::*;
@@ -46,8 +46,22 @@ const CLUSTER_ROLE: Kind = Kind {
         let selectors = blocks("cluster_role_selectors", "clusterRoleSelectors", label_selector_fields());
         vec![with_any_name(cluster_metadata()), rules, block("aggregation_rule", vec![selectors])]
     },
+    validate: has_one_source_of_rules,
     ..RBAC
 };
+
+fn has_one_source_of_rules(call: &Call, config: &Value) {
+    if ["rule", "aggregation_rule"].iter().all(|name| !config.get(name).items().is_empty()) {
+        call.report(
+            Diagnostic::warning("A controller overwrites these rules")
+                .detail(
+                    "Once the aggregation_rule has collected any rule, the rule blocks have no effect, and every plan \
+                     tries to restore them. Move them to a role that it selects.",
+                )
+                .at(Path::attribute("rule")),
+        );
+    }
+}
 
 const ROLE_BINDING: Kind = Kind {
     names: &["kubernetes_role_binding_v1", "kubernetes_role_binding"],

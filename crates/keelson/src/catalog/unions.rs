@@ -5,10 +5,11 @@ use tfplugin::Path;
 
 use super::lifecycle;
 use crate::Json;
-use crate::object::pairing::{pair, partners};
+use crate::object::pairing::{key, pair, partners};
 use crate::object::{field_path, group_kind, items, members};
 
-const HANDLERS: &[&str] = &["livenessProbe", "readinessProbe", "startupProbe", "postStart", "preStop"];
+/// Each of these needs one handler.
+pub const HANDLERS: &[&str] = &["livenessProbe", "readinessProbe", "startupProbe", "postStart", "preStop"];
 
 /// In an object that stands under one of the first names, at most one of the second is set.
 const UNIONS: &[(&[&str], &[&str])] = &[
@@ -53,6 +54,7 @@ const CONDITIONALS: &[Conditional] = &[
     only_if(&["spec"], "sessionAffinityConfig", "sessionAffinity", &["ClientIP"]),
     only_if(&["spec"], "loadBalancerSourceRanges", "type", &["LoadBalancer"]),
     only_if(&["seccompProfile", "appArmorProfile"], "localhostProfile", "type", &["Localhost"]),
+    only_if(&["limitResponse"], "queuing", "type", &["Queue"]),
     only_if(&["tolerations"], "value", "operator", &["Equal"]),
     only_if(&["tolerations"], "tolerationSeconds", "effect", &["NoExecute"]),
     only_if(&["matchExpressions"], "values", "operator", &["In", "NotIn", "Gt", "Lt"]),
@@ -179,7 +181,11 @@ fn allows(schema: &Json, has: &dyn Fn(&str) -> bool) -> Option<bool> {
 /// object to find out.
 pub fn may_exclude(before: &Json, after: &Json, is_custom: bool) -> bool {
     fn search(within: &str, before: &Json, after: &Json, is_custom: bool) -> bool {
-        let in_item = |(item, partner): (&Json, &Json)| search(within, partner, item, is_custom);
+        let in_item = |(item, partner): (&Json, &Json)| {
+            // An edited item with no merge key may be written whole.
+            let is_keyless_edit = item.is_object() && item != partner && key(within, item).is_none();
+            is_keyless_edit || search(within, partner, item, is_custom)
+        };
         let in_member = |(name, member): (&String, &Json)| {
             let is_selector = CONDITIONALS.iter().any(|it| it.within.contains(&within) && it.selector == name);
             let is_in_union = within == "volumes"

@@ -36,13 +36,15 @@ pub fn volumes() -> Field {
 }
 
 /// The server makes a volume that has no source an `emptyDir` with no settings.
-fn is_the_default_source(seen: &Seen<'_>) -> bool {
-    let [empty_dir] = seen.value.items() else { return false };
+fn is_the_default_source(seen: &Seen<'_>) -> Option<bool> {
+    let [empty_dir] = seen.value.items() else { return Some(false) };
     let is_blank = |name: &str| empty_dir.get(name).is_null() || empty_dir.get(name).as_str() == Some("");
-    let is_a_source = |(name, value): (&String, &Value)| {
-        !matches!(name.as_str(), "name" | "empty_dir" | "local") && (value.is_unknown() || !value.items().is_empty())
-    };
-    is_blank("medium") && is_blank("size_limit") && !seen.block.as_map().into_iter().flatten().any(is_a_source)
+    let members = seen.block.as_map().into_iter().flatten();
+    let mut others = members.filter(|(name, _)| !matches!(name.as_str(), "name" | "empty_dir" | "local"));
+    if !is_blank("medium") || !is_blank("size_limit") || others.clone().any(|(_, it)| !it.items().is_empty()) {
+        return Some(false);
+    }
+    others.all(|(_, source)| !source.is_unknown()).then_some(true)
 }
 
 fn default_mode() -> Field {

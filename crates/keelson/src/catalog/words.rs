@@ -225,8 +225,8 @@ impl Field {
     }
 
     /// For a field that is not computed, though the server fills it in beside certain values. To drop that value is no
-    /// change, and to spell it out is no reason to replace.
-    pub fn implied_if(self, rule: fn(&Seen<'_>) -> bool) -> Field {
+    /// change, and to spell it out is no reason to replace. The rule gives `None` while that is unknown.
+    pub fn implied_if(self, rule: fn(&Seen<'_>) -> Option<bool>) -> Field {
         Field { implied_if: Some(rule), ..self }
     }
 

@@ -6,6 +6,7 @@ use cluster::ObjectRef;
 use tfplugin::{Diagnostic, Path};
 
 use crate::catalog::unions::Excluded;
+use crate::manifest::dropped::Filled;
 
 pub fn name_taken(object: &ObjectRef, import_id: &str, terminating: bool, may_be_ours: bool) -> Diagnostic {
     let detail = match terminating {
@@ -53,6 +54,15 @@ pub fn excluded_fields(object: &dyn Display, excluded: &[Excluded]) -> Option<Di
     let lines = lines.reduce(|all, line| format!("{all}\n{line}"))?;
     Some(Diagnostic::warning(format!("The update removes fields of {object} that are not configured")).detail(format!(
         "{lines}\n\nTo keep one of these, configure it too, or in place of the field that excludes it."
+    )))
+}
+
+/// `None` if there are no such fields.
+pub fn filled_fields(object: &dyn Display, filled: &[Filled]) -> Option<Diagnostic> {
+    let lines = filled.iter().map(|Filled { field, manager }| format!("  {field} is left to {manager:?}"));
+    let lines = lines.reduce(|all, line| format!("{all}\n{line}"))?;
+    Some(Diagnostic::warning(format!("{object} keeps values that are configured as empty")).detail(format!(
+        "{lines}\n\nAn empty value leaves room for the field manager that has filled it. To empty the field, use kubectl."
     )))
 }
 

@@ -43,13 +43,21 @@ fn write_within(writers: &Writers<'_>, at: &At<'_>, target: &mut Json, [before, 
         let Some(index) = index else { continue };
         let (owners, computed) = (at.owners.item(live), at.computed.item(index));
         let inner = At { name: at.name, owners, computed, is_keyless_item: key(at.name, item).is_none() };
-        write_within(writers, &inner, item, [origins[index], &after[index], live]);
+        let is_new = writers.kind.0 == lifecycle::RBAC && are_other_resources(origins[index], &after[index]);
+        let origin = if is_new { &Json::Null } else { origins[index] };
+        write_within(writers, &inner, item, [origin, &after[index], live]);
     }
     for (name, member) in target.as_object_mut().into_iter().flatten() {
         let inner =
             At { name, owners: at.owners.member(name), computed: at.computed.member(name), is_keyless_item: false };
         write_within(writers, &inner, member, [&before[name], &after[name], &live[name]]);
     }
+}
+
+/// A rule's `resourceNames` are names of its `resources`, so a rule for quite other resources is a new one.
+fn are_other_resources(old_rule: &Json, new_rule: &Json) -> bool {
+    let [old, new] = [old_rule, new_rule].map(|rule| items(&rule["resources"]));
+    !old.is_empty() && !old.iter().any(|resource| new.contains(resource))
 }
 
 /// Whether `target` has parts of such a value that a server-side apply of `after` would take away for good. A CRD's

@@ -130,8 +130,7 @@ pub fn left_out(before: &Json, after: &Json) -> Vec<Path> {
     left_out_at("", &Path::default(), before, after)
 }
 
-/// The same for the values of the member `name`, at `path`.
-pub fn left_out_at(name: &str, path: &Path, before: &Json, after: &Json) -> Vec<Path> {
+fn left_out_at(name: &str, path: &Path, before: &Json, after: &Json) -> Vec<Path> {
     if after.is_null() {
         return vec![path.clone()];
     }

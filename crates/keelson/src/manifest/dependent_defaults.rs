@@ -4,7 +4,7 @@
 use tfplugin::{Path, Value};
 
 use crate::Json;
-use crate::catalog::{self, Field, Position, Seen, Shape};
+use crate::catalog::{self, Field, Pick, Position, Seen, Shape, Source};
 use crate::object::pairing::partners;
 use crate::object::{field_path, items, members};
 use crate::ownership::Owners;
@@ -103,12 +103,13 @@ fn is_respelled(field: &Field, position: Position, live: &Json, target: &Json) -
         let read = from_json(std::slice::from_ref(field), block, Zeros::Computed);
         block[&field.json] != "" && field.is_unset(read.get(field.name))
     };
+    // An empty value leaves the choice to the cluster, as of a Pod's node.
+    let is_left_open = field.source == Source::Computed && target[&field.json] == "" && !live[&field.json].is_null();
     // A ConfigMap or a Secret can be made immutable.
     let is_sealed = live["immutable"] == true && matches!(field.shape, Shape::Map(_));
     field.as_block().is_none_or(|block| block.empty_is_absent)
         && target.is_object()
         && live[&field.json] != target[&field.json]
         && (position.member(&field.json).is_frozen() || is_sealed)
-        && is_idle(live)
-        && is_idle(target)
+        && (is_idle(live) && is_idle(target) || is_left_open && matches!(field.pick, Some(Pick::If(_))))
 }

@@ -2,26 +2,23 @@
 //!
 //! Server-side apply does the same wherever it can. This is how we know that it will, and what we send when it cannot.
 
-use serde_json::json;
 use tfplugin::{Path, Step};
 
+use super::dropped::{self, Filled, Removed};
 use super::openapi::Schema;
 use super::view::{Additions, Projection, View};
-use super::writers::{Writers, is_placeholder};
+use super::writers::Writers;
 use super::{PrivateState, atomic, content, dependent_defaults, empty_values, other_managers, overwritten};
 use crate::Json;
 use crate::catalog::lifecycle::{self, PVC_REQUEST};
 use crate::catalog::unions::{self, Excluded};
-use crate::catalog::{self, Position, aggregation, service_types};
+use crate::catalog::{self, aggregation, service_types};
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::merge::lay_over;
 use crate::object::pairing::pair;
-use crate::object::{field_path, is_list_of_objects, items, members, put, remove, secret};
+use crate::object::{field_path, is_list_of_objects, items, members, put, secret};
 use crate::ownership::{Manager, Owners};
-
-/// Maps in which each key stands for itself, so that other writers' keys outlive ours.
-const SHARED_MAPS: [&str; 5] = ["metadata", "labels", "annotations", "data", "binaryData"];
 
 pub struct Difference {
     /// The live object without the dropped fields.
@@ -33,6 +30,7 @@ pub struct Difference {
     /// Unconfigured fields that the edit removes, because they cannot stand beside configured ones.
     pub excluded: Vec<Excluded>,
     pub conflicts: Vec<Conflict>,
+    pub filled: Vec<Filled>,
 }
 
 /// A field that the edit changes, although it has been left to another manager.
@@ -45,7 +43,8 @@ pub struct Conflict {
 impl Difference {
     /// `before` and `after` are content. Whatever `before` has, the configuration is taken to have held.
     pub fn new(view: View<'_>, before: &Json, after: &Json, live: &Json, schema: Option<Schema<'_>>) -> Difference {
-        let (mut staying, mut lingers) = without_dropped(view, before, after, live, true);
+        let Removed { mut staying, mut lingers, filled } =
+            dropped::remove_from(view, [before, after], live, schema, true);
         // The rules that a controller has collected must not outlive the aggregation.
         let ends_aggregation = aggregation::is_aggregating(live) && !aggregation::is_aggregating(&staying);
         if ends_aggregation {
@@ -79,7 +78,7 @@ impl Difference {
             let others = items(&staying["metadata"]["finalizers"]).iter().filter(|name| !finalizers.contains(name));
             finalizers.extend(others.cloned().collect::<Vec<_>>());
         }
-        let overwritten = overwritten::find(view, before, &staying, &target);
+        let overwritten = overwritten::find(view, before, live, &target, schema);
         let mut stale = dependent_defaults::stale(after, live, &target, |_| false);
         stale.retain(|it| {
             !it.managers.iter().any(|other| view.manager.is_other_manager(other, &view.private_state.predecessors))
@@ -104,7 +103,7 @@ impl Difference {
             excluded.push(Excluded { path: Path::attribute("rules"), by: "the end of the aggregation".to_owned() });
         }
         excluded.extend(service_types::dropped(live, &target, &|manager| view.is_own(manager)));
-        Difference { conflicts: search.found, staying, target, needs_patch, excluded }
+        Difference { conflicts: search.found, staying, target, needs_patch, excluded, filled }
     }
 
     /// Spells the configured values as `body` does. Elsewhere `2` and `"2"` are the same value, but not once a CRD has
@@ -160,145 +159,6 @@ fn counterpart<'a>(mut before: &'a Json, mut after: &Json, path: &Path) -> &'a J
     before
 }
 
-/// Also says whether an apply would fail to remove any of them.
-fn without_dropped(view: View<'_>, before: &Json, after: &Json, live: &Json, in_place: bool) -> (Json, bool) {
-    let mut staying = live.clone();
-    let writers = Writers::of(live, view.manager, view.private_state);
-    let mut removal = Removal { view, writers, in_place, lingers: false, path: Path::default() };
-    removal.members(before, after, &mut staying, &Owners::of(live), Position::of(after).unwrap_or_default());
-    (staying, removal.lingers)
-}
-
-struct Removal<'a> {
-    view: View<'a>,
-    /// Otherwise it also removes what only a replacement can, to see whether one is needed.
-    in_place: bool,
-    lingers: bool,
-    writers: Writers<'a>,
-    /// The members that lead to the value at hand.
-    path: Path,
-}
-
-impl Removal<'_> {
-    fn members(&mut self, before: &Json, after: &Json, live: &mut Json, owners: &Owners<'_>, position: Position) {
-        if let Some(alias) = stale_alias(before, after, live, position)
-            && !self.has_other_manager(&owners.member(alias))
-        {
-            remove(live, alias);
-            self.lingers = true;
-        }
-        for (name, old) in members(before).filter(|(name, old)| after[name] != **old) {
-            self.path.0.push(Step::Attribute(name.clone()));
-            self.member(name, [old, &after[name]], live, &owners.member(name), position);
-            self.path.0.pop();
-        }
-    }
-
-    /// `live` and `position` are those of the object that has the member.
-    fn member(&mut self, name: &str, edit: [&Json; 2], live: &mut Json, owners: &Owners<'_>, position: Position) {
-        let [old, new] = edit;
-        let stays = new.is_null() && if self.in_place { position.keeps(name) } else { position.passes_on(name, old) };
-        let Some(current) = live.get_mut(name).filter(|_| !stays) else { return };
-        // An apply that empties an object, or a custom kind's list, leaves a null in its place.
-        let is_emptied = if self.writers.is_custom() { empty_values::is_empty(new) } else { *new == json!({}) };
-        self.lingers |= is_emptied && !SHARED_MAPS.contains(&name);
-        let is_shared = match old {
-            Json::Object(_) => {
-                SHARED_MAPS.contains(&name) || self.has_other_manager(owners) && owners.is_by_parts() == Some(true)
-            }
-            Json::Array(_) => owners.is_by_parts().unwrap_or(is_list_of_objects(old)),
-            _ => false,
-        };
-        if new.is_null() && !is_shared {
-            if self.may_remove(old, current, owners) {
-                remove(live, name);
-            }
-            return;
-        }
-        // An empty value leaves room for another writer from now on, but the edit that brings it empties the field.
-        // After an import, `old` is that writer's value and was never configured.
-        let is_edit = is_placeholder(new) && !self.view.private_state.imported;
-        let is_filled = owners.managers().any(|other| self.writers.may_keep(other)) && current != new;
-        if is_edit && !is_shared && is_filled && !self.is_left(old, current, owners) {
-            (*current, self.lingers) = (new.clone(), true);
-        }
-        match current {
-            Json::Array(list) if is_shared || is_list_of_objects(old) => {
-                self.items(name, (items(old), items(new)), list, owners, position.member(name));
-            }
-            _ => self.by_position(old, new, current, owners, position.member(name)),
-        }
-        if new.is_null() && members(current).next().is_none() && items(current).is_empty() && is_shared {
-            remove(live, name);
-            // No apply owns an empty list, so none removes it.
-            self.lingers |= self.writers.is_custom() && old.as_array().is_some_and(Vec::is_empty);
-        }
-    }
-
-    /// Finds the objects in a list of mixed types, whose items have only their places to go by.
-    fn by_position(&mut self, before: &Json, after: &Json, live: &mut Json, owners: &Owners<'_>, position: Position) {
-        let Json::Array(live) = live else { return self.members(before, after, live, owners, position) };
-        for ((old, new), item) in items(before).iter().zip(items(after)).zip(live) {
-            self.by_position(old, new, item, owners, position);
-        }
-    }
-
-    fn items(
-        &mut self,
-        list: &str,
-        edit: (&[Json], &[Json]),
-        live: &mut Vec<Json>,
-        owners: &Owners<'_>,
-        position: Position,
-    ) {
-        let (before, after) = edit;
-        let successors = pair(list, before, after);
-        let mut origins = pair(list, live, before).into_iter();
-        live.retain_mut(|item| {
-            let Some(origin) = origins.next().flatten() else { return true };
-            let owners = owners.item(item);
-            let Some(successor) = successors[origin] else { return !self.may_remove(&before[origin], item, &owners) };
-            self.members(&before[origin], &after[successor], item, &owners, position);
-            true
-        });
-    }
-
-    fn has_other_manager(&self, owners: &Owners<'_>) -> bool {
-        owners.managers().any(|other| self.view.manager.is_other_manager(other, &self.view.private_state.predecessors))
-    }
-
-    /// A dropped field stays with a manager that applies it too, or to which it had been left.
-    fn may_remove(&mut self, configured: &Json, live: &Json, owners: &Owners<'_>) -> bool {
-        let is_applied_too = owners.is_applied_by(&self.view.manager.name)
-            && owners.managers().any(|other| self.writers.may_keep(other) && owners.is_applied_by(other));
-        let may = !is_applied_too && !self.is_left(configured, live, owners);
-        self.lingers |= may && !owners.is_applied_only_by(&self.view.manager.name);
-        may
-    }
-
-    fn is_left(&self, configured: &Json, live: &Json, owners: &Owners<'_>) -> bool {
-        !other_managers::agrees(configured, live, &Paths::default())
-            && self.writers.keeper(&self.path, configured, owners).is_some()
-    }
-}
-
-/// A pod's service account has two fields, and the server fills in each from the other. This gives the one that would
-/// undo an edit of its twin.
-fn stale_alias(before: &Json, after: &Json, live: &Json, position: Position) -> Option<&'static str> {
-    const CURRENT: &str = "serviceAccountName";
-    const DEPRECATED: &str = "serviceAccount";
-    if !live["containers"].is_array() || live[CURRENT] != live[DEPRECATED] || position.keeps(CURRENT) {
-        return None;
-    }
-    let is_unset = |name: &str| after[name].is_null() || after[name] == "";
-    let is_edited = |name: &str| before[name] != after[name] && live[name] != after[name];
-    match is_unset(CURRENT) {
-        true if is_edited(DEPRECATED) => Some(CURRENT),
-        true if is_edited(CURRENT) && is_unset(DEPRECATED) => Some(DEPRECATED),
-        _ => None,
-    }
-}
-
 struct Conflicts<'a> {
     writers: Writers<'a>,
     found: Vec<Conflict>,
@@ -345,7 +205,7 @@ pub fn immutable_changes(before: &Json, after: &Json, object: &Json, private_sta
         put(&mut object, &["data"], before["data"].clone());
     }
     let view = View { manager: &Manager::default(), computed: &[], private_state };
-    let (staying, _) = without_dropped(view, &spoken_of(before), &after, &object, false);
+    let staying = dropped::remove_from(view, [&spoken_of(before), &after], &object, None, false).staying;
     let now =
         Projection { view, by_meaning: false, lists_are_shared: true, additions: Additions::None }.of(&after, &staying);
     let mut target = lay_over(&now, &after, &staying);

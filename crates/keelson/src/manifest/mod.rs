@@ -9,7 +9,7 @@
 //! | `other_managers`, `writers` | Which of them another field manager has changed, and the evidence on which it keeps one |
 //! | `openapi`, `crd_schema` | What a kind's schema allows, as the server publishes it or as a CRD in the plan has it |
 //! | `quantities` | Where another spelling of an amount is no change |
-//! | `edit` | What an update removes and sets, whom that offends, and whether it takes a replacement |
+//! | `dropped`, `edit` | What an update removes and sets, whom that offends, and whether it takes a replacement |
 //! | `atomic`, `overwritten` | What becomes of the unconfigured parts of a value that Kubernetes stores whole |
 //! | `added_fields`, `killed_update` | The fields that an update adds, and how they are found if it stores no state |
 //! | `private_state` | All that must be stored beside a manifest |
@@ -21,6 +21,7 @@ pub mod crd_schema;
 mod defaults;
 pub mod dependent_defaults;
 mod drift;
+pub mod dropped;
 pub mod edit;
 pub mod empty_values;
 mod import;

@@ -70,6 +70,14 @@ impl<'a> Schema<'a> {
         self.at(&self.node["items"])
     }
 
+    /// The schema at a path, with or without its steps into lists. For a list, that of its items.
+    pub fn of_path(self, path: &Path) -> Schema<'a> {
+        path.0.iter().filter_map(field_path::name).fold(self, |outer, name| {
+            let member = outer.member(name);
+            if member.node["type"] == "array" { member.item() } else { member }
+        })
+    }
+
     /// Whether the server stores this member whatever it is.
     pub fn leaves_free(self, name: &str) -> bool {
         let more = &self.node["additionalProperties"];

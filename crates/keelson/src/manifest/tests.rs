@@ -150,7 +150,7 @@ fn an_update_names_what_it_takes_out_of_a_value_that_it_starts_to_configure() {
     case.manifest["spec"] = json!({});
     for (configured, expected) in [
         (json!({"labels": {"a": "2"}}), "terms"),
-        (json!({"labels": {}, "terms": [{"key": "b", "values": ["1"]}]}), "labels.a terms[0].values[1]"),
+        (json!({"labels": {}, "terms": [{"key": "b", "values": ["1"]}]}), "labels.a terms[0]"),
     ] {
         let (before, mut after) = (content::of(&case.manifest), content::of(&case.manifest));
         after["spec"]["selector"] = configured;

@@ -8,7 +8,7 @@ use super::writers::{Writers, is_placeholder};
 use crate::Json;
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
-use crate::object::pairing::{key, pair, unpaired};
+use crate::object::pairing::{Pairs, key, pair, unpaired};
 use crate::object::{is_list_of_objects, members, without_nulls};
 use crate::ownership::{Manager, Owners};
 
@@ -56,6 +56,31 @@ impl Projection<'_> {
         let (owners, computed) = (Owners::of(live), Paths::new(self.view.computed));
         walk.value(&At { name: "", owners, computed, quantities: Quantities::of(live) }, desired, live)
     }
+}
+
+/// For each `live` item of a list, its index among `ours`. An item whose key was edited, such as a port's number, is
+/// still ours if it has kept its name, or was edited by hand and has none.
+pub(super) fn origins(
+    writers: &Writers<'_>,
+    (list, owners): (&str, &Owners<'_>),
+    is_shared: bool,
+    live: &[Json],
+    ours: &[Json],
+) -> Pairs {
+    let mut origins = pair(list, live, ours);
+    for lost in unpaired(&origins, ours.len()) {
+        let is_it = |&index: &usize| {
+            let item = &live[index];
+            let [name, live_name] = [&ours[lost], item].map(|it| it["name"].as_str().unwrap_or_default());
+            let is_an_editor = |other: &str| !writers.is_us(other) && !writers.keeps_all(other);
+            let is_by_hand = || is_shared && owners.item(item).managers().any(is_an_editor);
+            origins[index].is_none() && live_name == name && (!name.is_empty() || is_by_hand())
+        };
+        if let Some(index) = (0..live.len()).find(is_it) {
+            origins[index] = Some(lost);
+        }
+    }
+    origins
 }
 
 struct At<'a> {
@@ -115,21 +140,7 @@ impl Walk<'_> {
     fn objects<'v>(&self, at: &At<'v>, ours: &'v [Json], live: &[Json]) -> Json {
         let is_keyed = || ours.iter().all(|item| key(at.name, item).is_some());
         let is_shared = at.owners.is_by_parts().unwrap_or_else(|| self.options.lists_are_shared || is_keyed());
-        let mut origins = pair(at.name, live, ours);
-        // An item whose key was edited, such as a port's number, is still ours if it has kept its name, or was
-        // edited by hand and has none.
-        for lost in unpaired(&origins, ours.len()) {
-            let is_it = |&index: &usize| {
-                let item = &live[index];
-                let [name, live_name] = [&ours[lost], item].map(|it| it["name"].as_str().unwrap_or_default());
-                let is_an_editor = |other: &str| !self.writers.is_us(other) && !self.writers.keeps_all(other);
-                let is_by_hand = || is_shared && at.owners.item(item).managers().any(is_an_editor);
-                origins[index].is_none() && live_name == name && (!name.is_empty() || is_by_hand())
-            };
-            if let Some(index) = (0..live.len()).find(is_it) {
-                origins[index] = Some(lost);
-            }
-        }
+        let origins = origins(&self.writers, (at.name, &at.owners), is_shared, live, ours);
         let shown = live.iter().zip(origins).filter_map(|(item, origin)| match origin {
             Some(index) => Some(self.value(&at.item(index, item), &ours[index], item)),
             None => (!is_shared).then(|| without_nulls(item)),

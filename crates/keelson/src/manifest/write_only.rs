@@ -86,6 +86,7 @@ pub fn values_at(places: &Json, object: &Json) -> Json {
 pub fn follow_moves(stored: &mut Json, values: &Json, before: &Json, after: &Json) {
     let returned = without(&places(values), &values_at(stored, after));
     *stored = without(&places(&returned), stored);
+    remove_bare_keys(stored, &returned);
 
     let staying = places(&values_at(&places(values), after));
     let moved = places(&values_at(&places(values), &without(&staying, before)));
@@ -94,6 +95,25 @@ pub fn follow_moves(stored: &mut Json, values: &Json, before: &Json, after: &Jso
     } else {
         merge(stored, &moved);
     }
+}
+
+/// Removes the items of `returned` from `stored` that have no place left but their keys.
+fn remove_bare_keys(stored: &mut Json, returned: &Json) {
+    for (name, member) in stored.as_object_mut().into_iter().flatten() {
+        remove_bare_keys(member, &returned[name]);
+        let Json::Array(list) = member else { continue };
+        list.retain_mut(|item| {
+            let Some(partner) = items(&returned[name]).iter().find(|it| key(name, it) == key(name, item)) else {
+                return true;
+            };
+            remove_bare_keys(item, partner);
+            has_value(item)
+        });
+    }
+}
+
+fn has_value(places: &Json) -> bool {
+    places.is_null() || members(places).any(|(_, place)| has_value(place)) || items(places).iter().any(has_value)
 }
 
 pub fn without(places: &Json, object: &Json) -> Json {
@@ -136,6 +156,17 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn an_item_that_moves_back_to_the_manifest_leaves_no_place() {
+        let pod = |env: Json| json!({"containers": [{"name": "app", "env": env}]});
+        let [a, b] = ["A", "B"].map(|name| json!({"name": name, "value": "1"}));
+        let mut stored = places(&pod(json!([a, b])));
+        follow_moves(&mut stored, &pod(json!([b])), &pod(json!([])), &pod(json!([a])));
+        assert_eq!(stored, places(&pod(json!([b]))));
+        follow_moves(&mut stored, &Json::Null, &pod(json!([a])), &pod(json!([a, b])));
+        assert_eq!(stored, json!({"containers": []}));
+    }
 
     #[test]
     fn items_that_repeat_a_key_keep_their_own_values() {

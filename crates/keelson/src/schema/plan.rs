@@ -79,6 +79,10 @@ impl<'a> Planner<'a> {
             if let Some(prior) = prior.filter(|_| self.configured.record == Record::Inferred) {
                 self.has_unrecorded |= self.would_stay_if_dropped(field, wanted, prior);
             }
+            let stays = match had.filter(|_| field.implied_if.is_some() && field.is_unset(wanted)) {
+                Some(had) => self.is_implied(field, had, config),
+                None => Some(false),
+            };
             let planned = match (had, prior) {
                 _ if matches!(field.destination, Destination::WriteOnly { .. }) => Value::Null,
                 // hashicorp/kubernetes stores a zero for a field that did not apply, and that must not come into force.
@@ -89,8 +93,11 @@ impl<'a> Planner<'a> {
                 {
                     Value::Null
                 }
-                (Some(had), _) if field.is_unset(wanted) && self.is_implied(field, had, config) => had.clone(),
-                (Some(had), Some(prior)) if field.is_unset(had) && self.is_implied(field, wanted, prior) => {
+                (Some(had), _) if stays == Some(true) => had.clone(),
+                _ if stays.is_none() => self.setting(field, &Value::Unknown, had, frozen),
+                (Some(had), Some(prior))
+                    if self.is_implied(field, wanted, prior) == Some(true) && field.is_unset(had) =>
+                {
                     self.setting(field, wanted, Some(had), false)
                 }
                 _ if !left_to_others || !field.is_silent(wanted) => self.setting(field, wanted, had, frozen),
@@ -274,8 +281,9 @@ impl<'a> Planner<'a> {
         FieldChange { before, after, prior: self.prior, planned: self.draft }
     }
 
-    fn is_implied(&self, field: &Field, value: &Value, block: &Value) -> bool {
-        field.is_implied(&Seen { value, block, resource: self.draft })
+    /// See [`Field::implied_if`].
+    fn is_implied(&self, field: &Field, value: &Value, block: &Value) -> Option<bool> {
+        field.implied_if.map_or(Some(false), |rule| rule(&Seen { value, block, resource: self.draft }))
     }
 
     fn rule_replaces(&self, field: &Field, before: &Value, after: &Value) -> bool {

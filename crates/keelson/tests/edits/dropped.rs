@@ -167,3 +167,65 @@ fn a_setting_is_dropped_from_an_item_of_a_set_that_has_drifted() {
 
     assert_eq!(stack.live("endpoints/it")["subsets"], subset(json!({"port": 80, "protocol": "TCP"})));
 }
+
+#[test]
+fn a_volume_source_that_is_unknown_in_the_plan_may_turn_out_absent() {
+    let hcl = r#"
+        variable "step" { default = 1 }
+        resource "terraform_data" "step" { input = var.step }
+        resource "kubernetes_deployment_v1" "it" {
+          metadata {
+            name      = "it"
+            namespace = var.namespace
+          }
+          spec {
+            replicas = 0
+            selector { match_labels = { app = "it" } }
+            template {
+              metadata { labels = { app = "it" } }
+              spec {
+                container {
+                  name  = "app"
+                  image = "app:1"
+                }
+                volume {
+                  name = "cache"
+                  dynamic "empty_dir" {
+                    for_each = var.step == 1 ? [1] : []
+                    content {}
+                  }
+                  dynamic "secret" {
+                    for_each = terraform_data.step.output == 3 ? ["a"] : []
+                    content { secret_name = secret.value }
+                  }
+                }
+              }
+            }
+          }
+        }
+    "#;
+    let stack = Stack::new(hcl);
+    stack.apply();
+    stack.set("step", 2).apply();
+    stack.assert_plan_is_empty();
+    stack.set("step", 3).apply();
+    let volume = stack.live("deployment/it")["spec"]["template"]["spec"]["volumes"][0].take();
+    assert_eq!(volume, json!({"name": "cache", "secret": {"secretName": "a", "defaultMode": 420}}));
+}
+
+#[test]
+fn rules_beside_an_aggregation_are_pointed_out() {
+    let hcl = r#"
+        resource "kubernetes_cluster_role_v1" "it" {
+          metadata { name = var.namespace }
+          rule {
+            non_resource_urls = ["/healthz"]
+            verbs             = ["get"]
+          }
+          aggregation_rule {
+            cluster_role_selectors { match_labels = { to = var.namespace } }
+          }
+        }
+    "#;
+    Stack::new(hcl).run(&["plan"]).succeeded().assert_says("A controller overwrites these rules");
+}

@@ -5,5 +5,6 @@ mod dropped;
 mod empty_values;
 mod imported;
 mod neighbours;
+mod other_writers;
 mod refusals;
 mod service_types;

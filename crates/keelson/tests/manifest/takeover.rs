@@ -189,8 +189,8 @@ fn after_an_import_unnamed_items_are_kept_whole_or_written_whole() {
     }
 
     let run = stack.apply();
-    run.assert_says("lacks: rules[0].resourceNames.").assert_does_not_say("rules[1]");
-    run.assert_does_not_say("].namespaceSelector");
+    run.assert_says("lacks: rules[0].resourceNames.").assert_says("lacks: spec.policyTypes.");
+    run.assert_does_not_say("lacks: rules[1]").assert_says("from[0].namespaceSelector cannot stand beside");
     assert_eq!(stack.live("role/shortened")["rules"], json!([rule("get")]));
     assert_eq!(stack.live("networkpolicy/changed")["spec"]["ingress"], json!([{"from": [{"podSelector": {}}]}]));
 

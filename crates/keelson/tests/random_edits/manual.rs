@@ -65,6 +65,11 @@ pub fn is_dropped_with_type(path: &str, after: &Leaves) -> bool {
         && [".nodePort", ".internalTrafficPolicy"].iter().any(|name| path.ends_with(name))
 }
 
+/// Whether a ClusterRole has rules beside an aggregation, so that a typed resource keeps planning them.
+pub fn has_overwritten_rules(configured: &Leaves) -> bool {
+    configured.contains_key("aggregationRule") && configured.contains_key("rules")
+}
+
 pub fn lets_refuse(kind: &str, error: &str) -> bool {
     words(&REFUSED, kind).any(|words| error.contains(words))
 }

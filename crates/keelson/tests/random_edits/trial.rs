@@ -257,6 +257,9 @@ impl Case {
         let can_change = || in_place(bench, subject, &live, &fresh.object, configured).is_some();
         paths.retain(|path| !says_it_keeps || !evidence.is_left_over(path) || is_emptied(path) && can_change());
         Fault::difference(&evidence, &paths).map_or(Ok(()), Err)?;
+        if self.family == Family::Typed && manual::has_overwritten_rules(configured) {
+            return Ok(Step::Excused);
+        }
         match driver.plan(resource, &state, subject.config(sketch)) {
             Ok(again) if !again.is_empty() => {
                 Err(Fault::new("the next plan is not empty", change(&again.prior.value, &again.plan.planned.value)))

@@ -9,7 +9,7 @@ use crate::Json;
 use crate::catalog::readiness::Baseline;
 use crate::catalog::{lifecycle, recreate};
 use crate::live::find::Schemas;
-use crate::live::messages::excluded_fields;
+use crate::live::messages::{excluded_fields, filled_fields};
 use crate::live::{ArgumentNames, ObjectError};
 use crate::live::{Edit, Failure, Recreate, Session};
 use crate::manifest::edit::{Conflict, Difference};
@@ -128,6 +128,11 @@ fn places(values: Option<&Json>, private_state: &PrivateState) -> Json {
     values.map_or_else(|| private_state.write_only.clone(), write_only::places)
 }
 
+/// Where the update differs from what the configuration says.
+fn warnings(object: &ObjectRef, difference: &Difference) -> Vec<Diagnostic> {
+    excluded_fields(object, &difference.excluded).into_iter().chain(filled_fields(object, &difference.filled)).collect()
+}
+
 impl Objects<'_> {
     /// For a plan. Names the unconfigured fields that [`Objects::update`] would remove, if the object can be read.
     /// Gives the paths of all that the object would lose.
@@ -144,7 +149,7 @@ impl Objects<'_> {
                 Update::new(Objects { session, ..*self }, address, before, desired, private_state).await.ok()?;
             let live = session.try_get(&update.object).await.ok()??;
             let Attempt { live, difference, .. } = update.on(live);
-            excluded_fields(&update.object, &difference.excluded).into_iter().for_each(|it| session.call.report(it));
+            warnings(&update.object, &difference).into_iter().for_each(|it| session.call.report(it));
             let named = difference.excluded.into_iter().map(|it| it.path);
             Some(named.chain(content::left_out(&live, &difference.target)).collect())
         };
@@ -186,18 +191,16 @@ impl Objects<'_> {
         let known = known.map_err(|failure| failure.explain("update", object))?;
         let attempt = |live: Json| {
             let checked = check(&live);
-            let mut attempt = update.on(live);
-            let (found, excluded) = (attempt.live.clone(), std::mem::take(&mut attempt.difference.excluded));
+            let attempt = update.on(live);
+            let (found, warnings) = (attempt.live.clone(), warnings(object, &attempt.difference));
             async move {
                 checked?;
-                Ok((found, excluded, attempt.send().await?))
+                Ok((found, warnings, attempt.send().await?))
             }
         };
         let edited = session.edit_in_steps(object, known, attempt).await;
-        let (found, excluded, mut reply) = edited.map_err(|failure| failure.explain("update", object))?;
-        if let Some(warning) = excluded_fields(object, &excluded) {
-            session.call.report(warning);
-        }
+        let (found, warnings, mut reply) = edited.map_err(|failure| failure.explain("update", object))?;
+        warnings.into_iter().for_each(|warning| session.call.report(warning));
         if lifecycle::is_custom(address.group()) && !session.dry_run && reply != found {
             // What we owned whole, a CRD may since have split into parts, and an apply removes none of those.
             let sweep = |live: Json| {

@@ -124,6 +124,12 @@ pub fn for_update(before: &Json, after: &Json, prior: &Json, computed: &[Path], 
     object
 }
 
+/// Whether the list has other writers' items, which stay only if the server merges it. Only the live object says so.
+fn may_lose_others(before: &Json, after: &Json, prior: &Json, list: &str) -> bool {
+    let mut others = items(prior).iter().skip(items(before).len()).filter(|item| item.is_object());
+    others.any(|other| items(after).is_empty() || before.is_null() && key(list, other).is_none())
+}
+
 struct Update {
     drops: bool,
 }
@@ -134,6 +140,7 @@ impl Update {
             _ if before == after => prior.clone(),
             _ if place.computed.end_here() => unknown(),
             Json::Object(_) if prior.is_object() => self.members(before, after, prior, place),
+            Json::Array(_) if may_lose_others(before, after, prior, place.name) => unknown(),
             Json::Array(_)
                 if is_list_of_objects(prior) && items(after).iter().any(|it| it.is_object() || is_unknown(it)) =>
             {

@@ -1,0 +1,201 @@
+//! Edits of a manifest and of a bundle, in parts of an object that another field manager has written.
+
+use serde_json::{Value, json};
+use testbed::Stack;
+
+use crate::manifest::support::{Buoys, container, container_mut, deployment, patch_as, take};
+
+/// Two objects with the content `var.object`, each named after the family that has it.
+const BOTH: &str = r#"
+    variable "object" { type = any }
+    resource "kubernetes_manifest" "it" {
+      manifest = merge(var.object, { metadata = { name = "manifest", namespace = var.namespace } })
+    }
+    resource "kubernetes_bundle" "it" {
+      yaml      = jsonencode(merge(var.object, { metadata = { name = "bundle" } }))
+      namespace = var.namespace
+      adopt     = true
+      wait      = false
+    }
+"#;
+const NAMES: [&str; 2] = ["manifest", "bundle"];
+
+fn applied(object: &Value) -> Stack {
+    let stack = Stack::new(BOTH);
+    stack.set("object", object.clone()).apply();
+    stack
+}
+
+/// The manifest has imported its object, and the bundle will adopt its own.
+fn taken_over(mut object: Value, configured: &Value, creator: &str) -> Stack {
+    let stack = Stack::new(BOTH);
+    for name in NAMES {
+        object["metadata"] = json!({"name": name, "namespace": stack.namespace()});
+        let file = stack.file("object.json", object.to_string()).directory().join("object.json");
+        stack.kubectl(&["create", "--field-manager", creator, "-f", &file.to_string_lossy()]);
+    }
+    let [api_version, kind] = ["apiVersion", "kind"].map(|name| object[name].as_str().unwrap());
+    let id = format!("apiVersion={api_version},kind={kind},namespace={},name=manifest", stack.namespace());
+    stack.set("object", configured.clone()).import("kubernetes_manifest.it", &id);
+    stack
+}
+
+fn patch_both(stack: &Stack, manager: &str, kind: &str, patch: Value) {
+    for name in NAMES {
+        patch_as(stack, manager, &format!("{kind}/{name}"), patch.clone());
+    }
+}
+
+#[track_caller]
+fn assert_both(stack: &Stack, kind: &str, part: impl Fn(&Value) -> Value, expected: Value) {
+    for name in NAMES {
+        assert_eq!(part(&stack.live(&format!("{kind}/{name}"))), expected, "{name}");
+    }
+    stack.assert_plan_is_empty();
+}
+
+/// The plan must warn once for each object.
+#[track_caller]
+fn assert_names_twice(stack: &Stack, path: &str) {
+    let text = stack.plan().text;
+    assert_eq!(text.matches(&format!("{path} cannot stand beside")).count(), 2, "{text}");
+}
+
+#[test]
+fn an_item_whose_key_was_edited_by_hand_can_be_dropped_and_edited() {
+    let service = |ports: Value| json!({"apiVersion": "v1", "kind": "Service", "spec": {"ports": ports}});
+    let stack = applied(&service(json!([{"name": "http", "port": 80}, {"name": "debug", "port": 9000}])));
+    let ports = json!([{"name": "http", "port": 81, "targetPort": 80}, {"name": "debug", "port": 9001}]);
+    patch_both(&stack, "k9s", "service", json!({"spec": {"ports": ports}}));
+
+    stack.set("object", service(json!([{"name": "web", "port": 82}]))).apply();
+
+    let expected = json!([{"name": "web", "port": 82, "targetPort": 82, "protocol": "TCP"}]);
+    assert_both(&stack, "service", |live| live["spec"]["ports"].clone(), expected);
+}
+
+#[test]
+fn a_dropped_object_keeps_only_additions_that_can_stand_alone() {
+    let parts = |port: u16, user: u16| {
+        json!({
+            "livenessProbe": {"httpGet": {"port": port}},
+            "readinessProbe": {"httpGet": {"port": port}},
+            "securityContext": {"runAsUser": user},
+        })
+    };
+    let stack = applied(&deployment(parts(80, 1)));
+    let mut edited = deployment(parts(81, 2));
+    container_mut(&mut edited)["livenessProbe"]["initialDelaySeconds"] = 5.into();
+    container_mut(&mut edited)["securityContext"]["runAsGroup"] = 3.into();
+    patch_both(&stack, "k9s", "deployment", edited);
+
+    stack.set("object", deployment(json!({}))).apply();
+
+    let left =
+        |live: &Value| json!(["livenessProbe", "readinessProbe", "securityContext"].map(|it| &container(live)[it]));
+    assert_both(&stack, "deployment", left, json!([null, null, {"runAsGroup": 3}]));
+}
+
+#[test]
+fn a_custom_kinds_dropped_object_goes_whole_if_it_needs_what_was_configured() {
+    let mut buoys = Buoys::new();
+    let members = json!({"name": {"type": "string"}, "note": {"type": "string"}});
+    buoys.definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["chain"] =
+        json!({"type": "object", "required": ["name"], "properties": members});
+    let stack = Stack::new(BOTH);
+    buoys.install(&stack);
+    let (mut buoy, kind) = (buoys.buoy(json!({"depth": 1, "chain": {"name": "a"}})), format!("buoys.{}", buoys.group));
+    stack.set("object", buoy.clone()).apply();
+    patch_both(&stack, "operator", &kind, json!({"spec": {"chain": {"note": "b"}}}));
+
+    take(&mut buoy["spec"], "chain");
+    stack.set("object", buoy).apply();
+
+    assert_both(&stack, &kind, |live| live["spec"].clone(), json!({"depth": 1, "flashes": 3}));
+}
+
+#[test]
+fn the_plan_names_a_similar_item_that_a_new_list_replaces() {
+    let mut workload = deployment(json!({}));
+    let stack = applied(&workload);
+    let tolerations = |key: &str| json!([{"key": key, "operator": "Exists"}]);
+    let patch = json!({"spec": {"template": {"spec": {"tolerations": tolerations("spot")}}}});
+    patch_both(&stack, "spot-operator", "deployment", patch);
+
+    workload["spec"]["template"]["spec"]["tolerations"] = tolerations("gpu");
+    assert_names_twice(stack.set("object", workload), "spec.template.spec.tolerations[0]");
+    let planned = stack.plan().change("kubernetes_manifest.it")["after"].clone();
+    assert!(!planned.to_string().contains("\"spot\""), "{planned}");
+    stack.apply();
+
+    assert_both(
+        &stack,
+        "deployment",
+        |live| live["spec"]["template"]["spec"]["tolerations"].clone(),
+        tolerations("gpu"),
+    );
+}
+
+#[test]
+fn the_plan_names_what_an_edited_peer_loses_of_its_unconfigured_parts() {
+    let policy = |block: Value| {
+        let spec = json!({"podSelector": {}, "ingress": [{"from": [{"ipBlock": block}]}]});
+        json!({"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "spec": spec})
+    };
+    let whole = json!({"cidr": "10.0.0.0/8", "except": ["10.1.0.0/16"]});
+    let stack = taken_over(policy(whole.clone()), &policy(json!({"cidr": "10.0.0.0/8"})), "kubectl-create");
+    let block = |live: &Value| live["spec"]["ingress"][0]["from"][0]["ipBlock"].clone();
+    stack.apply().assert_does_not_say("cannot stand beside");
+    assert_both(&stack, "networkpolicy", block, whole);
+
+    let narrower = json!({"cidr": "10.0.0.0/9"});
+    assert_names_twice(stack.set("object", policy(narrower.clone())), "spec.ingress[0].from[0].ipBlock.except");
+    stack.apply();
+    assert_both(&stack, "networkpolicy", block, narrower);
+}
+
+#[test]
+fn a_rule_keeps_unconfigured_names_until_it_is_for_other_resources() {
+    let rule = |resource: &str, verb: &str| json!({"apiGroups": [""], "resources": [resource], "verbs": [verb]});
+    let named = |mut rule: Value| {
+        rule["resourceNames"] = json!(["lock"]);
+        rule
+    };
+    let role = |rule: Value| json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "rules": [rule]});
+    let stack = taken_over(role(named(rule("configmaps", "get"))), &role(rule("configmaps", "get")), "kubectl-create");
+    stack.apply();
+
+    stack.set("object", role(rule("configmaps", "update"))).apply().assert_does_not_say("cannot stand beside");
+    assert_both(&stack, "role", |live| live["rules"][0].clone(), named(rule("configmaps", "update")));
+
+    assert_names_twice(stack.set("object", role(rule("pods", "list"))), "rules[0].resourceNames");
+    stack.apply();
+    assert_both(&stack, "role", |live| live["rules"][0].clone(), rule("pods", "list"));
+}
+
+#[test]
+fn an_imported_value_is_emptied_as_planned_or_the_plan_says_that_it_stays() {
+    let object = |kind: &str, value: &str| json!({"apiVersion": "v1", "kind": kind, "data": {"proxy": value}});
+    for (kind, expected) in [("ConfigMap", ""), ("Secret", "b2xk")] {
+        let stack = taken_over(object(kind, "b2xk"), &object(kind, ""), "argocd-controller");
+        let text = stack.plan().text;
+        assert_eq!(text.contains("data.proxy is left to \"argocd-controller\""), kind == "Secret", "{text}");
+        stack.apply();
+        assert_eq!(stack.live(&format!("{}/manifest", kind.to_lowercase()))["data"]["proxy"], expected);
+        stack.assert_plan_is_empty();
+    }
+}
+
+#[test]
+fn an_empty_node_name_leaves_a_pod_on_its_node() {
+    let mut pod =
+        json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "app", "image": "app:1"}]}});
+    let stack = applied(&pod);
+    let node = |name: &str| stack.live(&format!("pod/{name}"))["spec"]["nodeName"].take();
+    testbed::eventually("the pods have a node", || NAMES.iter().all(|name| node(name).is_string()));
+
+    pod["spec"]["nodeName"] = "".into();
+    stack.set("object", pod).apply().assert_says("0 destroyed");
+
+    assert_both(&stack, "pod", |live| live["spec"]["nodeName"].clone(), node("manifest"));
+}
