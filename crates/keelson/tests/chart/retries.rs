@@ -130,3 +130,45 @@ spec:
     assert_eq!(kept(), before);
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn a_replacement_names_the_keys_that_change_although_the_chart_looks_up_its_service() {
+    let template = r#"
+{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: "{{ randAlphaNum 20 }}", host: {{ .Values.host }} } }
+---
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec:
+  {{- with lookup "v1" "Service" .Release.Namespace "web" }}
+  clusterIP: {{ .spec.clusterIP }}
+  {{- end }}
+  ports: [{port: 80}]"#;
+    for lifecycle in ["", "adopt = true\nlifecycle { create_before_destroy = true }"] {
+        let stack = Stack::new(hcl(&format!("values = [file(\"values.yaml\")]\n{lifecycle}")));
+        small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", template);
+        stack.file("values.yaml", "{host: one}").apply();
+        let password = || stack.live("secret/login")["data"]["password"].take();
+        let (first, replace) = (password(), || stack.plan_with(&["-replace", CHART]));
+
+        let plan = replace();
+        assert!(!plan.text.contains("(changes)"), "{}", plan.text);
+        if lifecycle.is_empty() {
+            stack.apply_plan(&plan);
+        } else {
+            stack.apply_plan_is_stopped(&plan).assert_says("without create_before_destroy");
+        }
+        assert_eq!(password(), first);
+        if !lifecycle.is_empty() {
+            stack.run(&["state", "rm", CHART]).succeeded();
+            stack.import(CHART, &format!("{}/port", stack.namespace()));
+        }
+
+        stack.file("values.yaml", "{host: two}");
+        let plan = replace();
+        assert!(plan.text.contains(r#""data.password" = "(changes)""#), "{}", plan.text);
+        stack.apply_plan(&plan);
+        assert_ne!(password(), first);
+        stack.assert_plan_is_empty();
+    }
+}

@@ -4,8 +4,8 @@ use cluster::Relay;
 use tfplugin::{Result, Value};
 
 use super::schema::text_of;
-use super::secrets;
 use super::write_only::has_digests;
+use super::{pending, secrets};
 use crate::catalog::lifecycle::{CRD, NAMESPACE};
 use crate::manifest::content;
 use crate::object::Address;
@@ -13,12 +13,15 @@ use crate::object::key::Key;
 use crate::object::secret::is_secret;
 use crate::resources::bundle::{Engine, marks};
 
+#[derive(Clone, Copy)]
 pub struct Lookups<'a> {
     pub engine: &'a Engine,
     pub relay: &'a Relay,
     /// The state of the release, or of its predecessor.
     pub earlier: &'a Value,
     pub config: &'a Value,
+    /// `lookup` is not to find the objects that a replacement deletes first.
+    pub hides_remade: bool,
 }
 
 impl Lookups<'_> {
@@ -28,12 +31,14 @@ impl Lookups<'_> {
         let mut own = self.engine.sources.documents(self.earlier)?;
         own.retain(|_, document| !document.is_from_crds());
         let (own, marks): (Vec<Key>, _) = (own.into_keys().collect(), marks::of(self.config));
+        let hides_remade = self.hides_remade;
         self.relay.filter(move |object| {
             let key = Key::of(&Address::of(object));
-            if own.iter().any(|own| own.is_same_object(&key, key.namespace.is_none())) {
+            let is_own = own.iter().any(|own| own.is_same_object(&key, key.namespace.is_none()));
+            if is_own {
                 marks::put_on(object, &marks);
             }
-            true
+            !(is_own && hides_remade && pending::is_remade(&key.kind))
         });
         Ok(())
     }

@@ -41,12 +41,16 @@ pub fn awaits_objects(session: &Session<'_>, relay: &Relay, is_own: impl Fn(&Key
     relay.misses().iter().map(Key::of_object).any(|key| session.context.is_configured(&key) && !is_own(&key))
 }
 
-/// Whether it looks up a kind that a replacement deletes first.
+/// Whether a replacement deletes objects of this kind first.
+pub fn is_remade(kind: &str) -> bool {
+    !["Secret", "ConfigMap", "PersistentVolumeClaim", "Namespace"].contains(&kind)
+}
+
+/// Whether it looks up such a kind.
 pub fn looks_up_what_is_remade(files: &Files) -> bool {
     let mut calls = files.texts().flat_map(|(_, text)| text.split("lookup ").skip(1));
     calls.any(|call| {
         let kind = call.split_whitespace().nth(1).and_then(|it| it.strip_prefix('"')?.strip_suffix('"'));
-        let stays = |kind: &&str| ["Secret", "ConfigMap", "PersistentVolumeClaim", "Namespace"].contains(kind);
-        kind.filter(|kind| !stays(kind)).is_some_and(|kind| mentions(files, &format!("kind: {kind}")))
+        kind.filter(|kind| is_remade(kind)).is_some_and(|kind| mentions(files, &format!("kind: {kind}")))
     })
 }

@@ -9,7 +9,7 @@ use super::outlook::{Outlook, due_hooks, helm_lines, warn_of_unknown};
 use super::record::Record;
 use super::release::{Release, with_rendering};
 use super::schema::{is_set, text_of};
-use super::secrets::Changes;
+use super::secrets::{Changes, REVIEW};
 use super::source::{self, Source};
 use super::view::View;
 use super::{stand_ins, values, write_only};
@@ -215,11 +215,21 @@ impl ChartPlan<'_> {
         if session.sends_dry_runs() {
             hooks.dry_run(session, &occasion).await;
         }
-        if matches!(self.release, Release::New(_)) && !self.earlier.is_null() {
+        // Under `create_before_destroy`, the apply knows of no predecessor and adopts its objects.
+        if matches!(self.release, Release::New(_)) && (!self.earlier.is_null() || is_set(self.config, "adopt")) {
             let mut changes = Changes::find(self.engine, session, desired, self.earlier, &occasion).await?;
             // Write-only values may be others at the apply, so each key that depends on them counts.
             for other in others.iter().take(1).filter(|_| write_only::is_used(desired)) {
                 changes.add(Changes::find(self.engine, session, other, self.earlier, &occasion).await?);
+            }
+            // The lines of `review` cannot depend on which rendering the apply gets.
+            let is_in_doubt = matches!(self.release, Release::New(rendered) if rendered.doubt.is_some());
+            if let Some(other) = others.last().filter(|_| is_in_doubt && !planned.get(REVIEW).is_null()) {
+                let in_other = Changes::find(self.engine, session, other, self.earlier, &occasion).await?;
+                if in_other != changes {
+                    changes.add(in_other);
+                    planned.set(REVIEW, Value::Unknown);
+                }
             }
             changes.show(self.call, planned);
         }

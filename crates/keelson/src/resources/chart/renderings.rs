@@ -70,15 +70,23 @@ impl Renderings<'_> {
     }
 
     fn lookups<'r>(&'r self, relay: &'r Relay) -> Lookups<'r> {
-        Lookups { engine: self.engine, relay, earlier: self.earlier, config: self.config }
+        let Renderings { engine, earlier, config, .. } = *self;
+        Lookups { engine, relay, earlier, config, hides_remade: self.looks_up_what_is_remade() }
+    }
+
+    /// Whether this is the plan of a replacement, whose apply renders after it has deleted what the chart looks up.
+    fn looks_up_what_is_remade(&self) -> bool {
+        self.may_wait()
+            && self.prior.is_null()
+            && is_set(self.earlier, "complete")
+            && pending::looks_up_what_is_remade(self.files)
     }
 
     /// `None` if the rendering depends on what the same apply will bring.
     async fn renderer<'r>(&'r self, relay: &'r Relay) -> Result<Option<Renderer<'r>>> {
-        let Renderings { engine, session, helm, files, crd_files, prior, earlier, config, revision, .. } = *self;
+        let Renderings { engine, session, helm, files, crd_files, prior, config, revision, .. } = *self;
         if self.may_wait()
             && (prior.is_null() && pending::awaits_anything(session, files)
-                || prior.is_null() && is_set(earlier, "complete") && pending::looks_up_what_is_remade(files)
                 || pending::awaits_kinds(session, files).await)
         {
             return Ok(None);
@@ -163,6 +171,19 @@ impl Renderings<'_> {
             }
             Err(_) => unbounded(cause),
         }
+    }
+
+    /// Under `create_before_destroy`, which no plan can see, `lookup` still finds what a replacement deletes. This adds
+    /// the rendering for that case.
+    async fn doubt_of_order(&self, renderer: &Renderer<'_>, renderings: &mut Vec<Rendering>) -> Result<Doubt> {
+        let lookups = self.lookups(renderer.relay);
+        Lookups { hides_remade: false, ..lookups }.mark_own_objects()?;
+        let other = renderer.render(self.files.clone(), &Values::with_write_only(self.config)?).await;
+        lookups.mark_own_objects()?;
+        let cause = "The chart draws values at random, or looks up objects that the replacement deletes.".to_owned();
+        let is_bounded = other.is_ok();
+        renderings.extend(other);
+        Ok(Doubt { cause, is_bounded })
     }
 
     fn kinds_on_offer(&self) -> Vec<ApiResource> {
@@ -264,7 +285,10 @@ impl Renderings<'_> {
             }
             renderings.extend(others.into_iter().flatten());
         }
-        let doubt = if is_in_doubt { self.doubt(renderer, is_own, &mut renderings).await? } else { None };
+        let mut doubt = if is_in_doubt { self.doubt(renderer, is_own, &mut renderings).await? } else { None };
+        if lookups.hides_remade && stored.is_none() && doubt.as_ref().is_none_or(|doubt| doubt.is_bounded) {
+            doubt = Some(self.doubt_of_order(renderer, &mut renderings).await?);
+        }
         if let Some(first) = renderings.first().filter(|_| self.may_wait()) {
             self.warn_of_unapplied_crds(&first.unapplied_crds).await;
         }

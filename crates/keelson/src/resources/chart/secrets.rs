@@ -15,9 +15,9 @@ use crate::manifest::{PrivateState, content, view};
 use crate::object::key::Key;
 use crate::object::secret::is_secret;
 use crate::object::{Address, members, names};
-use crate::resources::bundle::{Engine, compressed, ignored, listed};
+use crate::resources::bundle::{Engine, compressed, ignored, listed, marks};
 
-const REVIEW: &str = "review";
+pub const REVIEW: &str = "review";
 const CHANGES: &str = "(changes)";
 
 /// All that a rendering has, hooks included.
@@ -78,7 +78,7 @@ pub async fn add_missing(
 }
 
 /// The keys of existing Secrets that an apply changes, where `objects` cannot show that: in hooks, and in an install.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Changes(BTreeMap<Key, BTreeSet<String>>);
 
 impl Changes {
@@ -98,6 +98,10 @@ impl Changes {
         for (secret, is_hook) in written.filter(|(it, _)| is_secret(it) && !Address::of(it).name.is_empty()) {
             let key = Key::of(&Address::of(secret));
             let Some(found) = session.find(&address(&key)).await? else { continue };
+            // Until it is adopted, another resource may yet change a Secret that no release of this name has written.
+            if earlier.is_null() && !is_hook && !marks::are_on(&found.live, desired) {
+                continue;
+            }
             let mut target = content::of(secret);
             // A hook is made anew, but an object keeps the keys that others have added or rotated.
             if !is_hook {
@@ -126,7 +130,7 @@ impl Changes {
         let warning = Diagnostic::warning(format!("This plan changes keys of {}", first.describe()));
         call.report(warning.detail(format!(
             "{}\n\nIf one is a password that is in use, pass it as a value. A chart keeps a random one only if it looks \
-             it up.",
+             it up, or in a replacement with the same values and without create_before_destroy.",
             listed(self.0.iter().map(line))
         )));
         let lines = self
