@@ -8,15 +8,15 @@ use crate::Json;
 use crate::object::pairing::{key, pair, partners};
 use crate::object::{field_path, group_kind, items, members};
 
-/// Each of these needs one handler.
-pub const HANDLERS: &[&str] = &["livenessProbe", "readinessProbe", "startupProbe", "postStart", "preStop"];
+const HANDLERS: &[&str] = &["livenessProbe", "readinessProbe", "startupProbe", "postStart", "preStop"];
+const ACTIONS: &[&str] = &["exec", "httpGet", "tcpSocket", "grpc", "sleep"];
 
 /// In an object that stands under one of the first names, at most one of the second is set.
 const UNIONS: &[(&[&str], &[&str])] = &[
     (&["env"], &["value", "valueFrom"]),
     (&["valueFrom"], &["configMapKeyRef", "secretKeyRef", "fieldRef", "resourceFieldRef", "fileKeyRef"]),
     (&["envFrom"], &["configMapRef", "secretRef"]),
-    (HANDLERS, &["exec", "httpGet", "tcpSocket", "grpc", "sleep"]),
+    (HANDLERS, ACTIONS),
     (&["volumeMounts"], &["subPath", "subPathExpr"]),
     (&["items"], &["fieldRef", "resourceFieldRef"]),
     (&["sources"], &["secret", "configMap", "downwardAPI", "serviceAccountToken", "clusterTrustBundle"]),
@@ -63,6 +63,15 @@ const CONDITIONALS: &[Conditional] = &[
 
 /// The members of a Service's `spec` that decide which others it may have. See [`super::service_types`].
 pub const SERVICE_SELECTORS: [&str; 4] = ["type", "externalIPs", "externalTrafficPolicy", "sessionAffinity"];
+
+/// The members without which an object under this name is invalid, once it has had them. No table marks these required.
+pub fn needed_members(name: &str) -> &'static [&'static str] {
+    match name {
+        _ if HANDLERS.contains(&name) => ACTIONS,
+        _ if ACTIONS.contains(&name) => &["port"],
+        _ => &[],
+    }
+}
 
 /// The API takes an empty string for no value.
 pub(super) fn is_set(value: &Json) -> bool {
@@ -197,8 +206,13 @@ pub fn may_exclude(before: &Json, after: &Json, is_custom: bool) -> bool {
                 || search(name, &before[name], member, is_custom)
         };
         let mut changed = members(after).filter(|(name, member)| before[name] != **member && *name != "metadata");
+        // Other managers' members may go with a dropped object.
+        let drops_an_object =
+            after.is_object() && members(before).any(|(name, member)| member.is_object() && after[name].is_null());
         before != after
-            && (items(after).iter().zip(partners(within, after, before)).any(in_item) || changed.any(in_member))
+            && (drops_an_object
+                || items(after).iter().zip(partners(within, after, before)).any(in_item)
+                || changed.any(in_member))
     }
     let is_service_edit =
         !is_custom && SERVICE_SELECTORS.iter().any(|name| before["spec"][name] != after["spec"][name]);

@@ -1,5 +1,7 @@
 //! Takes the fields that a manifest has dropped out of the live object, and leaves what belongs to other managers.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 use tfplugin::{Path, Step};
 
@@ -8,7 +10,8 @@ use super::view::{View, origins};
 use super::writers::{Writers, is_placeholder};
 use super::{empty_values, other_managers};
 use crate::Json;
-use crate::catalog::{Position, Source, unions};
+use crate::catalog::unions::{self, Excluded};
+use crate::catalog::{Position, Source};
 use crate::object::field_path::{self, Paths};
 use crate::object::meaning::is_same_scalar;
 use crate::object::pairing::{key, merge_key, pair};
@@ -23,6 +26,8 @@ pub struct Removed {
     pub staying: Json,
     /// An apply would fail to remove some of them.
     pub lingers: bool,
+    /// Other managers' fields that have gone with a dropped one.
+    pub excluded: Vec<Excluded>,
     /// The fields that the edit gives an empty value, and that stay with the manager that has filled them.
     pub filled: Vec<Filled>,
 }
@@ -43,10 +48,21 @@ pub fn remove_from(
 ) -> Removed {
     let ([before, after], mut staying) = (edit, live.clone());
     let writers = Writers::of(live, view.manager, view.private_state);
-    let mut removal =
-        Removal { view, writers, schema, in_place, lingers: false, filled: Vec::new(), path: Path::default() };
-    removal.members(before, after, &mut staying, &Owners::of(live), Position::of(after).unwrap_or_default());
-    Removed { staying, lingers: removal.lingers, filled: removal.filled }
+    let owners = Owners::of(live);
+    let managers: BTreeSet<&str> = owners.writers().filter(|(_, via)| *via != "status").map(|(name, _)| name).collect();
+    let mut removal = Removal {
+        view,
+        writers,
+        schema,
+        in_place,
+        has_one_writer: managers.len() == 1,
+        lingers: false,
+        excluded: Vec::new(),
+        filled: Vec::new(),
+        path: Path::default(),
+    };
+    removal.members(before, after, &mut staying, &owners, Position::of(after).unwrap_or_default());
+    Removed { staying, lingers: removal.lingers, excluded: removal.excluded, filled: removal.filled }
 }
 
 struct Removal<'a> {
@@ -54,9 +70,12 @@ struct Removal<'a> {
     writers: Writers<'a>,
     schema: Option<Schema<'a>>,
     in_place: bool,
+    /// Apart from those of the status.
+    has_one_writer: bool,
     lingers: bool,
+    excluded: Vec<Excluded>,
     filled: Vec<Filled>,
-    /// The members that lead to the value at hand.
+    /// Of the value at hand, in the live object.
     path: Path,
 }
 
@@ -85,7 +104,6 @@ impl Removal<'_> {
         self.lingers |= is_emptied && !SHARED_MAPS.contains(&name);
         let is_shared = match old {
             Json::Object(_) if SHARED_MAPS.contains(&name) => true,
-            Json::Object(_) if new.is_null() && self.has_required_member(name, old, position.member(name)) => false,
             Json::Object(_) => self.has_other_manager(owners) && owners.is_by_parts() == Some(true),
             Json::Array(_) => owners.is_by_parts().unwrap_or(is_list_of_objects(old)),
             _ => false,
@@ -116,6 +134,14 @@ impl Removal<'_> {
             // That manager had only changed configured fields, and what is left are the server's defaults.
             remove(live, name);
             self.lingers = true;
+        } else if let Some(needed) = self.lost_requirement(name, old, current, position.member(name)) {
+            let defaulted = position.member(name).defaulted();
+            for (other, _) in members(current).filter(|(other, _)| !defaulted.contains(&other.as_str())) {
+                let path = field_path::member(&self.path, other);
+                self.excluded.push(Excluded { path, by: format!("the removal of {needed}") });
+            }
+            remove(live, name);
+            self.lingers = true;
         }
     }
 
@@ -124,26 +150,28 @@ impl Removal<'_> {
         if !owners.managers().any(|other| self.writers.may_keep(other)) {
             return;
         }
-        // After an import, `old` is that writer's value and was never configured.
-        let is_changed = self.view.private_state.imported || !other_managers::agrees(old, live, &Paths::default());
-        match self.writers.keeper(&self.path, old, owners).filter(|_| is_changed) {
+        // After an import, `old` is that writer's value. If nobody else has written the object, it filled no placeholder.
+        let is_imported = self.view.private_state.imported;
+        let configured = if is_imported && !self.has_one_writer { new } else { old };
+        let is_changed = is_imported || !other_managers::agrees(old, live, &Paths::default());
+        match self.writers.keeper(&self.path, configured, owners).filter(|_| is_changed) {
             Some((manager, _)) => {
-                self.filled.push(Filled { manager: manager.to_owned(), field: field_path::dotted_names(&self.path) });
+                self.filled.push(Filled { manager: manager.to_owned(), field: self.path.to_string() });
             }
             None => (*live, self.lingers) = (new.clone(), true),
         }
     }
 
-    /// Whether the object at hand would be invalid without the members that were `configured`, as a probe is without
-    /// its handler. Other managers' members then cannot outlive them.
-    fn has_required_member(&self, name: &str, configured: &Json, position: Position) -> bool {
-        let is_configured = |member: &str| !configured[member].is_null();
-        if !self.writers.is_custom() {
-            let mut required = position.block().iter().filter(|field| field.source == Source::Required);
-            return unions::HANDLERS.contains(&name) || required.any(|field| is_configured(&field.json));
-        }
-        let required = self.schema.map_or(&[][..], |schema| items(&schema.of_path(&self.path).as_json()["required"]));
-        required.iter().filter_map(Json::as_str).any(is_configured)
+    /// A member that was `configured`, and without which what is `left` of the object at hand is invalid, as a probe is
+    /// without its handler.
+    fn lost_requirement(&self, name: &str, configured: &Json, left: &Json, position: Position) -> Option<String> {
+        let required: Vec<&str> = if self.writers.is_custom() {
+            items(&self.schema?.of_path(&self.path).as_json()["required"]).iter().filter_map(Json::as_str).collect()
+        } else {
+            let in_table = position.block().iter().filter(|field| field.source == Source::Required);
+            in_table.map(|field| field.json.as_str()).chain(unions::needed_members(name).iter().copied()).collect()
+        };
+        required.into_iter().find(|member| !configured[member].is_null() && left[member].is_null()).map(str::to_owned)
     }
 
     /// Finds the objects in a list of mixed types, whose items have only their places to go by.
@@ -165,18 +193,20 @@ impl Removal<'_> {
         let (before, after) = edit;
         let successors = pair(list, before, after);
         let is_shared = owners.is_by_parts() == Some(true);
-        let mut origins = origins(&self.writers, (list, owners), is_shared, live, before).into_iter();
+        let mut origins = origins(&self.writers, (list, owners), is_shared, live, before).into_iter().enumerate();
         live.retain_mut(|item| {
-            let Some(origin) = origins.next().flatten() else { return true };
+            let Some((index, Some(origin))) = origins.next() else { return true };
             let (owners, old) = (owners.item(item), &before[origin]);
-            let mut successor = successors[origin].map(|index| &after[index]);
+            let mut successor = successors[origin].map(|successor| &after[successor]);
             // Someone has edited the item's key. The plan has shown the edit from that key, and not from the old one.
             let is_edited = |member: &&str| !old[member].is_null() && !is_same_scalar(&old[member], &item[member]);
             if key(list, item) != key(list, old) && merge_key(list).iter().any(is_edited) && successor != Some(old) {
                 successor = after.iter().find(|new| key(list, new) == key(list, item));
             }
             let Some(successor) = successor else { return !self.may_remove(old, item, &owners) };
+            self.path.0.push(Step::Index(index));
             self.members(old, successor, item, &owners, position);
+            self.path.0.pop();
             true
         });
     }

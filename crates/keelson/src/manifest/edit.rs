@@ -43,7 +43,7 @@ pub struct Conflict {
 impl Difference {
     /// `before` and `after` are content. Whatever `before` has, the configuration is taken to have held.
     pub fn new(view: View<'_>, before: &Json, after: &Json, live: &Json, schema: Option<Schema<'_>>) -> Difference {
-        let Removed { mut staying, mut lingers, filled } =
+        let Removed { mut staying, mut lingers, excluded: orphaned, filled } =
             dropped::remove_from(view, [before, after], live, schema, true);
         // The rules that a controller has collected must not outlive the aggregation.
         let ends_aggregation = aggregation::is_aggregating(live) && !aggregation::is_aggregating(&staying);
@@ -98,7 +98,7 @@ impl Difference {
             || !other_managers.is_empty()
             || !stale.is_empty()
             || !excluded.is_empty();
-        excluded.extend(overwritten);
+        excluded.extend(orphaned.into_iter().chain(overwritten));
         if ends_aggregation && items(&after["rules"]).is_empty() && !items(&live["rules"]).is_empty() {
             excluded.push(Excluded { path: Path::attribute("rules"), by: "the end of the aggregation".to_owned() });
         }
@@ -206,9 +206,7 @@ pub fn immutable_changes(before: &Json, after: &Json, object: &Json, private_sta
     }
     let view = View { manager: &Manager::default(), computed: &[], private_state };
     let staying = dropped::remove_from(view, [&spoken_of(before), &after], &object, None, false).staying;
-    let now =
-        Projection { view, by_meaning: false, lists_are_shared: true, additions: Additions::None }.of(&after, &staying);
-    let mut target = lay_over(&now, &after, &staying);
+    let mut target = with_content(&after, &staying, private_state);
     if private_state.ownership_record.grown
         || lifecycle::exceeds(lifecycle::requested_size(&target), &private_state.ownership_record.capacity)
     {
@@ -216,6 +214,13 @@ pub fn immutable_changes(before: &Json, after: &Json, object: &Json, private_sta
     }
     [&mut object, &mut target].into_iter().for_each(remove_empty_resources);
     table.immutable_changes(&object, &target).iter().map(|path| field_path::parse(path).unwrap_or_default()).collect()
+}
+
+/// `object` with the values of this content, and with all that it has beyond them.
+pub fn with_content(content: &Json, object: &Json, private_state: &PrivateState) -> Json {
+    let view = View { manager: &Manager::default(), computed: &[], private_state };
+    let projection = Projection { view, by_meaning: false, lists_are_shared: true, additions: Additions::None };
+    lay_over(&projection.of(content, object), content, object)
 }
 
 /// The server gives every container `resources`, so to spell out an empty one is no change.

@@ -70,12 +70,25 @@ impl<'a> Schema<'a> {
         self.at(&self.node["items"])
     }
 
-    /// The schema at a path, with or without its steps into lists. For a list, that of its items.
     pub fn of_path(self, path: &Path) -> Schema<'a> {
-        path.0.iter().filter_map(field_path::name).fold(self, |outer, name| {
-            let member = outer.member(name);
-            if member.node["type"] == "array" { member.item() } else { member }
-        })
+        path.0.iter().fold(self, |outer, step| field_path::name(step).map_or(outer.item(), |name| outer.member(name)))
+    }
+
+    /// Whether the server gives this value to a field that is left out.
+    pub fn is_default(self, value: &Json) -> bool {
+        !self.node["default"].is_null() && self.with_defaults(&self.node["default"]) == *value
+    }
+
+    fn with_defaults(self, json: &Json) -> Json {
+        match json {
+            Json::Array(items) => items.iter().map(|item| self.item().with_defaults(item)).collect(),
+            Json::Object(_) => {
+                let defaults = self.defaulted().into_iter().map(|name| (name, &self.member(name).node["default"]));
+                let all = defaults.chain(members(json).map(|(name, member)| (name.as_str(), member)));
+                all.map(|(name, member)| (name, self.member(name).with_defaults(member))).collect()
+            }
+            scalar => scalar.clone(),
+        }
     }
 
     /// Whether the server stores this member whatever it is.

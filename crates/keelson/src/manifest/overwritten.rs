@@ -31,7 +31,7 @@ pub fn find(view: View<'_>, before: &Json, live: &Json, target: &Json, schema: O
     let chosen = defaults::without_defaults(live.clone(), live);
     found.retain(|it| {
         let value = field_path::get(&chosen, &it.path.0);
-        !value.is_null() && schema.is_none_or(|schema| schema.of_path(&it.path).as_json()["default"] != *value)
+        !value.is_null() && !schema.is_some_and(|schema| schema.of_path(&it.path).is_default(value))
     });
     found
 }

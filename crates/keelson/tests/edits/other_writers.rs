@@ -40,6 +40,14 @@ fn taken_over(mut object: Value, configured: &Value, creator: &str) -> Stack {
     stack
 }
 
+fn buoys_with(name: &str, schema: Value) -> Buoys {
+    let mut buoys = Buoys::new();
+    for version in buoys.definition["spec"]["versions"].as_array_mut().unwrap() {
+        version["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"][name] = schema.clone();
+    }
+    buoys
+}
+
 fn patch_both(stack: &Stack, manager: &str, kind: &str, patch: Value) {
     for name in NAMES {
         patch_as(stack, manager, &format!("{kind}/{name}"), patch.clone());
@@ -85,11 +93,19 @@ fn a_dropped_object_keeps_only_additions_that_can_stand_alone() {
     };
     let stack = applied(&deployment(parts(80, 1)));
     let mut edited = deployment(parts(81, 2));
-    container_mut(&mut edited)["livenessProbe"]["initialDelaySeconds"] = 5.into();
     container_mut(&mut edited)["securityContext"]["runAsGroup"] = 3.into();
     patch_both(&stack, "k9s", "deployment", edited);
 
-    stack.set("object", deployment(json!({}))).apply();
+    for name in NAMES {
+        let containers = json!([{"name": "app", "livenessProbe": {"initialDelaySeconds": 5}}]);
+        let (metadata, spec) = (json!({"name": name}), json!({"template": {"spec": {"containers": containers}}}));
+        let tuned = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec});
+        let file = stack.file("tuned.json", tuned.to_string()).directory().join("tuned.json");
+        stack.kubectl(&["apply", "--server-side", "--field-manager=tuner", "-f", &file.to_string_lossy()]);
+    }
+
+    assert_names_twice(stack.set("object", deployment(json!({}))), "containers[0].livenessProbe.initialDelaySeconds");
+    stack.apply();
 
     let left =
         |live: &Value| json!(["livenessProbe", "readinessProbe", "securityContext"].map(|it| &container(live)[it]));
@@ -98,10 +114,8 @@ fn a_dropped_object_keeps_only_additions_that_can_stand_alone() {
 
 #[test]
 fn a_custom_kinds_dropped_object_goes_whole_if_it_needs_what_was_configured() {
-    let mut buoys = Buoys::new();
     let members = json!({"name": {"type": "string"}, "note": {"type": "string"}});
-    buoys.definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["chain"] =
-        json!({"type": "object", "required": ["name"], "properties": members});
+    let buoys = buoys_with("chain", json!({"type": "object", "required": ["name"], "properties": members}));
     let stack = Stack::new(BOTH);
     buoys.install(&stack);
     let (mut buoy, kind) = (buoys.buoy(json!({"depth": 1, "chain": {"name": "a"}})), format!("buoys.{}", buoys.group));
@@ -109,7 +123,8 @@ fn a_custom_kinds_dropped_object_goes_whole_if_it_needs_what_was_configured() {
     patch_both(&stack, "operator", &kind, json!({"spec": {"chain": {"note": "b"}}}));
 
     take(&mut buoy["spec"], "chain");
-    stack.set("object", buoy).apply();
+    assert_names_twice(stack.set("object", buoy), "spec.chain.note");
+    stack.apply();
 
     assert_both(&stack, &kind, |live| live["spec"].clone(), json!({"depth": 1, "flashes": 3}));
 }
@@ -176,10 +191,15 @@ fn a_rule_keeps_unconfigured_names_until_it_is_for_other_resources() {
 #[test]
 fn an_imported_value_is_emptied_as_planned_or_the_plan_says_that_it_stays() {
     let object = |kind: &str, value: &str| json!({"apiVersion": "v1", "kind": kind, "data": {"proxy": value}});
-    for (kind, expected) in [("ConfigMap", ""), ("Secret", "b2xk")] {
-        let stack = taken_over(object(kind, "b2xk"), &object(kind, ""), "argocd-controller");
+    for (kind, creator, expected) in [
+        ("ConfigMap", "argocd-controller", ""),
+        ("ConfigMap", "kubectl-create", "b2xk"),
+        ("Secret", "argocd-controller", "b2xk"),
+    ] {
+        let stack = taken_over(object(kind, "bmV3"), &object(kind, ""), creator);
+        patch_both(&stack, "argocd-controller", &kind.to_lowercase(), object(kind, "b2xk"));
         let text = stack.plan().text;
-        assert_eq!(text.contains("data.proxy is left to \"argocd-controller\""), kind == "Secret", "{text}");
+        assert_eq!(text.contains("data.proxy is left to \"argocd-controller\""), !expected.is_empty(), "{text}");
         stack.apply();
         assert_eq!(stack.live(&format!("{}/manifest", kind.to_lowercase()))["data"]["proxy"], expected);
         stack.assert_plan_is_empty();
@@ -198,4 +218,21 @@ fn an_empty_node_name_leaves_a_pod_on_its_node() {
     stack.set("object", pod).apply().assert_says("0 destroyed");
 
     assert_both(&stack, "pod", |live| live["spec"]["nodeName"].clone(), node("manifest"));
+}
+
+#[test]
+fn a_list_that_the_crd_fills_in_again_is_not_said_to_go() {
+    let text = json!({"type": "string"});
+    let light = json!({"type": "object", "properties": {"kind": {"type": "string", "default": "fixed"}}});
+    let route = json!({"type": "object", "properties": {"to": text, "lights": {"type": "array", "items": light, "default": [{}]}}});
+    let buoys = buoys_with("routes", json!({"type": "array", "items": route}));
+    buoys.install(&Stack::new(""));
+    let buoy = |to: &str| buoys.buoy(json!({"routes": [{"to": to}]}));
+    let stack = taken_over(buoy("north"), &buoy("north"), "kubectl-create");
+    stack.apply();
+
+    stack.set("object", buoy("south")).apply().assert_does_not_say("cannot stand beside");
+
+    let expected = json!([{"to": "south", "lights": [{"kind": "fixed"}]}]);
+    assert_both(&stack, &format!("buoys.{}", buoys.group), |live| live["spec"]["routes"].clone(), expected);
 }

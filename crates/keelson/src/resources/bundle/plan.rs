@@ -12,7 +12,7 @@ use crate::Json;
 use crate::catalog::{Position, lifecycle, recreate};
 use crate::decision::{self, Action, Desired, Live, Policy, Refusal, Stored};
 use crate::live::{Change, Decided, Planner, Session, listed_paths};
-use crate::manifest::{content, edit, write_only};
+use crate::manifest::{content, edit};
 use crate::object::key::Key;
 use crate::object::{field_path, members, uid};
 
@@ -122,7 +122,7 @@ pub fn desired(entry: &InventoryEntry, document: &Document, live: Option<&Json>)
     if let Some(live) = live.filter(|_| !desired.immutable.is_empty() || !set_late(entry, document).is_empty()) {
         let mut object = live.clone();
         if entry.private_state.ownership_record.other_uid.is_none() && !has_immutable_drift {
-            write_only::merge(&mut object, &configured);
+            object = edit::with_content(&configured, live, &entry.private_state);
         }
         desired.immutable = edit::immutable_changes(before, after, &object, &entry.private_state);
     }

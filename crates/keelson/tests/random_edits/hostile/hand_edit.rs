@@ -62,9 +62,9 @@ fn difference(configured: &Leaves, before: &Leaves, now: &Leaves) -> Option<Stri
     configured.keys().filter(is_a_value).find(|path| now.get(*path) != before.get(*path)).cloned()
 }
 
-/// An item with another key is a new item of the other manager's. In a manifest it may stay beside the configured one.
-fn may_stay(scene: &Scene<'_>, pointer: &str) -> bool {
-    scene.subject.family != Family::Typed && KEYS.iter().any(|key| pointer.ends_with(key))
+/// A widget's flags are a set, whose items are their own keys.
+fn is_a_key(pointer: &str) -> bool {
+    KEYS.iter().any(|key| pointer.ends_with(key)) || pointer == "/spec/flags"
 }
 
 /// The configuration changes or drops the very field that someone has changed. The result is that of any other edit.
@@ -72,21 +72,21 @@ pub fn then_edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome 
     let Some(fresh) = scene.bench.fresh(scene.case.table, scene.case.family, second) else { return Ok(None) };
     let [ours, next] = [first, second].map(|sketch| scene.subject.manifest(&sketch.without_blanks()));
     let mut candidates = candidates(scene, first, second);
-    // To drop what someone has removed is no edit.
+    // To drop what someone has removed is no edit, and another key makes another item.
     candidates.retain(|(pointer, value)| {
         let wanted = next.pointer(pointer);
-        ours.pointer(pointer) != wanted && (value.is_some() || wanted.is_some())
+        ours.pointer(pointer) != wanted && (value.is_some() || wanted.is_some()) && !is_a_key(pointer)
     });
     if candidates.is_empty() {
         return Ok(None);
     }
     let Some(state) = scene.begin(first) else { return Ok(None) };
     let before = scene.live();
-    let Some(Made { written, pointer, story, .. }) = make(scene, candidates) else { return Ok(None) };
+    let Some(Made { written, story, .. }) = make(scene, candidates) else { return Ok(None) };
     let path = difference(&scene.configured(first), &scene.leaves(&before), &scene.leaves(&written));
     // A default that the hand edit has outdated, as a new image does a pull policy, then looks like someone's choice.
     let outdates_a_default = !dependent_defaults::stale(&ours, &before, &written, |_| false).is_empty();
-    if path.is_none_or(|path| is_left_to_the_writer(scene, &path)) || outdates_a_default || may_stay(scene, &pointer) {
+    if path.is_none_or(|path| is_left_to_the_writer(scene, &path)) || outdates_a_default {
         return Ok(None);
     }
     match scene.case.step(scene.bench, &scene.subject, &state, second, &fresh) {
@@ -139,6 +139,8 @@ pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
     };
     let after = scene.live();
     let now = scene.leaves(&after);
+    // An item with another key is a new item of the other manager's. In a manifest it may stay beside the restored one.
+    let is_rekeyed = scene.subject.family != Family::Typed && is_a_key(&pointer);
     let is_back = |path: &String| {
         let is_a_list_of_items = before.keys().any(|item| item.starts_with(&format!("{path}[")));
         let is_it = |(other, text): (&String, &String)| general(other) == general(path) && *text == before[path];
@@ -146,7 +148,7 @@ pub fn edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
     };
     let has_all = || configured.keys().filter(|path| before.contains_key(*path)).all(is_back);
     if let Some(path) = differs(&after)
-        && !(may_stay(scene, &pointer) && has_all() || manual::is_dropped_with_type(&path, &now))
+        && !(is_rekeyed && has_all() || manual::is_dropped_with_type(&path, &now))
     {
         return Err(changed("the apply does not restore", &path, &before, &now, &story));
     }
