@@ -74,7 +74,11 @@ const INGRESS_CLASS: Kind = Kind {
             string("api_group"),
             string("kind").required(),
             string("name").required(),
-            one_of("scope", &["Cluster", "Namespace"]).computed().usually("Cluster"),
+            one_of("scope", &["Cluster", "Namespace"]).computed().usually("Cluster").recomputed_if(|edit| {
+                // The scope `Namespace` needs one.
+                edit.changes("spec.parameters.namespace")
+                    && lookup(edit.planned, "spec.parameters.namespace").as_text().is_none()
+            }),
             string("namespace"),
         ];
         let spec = vec![string("controller").immutable(), block("parameters", parameters).at_most(0)];

@@ -155,9 +155,12 @@ impl Walk<'_> {
         let keeps_additions = |other: &str| writers.keeps_all(other) || writers.is_custom() && writers.may_keep(other);
         let is_a_default =
             || matches!(at.quantities, Quantities::Catalog(position) if position.defaulted().contains(&name));
+        let is_kept = || matches!(at.quantities, Quantities::Catalog(position) if position.keeps(name));
         let is_wanted = match self.options.additions {
             Additions::None => return false,
             _ if owners.is_by_parts() != Some(false) => return false,
+            // It stays when it leaves the configuration, so it is nobody's edit.
+            Additions::Edited | Additions::All if is_kept() => return false,
             // The server credits its own defaults to whoever made the object.
             Additions::Edited => owners.by_hand() || !owners.managers().any(|it| writers.is_us(it)) && !is_a_default(),
             Additions::Inherited => !owners.is_applied_by(&self.options.view.manager.name) && !is_a_default(),

@@ -229,3 +229,28 @@ fn rules_beside_an_aggregation_are_pointed_out() {
     "#;
     Stack::new(hcl).run(&["plan"]).succeeded().assert_says("A controller overwrites these rules");
 }
+
+#[test]
+fn after_the_switch_an_ingress_class_drops_its_scope_with_its_namespace() {
+    let hcl = r#"
+        variable "scoped" { default = true }
+        resource "kubernetes_ingress_class_v1" "it" {
+          metadata { name = var.namespace }
+          spec {
+            controller = "example.com/it"
+            parameters {
+              kind      = "Settings"
+              name      = "it"
+              scope     = var.scoped ? "Namespace" : null
+              namespace = var.scoped ? "it" : null
+            }
+          }
+        }
+    "#;
+    let stack = Stack::new(hcl);
+    stack.provider(Provider::Hashicorp).apply();
+    stack.provider(Provider::Keelson).set("scoped", false).apply();
+    let parameters = stack.live(&format!("ingressclass/{}", stack.namespace()))["spec"]["parameters"].take();
+    assert_eq!(parameters, json!({"kind": "Settings", "name": "it", "scope": "Cluster"}));
+    stack.assert_plan_is_empty();
+}

@@ -236,3 +236,25 @@ fn a_list_that_the_crd_fills_in_again_is_not_said_to_go() {
     let expected = json!([{"to": "south", "lights": [{"kind": "fixed"}]}]);
     assert_both(&stack, &format!("buoys.{}", buoys.group), |live| live["spec"]["routes"].clone(), expected);
 }
+
+#[test]
+fn a_claim_template_of_an_adopted_set_keeps_a_dropped_source() {
+    let source = json!({"apiGroup": "snapshot.storage.k8s.io", "kind": "VolumeSnapshot", "name": "seed"});
+    let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    let mut without = deployment(json!({}));
+    without["kind"] = "StatefulSet".into();
+    without["spec"]["volumeClaimTemplates"] = json!([{"metadata": {"name": "data"}, "spec": claim}]);
+    let mut with = without.clone();
+    with["spec"]["volumeClaimTemplates"][0]["spec"]["dataSource"] = source.clone();
+    let stack = taken_over(with.clone(), &with, "kubectl-create");
+    stack.apply();
+    let uids = || NAMES.map(|name| stack.uid(&format!("statefulset/{name}")));
+    let first_uids = uids();
+
+    for object in [without, with] {
+        stack.set("object", object).apply();
+        let live_source = |live: &Value| live["spec"]["volumeClaimTemplates"][0]["spec"]["dataSource"].clone();
+        assert_both(&stack, "statefulset", live_source, source.clone());
+    }
+    assert_eq!(uids(), first_uids);
+}
