@@ -30,6 +30,7 @@ const UNIONS: &[(&[&str], &[&str])] = &[
     (&["from", "to"], &["ipBlock", "namespaceSelector"]),
     (&["metrics"], &["resource", "containerResource", "pods", "object", "external"]),
     (&["target"], &["averageUtilization", "averageValue"]),
+    (&["target"], &["value", "averageValue"]),
 ];
 
 /// A member that is allowed only while its sibling `selector` has one of the `values`.
@@ -245,6 +246,11 @@ mod tests {
             (env(json!({"name": "A", "value": "1"})), env(json!({"name": "A", "valueFrom": {}})), ""),
             (env(json!({"name": "A", "value": ""})), env(json!({"name": "A", "value": "", "valueFrom": {}})), ""),
             (json!({"data": {"value": "1"}}), json!({"data": {"value": "1", "valueFrom": "2"}}), ""),
+            (
+                json!({"target": {"value": "1"}}),
+                json!({"target": {"value": "1", "averageValue": "2"}}),
+                "target.averageValue for value",
+            ),
             (json!({"strategy": {"type": "Recreate"}}), strategy("Recreate"), "strategy.rollingUpdate for type"),
             (json!({"strategy": {"type": "RollingUpdate"}}), strategy("RollingUpdate"), ""),
         ] {

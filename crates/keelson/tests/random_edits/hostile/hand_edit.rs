@@ -85,7 +85,8 @@ pub fn then_edit(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome 
     let Some(Made { written, story, .. }) = make(scene, candidates) else { return Ok(None) };
     let path = difference(&scene.configured(first), &scene.leaves(&before), &scene.leaves(&written));
     // A default that the hand edit has outdated, as a new image does a pull policy, then looks like someone's choice.
-    let outdates_a_default = !dependent_defaults::stale(&ours, &before, &written, |_| false).is_empty();
+    let outdates_a_default = !dependent_defaults::stale(&ours, &before, &written, |_| false).is_empty()
+        || scene.subject.table.kind.kind == "LimitRange";
     if path.is_none_or(|path| is_left_to_the_writer(scene, &path)) || outdates_a_default {
         return Ok(None);
     }
