@@ -144,31 +144,37 @@ spec:
   clusterIP: {{ .spec.clusterIP }}
   {{- end }}
   ports: [{port: 80}]"#;
-    for lifecycle in ["", "adopt = true\nlifecycle { create_before_destroy = true }"] {
+    let create_first = "adopt = true\nlifecycle { create_before_destroy = true }";
+    let without_lookup = template.split("---").next().unwrap();
+    for (template, lifecycle) in [(template, ""), (template, create_first), (without_lookup, create_first)] {
         let stack = Stack::new(hcl(&format!("values = [file(\"values.yaml\")]\n{lifecycle}")));
         small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", template);
         stack.file("values.yaml", "{host: one}").apply();
         let password = || stack.live("secret/login")["data"]["password"].take();
-        let (first, replace) = (password(), || stack.plan_with(&["-replace", CHART]));
+        let replace = || stack.plan_with(&["-replace", CHART]);
 
-        let plan = replace();
+        let (first, plan) = (password(), replace());
         assert!(!plan.text.contains("(changes)"), "{}", plan.text);
         if lifecycle.is_empty() {
             stack.apply_plan(&plan);
-        } else {
+            assert_eq!(password(), first);
+        } else if template == without_lookup {
             stack.apply_plan_is_stopped(&plan).assert_says("without create_before_destroy");
-        }
-        assert_eq!(password(), first);
-        if !lifecycle.is_empty() {
+            assert_eq!(password(), first);
             stack.run(&["state", "rm", CHART]).succeeded();
             stack.import(CHART, &format!("{}/port", stack.namespace()));
+        } else {
+            assert_eq!(plan.change(CHART)["after_unknown"]["objects"], true);
+            stack.apply_plan(&plan);
         }
 
         stack.file("values.yaml", "{host: two}");
-        let plan = replace();
+        let (second, plan) = (password(), replace());
         assert!(plan.text.contains(r#""data.password" = "(changes)""#), "{}", plan.text);
         stack.apply_plan(&plan);
-        assert_ne!(password(), first);
+        assert_ne!(password(), second);
+        let revision = stack.attributes(CHART)["revision"].take();
+        assert!(stack.try_live(&format!("secret/sh.helm.release.v1.port.v{revision}")).is_some(), "{template}");
         stack.assert_plan_is_empty();
     }
 }

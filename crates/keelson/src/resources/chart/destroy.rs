@@ -81,6 +81,11 @@ async fn hooks_on_record(engine: &Engine, history: Option<&History<'_>>, chart: 
 
 /// With the release gone, they would only keep Helm from using its name again.
 async fn delete_records(mut history: History<'_>, chart: &Value, owner: Owner, deadline: Deadline) -> Result<()> {
+    // Under `create_before_destroy`, the successor has adopted the release and gone on with its history.
+    let has_gone_on = chart.get("revision").as_int().is_some_and(|own| own < history.last_revision());
+    if owner == Owner::SomeoneElse && has_gone_on && history.ends_with_ours() {
+        return Ok(());
+    }
     let Some(last) = history.release(history.entries.last()).await? else { return Ok(()) };
     if !Record::of(chart).is_of_release(&last).unwrap_or(owner == Owner::ThisResource) {
         return Err(Diagnostic::error("").detail("Nothing shows that it is of this resource's release."));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tfplugin::{Call, Diagnostic, Instance, Plan, PlanRequest, Result, Value};
 
-use super::history::revisions;
+use super::history::{History, revisions};
 use super::outlook::{Outlook, due_hooks, helm_lines, warn_of_unknown};
 use super::record::Record;
 use super::release::{Release, with_rendering};
@@ -215,8 +215,7 @@ impl ChartPlan<'_> {
         if session.sends_dry_runs() {
             hooks.dry_run(session, &occasion).await;
         }
-        // Under `create_before_destroy`, the apply knows of no predecessor and adopts its objects.
-        if matches!(self.release, Release::New(_)) && (!self.earlier.is_null() || is_set(self.config, "adopt")) {
+        if matches!(self.release, Release::New(_)) && self.follows_a_release(session).await? {
             let mut changes = Changes::find(self.engine, session, desired, self.earlier, &occasion).await?;
             // Write-only values may be others at the apply, so each key that depends on them counts.
             for other in others.iter().take(1).filter(|_| write_only::is_used(desired)) {
@@ -234,6 +233,14 @@ impl ChartPlan<'_> {
             changes.show(self.call, planned);
         }
         Ok(())
+    }
+
+    /// Under `create_before_destroy`, the apply is not given the predecessor's state, and adopts its release.
+    async fn follows_a_release(&self, session: &Session<'_>) -> Result<bool> {
+        if !self.earlier.is_null() || !is_set(self.config, "adopt") {
+            return Ok(!self.earlier.is_null());
+        }
+        Ok(History::read(session, self.config, false).await?.is_some_and(|history| history.ends_with_ours()))
     }
 
     /// What the apply adds to Helm's history.

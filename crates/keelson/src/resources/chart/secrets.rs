@@ -15,7 +15,7 @@ use crate::manifest::{PrivateState, content, view};
 use crate::object::key::Key;
 use crate::object::secret::is_secret;
 use crate::object::{Address, members, names};
-use crate::resources::bundle::{Engine, compressed, ignored, listed, marks};
+use crate::resources::bundle::{Engine, compressed, ignored, listed};
 
 pub const REVIEW: &str = "review";
 const CHANGES: &str = "(changes)";
@@ -98,10 +98,6 @@ impl Changes {
         for (secret, is_hook) in written.filter(|(it, _)| is_secret(it) && !Address::of(it).name.is_empty()) {
             let key = Key::of(&Address::of(secret));
             let Some(found) = session.find(&address(&key)).await? else { continue };
-            // Until it is adopted, another resource may yet change a Secret that no release of this name has written.
-            if earlier.is_null() && !is_hook && !marks::are_on(&found.live, desired) {
-                continue;
-            }
             let mut target = content::of(secret);
             // A hook is made anew, but an object keeps the keys that others have added or rotated.
             if !is_hook {

@@ -17,6 +17,7 @@ use tfplugin::{Diagnostic, Result, Value};
 use super::schema::text_of;
 use crate::live::{Creation, Edit, Evidence, Found, Session, Verb, failed};
 use crate::object::uid;
+use crate::ownership::Owners;
 use crate::ownership_record::OwnershipRecord;
 use crate::timeouts::Deadline;
 use crate::{Json, catalog};
@@ -89,6 +90,11 @@ impl<'a> History<'a> {
     /// 0 if there is no record.
     pub fn last_revision(&self) -> i64 {
         self.entries.last().map_or(0, |entry| entry.revision)
+    }
+
+    /// Whether Keelson has written the last record, and not Helm.
+    pub fn ends_with_ours(&self) -> bool {
+        self.entries.last().is_some_and(|entry| Owners::of(&entry.found.live).managers().any(|it| it == MANAGER))
     }
 
     pub fn last_deployed(&self) -> Option<&Entry> {
