@@ -79,6 +79,11 @@ impl Position {
             .collect()
     }
 
+    /// Whether a member has the default that the table states.
+    pub fn is_default(self, name: &str, value: &Json) -> bool {
+        self.find(name).and_then(|(field, _)| field.default.to_json()).is_some_and(|default| default == *value)
+    }
+
     fn find(self, name: &str) -> Option<(&'static Field, Position)> {
         self.fields().into_iter().find(|(field, _)| field.json == name)
     }

@@ -56,6 +56,8 @@ const CONDITIONALS: &[Conditional] = &[
     only_if(&["spec"], "loadBalancerSourceRanges", "type", &["LoadBalancer"]),
     only_if(&["seccompProfile", "appArmorProfile"], "localhostProfile", "type", &["Localhost"]),
     only_if(&["limitResponse"], "queuing", "type", &["Queue"]),
+    only_if(&["limits"], "default", "type", &["Container", "PersistentVolumeClaim"]),
+    only_if(&["limits"], "defaultRequest", "type", &["Container", "PersistentVolumeClaim"]),
     only_if(&["tolerations"], "value", "operator", &["Equal"]),
     only_if(&["tolerations"], "tolerationSeconds", "effect", &["NoExecute"]),
     only_if(&["matchExpressions"], "values", "operator", &["In", "NotIn", "Gt", "Lt"]),
@@ -70,6 +72,7 @@ pub fn needed_members(name: &str) -> &'static [&'static str] {
     match name {
         _ if HANDLERS.contains(&name) => ACTIONS,
         _ if ACTIONS.contains(&name) => &["port"],
+        "seccompProfile" | "appArmorProfile" => &["type"],
         _ => &[],
     }
 }
@@ -250,6 +253,11 @@ mod tests {
                 json!({"target": {"value": "1"}}),
                 json!({"target": {"value": "1", "averageValue": "2"}}),
                 "target.averageValue for value",
+            ),
+            (
+                json!({"limits": [{"type": "Pod"}]}),
+                json!({"limits": [{"type": "Pod", "default": {}}]}),
+                "limits[0].default for type",
             ),
             (json!({"strategy": {"type": "Recreate"}}), strategy("Recreate"), "strategy.rollingUpdate for type"),
             (json!({"strategy": {"type": "RollingUpdate"}}), strategy("RollingUpdate"), ""),

@@ -49,13 +49,14 @@ pub fn remove_from(
     let ([before, after], mut staying) = (edit, live.clone());
     let writers = Writers::of(live, view.manager, view.private_state);
     let owners = Owners::of(live);
-    let managers: BTreeSet<&str> = owners.writers().filter(|(_, via)| *via != "status").map(|(name, _)| name).collect();
+    let content = members(live).filter(|(name, _)| !["metadata", "status"].contains(&name.as_str()));
+    let authors = content.flat_map(|(name, _)| Vec::from_iter(owners.listed(name).managers())).collect();
     let mut removal = Removal {
         view,
         writers,
         schema,
         in_place,
-        has_one_writer: managers.len() == 1,
+        authors,
         lingers: false,
         excluded: Vec::new(),
         filled: Vec::new(),
@@ -70,8 +71,8 @@ struct Removal<'a> {
     writers: Writers<'a>,
     schema: Option<Schema<'a>>,
     in_place: bool,
-    /// Apart from those of the status.
-    has_one_writer: bool,
+    /// The managers that have written more than metadata and status.
+    authors: BTreeSet<&'a str>,
     lingers: bool,
     excluded: Vec<Excluded>,
     filled: Vec<Filled>,
@@ -135,10 +136,13 @@ impl Removal<'_> {
             remove(live, name);
             self.lingers = true;
         } else if let Some(needed) = self.lost_requirement(name, old, current, position.member(name)) {
-            let defaulted = position.member(name).defaulted();
-            for (other, _) in members(current).filter(|(other, _)| !defaulted.contains(&other.as_str())) {
+            for (other, value) in members(current) {
                 let path = field_path::member(&self.path, other);
-                self.excluded.push(Excluded { path, by: format!("the removal of {needed}") });
+                let is_default = position.member(name).is_default(other, value)
+                    || self.schema.is_some_and(|schema| schema.of_path(&path).is_default(value));
+                if !is_default {
+                    self.excluded.push(Excluded { path, by: format!("the removal of {needed}") });
+                }
             }
             remove(live, name);
             self.lingers = true;
@@ -150,9 +154,10 @@ impl Removal<'_> {
         if !owners.managers().any(|other| self.writers.may_keep(other)) {
             return;
         }
-        // After an import, `old` is that writer's value. If nobody else has written the object, it filled no placeholder.
+        // After an import, `old` is that writer's value. If the whole object is its work, it filled no placeholder.
         let is_imported = self.view.private_state.imported;
-        let configured = if is_imported && !self.has_one_writer { new } else { old };
+        let is_author_of_all = self.authors.iter().all(|author| owners.managers().any(|other| other == *author));
+        let configured = if is_imported && !is_author_of_all { new } else { old };
         let is_changed = is_imported || !other_managers::agrees(old, live, &Paths::default());
         match self.writers.keeper(&self.path, configured, owners).filter(|_| is_changed) {
             Some((manager, _)) => {

@@ -88,12 +88,14 @@ fn a_dropped_object_keeps_only_additions_that_can_stand_alone() {
         json!({
             "livenessProbe": {"httpGet": {"port": port}},
             "readinessProbe": {"httpGet": {"port": port}},
-            "securityContext": {"runAsUser": user},
+            "securityContext": {"runAsUser": user, "seccompProfile": {"type": "RuntimeDefault"}},
         })
     };
     let stack = applied(&deployment(parts(80, 1)));
     let mut edited = deployment(parts(81, 2));
     container_mut(&mut edited)["securityContext"]["runAsGroup"] = 3.into();
+    container_mut(&mut edited)["securityContext"]["seccompProfile"] =
+        json!({"type": "Localhost", "localhostProfile": "x"});
     patch_both(&stack, "k9s", "deployment", edited);
 
     for name in NAMES {
@@ -105,7 +107,7 @@ fn a_dropped_object_keeps_only_additions_that_can_stand_alone() {
     }
 
     assert_names_twice(stack.set("object", deployment(json!({}))), "containers[0].livenessProbe.initialDelaySeconds");
-    stack.apply();
+    stack.apply().assert_does_not_say("periodSeconds cannot stand");
 
     let left =
         |live: &Value| json!(["livenessProbe", "readinessProbe", "securityContext"].map(|it| &container(live)[it]));
@@ -198,6 +200,7 @@ fn an_imported_value_is_emptied_as_planned_or_the_plan_says_that_it_stays() {
     ] {
         let stack = taken_over(object(kind, "bmV3"), &object(kind, ""), creator);
         patch_both(&stack, "argocd-controller", &kind.to_lowercase(), object(kind, "b2xk"));
+        stack.kubectl(&["label", &format!("{kind}/manifest"), "team=harbour"]);
         let text = stack.plan().text;
         assert_eq!(text.contains("data.proxy is left to \"argocd-controller\""), !expected.is_empty(), "{text}");
         stack.apply();
