@@ -30,7 +30,7 @@ const JOB: Kind = Kind {
             "completions",
             |completions| {
                 // An indexed job can be resized, by changing both numbers together.
-                completions.derived(completions_of_an_indexed_job).sticky().replace_if(|edit| {
+                completions.derived(usual_completions).sticky().replace_if(|edit| {
                     let is_indexed = lookup(edit.prior, "spec.completion_mode").as_str() == Some("Indexed");
                     !is_indexed || edit.after.is_unknown() || edit.after != lookup(edit.planned, "spec.parallelism")
                 })
@@ -157,8 +157,8 @@ fn cron_job_spec() -> Field {
     block("spec", fields).required()
 }
 
-/// An indexed job needs a number, and the server gives it this one only in a create that has no `parallelism`.
-fn completions_of_an_indexed_job(seen: &Seen<'_>) -> Value {
-    let is_indexed = seen.block.get("completion_mode").as_str() == Some("Indexed");
-    if is_indexed && seen.block.get("parallelism").as_int().is_none_or(|it| it == 1) { 1.into() } else { Value::Null }
+/// The server gives it to a job that is created without `parallelism`. An update cannot take the number away.
+fn usual_completions(seen: &Seen<'_>) -> Value {
+    let is_serial = seen.block.get("parallelism").as_int().is_none_or(|it| it == 1);
+    if is_serial || seen.block.get("completions").is_null() { 1.into() } else { Value::Null }
 }

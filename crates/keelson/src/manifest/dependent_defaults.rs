@@ -4,7 +4,7 @@
 use tfplugin::{Path, Value};
 
 use crate::Json;
-use crate::catalog::{self, Field, Pick, Position, Seen, Shape, Source};
+use crate::catalog::{self, Field, Pick, Position, Seen, Shape, Source, Update};
 use crate::object::pairing::partners;
 use crate::object::{field_path, items, members};
 use crate::ownership::Owners;
@@ -74,7 +74,10 @@ impl Search {
             let is_dropped = field.sticky && target[&field.json].is_null();
             let is_idle =
                 matches!(blocks.each_ref().map(|it| field.applies(position.block(), it)), [Some(true), Some(false)]);
-            let is_outdated = field.is_as_derived(&before) && (!field.is_as_derived(&after) || (self.is_open)(target));
+            // A default is not worth a replacement.
+            let can_follow = !matches!(field.update, Update::ReplaceIf(_));
+            let is_outdated =
+                can_follow && field.is_as_derived(&before) && (!field.is_as_derived(&after) || (self.is_open)(target));
             if is_idle || is_dropped || is_outdated {
                 let derived = field.derivation(&after).filter(|_| field.sticky);
                 self.found.push(Stale {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Provider, Stack};
 
-use crate::manifest::support::{container, patch_as};
+use crate::manifest::support::{EACH, container, patch_as};
 
 const KEEPS: &str = "keeps settings that are not configured";
 
@@ -252,5 +252,30 @@ fn after_the_switch_an_ingress_class_drops_its_scope_with_its_namespace() {
     stack.provider(Provider::Keelson).set("scoped", false).apply();
     let parameters = stack.live(&format!("ingressclass/{}", stack.namespace()))["spec"]["parameters"].take();
     assert_eq!(parameters, json!({"kind": "Settings", "name": "it", "scope": "Cluster"}));
+    stack.assert_plan_is_empty();
+}
+
+#[test]
+fn a_job_keeps_one_completion_when_its_manifest_drops_the_number() {
+    let pod = json!({"spec": {"restartPolicy": "Never", "containers": [{"name": "app", "image": "app:1"}]}});
+    let job = |mut spec: Value| {
+        (spec["template"], spec["suspend"]) = (pod.clone(), true.into());
+        json!({"apiVersion": "batch/v1", "kind": "Job", "spec": spec})
+    };
+    let edits = [
+        ("serial", json!({"completions": 1}), json!({})),
+        ("parallel", json!({"completions": 1, "parallelism": 3}), json!({"parallelism": 3})),
+        ("widened", json!({}), json!({"parallelism": 3})),
+        ("indexed", json!({"completionMode": "Indexed", "completions": 2}), json!({"completionMode": "Indexed"})),
+    ];
+    let stack = Stack::new(EACH);
+    stack.set("manifests", Value::from_iter(edits.iter().map(|(name, first, _)| (*name, job(first.clone()))))).apply();
+    let second = Value::from_iter(edits.iter().map(|(name, _, second)| (*name, job(second.clone()))));
+
+    stack.set("manifests", second).apply().assert_says("0 added, 4 changed");
+
+    for (name, ..) in edits {
+        assert_eq!(stack.live(&format!("job/{name}"))["spec"]["completions"], 1, "{name}");
+    }
     stack.assert_plan_is_empty();
 }
