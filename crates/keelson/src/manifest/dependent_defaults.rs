@@ -83,7 +83,8 @@ impl Search {
                 self.found.push(Stale {
                     path: field_path::member(path, &field.json),
                     value: derived.and_then(|derived| member(field, &derived, Form::Sent)).unwrap_or_default(),
-                    managers: managers_of(field, owners),
+                    // The edit takes a dropped value from its manager in any case.
+                    managers: if is_dropped { Vec::new() } else { managers_of(field, owners) },
                 });
             }
         }

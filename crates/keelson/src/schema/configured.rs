@@ -169,7 +169,9 @@ pub fn in_config(fields: &[Field], config: &Value) -> Configured {
         if field.is_emptied(value) && !field.assigned {
             addresses.insert(format!("{address}{EMPTY}"));
         }
-        note(&mut addresses, address, field, value, is_left_to_others || field.is_bare_zero(value));
+        // Drift may turn any value into a zero, which would then pass for one that was sent unasked.
+        let may_be_bare_zero = field.absent_is_distinct && field.default.is_null();
+        note(&mut addresses, address, field, value, is_left_to_others || may_be_bare_zero);
     });
     Configured { addresses, record: Record::Written }
 }

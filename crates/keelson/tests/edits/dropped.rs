@@ -279,3 +279,32 @@ fn a_job_keeps_one_completion_when_its_manifest_drops_the_number() {
     }
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn a_flag_that_someone_has_turned_off_can_be_dropped() {
+    let hcl = r#"
+        variable "serving" { default = true }
+        resource "kubernetes_endpoint_slice_v1" "it" {
+          metadata {
+            name      = "it"
+            namespace = var.namespace
+          }
+          address_type = "IPv4"
+          endpoint {
+            addresses = ["192.0.2.1"]
+            condition {
+              ready   = true
+              serving = var.serving
+            }
+          }
+        }
+    "#;
+    let stack = Stack::new(hcl);
+    stack.apply();
+    let endpoint = json!({"addresses": ["192.0.2.1"], "conditions": {"ready": true, "serving": false}});
+    patch_as(&stack, "k9s", "endpointslice/it", json!({"endpoints": [endpoint]}));
+
+    stack.set("serving", Value::Null).apply();
+
+    assert_eq!(stack.live("endpointslice/it")["endpoints"][0]["conditions"], json!({"ready": true}));
+}

@@ -261,3 +261,17 @@ fn a_claim_template_of_an_adopted_set_keeps_a_dropped_source() {
     }
     assert_eq!(uids(), first_uids);
 }
+
+#[test]
+fn a_job_can_drop_a_parallelism_that_someone_has_changed() {
+    let pod = json!({"spec": {"restartPolicy": "Never", "containers": [{"name": "app", "image": "app:1"}]}});
+    let spec = json!({"suspend": true, "parallelism": 0, "template": pod});
+    let mut job = json!({"apiVersion": "batch/v1", "kind": "Job", "spec": spec});
+    let stack = applied(&job);
+    patch_both(&stack, "k9s", "job", json!({"spec": {"parallelism": 2}}));
+
+    take(&mut job["spec"], "parallelism");
+    stack.set("object", job).apply();
+
+    assert_both(&stack, "job", |live| live["spec"]["parallelism"].clone(), json!(1));
+}
