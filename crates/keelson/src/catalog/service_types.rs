@@ -4,10 +4,11 @@ use tfplugin::Path;
 
 use super::unions::{Excluded, SERVICE_SELECTORS, is_set};
 use crate::Json;
-use crate::object::{field_path, group_kind, items};
+use crate::object::{field_path, group_kind, items, put};
 use crate::ownership::Owners;
 
 const AFFINITY_CONFIG: &str = "sessionAffinityConfig";
+const INTERNAL_POLICY: &str = "internalTrafficPolicy";
 
 fn type_of(spec: &Json) -> &str {
     spec["type"].as_str().filter(|name| !name.is_empty()).unwrap_or("ClusterIP")
@@ -23,7 +24,7 @@ fn allowed(spec: &Json) -> Vec<&'static str> {
     if type_of(spec) == "ExternalName" {
         return names;
     }
-    names.extend(["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy"]);
+    names.extend(["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", INTERNAL_POLICY]);
     if has_node_ports(spec) || !items(&spec["externalIPs"]).is_empty() {
         names.push("externalTrafficPolicy");
     }
@@ -67,6 +68,18 @@ pub fn dropped(live: &Json, target: &Json, is_own: &dyn Fn(&str) -> bool) -> Vec
         found.push(Excluded { path: spec.field(AFFINITY_CONFIG), by: "sessionAffinity None".to_owned() });
     }
     found
+}
+
+/// The server stores the `internalTrafficPolicy` of an `ExternalName`, and hides it until the type changes. So an edit of
+/// the content that drops the policy along with that type has nothing to remove, and must set the default.
+pub fn reset_hidden_policy([before, after]: [&Json; 2], live: &Json, target: &mut Json) -> bool {
+    let is_hidden = group_kind(live) == ("", "Service") && type_of(&live["spec"]) == "ExternalName";
+    let is_dropped = is_set(&before["spec"][INTERNAL_POLICY]) && !is_set(&after["spec"][INTERNAL_POLICY]);
+    let is_due = is_hidden && is_dropped && allowed(&target["spec"]).contains(&INTERNAL_POLICY);
+    if is_due {
+        put(target, &["spec", INTERNAL_POLICY], "Cluster".into());
+    }
+    is_due
 }
 
 #[cfg(test)]

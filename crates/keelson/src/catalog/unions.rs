@@ -212,9 +212,12 @@ pub fn may_exclude(before: &Json, after: &Json, is_custom: bool) -> bool {
         let mut changed = members(after).filter(|(name, member)| before[name] != **member && *name != "metadata");
         // Other managers' members may go with a dropped object.
         let drops_an_object =
-            after.is_object() && members(before).any(|(name, member)| member.is_object() && after[name].is_null());
+            after.is_object() && members(before).any(|(name, member)| member.is_object() && !after[name].is_object());
+        // A custom kind may store it in place of another manager's value.
+        let adds_a_null = is_custom && members(after).any(|(name, it)| it.is_null() && before.get(name).is_none());
         before != after
             && (drops_an_object
+                || adds_a_null
                 || items(after).iter().zip(partners(within, after, before)).any(in_item)
                 || changed.any(in_member))
     }

@@ -78,6 +78,7 @@ impl Difference {
             let others = items(&staying["metadata"]["finalizers"]).iter().filter(|name| !finalizers.contains(name));
             finalizers.extend(others.cloned().collect::<Vec<_>>());
         }
+        lingers |= service_types::reset_hidden_policy([before, after], live, &mut target);
         let overwritten = overwritten::find(view, before, live, &target, schema);
         let mut stale = dependent_defaults::stale(after, live, &target, |_| false);
         stale.retain(|it| {

@@ -10,6 +10,7 @@ use crate::Json;
 use crate::catalog::lifecycle;
 use crate::catalog::unions::Excluded;
 use crate::object::field_path::{self, Paths};
+use crate::object::nulls::STORED_NULL;
 use crate::object::pairing::{key, pair, partners};
 use crate::object::{group_kind, items, members};
 use crate::ownership::Owners;
@@ -45,6 +46,13 @@ impl Search<'_> {
     fn within(&mut self, (name, path): (&str, &Path), [before, live, target]: [&Json; 3], owners: &Owners<'_>) {
         if live == target || target.is_null() {
             return;
+        }
+        // Free-form values may change their type. No line of a plan shows a null.
+        let is_nulled = target == STORED_NULL;
+        if is_nulled || live.is_object() && !target.is_object() || live.is_array() && !target.is_array() {
+            let by = if is_nulled { "a configured null".to_owned() } else { format!("the new {name}") };
+            let lost = lost(name, path, [before, live, if is_nulled { &Json::Null } else { target }]).into_iter();
+            return self.found.extend(lost.map(|path| Excluded { path, by: by.clone() }));
         }
         if owners.is_by_parts() == Some(false) {
             // What our own apply has written is all configured, and a patch of ours may have kept more.

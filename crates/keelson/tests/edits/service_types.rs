@@ -1,5 +1,6 @@
 //! A Service that changes its type or gains a selector loses fields, whoever has set them.
 
+use serde_json::json;
 use testbed::Stack;
 
 const HCL: &str = r#"
@@ -67,8 +68,29 @@ fn the_plan_names_another_managers_keys_in_a_selector_that_it_starts_to_configur
         stack.apply();
         for name in names {
             plan.assert_says(&format!("removes fields of Service \"{}/{name}\"", stack.namespace()));
-            assert_eq!(stack.live(&format!("service/{name}"))["spec"]["selector"], serde_json::json!({"ours": "1"}));
+            assert_eq!(stack.live(&format!("service/{name}"))["spec"]["selector"], json!({"ours": "1"}));
         }
         stack.assert_plan_is_empty();
     }
+}
+
+#[test]
+fn a_policy_that_an_external_name_hides_is_dropped_with_that_type() {
+    let hcl = r#"
+        variable "yaml" {}
+        resource "kubernetes_bundle" "it" {
+          yaml      = var.yaml
+          namespace = var.namespace
+          adopt     = true
+        }"#;
+    let service = |spec| json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "it"}, "spec": spec});
+    let external = service(json!({"type": "ExternalName", "externalName": "a.test", "internalTrafficPolicy": "Local"}));
+    let stack = Stack::new(hcl);
+    stack.cluster().api().create(&format!("/api/v1/namespaces/{}/services", stack.namespace()), &external);
+    stack.set("yaml", external.to_string()).apply();
+
+    stack.set("yaml", service(json!({"ports": [{"port": 80}]})).to_string()).apply();
+
+    assert_eq!(stack.live("service/it")["spec"]["internalTrafficPolicy"], "Cluster");
+    stack.assert_plan_is_empty();
 }

@@ -92,6 +92,32 @@ fn a_field_that_a_crd_excludes_goes_and_the_plan_says_so() {
 }
 
 #[test]
+fn the_plan_names_free_form_values_that_give_way_to_a_null_or_to_another_type() {
+    let (buoys, stack) = (Buoys::new(), Stack::new(BOTH));
+    let configure = |extra| stack.set("objects", json!({"it": buoys.buoy(json!({"extra": extra}))}));
+    buoys.install(&stack);
+    configure(json!({"c": {"ours": 1}})).apply();
+    let copies = copies(&stack, &format!("buoys.{}", buoys.group));
+    let theirs = json!({"spec": {"extra": {"a": {"x": 1}, "b": 2, "c": {"x": 1}, "d": 4}}});
+    copies.iter().for_each(|copy| patch_as(&stack, "ctl", copy, theirs.clone()));
+
+    let plan = configure(json!({"a": null, "b": null, "c": {"ours": 1}})).plan();
+    for path in ["spec.extra.a", "spec.extra.b"] {
+        let line = format!("{path} cannot stand beside a configured null");
+        assert_eq!(plan.text.matches(&line).count(), 2, "{}", plan.text);
+    }
+    stack.apply_plan(&plan);
+    let plan = configure(json!({"a": null, "b": null, "c": "text"})).plan();
+    assert_eq!(plan.text.matches("spec.extra.c.x cannot stand beside the new c").count(), 2, "{}", plan.text);
+    stack.apply_plan(&plan);
+
+    for copy in &copies {
+        assert_eq!(stack.live(copy)["spec"]["extra"], json!({"a": null, "b": null, "c": "text", "d": 4}));
+    }
+    stack.assert_plan_is_empty();
+}
+
+#[test]
 fn a_default_that_followed_a_hand_edit_goes_with_that_edit() {
     let stack = Stack::new(
         r#"resource "kubernetes_bundle" "it" {
