@@ -9,7 +9,7 @@ use serde_json::Map;
 
 use super::write_only;
 use crate::Json;
-use crate::object::pairing::{key, pair};
+use crate::object::pairing::{key, pair, partners};
 use crate::object::{is_list_of_objects, items, members, put};
 use crate::ownership::Owners;
 
@@ -89,9 +89,8 @@ fn tree(name: &str, before: &Json, after: &Json, live: &Json) -> Json {
         parts.insert(name.clone(), tree(name, &before[name], member, &live[name]));
     }
     if has_parts(name, after) {
-        let (origins, partners) = (pair(name, items(after), items(before)), pair(name, items(after), items(live)));
-        for (index, item) in items(after).iter().enumerate() {
-            let now = partners[index].map_or(&Json::Null, |partner| &live[partner]);
+        let (origins, in_live) = (pair(name, items(after), items(before)), partners(name, after, live));
+        for (index, (item, now)) in items(after).iter().zip(in_live).enumerate() {
             let below = match origins[index] {
                 Some(origin) => tree(name, &before[origin], item, now),
                 None => whole(item, now),

@@ -49,8 +49,7 @@ pub fn remove_from(
     let ([before, after], mut staying) = (edit, live.clone());
     let writers = Writers::of(live, view.manager, view.private_state);
     let owners = Owners::of(live);
-    let content = members(live).filter(|(name, _)| !["metadata", "status"].contains(&name.as_str()));
-    let authors = content.flat_map(|(name, _)| Vec::from_iter(owners.listed(name).managers())).collect();
+    let authors = view.private_state.imported.then(|| authors(live, &owners));
     let mut removal = Removal {
         view,
         writers,
@@ -66,13 +65,19 @@ pub fn remove_from(
     Removed { staying, lingers: removal.lingers, excluded: removal.excluded, filled: removal.filled }
 }
 
+/// The managers that have written more than metadata and status.
+fn authors<'a>(live: &Json, owners: &Owners<'a>) -> BTreeSet<&'a str> {
+    let content = members(live).filter(|(name, _)| !["metadata", "status"].contains(&name.as_str()));
+    content.flat_map(|(name, _)| Vec::from_iter(owners.listed(name).managers())).collect()
+}
+
 struct Removal<'a> {
     view: View<'a>,
     writers: Writers<'a>,
     schema: Option<Schema<'a>>,
     in_place: bool,
-    /// The managers that have written more than metadata and status.
-    authors: BTreeSet<&'a str>,
+    /// The [`authors`] of an object that has just been imported.
+    authors: Option<BTreeSet<&'a str>>,
     lingers: bool,
     excluded: Vec<Excluded>,
     filled: Vec<Filled>,
@@ -155,10 +160,9 @@ impl Removal<'_> {
             return;
         }
         // After an import, `old` is that writer's value. If the whole object is its work, it filled no placeholder.
-        let is_imported = self.view.private_state.imported;
-        let is_author_of_all = self.authors.iter().all(|author| owners.managers().any(|other| other == *author));
-        let configured = if is_imported && !is_author_of_all { new } else { old };
-        let is_changed = is_imported || !other_managers::agrees(old, live, &Paths::default());
+        let is_author_of_all = self.authors.iter().flatten().all(|author| owners.managers().any(|it| it == *author));
+        let configured = if is_author_of_all { old } else { new };
+        let is_changed = self.authors.is_some() || !other_managers::agrees(old, live, &Paths::default());
         match self.writers.keeper(&self.path, configured, owners).filter(|_| is_changed) {
             Some((manager, _)) => {
                 self.filled.push(Filled { manager: manager.to_owned(), field: self.path.to_string() });

@@ -16,7 +16,7 @@ use crate::catalog::{self, aggregation, service_types};
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::merge::lay_over;
-use crate::object::pairing::pair;
+use crate::object::pairing::{pair, partners};
 use crate::object::{field_path, is_list_of_objects, items, members, put, secret};
 use crate::ownership::{Manager, Owners};
 
@@ -147,8 +147,7 @@ fn counterpart<'a>(mut before: &'a Json, mut after: &Json, path: &Path) -> &'a J
     for step in &path.0 {
         (before, after) = match step {
             Step::Index(index) if is_list_of_objects(after) => {
-                let origin = pair(list, items(after), items(before)).get(*index).copied().flatten();
-                (origin.map_or(&Json::Null, |origin| &before[origin]), &after[*index])
+                (partners(list, after, before).get(*index).copied().unwrap_or(&Json::Null), &after[*index])
             }
             Step::Index(index) => (&before[*index], &after[*index]),
             Step::Attribute(name) | Step::Key(name) => {
@@ -176,11 +175,9 @@ impl Conflicts<'_> {
                 self.within(name, &field_path::member(path, name), versions, &owners.member(name));
             }
         } else if live.is_array() && owners.is_by_parts() == Some(true) {
-            let origins = pair(name, items(target), items(before));
-            for (index, partner) in pair(name, items(target), items(live)).into_iter().enumerate() {
-                let Some(item) = partner.map(|partner| &live[partner]) else { continue };
-                let before = origins[index].map_or(&Json::Null, |origin| &before[origin]);
-                self.within(name, &path.index(index), [before, item, &target[index]], &owners.item(item));
+            let [origins, in_live] = [before, live].map(|other| partners(name, target, other));
+            for (index, item) in in_live.into_iter().enumerate().filter(|(_, item)| !item.is_null()) {
+                self.within(name, &path.index(index), [origins[index], item, &target[index]], &owners.item(item));
             }
         } else if !other_managers::agrees(before, live, &Paths::default())
             && let Some((manager, _)) = self.writers.keeper(path, target, owners)

@@ -4,7 +4,7 @@ use tfplugin::Path;
 
 use crate::Json;
 use crate::catalog::{Destination, Field, Shape, Source};
-use crate::object::pairing::pair;
+use crate::object::pairing::{pair, partners};
 use crate::object::{field_path, items, members, remove};
 use crate::ownership::{Manager, Owners, TYPED_MANAGER};
 
@@ -32,10 +32,9 @@ pub fn lost(name: &str, path: &Path, [live, shown, target]: [&Json; 3]) -> Vec<P
         let is_lost = |item: &Json| !items(shown).contains(item) && !items(target).contains(item);
         return Vec::from_iter(list.iter().any(is_lost).then(|| path.clone()));
     }
-    let within = |(index, partner): (usize, Option<usize>)| {
-        lost(name, &path.index(index), [&live[index], &shown[index], partner.map_or(&Json::Null, |it| &target[it])])
-    };
-    pair(name, list, items(target)).into_iter().enumerate().flat_map(within).collect()
+    let within =
+        |(index, partner): (usize, &Json)| lost(name, &path.index(index), [&live[index], &shown[index], partner]);
+    partners(name, live, target).into_iter().enumerate().flat_map(within).collect()
 }
 
 fn is_other_manager(other: &str) -> bool {

@@ -120,11 +120,9 @@ pub fn desired(entry: &InventoryEntry, document: &Document, live: Option<&Json>)
     let configured = content::of(before);
     desired.immutable.extend(edit::immutable_changes(before, after, &configured, &entry.private_state));
     if let Some(live) = live.filter(|_| !desired.immutable.is_empty() || !set_late(entry, document).is_empty()) {
-        let mut object = live.clone();
-        if entry.private_state.ownership_record.other_uid.is_none() && !has_immutable_drift {
-            object = edit::with_content(&configured, live, &entry.private_state);
-        }
-        desired.immutable = edit::immutable_changes(before, after, &object, &entry.private_state);
+        let is_as_configured = entry.private_state.ownership_record.other_uid.is_none() && !has_immutable_drift;
+        let object = if is_as_configured { &edit::with_content(&configured, live, &entry.private_state) } else { live };
+        desired.immutable = edit::immutable_changes(before, after, object, &entry.private_state);
     }
     desired
 }
