@@ -192,8 +192,14 @@ impl Case {
             Evidence { kind, is_inherited, configured, before, after, fresh: &fresh.leaves }.differences().is_empty()
         };
         let is_bound = live["status"]["phase"] == "Bound";
-        let may_refuse =
-            |error: &str| manual::lets_refuse(kind, error) && !(is_bound && error.contains("bound claims"));
+        let health_check_port = format!("{}: provided port", live["spec"]["healthCheckNodePort"]);
+        let may_refuse = |error: &str| {
+            manual::lets_refuse(kind, error)
+                && !(is_bound && error.contains("bound claims"))
+                && (!error.contains("provided port")
+                    || error.contains(&health_check_port)
+                    || error.contains("HealthCheck"))
+        };
         let spelled = leaves::of(&Subject { family: Family::Manifest, ..subject.clone() }, &subject.manifest(sketch));
         let names_a_blank = |error: &str| {
             let mut blanks = spelled.iter().chain(before).filter(|(_, text)| *text == "\"\"");
