@@ -23,7 +23,9 @@ pub fn lost(from: &Json, to: &Json) -> Vec<String> {
             continue;
         }
         match new {
-            Some(new) if is_served(new) || !is_served(old) => lost.extend(lost_fields(old, new)),
+            Some(new) if is_served(new) || !is_served(old) => {
+                lost.extend(lost_fields(old, new).into_iter().chain(lost_subresources(old, new)));
+            }
             _ => lost.push(format!("version {}", name(old))),
         }
     }
@@ -170,13 +172,20 @@ fn lost_fields(old: &Json, new: &Json) -> Vec<String> {
     paths.iter().map(|path| format!("{} in {}", path.trim_start_matches('.'), name(new))).collect()
 }
 
+/// Without `status` a controller cannot report, and without `scale` an autoscaler cannot work.
+fn lost_subresources(old: &Json, new: &Json) -> Vec<String> {
+    let is_lost =
+        |it: &&str| is_served(old) && old["subresources"][it].is_object() && !new["subresources"][it].is_object();
+    ["status", "scale"].into_iter().filter(is_lost).map(|it| format!("the {it} subresource in {}", name(new))).collect()
+}
+
+fn is_scalar(schema: &Json) -> bool {
+    is_true(&schema["x-kubernetes-int-or-string"])
+        || schema["type"].as_str().is_some_and(|name| !["object", "array"].contains(&name))
+}
+
 fn compare(path: &str, old: &Json, new: &Json, lost: &mut Vec<String>) {
-    let is_scalar = |schema: &Json| {
-        is_true(&schema["x-kubernetes-int-or-string"])
-            || schema["type"].as_str().is_some_and(|name| !["object", "array"].contains(&name))
-    };
-    // Where anything was allowed, a type is a validation rule.
-    if old == new || is_scalar(old) || old["type"].is_null() && old["properties"].is_null() && is_scalar(new) {
+    if old == new || is_scalar(old) {
         return;
     }
     if old["items"].is_object() || old["type"].is_null() && new["items"].is_object() {
@@ -187,6 +196,9 @@ fn compare(path: &str, old: &Json, new: &Json, lost: &mut Vec<String>) {
         let Some(old_field) = old["properties"].get(name).or(old_other.as_ref()) else { continue };
         match new["properties"].get(name).or(new_other.as_ref()) {
             _ if is_heading(name, new, path.is_empty()) => {}
+            // To declare a plain field among free-form ones is how a CRD gains it.
+            Some(new_field)
+                if old["properties"].get(name).is_none() && old_field["type"].is_null() && is_scalar(new_field) => {}
             Some(new_field) => compare(&format!("{path}.{name}"), old_field, new_field, lost),
             None => lost.push(format!("{path}.{name}")),
         }
@@ -231,6 +243,8 @@ mod tests {
             ("additionalProperties: TEXT", a, "spec.* in v1", false),
             (a, "additionalProperties: TEXT", "", false),
             ("OPEN", both, "spec.* in v1", false),
+            ("OPEN", "additionalProperties: TEXT", "spec.*.* in v1", false),
+            ("properties: {a: {OPEN}}", both, "spec.a.* in v1", false),
             (both, "OPEN", "", false),
             (a, "OPEN, properties: {a: TEXT}", "", true),
             ("OPEN", "OPEN, properties: {a: TEXT}", "", true),
@@ -251,6 +265,17 @@ mod tests {
                 "{from} to {to}"
             );
         }
+    }
+
+    #[test]
+    fn subresources_are_lost_too() {
+        let crd = |subresources| {
+            parsed(&format!("spec: {{versions: [{{name: v1, served: true, subresources: {subresources}}}]}}"))
+        };
+        let (both, status) = (crd("{status: {}, scale: {specReplicasPath: .spec.n}}"), crd("{status: {}}"));
+        assert_eq!(lost(&both, &status), ["the scale subresource in v1"]);
+        assert_eq!(lost(&status, &crd("null")), ["the status subresource in v1"]);
+        assert!(lost(&status, &both).is_empty());
     }
 
     #[test]

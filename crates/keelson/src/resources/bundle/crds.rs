@@ -109,8 +109,10 @@ impl Release<'_> {
             Decision::Matches
         } else if is_anothers {
             Decision::Leave("another chart, bundle or manifest has it".into())
-        } else {
+        } else if crd::gained(live, manifest).is_empty() {
             Decision::Leave("someone else wrote it last, and the chart's copy adds no field or version".into())
+        } else {
+            Decision::Leave("someone else wrote it last, and the chart's copy gives a field another type".into())
         }
     }
 
