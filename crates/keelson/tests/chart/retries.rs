@@ -145,8 +145,7 @@ spec:
   {{- end }}
   ports: [{port: 80}]"#;
     let create_first = "adopt = true\nlifecycle { create_before_destroy = true }";
-    let without_lookup = template.split("---").next().unwrap();
-    for (template, lifecycle) in [(template, ""), (template, create_first), (without_lookup, create_first)] {
+    for lifecycle in ["", "adopt = true", create_first] {
         let stack = Stack::new(hcl(&format!("values = [file(\"values.yaml\")]\n{lifecycle}")));
         small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", template);
         stack.file("values.yaml", "{host: one}").apply();
@@ -155,18 +154,15 @@ spec:
 
         let (first, plan) = (password(), replace());
         assert!(!plan.text.contains("(changes)"), "{}", plan.text);
-        if lifecycle.is_empty() {
-            stack.apply_plan(&plan);
-            assert_eq!(password(), first);
-        } else if template == without_lookup {
+        if lifecycle == create_first {
             stack.apply_plan_is_stopped(&plan).assert_says("without create_before_destroy");
-            assert_eq!(password(), first);
             stack.run(&["state", "rm", CHART]).succeeded();
             stack.import(CHART, &format!("{}/port", stack.namespace()));
         } else {
-            assert_eq!(plan.change(CHART)["after_unknown"]["objects"], true);
+            assert!(plan.change(CHART)["after_unknown"]["objects"].is_object(), "{}", plan.text);
             stack.apply_plan(&plan);
         }
+        assert_eq!(password(), first);
 
         stack.file("values.yaml", "{host: two}");
         let (second, plan) = (password(), replace());
@@ -174,7 +170,54 @@ spec:
         stack.apply_plan(&plan);
         assert_ne!(password(), second);
         let revision = stack.attributes(CHART)["revision"].take();
-        assert!(stack.try_live(&format!("secret/sh.helm.release.v1.port.v{revision}")).is_some(), "{template}");
+        assert!(stack.try_live(&format!("secret/sh.helm.release.v1.port.v{revision}")).is_some(), "{lifecycle}");
         stack.assert_plan_is_empty();
     }
+}
+
+#[test]
+fn a_replacement_that_creates_first_runs_no_delete_hook_and_keeps_the_history() {
+    let claim = r#"
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: farewell, annotations: {helm.sh/hook: pre-delete}}}
+"#;
+    let service = r#"---
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec:
+  {{- with lookup "v1" "Service" .Release.Namespace "web" }}
+  clusterIP: {{ .spec.clusterIP }}
+  {{- end }}
+  ports: [{port: 80}]
+---
+{{- $found := lookup "v1" "Secret" .Release.Namespace "login" }}
+{apiVersion: v1, kind: Secret, metadata: {name: login}, data: {kept: "{{ dig "data" "kept" (randAlphaNum 20 | b64enc) $found }}"} }"#;
+    for template in [claim.to_owned(), [claim, service].concat()] {
+        let stack = Stack::new(hcl("adopt = true\nlifecycle { create_before_destroy = true }"));
+        small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", &template);
+        stack.apply();
+
+        stack.apply_plan(&stack.plan_with(&["-replace", CHART]));
+
+        assert_eq!(stack.try_live("configmap/farewell"), None);
+        assert!(stack.try_live("secret/sh.helm.release.v1.port.v2").is_some());
+        stack.assert_plan_is_empty();
+        stack.destroy();
+        assert!(stack.try_live("configmap/farewell").is_some());
+    }
+}
+
+#[test]
+fn an_adoption_names_the_keys_that_it_changes_in_a_release_of_helms() {
+    let stack = Stack::new(hcl("adopt = true"));
+    let secret = r#"{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: "{{ randAlphaNum 20 }}", user: app} }"#;
+    small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", secret);
+    helm(&stack, &HELM, &stack.cluster().kubeconfig(), "install port ./harbour");
+
+    let plan = stack.plan();
+
+    assert!(plan.text.contains("/login\": password\n"), "{}", plan.text);
+    stack.apply_plan(&plan);
 }

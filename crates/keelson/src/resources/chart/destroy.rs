@@ -31,9 +31,16 @@ pub async fn destroy(engine: &Engine, call: &Call, mut change: Change) -> Result
     }
     let documents = engine.sources.documents(&chart)?;
     let inventory = inventory::load(&change.prior, &private, &documents)?;
-    let owner = match view.is_uninstalled(&chart)? {
-        true => Owner::Nobody,
-        false => ownership::of_release(session, text_of(&chart, "id"), &inventory, &documents).await?,
+    let has_successor = match &history {
+        Some(history) => ownership::has_successor(session, &chart, history, &inventory).await?,
+        None => false,
+    };
+    let owner = if has_successor {
+        Owner::SomeoneElse
+    } else if view.is_uninstalled(&chart)? {
+        Owner::Nobody
+    } else {
+        ownership::of_release(session, text_of(&chart, "id"), &inventory, &documents).await?
     };
     // Hooks need the release's accounts and settings, and may do anything to its data.
     let mut hooks = view.hooks(&chart)?;
@@ -51,7 +58,7 @@ pub async fn destroy(engine: &Engine, call: &Call, mut change: Change) -> Result
     let skips_wait = is_helm_release(&chart) && !is_set(&chart, "wait");
     DeleteSettings { skips_wait, propagation: None }.during(call, engine.delete(call, change)).await?;
     engine.give_up(call, &chart, &view.leaving_definitions(&chart, &Value::Null)?).await?;
-    if let Some(history) = history
+    if let Some(history) = history.filter(|_| !has_successor)
         && let Err(failure) = delete_records(history, &chart, owner, deadline.for_step()).await
     {
         call.report(
@@ -81,11 +88,6 @@ async fn hooks_on_record(engine: &Engine, history: Option<&History<'_>>, chart: 
 
 /// With the release gone, they would only keep Helm from using its name again.
 async fn delete_records(mut history: History<'_>, chart: &Value, owner: Owner, deadline: Deadline) -> Result<()> {
-    // Under `create_before_destroy`, the successor has adopted the release and gone on with its history.
-    let has_gone_on = chart.get("revision").as_int().is_some_and(|own| own < history.last_revision());
-    if owner == Owner::SomeoneElse && has_gone_on && history.ends_with_ours() {
-        return Ok(());
-    }
     let Some(last) = history.release(history.entries.last()).await? else { return Ok(()) };
     if !Record::of(chart).is_of_release(&last).unwrap_or(owner == Owner::ThisResource) {
         return Err(Diagnostic::error("").detail("Nothing shows that it is of this resource's release."));

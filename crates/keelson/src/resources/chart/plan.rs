@@ -215,11 +215,16 @@ impl ChartPlan<'_> {
         if session.sends_dry_runs() {
             hooks.dry_run(session, &occasion).await;
         }
-        if matches!(self.release, Release::New(_)) && self.follows_a_release(session).await? {
+        if matches!(self.release, Release::New(_)) && (!self.earlier.is_null() || is_set(self.config, "adopt")) {
             let mut changes = Changes::find(self.engine, session, desired, self.earlier, &occasion).await?;
             // Write-only values may be others at the apply, so each key that depends on them counts.
             for other in others.iter().take(1).filter(|_| write_only::is_used(desired)) {
                 changes.add(Changes::find(self.engine, session, other, self.earlier, &occasion).await?);
+            }
+            // Until a Secret is adopted, another resource may yet change it, and only a warning binds nothing.
+            if !self.follows_a_release(session).await? {
+                changes.warn(self.call);
+                return Ok(());
             }
             // The lines of `review` cannot depend on which rendering the apply gets.
             let is_in_doubt = matches!(self.release, Release::New(rendered) if rendered.doubt.is_some());
@@ -237,8 +242,8 @@ impl ChartPlan<'_> {
 
     /// Under `create_before_destroy`, the apply is not given the predecessor's state, and adopts its release.
     async fn follows_a_release(&self, session: &Session<'_>) -> Result<bool> {
-        if !self.earlier.is_null() || !is_set(self.config, "adopt") {
-            return Ok(!self.earlier.is_null());
+        if !self.earlier.is_null() {
+            return Ok(true);
         }
         Ok(History::read(session, self.config, false).await?.is_some_and(|history| history.ends_with_ours()))
     }

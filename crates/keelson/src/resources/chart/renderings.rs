@@ -192,10 +192,6 @@ impl Renderings<'_> {
 
     /// An install reuses the `stored` rendering. `None` if the plan cannot know them.
     pub async fn all(&self, stored: Option<Value>) -> Result<Option<Rendered>> {
-        // Under `create_before_destroy`, which needs `adopt`, the apply lacks that rendering and `lookup` finds more.
-        if stored.is_some() && is_set(self.config, "adopt") && self.looks_up_what_is_remade() {
-            return Ok(None);
-        }
         let relay = &self.session.relay().await?;
         let Some(renderer) = self.renderer(relay).await? else { return Ok(None) };
         Ok(self.render(&renderer, stored).await?.map(|(rendered, _)| rendered))

@@ -117,8 +117,7 @@ impl Changes {
         other.0.into_iter().for_each(|(key, names)| self.0.entry(key).or_default().extend(names));
     }
 
-    /// Terraform drops the warnings of a replacement's plan, so the keys are lines of `review` too.
-    pub fn show(&self, call: &Call, planned: &mut Value) {
+    pub fn warn(&self, call: &Call) {
         let Some((first, _)) = self.0.first_key_value() else { return };
         let line = |(key, keys): (&Key, &BTreeSet<String>)| {
             format!("{}: {}", key.describe(), Vec::from_iter(keys.iter().map(String::as_str)).join(", "))
@@ -129,6 +128,11 @@ impl Changes {
              it up, or in a replacement with the same values and without create_before_destroy.",
             listed(self.0.iter().map(line))
         )));
+    }
+
+    /// Terraform drops the warnings of a replacement's plan, so the keys are lines of `review` too.
+    pub fn show(&self, call: &Call, planned: &mut Value) {
+        self.warn(call);
         let lines = self
             .0
             .iter()
