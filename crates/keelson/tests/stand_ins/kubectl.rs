@@ -132,3 +132,20 @@ fn the_kubeconfig_in_the_home_directory_is_read_unless_that_is_turned_off() {
     stack.file("provider.tf", r#"provider "kubectl" { load_config_file = false }"#);
     stack.plan_fails().assert_says("No cluster is configured");
 }
+
+#[test]
+fn a_plan_marks_the_secret_value_that_an_edit_changes() {
+    let secret = |values: &str| {
+        manifest("it", "", &format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: s}}\nstringData: {values}"))
+    };
+    let (stack, _) = stack(&secret("{a: hunter-1, b: hunter-2}"));
+    stack.apply();
+
+    edit(&stack, "main.tf", "hunter-2", "hunter-3");
+    let plan = stack.plan();
+
+    assert_eq!(plan.change("kubectl_manifest.it")["after_unknown"]["fields"], json!({"data.b": true}));
+    assert!(!plan.text.contains("hunter"), "{}", plan.text);
+    stack.apply_plan(&plan);
+    stack.assert_plan_is_empty();
+}

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use tfplugin::Value;
 
 use super::compared::{Before, Compared};
-use super::documents::Documents;
+use super::documents::{Document, Documents};
 use super::fields::{CHANGES, Fields};
 use super::inventory::{self, Inventory, InventoryEntry};
 use super::resource_type::ResourceType;
@@ -29,6 +29,12 @@ pub struct Report<'a> {
 fn planned_lines(fields: Fields) -> Value {
     let line = |text: String| if text.contains(CHANGES) { Value::Unknown } else { text.into() };
     Value::Map(fields.into_iter().map(|(path, text)| (path, line(text))).collect())
+}
+
+/// The planned lines of one object, whose document `before` has the `stored` ones.
+pub fn lines_of_edit(before: &Document, stored: &Fields, after: &Document) -> Value {
+    let before = Before { document: before, fields: stored, private_state: None };
+    planned_lines(Compared::new(after, Some(before), false).fields)
 }
 
 impl Report<'_> {

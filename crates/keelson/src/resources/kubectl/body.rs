@@ -6,11 +6,10 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use super::schema::{NAMES, PARSED};
 use crate::manifest::content;
-use crate::object::field_path::Pattern;
 use crate::object::key::Key;
 use crate::object::{Address, put, secret};
 use crate::resources::bundle::redaction::Redaction;
-use crate::resources::bundle::{Document, Location, inventory};
+use crate::resources::bundle::{Document, Location, inventory, report};
 use crate::{Json, yaml};
 
 /// `None` while it is not known. An error quotes nothing, since the text is sensitive.
@@ -63,12 +62,21 @@ pub fn describe(resource: &mut Value, object: &Json) {
 }
 
 /// One line for each configured field, as `drifted` has it.
-pub fn fields(object: &Json, drifted: &Json, sensitive_fields: Vec<Pattern>, shows_values: bool) -> Value {
-    let document = Document::new(Key::of(&Address::of(object)), Arc::new(object.clone().into()), Location::Earlier);
-    let document =
-        document.with_redaction(Arc::new(Redaction { sensitive_fields, shows_values, ..Default::default() }));
+pub fn fields(object: &Json, drifted: &Json, redaction: Redaction) -> Value {
+    let document = document(object, redaction);
     inventory::lines(match object == drifted {
         true => document.fields().clone(),
         false => document.fields_of(&content::of(object), &content::of(drifted)),
     })
+}
+
+/// The lines of an edit from the object that has the `stored` ones. A hidden value that changes is unknown.
+pub fn planned_fields([before, after]: [(&Json, Redaction); 2], stored: &Value) -> Value {
+    let [before, after] = [before, after].map(|(object, redaction)| document(object, redaction));
+    report::lines_of_edit(&before, &inventory::fields_in(stored), &after)
+}
+
+fn document(object: &Json, redaction: Redaction) -> Document {
+    let document = Document::new(Key::of(&Address::of(object)), Arc::new(object.clone().into()), Location::Earlier);
+    document.with_redaction(Arc::new(redaction))
 }

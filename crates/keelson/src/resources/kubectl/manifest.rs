@@ -15,6 +15,7 @@ use crate::live::Context;
 use crate::manifest::{PrivateState, empty_values};
 use crate::object::{Address, group_kind, without_nulls};
 use crate::private::Private;
+use crate::resources::bundle::redaction::Redaction;
 use crate::resources::bundle::{compressed, ignored};
 use crate::resources::manifest::ManifestPrivate;
 use crate::resources::stand_in;
@@ -151,8 +152,19 @@ impl Translator<'_> {
 
     /// `drifted` is `object` as the cluster has it.
     pub fn fields(self, resource: &Value, object: &Json, drifted: &Json) -> Value {
-        let sensitive = patterns::sensitive(&self.configuration(resource, Some(object)));
-        body::fields(object, drifted, sensitive, self.context.shows_values(&Value::Null))
+        body::fields(object, drifted, self.redaction(resource, object))
+    }
+
+    /// `object` is that of `planned`.
+    pub fn planned_fields(self, prior: &Value, planned: &Value, object: &Json) -> Result<Value> {
+        let before = &body::object(prior)?.unwrap_or_default();
+        let edit = [(prior, before), (planned, object)].map(|(state, it)| (it, self.redaction(state, it)));
+        Ok(body::planned_fields(edit, prior.get(FIELDS)))
+    }
+
+    fn redaction(self, resource: &Value, object: &Json) -> Redaction {
+        let sensitive_fields = patterns::sensitive(&self.configuration(resource, Some(object)));
+        Redaction { sensitive_fields, shows_values: self.context.shows_values(&Value::Null), ..Redaction::default() }
     }
 
     /// `state`, whose arguments give `object`, with what the manifest's state says.

@@ -309,7 +309,7 @@ impl Resource for KubectlManifest {
         if let Some(object) =
             object.filter(|_| !prior.value.is_null() && planned.get("sensitive_fields").is_wholly_known())
         {
-            planned.set(FIELDS, translator.fields(&planned, &object, &object));
+            planned.set(FIELDS, translator.planned_fields(&prior.value, &planned, &object)?);
         }
         let causes =
             ["yaml_body", "override_namespace"].into_iter().filter(|it| planned.get(it) != prior.value.get(it));
