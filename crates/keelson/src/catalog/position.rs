@@ -11,11 +11,13 @@ use crate::object::meaning::same_meaning;
 pub struct Position {
     fields: &'static [Field],
     frozen: bool,
+    /// It is a list of objects that can change only in some ways, as a Pod's tolerations can only grow.
+    restricted: bool,
 }
 
 impl Position {
     pub fn of(object: &Json) -> Option<Position> {
-        super::table_of(object).map(|table| Position { fields: table.fields(), frozen: false })
+        super::table_of(object).map(|table| Position { fields: table.fields(), ..Position::default() })
     }
 
     pub fn member(self, name: &str) -> Position {
@@ -40,6 +42,10 @@ impl Position {
 
     pub fn is_frozen(self) -> bool {
         self.frozen
+    }
+
+    pub fn is_restricted(self) -> bool {
+        self.restricted
     }
 
     pub fn has_string_map(self, name: &str) -> bool {
@@ -96,7 +102,9 @@ impl Position {
                 Update::Replace => true,
                 Update::InPlace | Update::ReplaceIf(_) => false,
             };
-            let inside = Position { fields: field.fields(), frozen };
+            let restricted =
+                matches!(field.update, Update::ReplaceIf(_)) && field.as_block().is_some_and(|it| it.repeated);
+            let inside = Position { fields: field.fields(), frozen, restricted };
             match field.as_block() {
                 Some(block) if block.inline => found.extend(inside.fields()),
                 _ => found.push((field, inside)),

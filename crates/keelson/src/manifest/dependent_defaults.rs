@@ -114,6 +114,6 @@ fn is_respelled(field: &Field, position: Position, live: &Json, target: &Json) -
     field.as_block().is_none_or(|block| block.empty_is_absent)
         && target.is_object()
         && live[&field.json] != target[&field.json]
-        && (position.member(&field.json).is_frozen() || is_sealed)
+        && (position.member(&field.json).is_frozen() || position.is_restricted() || is_sealed)
         && (is_idle(live) && is_idle(target) || is_left_open && matches!(field.pick, Some(Pick::If(_))))
 }

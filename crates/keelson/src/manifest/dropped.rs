@@ -1,7 +1,5 @@
 //! Takes the fields that a manifest has dropped out of the live object, and leaves what belongs to other managers.
 
-use std::collections::BTreeSet;
-
 use serde_json::json;
 use tfplugin::{Path, Step};
 
@@ -49,13 +47,11 @@ pub fn remove_from(
     let ([before, after], mut staying) = (edit, live.clone());
     let writers = Writers::of(live, view.manager, view.private_state);
     let owners = Owners::of(live);
-    let authors = view.private_state.imported.then(|| authors(live, &owners));
     let mut removal = Removal {
         view,
         writers,
         schema,
         in_place,
-        authors,
         lingers: false,
         excluded: Vec::new(),
         filled: Vec::new(),
@@ -65,19 +61,11 @@ pub fn remove_from(
     Removed { staying, lingers: removal.lingers, excluded: removal.excluded, filled: removal.filled }
 }
 
-/// The managers that have written more than metadata and status.
-fn authors<'a>(live: &Json, owners: &Owners<'a>) -> BTreeSet<&'a str> {
-    let content = members(live).filter(|(name, _)| !["metadata", "status"].contains(&name.as_str()));
-    content.flat_map(|(name, _)| Vec::from_iter(owners.listed(name).managers())).collect()
-}
-
 struct Removal<'a> {
     view: View<'a>,
     writers: Writers<'a>,
     schema: Option<Schema<'a>>,
     in_place: bool,
-    /// The [`authors`] of an object that has just been imported.
-    authors: Option<BTreeSet<&'a str>>,
     lingers: bool,
     excluded: Vec<Excluded>,
     filled: Vec<Filled>,
@@ -159,10 +147,10 @@ impl Removal<'_> {
         if !owners.managers().any(|other| self.writers.may_keep(other)) {
             return;
         }
-        // After an import, `old` is that writer's value. If the whole object is its work, it filled no placeholder.
-        let is_author_of_all = self.authors.iter().flatten().all(|author| owners.managers().any(|it| it == *author));
-        let configured = if is_author_of_all { old } else { new };
-        let is_changed = self.authors.is_some() || !other_managers::agrees(old, live, &Paths::default());
+        // After an import, `old` is that writer's value, and nothing tells that it has not filled a placeholder.
+        let is_imported = self.view.private_state.imported;
+        let configured = if is_imported { new } else { old };
+        let is_changed = is_imported || !other_managers::agrees(old, live, &Paths::default());
         match self.writers.keeper(&self.path, configured, owners).filter(|_| is_changed) {
             Some((manager, _)) => {
                 self.filled.push(Filled { manager: manager.to_owned(), field: self.path.to_string() });

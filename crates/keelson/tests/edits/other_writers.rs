@@ -30,7 +30,7 @@ fn applied(object: &Value) -> Stack {
 fn taken_over(mut object: Value, configured: &Value, creator: &str) -> Stack {
     let stack = Stack::new(BOTH);
     for name in NAMES {
-        object["metadata"] = json!({"name": name, "namespace": stack.namespace()});
+        (object["metadata"]["name"], object["metadata"]["namespace"]) = (name.into(), stack.namespace().into());
         let file = stack.file("object.json", object.to_string()).directory().join("object.json");
         stack.kubectl(&["create", "--field-manager", creator, "-f", &file.to_string_lossy()]);
     }
@@ -193,16 +193,17 @@ fn a_rule_keeps_unconfigured_names_until_it_is_for_other_resources() {
 #[test]
 fn an_imported_value_is_emptied_as_planned_or_the_plan_says_that_it_stays() {
     let object = |kind: &str, value: &str| json!({"apiVersion": "v1", "kind": kind, "data": {"proxy": value}});
-    for (kind, creator, expected) in [
-        ("ConfigMap", "argocd-controller", ""),
-        ("ConfigMap", "kubectl-create", "b2xk"),
-        ("Secret", "argocd-controller", "b2xk"),
-    ] {
-        let stack = taken_over(object(kind, "bmV3"), &object(kind, ""), creator);
-        patch_both(&stack, "argocd-controller", &kind.to_lowercase(), object(kind, "b2xk"));
-        stack.kubectl(&["label", &format!("{kind}/manifest"), "team=harbour"]);
+    for (kind, writer, expected) in
+        [("ConfigMap", "kubectl-edit", ""), ("ConfigMap", "injector", "b2xk"), ("Secret", "injector", "b2xk")]
+    {
+        let empty = json!({"apiVersion": "v1", "kind": kind, "metadata": {"labels": {"inject": "yes"}}});
+        let stack = taken_over(empty, &object(kind, ""), "kubectl-create");
+        patch_both(&stack, writer, &kind.to_lowercase(), object(kind, "b2xk"));
+        stack.run(&["state", "rm", "kubernetes_manifest.it"]).succeeded();
+        let id = format!("apiVersion=v1,kind={kind},namespace={},name=manifest", stack.namespace());
+        stack.import("kubernetes_manifest.it", &id);
         let text = stack.plan().text;
-        assert_eq!(text.contains("data.proxy is left to \"argocd-controller\""), !expected.is_empty(), "{text}");
+        assert_eq!(text.contains("data.proxy is left to \"injector\""), !expected.is_empty(), "{text}");
         stack.apply();
         assert_eq!(stack.live(&format!("{}/manifest", kind.to_lowercase()))["data"]["proxy"], expected);
         stack.assert_plan_is_empty();
@@ -221,6 +222,28 @@ fn an_empty_node_name_leaves_a_pod_on_its_node() {
     stack.set("object", pod).apply().assert_says("0 destroyed");
 
     assert_both(&stack, "pod", |live| live["spec"]["nodeName"].clone(), node("manifest"));
+}
+
+#[test]
+fn a_pods_toleration_may_spell_out_its_operator_or_drop_it() {
+    let pod = |tolerations: Value| {
+        let spec = json!({"containers": [{"name": "app", "image": "app:1"}], "tolerations": tolerations});
+        json!({"apiVersion": "v1", "kind": "Pod", "spec": spec})
+    };
+    let [bare, spelled] = [json!({"key": "a"}), json!({"key": "a", "operator": "Equal"})];
+    for (first, second) in [(&bare, &spelled), (&spelled, &bare)] {
+        let stack = applied(&pod(json!([first])));
+
+        let added = json!({"key": "b", "operator": "Exists"});
+        stack.set("object", pod(json!([second, added]))).apply().assert_says("0 destroyed");
+
+        assert_both(
+            &stack,
+            "pod",
+            |live| json!(live["spec"]["tolerations"].as_array().unwrap()[..2]),
+            json!([first, added]),
+        );
+    }
 }
 
 #[test]
