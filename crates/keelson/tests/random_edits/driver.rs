@@ -10,6 +10,8 @@ use tokio::runtime::{Builder, Runtime};
 /// What a bundle's plan says in place of a replacement.
 const RECREATES: &str = "deletes objects and creates them again";
 
+pub const TIMED_OUT: &str = "it took over a minute";
+
 pub struct Driver {
     provider: Provider,
     runtime: Runtime,
@@ -68,7 +70,7 @@ impl Driver {
         let call = Call::default();
         // Some waits cannot be turned off, and a random object may never be ready.
         let bounded = self.runtime.block_on(async { tokio::time::timeout(Duration::from_secs(60), work(&call)).await });
-        let result = bounded.map_err(|_| "it took over a minute")?.map_err(|error| text(&error))?;
+        let result = bounded.map_err(|_| TIMED_OUT)?.map_err(|error| text(&error))?;
         let diagnostics = call.take_diagnostics();
         match diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error) {
             Some(error) => Err(text(error)),

@@ -262,6 +262,11 @@ impl Case {
         // An empty value never forces a replacement, since hashicorp/kubernetes takes it for no value.
         let can_change = || in_place(bench, subject, &live, &fresh.object, configured).is_some();
         paths.retain(|path| !says_it_keeps || !evidence.is_left_over(path) || is_emptied(path) && can_change());
+        // A Service that is left headless gets the IP families of one.
+        let is_left_headless = says_it_keeps
+            && evidence.is_left_over("spec.clusterIP")
+            && before.get("spec.clusterIP").is_some_and(|it| it == "\"None\"");
+        paths.retain(|path| !is_left_headless || !path.starts_with("spec.ipFamil") || configured.contains_key(*path));
         Fault::difference(&evidence, &paths).map_or(Ok(()), Err)?;
         if self.family == Family::Typed && manual::has_overwritten_rules(configured) {
             return Ok(Step::Excused);

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use tfplugin::{Instance, Value};
 
 use super::{Outcome, Scene, changed, labelled};
-use crate::random_edits::driver::Planned;
+use crate::random_edits::driver::{Planned, TIMED_OUT};
 use crate::random_edits::leaves::{Leaves, general, is_within};
 use crate::random_edits::manual;
 use crate::random_edits::sketch::{Part, Sketch};
@@ -102,7 +102,8 @@ pub fn field(scene: &Scene<'_>, first: &Sketch, second: &Sketch) -> Outcome {
     }
     let story = format!("{}\nThe edit is a label and {}", shared.story, scene.subject.manifest(&edit));
     let staying: Vec<_> = shared.fields.iter().filter(|(path, _)| !is_said_to_go(scene, &planned, path)).collect();
-    if let Err(error) = scene.apply(planned) {
+    // A real edit may be written and never become ready.
+    if let Some(error) = scene.apply(planned).err().filter(|error| error != TIMED_OUT || edit == shared.ours) {
         let story = format!("{story}\n{error}");
         scene.expect_unchanged(&before, &story)?;
         // The field may be at odds with a real edit, but not with a label.
