@@ -80,7 +80,7 @@ impl Walk {
             Json::Array(items) => {
                 let mut items: Vec<&Json> = items.iter().collect();
                 if is_set {
-                    items.sort_by_cached_key(|item| item.to_string());
+                    items.sort_by_cached_key(|item| without_empty_lists(item).to_string());
                 }
                 let mut labels: Vec<String> = Vec::new();
                 for (index, item) in items.into_iter().enumerate() {
@@ -103,6 +103,18 @@ impl Walk {
             _ if self.by_meaning && is_zero && field.is_some_and(is_zero_by_default) => {}
             _ => drop(self.leaves.insert(path, json.to_string())),
         }
+    }
+}
+
+/// The server drops them, which must not move an item of a set.
+fn without_empty_lists(json: &Json) -> Json {
+    match json {
+        Json::Array(items) => items.iter().map(without_empty_lists).collect(),
+        Json::Object(members) => {
+            let kept = members.iter().filter(|(_, member)| !member.as_array().is_some_and(Vec::is_empty));
+            kept.map(|(name, member)| (name.clone(), without_empty_lists(member))).collect()
+        }
+        scalar => scalar.clone(),
     }
 }
 
