@@ -184,6 +184,11 @@ fn is_scalar(schema: &Json) -> bool {
         || schema["type"].as_str().is_some_and(|name| !["object", "array"].contains(&name))
 }
 
+/// A scalar, or a list of them.
+fn is_plain(schema: &Json) -> bool {
+    is_scalar(schema) || schema["items"].is_object() && is_plain(&schema["items"])
+}
+
 fn compare(path: &str, old: &Json, new: &Json, lost: &mut Vec<String>) {
     if old == new || is_scalar(old) {
         return;
@@ -198,7 +203,7 @@ fn compare(path: &str, old: &Json, new: &Json, lost: &mut Vec<String>) {
             _ if is_heading(name, new, path.is_empty()) => {}
             // To declare a plain field among free-form ones is how a CRD gains it.
             Some(new_field)
-                if old["properties"].get(name).is_none() && old_field["type"].is_null() && is_scalar(new_field) => {}
+                if old["properties"].get(name).is_none() && old_field["type"].is_null() && is_plain(new_field) => {}
             Some(new_field) => compare(&format!("{path}.{name}"), old_field, new_field, lost),
             None => lost.push(format!("{path}.{name}")),
         }
@@ -248,6 +253,7 @@ mod tests {
             (both, "OPEN", "", false),
             (a, "OPEN, properties: {a: TEXT}", "", true),
             ("OPEN", "OPEN, properties: {a: TEXT}", "", true),
+            ("OPEN", "OPEN, properties: {a: {type: array, items: TEXT}}", "", true),
             ("OPEN", "OPEN, properties: {a: {type: object}}", "spec.a.* in v1", true),
             ("OPEN", &format!("OPEN, {}", list(a)), "spec.l[].* in v1", true),
             (
