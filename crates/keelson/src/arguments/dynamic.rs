@@ -1,24 +1,10 @@
-//! Dynamic Terraform values to JSON and back. In JSON, a marker string stands for an unknown value.
+//! Dynamic Terraform values to JSON and back.
 
 use tfplugin::{Type, Value};
 
 use crate::Json;
+pub use crate::object::unknown::{is_unknown, is_wholly_known, unknown};
 use crate::object::{items, list_placeholders, members};
-
-/// It starts with a code point that Unicode keeps for a program's own use.
-const UNKNOWN: &str = "\u{FDD0}unknown";
-
-pub fn unknown() -> Json {
-    UNKNOWN.into()
-}
-
-pub fn is_unknown(json: &Json) -> bool {
-    json == UNKNOWN
-}
-
-pub fn is_wholly_known(json: &Json) -> bool {
-    !is_unknown(json) && items(json).iter().chain(members(json).map(|(_, member)| member)).all(is_wholly_known)
-}
 
 /// A list in which a refresh has left gaps becomes the live one.
 pub fn to_json(value: &Value) -> Json {

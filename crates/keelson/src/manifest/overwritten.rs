@@ -12,6 +12,7 @@ use crate::catalog::unions::Excluded;
 use crate::object::field_path::{self, Paths};
 use crate::object::nulls::STORED_NULL;
 use crate::object::pairing::{key, pair, partners};
+use crate::object::unknown::is_unknown;
 use crate::object::{group_kind, items, members};
 use crate::ownership::Owners;
 
@@ -49,7 +50,8 @@ impl Search<'_> {
         }
         // Free-form values may change their type. No line of a plan shows a null.
         let is_nulled = target == STORED_NULL;
-        if is_nulled || live.is_object() && !target.is_object() || live.is_array() && !target.is_array() {
+        let is_retyped = live.is_object() && !target.is_object() || live.is_array() && !target.is_array();
+        if is_nulled || is_retyped && !is_unknown(target) {
             let by = if is_nulled { "a configured null".to_owned() } else { format!("the new {name}") };
             let lost = lost(name, path, [before, live, if is_nulled { &Json::Null } else { target }]).into_iter();
             return self.found.extend(lost.map(|path| Excluded { path, by: by.clone() }));

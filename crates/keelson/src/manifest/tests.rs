@@ -161,6 +161,18 @@ fn an_update_names_what_it_takes_out_of_a_value_that_it_starts_to_configure() {
 }
 
 #[test]
+fn a_map_that_is_not_known_yet_is_not_said_to_lose_another_managers_keys() {
+    let mut case = edited(BUOY, "spec.map.theirs", "1".into(), "1".into(), "k9s");
+    case.manifest["spec"] = json!({"map": {"ours": "1"}});
+    for (configured, lost) in [(crate::object::unknown::unknown(), 0), (json!("text"), 1)] {
+        let (before, mut after) = (content::of(&case.manifest), content::of(&case.manifest));
+        after["spec"]["map"] = configured;
+        let difference = case.with_view(false, |view| Difference::new(view, &before, &after, &case.live, None));
+        assert_eq!(difference.excluded.len(), lost, "{after}");
+    }
+}
+
+#[test]
 fn collected_rules_end_with_the_aggregation() {
     let (ours, collected) = (json!([{"verbs": ["get"]}]), json!([{"verbs": ["*"]}]));
     for (rules, is_named) in [(Json::Null, true), (json!([]), true), (ours, false)] {

@@ -18,6 +18,7 @@ pub mod pairing;
 pub mod salted;
 pub mod secret;
 pub mod strategic;
+pub mod unknown;
 
 pub use address::{Address, group, group_kind, group_version};
 
