@@ -71,15 +71,14 @@ pub fn dropped(live: &Json, target: &Json, is_own: &dyn Fn(&str) -> bool) -> Vec
 }
 
 /// The server stores the `internalTrafficPolicy` of an `ExternalName`, and hides it until the type changes. So an edit of
-/// the content that drops the policy along with that type has nothing to remove, and must set the default.
+/// the content that drops the policy has nothing to remove, and must set the default.
 pub fn reset_hidden_policy([before, after]: [&Json; 2], live: &Json, target: &mut Json) -> bool {
     let is_hidden = group_kind(live) == ("", "Service") && type_of(&live["spec"]) == "ExternalName";
     let is_dropped = is_set(&before["spec"][INTERNAL_POLICY]) && !is_set(&after["spec"][INTERNAL_POLICY]);
-    let is_due = is_hidden && is_dropped && allowed(&target["spec"]).contains(&INTERNAL_POLICY);
-    if is_due {
+    if is_hidden && is_dropped {
         put(target, &["spec", INTERNAL_POLICY], "Cluster".into());
     }
-    is_due
+    is_hidden && is_dropped
 }
 
 #[cfg(test)]

@@ -75,7 +75,7 @@ fn the_plan_names_another_managers_keys_in_a_selector_that_it_starts_to_configur
 }
 
 #[test]
-fn a_policy_that_an_external_name_hides_is_dropped_with_that_type() {
+fn a_policy_that_an_external_name_hides_can_be_dropped() {
     let hcl = r#"
         variable "yaml" {}
         resource "kubernetes_bundle" "it" {
@@ -85,12 +85,17 @@ fn a_policy_that_an_external_name_hides_is_dropped_with_that_type() {
         }"#;
     let service = |spec| json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "it"}, "spec": spec});
     let external = service(json!({"type": "ExternalName", "externalName": "a.test", "internalTrafficPolicy": "Local"}));
-    let stack = Stack::new(hcl);
-    stack.cluster().api().create(&format!("/api/v1/namespaces/{}/services", stack.namespace()), &external);
-    stack.set("yaml", external.to_string()).apply();
+    let without_policy = service(json!({"type": "ExternalName", "externalName": "a.test"}));
+    let last = service(json!({"ports": [{"port": 80}]}));
+    for steps in [vec![&external, &last], vec![&external, &without_policy, &last]] {
+        let stack = Stack::new(hcl);
+        stack.cluster().api().create(&format!("/api/v1/namespaces/{}/services", stack.namespace()), &external);
 
-    stack.set("yaml", service(json!({"ports": [{"port": 80}]})).to_string()).apply();
+        for step in steps {
+            stack.set("yaml", step.to_string()).apply();
+            stack.assert_plan_is_empty();
+        }
 
-    assert_eq!(stack.live("service/it")["spec"]["internalTrafficPolicy"], "Cluster");
-    stack.assert_plan_is_empty();
+        assert_eq!(stack.live("service/it")["spec"]["internalTrafficPolicy"], "Cluster");
+    }
 }
