@@ -147,6 +147,20 @@ fn a_release_is_imported_or_upgraded_but_never_installed_over() {
 }
 
 #[test]
+fn a_create_that_upgrades_names_the_keys_that_change_or_go() {
+    let (stack, _) = stack(&release(r#"values = ["{keys: {same: a, edited: b, gone: c}}"]"#));
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {{ toJson .Values.keys }} }";
+    stack.file("quay/templates/keys.yaml", secret).stand_in(HELM, MAJORS[1].1).apply();
+    stack.run(&["state", "rm", RELEASE]).succeeded();
+
+    let plan = stack.write(release("upgrade_install = true\nvalues = [\"{keys: {same: a, edited: x}}\"]")).plan();
+
+    let named: Vec<_> = plan.text.lines().filter_map(|line| Some(line.split_once("/keys: ")?.1)).collect();
+    assert_eq!(named, ["data.edited", "data.gone"], "{}", plan.text);
+    stack.apply_plan(&plan);
+}
+
+#[test]
 fn an_atomic_upgrade_that_failed_is_still_to_do_under_the_original() {
     let hcl =
         |tag: &str, timeout: u8| release(&format!("atomic = true\ntimeout = {timeout}\nvalues = [\"tag: '{tag}'\"]"));

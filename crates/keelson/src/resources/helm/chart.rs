@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use flate2::Crc;
-use tfplugin::Value;
 use tfplugin::schema::Presence;
+use tfplugin::{Diagnostic, Value};
 
 use super::schema::{FROM_CHART, OWNER_ID};
 use crate::arguments::FORCES_EDITS;
-use crate::resources::bundle::{HELM_PROVIDER, addresses};
+use crate::resources::bundle::{HELM_PROVIDER, addresses, crds, listed};
 use crate::resources::chart::schema::{self, is_set, text_of};
 use crate::resources::chart::view::show_record;
 use crate::timeouts::{self, LONGEST, PER_STEP};
@@ -106,6 +106,24 @@ pub fn version(major: i64, configured: &Value, prior: &Value, chart: &Value, is_
     };
     let is_same = version.as_str().zip(prior.as_str()).is_some_and(|(new, old)| is_same_version(new, old));
     if is_same { prior.clone() } else { version.clone() }
+}
+
+/// Terraform shows no earlier values in a create, so this names the keys of Secrets that the upgrade changes or removes.
+pub fn upgraded_in_create(existing: &Value, planned: &Value) -> Diagnostic {
+    let mut lines: Vec<String> = Vec::new();
+    let objects = existing.get("objects").as_map().into_iter().flatten();
+    for (key, before) in objects.filter(|(key, _)| key.starts_with("core/Secret/")) {
+        let after = planned.get("objects").get(key);
+        let fields = before.as_map().into_iter().flatten();
+        let changing = fields.filter(|(path, text)| path.starts_with("data") && after.get(path) != *text);
+        lines.extend(changing.map(|(path, _)| format!("{key}: {path}")));
+    }
+    let mut detail = "Terraform shows a create, but upgrade_install is set.".to_owned();
+    if !lines.is_empty() {
+        detail += &format!(" These keys may change or go:\n\n{}", listed(lines));
+    }
+    let name = crds::release_name(planned).unwrap_or_default();
+    Diagnostic::warning(format!("The release {name} exists, and is upgraded")).detail(detail)
 }
 
 #[cfg(test)]

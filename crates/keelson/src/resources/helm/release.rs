@@ -186,10 +186,6 @@ impl HelmRelease {
             if let Some(existing) = self.take_over(call, bare).await? {
                 start = existing;
                 ask_for_upgrade(&mut start.value);
-                let name = release_name(config).unwrap_or_default();
-                call.report(Diagnostic::warning(format!("The release {name} exists, and is upgraded")).detail(
-                    "Terraform shows a create, but upgrade_install is set. The attribute changes says what differs.",
-                ));
             }
         }
         let description = config.get("description");
@@ -374,6 +370,9 @@ impl Resource for HelmRelease {
         let request = PlanRequest { prior: start.clone(), config: chart_config.clone() };
         let Plan { planned: chart, .. } = self.chart.plan(call, request).await?;
 
+        if prior.value.is_null() && !start.value.is_null() {
+            call.report(chart::upgraded_in_create(&start.value, &chart.value));
+        }
         chart::copy_results(&chart.value, &mut planned);
         planned.set("version", version(&chart.value));
         if prior.value.is_null() || is_unread(&prior.value) {
