@@ -194,10 +194,20 @@ spec:
 ---
 {{- $found := lookup "v1" "Secret" .Release.Namespace "login" }}
 {apiVersion: v1, kind: Secret, metadata: {name: login}, data: {kept: "{{ dig "data" "kept" (randAlphaNum 20 | b64enc) $found }}"} }"#;
-    for template in [claim.to_owned(), [claim, service].concat()] {
-        let stack = Stack::new(hcl("adopt = true\nlifecycle { create_before_destroy = true }"));
-        small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", &template);
-        stack.apply();
+    let settings = "values = [file(\"values.yaml\")]\nadopt = true\nlifecycle { create_before_destroy = true }";
+    let only_first = "\n{{- if not (lookup \"v1\" \"Service\" .Release.Namespace \"web\") }}\n---\n\
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: first}}\n{{- end }}";
+    let renamed = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: 'it-{{ .Values.count }}'}}\n---";
+    let hook = claim.split("---").nth(1).unwrap();
+    let templates =
+        [claim, &[claim, service].concat(), &[claim, service, only_first].concat(), &[renamed, hook].concat()];
+    for template in templates {
+        let stack = Stack::new(hcl(settings));
+        small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", template);
+        stack.file("values.yaml", "{count: 1}").apply();
+        if template.starts_with(renamed) {
+            stack.file("values.yaml", "{count: 2}");
+        }
 
         stack.apply_plan(&stack.plan_with(&["-replace", CHART]));
 

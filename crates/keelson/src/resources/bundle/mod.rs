@@ -48,7 +48,7 @@ mod leaving;
 pub(super) mod marks;
 mod mask;
 mod node_ports;
-pub(super) mod owners;
+mod owners;
 pub(super) mod packed;
 mod plan;
 mod preview;

@@ -31,10 +31,7 @@ pub async fn destroy(engine: &Engine, call: &Call, mut change: Change) -> Result
     }
     let documents = engine.sources.documents(&chart)?;
     let inventory = inventory::load(&change.prior, &private, &documents)?;
-    let has_successor = match &history {
-        Some(history) => ownership::has_successor(session, &chart, history, &inventory).await?,
-        None => false,
-    };
+    let has_successor = history.as_ref().is_some_and(|history| history.has_passed_on(&chart));
     let owner = if has_successor {
         Owner::SomeoneElse
     } else if view.is_uninstalled(&chart)? {

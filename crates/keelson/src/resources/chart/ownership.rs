@@ -5,12 +5,10 @@
 
 use tfplugin::{Diagnostic, Result, Value};
 
-use super::history::History;
 use super::schema::text_of;
 use crate::catalog::lifecycle;
 use crate::live::{ArgumentNames, Session};
 use crate::resources::bundle::inventory::is_kept;
-use crate::resources::bundle::owners::BundleOwners;
 use crate::resources::bundle::{Document, Documents, Inventory};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,26 +59,6 @@ pub async fn of_release(
         }
     }
     Ok(owner(&objects, documents.values().any(|document| goes_with_the_release(document))))
-}
-
-/// Whether another resource has adopted the release and gone on with its history, as under `create_before_destroy`.
-/// Adopting shares an object that may hold data, so [`of_release`] would still take that for a sign of this resource.
-pub async fn has_successor(
-    session: &Session<'_>,
-    chart: &Value,
-    history: &History<'_>,
-    inventory: &Inventory,
-) -> Result<bool> {
-    if chart.get("revision").as_int().is_none_or(|own| own >= history.last_revision()) || !history.ends_with_ours() {
-        return Ok(false);
-    }
-    for held in inventory.values().filter(|held| !held.document.is_from_crds()) {
-        let found = session.find_own(&held.document.address).await?;
-        if found.is_some_and(|found| BundleOwners::of(&found.live).without(text_of(chart, "id")).is_held()) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 pub fn delete_hooks_skipped(chart: &Value, owner: Owner) -> Diagnostic {

@@ -226,8 +226,9 @@ impl ChartPlan<'_> {
                 changes.warn(self.call);
                 return Ok(());
             }
-            // The lines of `review` cannot depend on which rendering the apply gets.
-            let is_in_doubt = matches!(self.release, Release::New(rendered) if rendered.doubt.is_some());
+            // The lines of `review` cannot depend on which rendering the apply gets. But one that would change a reused
+            // password must stop the apply.
+            let is_in_doubt = matches!(self.release, Release::New(it) if it.doubt.is_some() && !it.is_reused);
             if let Some(other) = others.last().filter(|_| is_in_doubt && !planned.get(REVIEW).is_null()) {
                 let in_other = Changes::find(self.engine, session, other, self.earlier, &occasion).await?;
                 if in_other != changes {

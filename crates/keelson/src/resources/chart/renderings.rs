@@ -49,6 +49,8 @@ pub struct Rendered {
     pub like: Json,
     /// Why the apply may render something else, beside random values.
     pub doubt: Option<Doubt>,
+    /// The first is the rendering of an earlier install.
+    pub is_reused: bool,
 }
 
 #[derive(Clone)]
@@ -286,7 +288,9 @@ impl Renderings<'_> {
             renderings.extend(others.into_iter().flatten());
         }
         let mut doubt = if is_in_doubt { self.doubt(renderer, is_own, &mut renderings).await? } else { None };
-        if lookups.hides_remade && stored.is_none() && doubt.as_ref().is_none_or(|doubt| doubt.is_bounded) {
+        // Only with `adopt` can a replacement create first, and its apply then lacks the stored rendering.
+        let may_render = stored.is_none() || is_set(config, "adopt");
+        if lookups.hides_remade && may_render && doubt.as_ref().is_none_or(|doubt| doubt.is_bounded) {
             doubt = Some(self.doubt_of_order(renderer, &mut renderings).await?);
         }
         if let Some(first) = renderings.first().filter(|_| self.may_wait()) {
@@ -309,12 +313,12 @@ impl Renderings<'_> {
         };
         let named_at_random = self.named_at_random(&renderings)?;
         let state = |rendering| self.state_with(config, rendering, &evidence, &named_at_random);
-        let mut states: Vec<Value> = renderings.iter().map(state).collect::<Result<_>>()?;
-        states.extend(stored.iter().chain(&stored).cloned());
+        let reused = stored.iter().chain(&stored).cloned().map(Ok);
+        let mut states: Vec<Value> = reused.chain(renderings.iter().map(state)).collect::<Result<_>>()?;
         if let Some(fresh) = fresh {
             secrets::add_missing(engine, session, &mut states, &fresh, earlier, namespace).await?;
         }
-        Ok(Some((Rendered { states, like, doubt }, evidence)))
+        Ok(Some((Rendered { states, like, doubt, is_reused: stored.is_some() }, evidence)))
     }
 
     /// Whether a rendering that has failed may work once other providers have made their changes. If so, it says that.

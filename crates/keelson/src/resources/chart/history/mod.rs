@@ -16,7 +16,7 @@ use tfplugin::{Diagnostic, Result, Value};
 
 use super::schema::text_of;
 use crate::live::{Creation, Edit, Evidence, Found, Session, Verb, failed};
-use crate::object::uid;
+use crate::object::{put, uid};
 use crate::ownership::Owners;
 use crate::ownership_record::OwnershipRecord;
 use crate::timeouts::Deadline;
@@ -28,6 +28,8 @@ pub const UNINSTALLED: &str = "uninstalled";
 const SUPERSEDED: &str = "superseded";
 /// Not the chart's own, or a record would pass for another resource's object and hold up its namespace.
 const MANAGER: &str = "keelson-record";
+/// The annotation that has the `id` of the resource which has written a record.
+const WRITER: &str = "keelson/record-of";
 
 pub struct Entry {
     pub revision: i64,
@@ -97,6 +99,15 @@ impl<'a> History<'a> {
         self.entries.last().is_some_and(|entry| Owners::of(&entry.found.live).managers().any(|it| it == MANAGER))
     }
 
+    /// Whether another resource has gone on with the history of `chart`, as its successor does under
+    /// `create_before_destroy`. The objects do not tell: the two may share some, or have none in common.
+    pub fn has_passed_on(&self, chart: &Value) -> bool {
+        let Some(last) = self.entries.last() else { return false };
+        let writer = last.found.live["metadata"]["annotations"][WRITER].as_str();
+        chart.get("revision").as_int().is_some_and(|own| own < last.revision)
+            && writer.is_some_and(|writer| writer != text_of(chart, "id"))
+    }
+
     pub fn last_deployed(&self) -> Option<&Entry> {
         self.entries.iter().rfind(|entry| entry.status == DEPLOYED)
     }
@@ -125,8 +136,9 @@ impl<'a> History<'a> {
     }
 
     /// Stores a release whose status is final. Older ones are superseded afterwards, so that one is always deployed.
-    pub async fn add(&mut self, release: &Json) -> Result<()> {
-        let body = format::encode(release, &self.collection.resource.kind)?;
+    pub async fn add(&mut self, release: &Json, writer: &str) -> Result<()> {
+        let mut body = format::encode(release, &self.collection.resource.kind)?;
+        put(&mut body, &["metadata", "annotations", WRITER], writer.into());
         let object = self.collection.object(body["metadata"]["name"].as_str().unwrap_or_default());
         // An unknown outcome is reported on the session's call, and must not fail the apply.
         let call = self.session.call.part();

@@ -186,7 +186,7 @@ impl<'a> Records<'a> {
             // Helm 4's server-side apply would conflict with our field manager.
             "apply_method": "csa",
         });
-        let added = history.add(&release).await;
+        let added = history.add(&release, text_of(state, "id")).await;
         if history.last_revision() == number {
             (record.helm_revision, record.helm_seen) = (Some(number), None);
             record.helm_uid = history.entries.last().and_then(Entry::uid);
