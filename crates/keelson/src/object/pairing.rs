@@ -64,8 +64,14 @@ pub fn pair_leftovers(pairs: &mut Pairs, count: usize) {
 
 /// Pairs by merge key. Items that have none are paired with an equal item, else with the most alike.
 pub fn pair(list: &str, ours: &[Json], theirs: &[Json]) -> Pairs {
-    // The server may spell out an absent name as an empty one.
-    let key = |list: &str, item: &Json| key(list, item).filter(|key| !key.is_empty());
+    // The server may spell out an absent name as an empty one, and takes an empty protocol for an absent one.
+    let key = |list: &str, item: &Json| {
+        let mut key = key(list, item).filter(|key| !key.is_empty())?;
+        if list == "ports" && item["protocol"] == "" {
+            key.pop();
+        }
+        Some(key)
+    };
     let identities = |items: &[Json]| -> Vec<Option<String>> {
         items.iter().map(|item| key(list, item).or_else(|| Some(without_nulls(item).to_string()))).collect()
     };
@@ -152,6 +158,7 @@ mod tests {
                 json!([{"a": 1}, {"a": 1, "b": {"c": 1}}]),
                 vec![Some(0), Some(1)],
             ),
+            ("ports", json!([{"port": 5, "protocol": ""}]), json!([{"port": 5, "protocol": "TCP"}]), vec![Some(0)]),
             ("forZones", json!([{}]), json!([{"name": ""}]), vec![Some(0)]),
             ("env", json!([{"name": "A"}, {"name": "B"}]), json!([{"name": "X"}, {"name": "B"}]), vec![None, Some(1)]),
             (
