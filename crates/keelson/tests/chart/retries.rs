@@ -197,10 +197,12 @@ spec:
     let settings = "values = [file(\"values.yaml\")]\nadopt = true\nlifecycle { create_before_destroy = true }";
     let only_first = "\n{{- if not (lookup \"v1\" \"Service\" .Release.Namespace \"web\") }}\n---\n\
         {apiVersion: v1, kind: ConfigMap, metadata: {name: first}}\n{{- end }}";
+    let address = service.split("{{- $found").next().unwrap().to_owned()
+        + r#"{apiVersion: v1, kind: Secret, metadata: {name: ip}, stringData: {ip: '{{ dig "spec" "clusterIP" "none" (lookup "v1" "Service" .Release.Namespace "web") }}'} }"#;
     let renamed = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: 'it-{{ .Values.count }}'}}\n---";
     let hook = claim.split("---").nth(1).unwrap();
     let templates =
-        [claim, &[claim, service].concat(), &[claim, service, only_first].concat(), &[renamed, hook].concat()];
+        [claim, &[claim, &address].concat(), &[claim, service, only_first].concat(), &[renamed, hook].concat()];
     for template in templates {
         let stack = Stack::new(hcl(settings));
         small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", template);
@@ -230,4 +232,48 @@ fn an_adoption_names_the_keys_that_it_changes_in_a_release_of_helms() {
 
     assert!(plan.text.contains("/login\": password\n"), "{}", plan.text);
     stack.apply_plan(&plan);
+}
+
+#[test]
+fn a_deposed_release_leaves_its_successor_alone_and_an_import_of_that_one_can_be_destroyed() {
+    let template = r#"
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: app}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: farewell, annotations: {helm.sh/hook: pre-delete}}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: gate, annotations: {helm.sh/hook: post-install, helm.sh/hook-delete-policy: hook-succeeded} } }"#;
+    let dependent = format!(
+        r#"resource "terraform_data" "next" {{
+          triggers_replace = [{CHART}.id]
+          provisioner "local-exec" {{ command = "test ! -e fail" }}
+        }}"#
+    );
+    let stack = Stack::new(hcl("adopt = true\nlifecycle { create_before_destroy = true }") + "\n" + &dependent);
+    small_chart(
+        stack.env("PATH", HELM.directory()),
+        "harbour",
+        "1.0.0",
+        &template.replace("name: gate", "name: 'no gate'"),
+    );
+    let assert_alive = |revision: u8| {
+        assert_eq!(stack.try_live("configmap/farewell"), None);
+        assert!(stack.try_live(&format!("secret/sh.helm.release.v1.port.v{revision}")).is_some());
+    };
+    stack.env("KUBE_DRY_RUN", "off").apply_fails();
+    small_chart(&stack, "harbour", "1.0.0", template);
+    stack.apply().assert_says("1 destroyed");
+    assert_alive(1);
+
+    assert!(!stack.file("fail", "").run(&["apply", "-auto-approve", "-replace", CHART]).success);
+    fs::remove_file(stack.directory().join("fail")).unwrap();
+    stack.apply().assert_says("deposed");
+    assert_alive(2);
+
+    stack.run(&["state", "rm", CHART]).succeeded();
+    stack.import(CHART, &format!("{}/port", stack.namespace()));
+    stack.destroy();
+    assert!(stack.try_live("configmap/farewell").is_some());
+    assert_eq!(stack.try_live("serviceaccount/app"), None);
 }

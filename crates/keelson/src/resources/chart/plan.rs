@@ -228,7 +228,8 @@ impl ChartPlan<'_> {
             }
             // The lines of `review` cannot depend on which rendering the apply gets. But one that would change a reused
             // password must stop the apply.
-            let is_in_doubt = matches!(self.release, Release::New(it) if it.doubt.is_some() && !it.is_reused);
+            let is_in_doubt =
+                matches!(self.release, Release::New(it) if it.doubt.is_some() && !it.reuses_random_values);
             if let Some(other) = others.last().filter(|_| is_in_doubt && !planned.get(REVIEW).is_null()) {
                 let in_other = Changes::find(self.engine, session, other, self.earlier, &occasion).await?;
                 if in_other != changes {

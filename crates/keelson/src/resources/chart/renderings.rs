@@ -49,8 +49,8 @@ pub struct Rendered {
     pub like: Json,
     /// Why the apply may render something else, beside random values.
     pub doubt: Option<Doubt>,
-    /// The first is the rendering of an earlier install.
-    pub is_reused: bool,
+    /// The first is the rendering of an earlier install, and another may draw other values at random.
+    pub reuses_random_values: bool,
 }
 
 #[derive(Clone)]
@@ -318,7 +318,7 @@ impl Renderings<'_> {
         if let Some(fresh) = fresh {
             secrets::add_missing(engine, session, &mut states, &fresh, earlier, namespace).await?;
         }
-        Ok(Some((Rendered { states, like, doubt, is_reused: stored.is_some() }, evidence)))
+        Ok(Some((Rendered { states, like, doubt, reuses_random_values: stored.is_some() && may_differ }, evidence)))
     }
 
     /// Whether a rendering that has failed may work once other providers have made their changes. If so, it says that.

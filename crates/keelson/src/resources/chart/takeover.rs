@@ -169,7 +169,7 @@ pub async fn complete(engine: &Engine, call: &Call, mut state: Value) -> Result<
         earlier_id = earlier_id.or(creator);
     }
     // The release was given back to Helm. Under a new id, its objects would pass for another resource's.
-    if let Some(id) = earlier_id {
+    if let Some(id) = earlier_id.as_deref().or(history.last_writer()) {
         state.set("id", id);
     }
     Ok(inventory::store(state, inventory, &documents))

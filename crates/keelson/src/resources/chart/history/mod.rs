@@ -14,6 +14,7 @@ use cluster::{Collection, ListOptions, ObjectRef};
 use serde_json::json;
 use tfplugin::{Diagnostic, Result, Value};
 
+use super::record::Record;
 use super::schema::text_of;
 use crate::live::{Creation, Edit, Evidence, Found, Session, Verb, failed};
 use crate::object::{put, uid};
@@ -99,13 +100,16 @@ impl<'a> History<'a> {
         self.entries.last().is_some_and(|entry| Owners::of(&entry.found.live).managers().any(|it| it == MANAGER))
     }
 
+    /// The `id` of the last resource that has written a record.
+    pub fn last_writer(&self) -> Option<&str> {
+        self.entries.iter().rev().find_map(|entry| entry.found.live["metadata"]["annotations"][WRITER].as_str())
+    }
+
     /// Whether another resource has gone on with the history of `chart`, as its successor does under
     /// `create_before_destroy`. The objects do not tell: the two may share some, or have none in common.
     pub fn has_passed_on(&self, chart: &Value) -> bool {
-        let Some(last) = self.entries.last() else { return false };
-        let writer = last.found.live["metadata"]["annotations"][WRITER].as_str();
-        chart.get("revision").as_int().is_some_and(|own| own < last.revision)
-            && writer.is_some_and(|writer| writer != text_of(chart, "id"))
+        self.last_writer().is_some_and(|writer| writer != text_of(chart, "id"))
+            && !Record::of(chart).lacks_helm_record(chart)
     }
 
     pub fn last_deployed(&self) -> Option<&Entry> {
