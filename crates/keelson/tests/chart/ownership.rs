@@ -109,3 +109,26 @@ fn a_hook_that_owns_a_claim_is_updated_in_place() {
 
     assert_eq!(uid(), owner["uid"]);
 }
+
+#[test]
+fn a_release_that_was_replaced_and_then_changed_by_helm_is_destroyed_whole() {
+    for (command, is_imported) in
+        [("upgrade port ./harbour", false), ("rollback port 1", false), ("rollback port 1", true)]
+    {
+        let stack = Stack::new(hcl(""));
+        small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", &[OBJECTS, HOOK].concat());
+        stack.apply();
+        stack.apply_plan(&stack.plan_with(&["-replace", CHART]));
+        run_helm(&stack, command);
+        stack.kubectl(&["delete", "configmap/hook", "--ignore-not-found"]);
+        if is_imported {
+            stack.run(&["state", "rm", CHART]).succeeded();
+            stack.import(CHART, &format!("{}/port", stack.namespace()));
+        }
+
+        stack.destroy();
+
+        assert!(stack.try_live("configmap/hook").is_some(), "{command}");
+        assert_eq!([RECORD, "configmap/settings"].map(|it| stack.try_live(it)), [None, None], "{command}");
+    }
+}

@@ -268,8 +268,9 @@ fn a_deposed_release_leaves_its_successor_alone_and_an_import_of_that_one_can_be
 
     assert!(!stack.file("fail", "").run(&["apply", "-auto-approve", "-replace", CHART]).success);
     fs::remove_file(stack.directory().join("fail")).unwrap();
+    helm(&stack, &HELM, &stack.cluster().kubeconfig(), "upgrade port ./harbour");
     stack.apply().assert_says("deposed");
-    assert_alive(2);
+    assert_alive(3);
 
     stack.run(&["state", "rm", CHART]).succeeded();
     stack.import(CHART, &format!("{}/port", stack.namespace()));

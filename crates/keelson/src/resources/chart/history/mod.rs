@@ -29,7 +29,8 @@ pub const UNINSTALLED: &str = "uninstalled";
 const SUPERSEDED: &str = "superseded";
 /// Not the chart's own, or a record would pass for another resource's object and hold up its namespace.
 const MANAGER: &str = "keelson-record";
-/// The annotation that has the `id` of the resource which has written a record.
+/// The label that has the revision of a record and the `id` of the resource which wrote it, as in `3.ID`. Helm drops a
+/// record's annotations. It keeps labels, and copies them to the revisions that it makes.
 const WRITER: &str = "keelson/record-of";
 
 pub struct Entry {
@@ -42,6 +43,11 @@ pub struct Entry {
 impl Entry {
     pub fn uid(&self) -> Option<String> {
         uid(&self.found.live).map(str::to_owned)
+    }
+
+    fn writer(&self) -> Option<(i64, &str)> {
+        let (revision, id) = self.found.live["metadata"]["labels"][WRITER].as_str()?.split_once('.')?;
+        Some((revision.parse().ok()?, id))
     }
 }
 
@@ -100,9 +106,11 @@ impl<'a> History<'a> {
         self.entries.last().is_some_and(|entry| Owners::of(&entry.found.live).managers().any(|it| it == MANAGER))
     }
 
-    /// The `id` of the last resource that has written a record.
+    /// The `id` of the last resource that has written a record. `None` if Helm has not passed the label on.
     pub fn last_writer(&self) -> Option<&str> {
-        self.entries.iter().rev().find_map(|entry| entry.found.live["metadata"]["annotations"][WRITER].as_str())
+        self.entries.last()?.writer()?;
+        // A rollback copies the label of an earlier revision.
+        self.entries.iter().filter_map(Entry::writer).max().map(|(_, id)| id)
     }
 
     /// Whether another resource has gone on with the history of `chart`, as its successor does under
@@ -142,7 +150,7 @@ impl<'a> History<'a> {
     /// Stores a release whose status is final. Older ones are superseded afterwards, so that one is always deployed.
     pub async fn add(&mut self, release: &Json, writer: &str) -> Result<()> {
         let mut body = format::encode(release, &self.collection.resource.kind)?;
-        put(&mut body, &["metadata", "annotations", WRITER], writer.into());
+        put(&mut body, &["metadata", "labels", WRITER], format!("{}.{writer}", release["version"]).into());
         let object = self.collection.object(body["metadata"]["name"].as_str().unwrap_or_default());
         // An unknown outcome is reported on the session's call, and must not fail the apply.
         let call = self.session.call.part();
