@@ -90,6 +90,13 @@ impl Position {
         self.find(name).and_then(|(field, _)| field.default.to_json()).is_some_and(|default| default == *value)
     }
 
+    /// Whether the server gives a member this value where it is left out.
+    pub fn is_usual(self, name: &str, value: &Json) -> bool {
+        let is_it =
+            |field: &Field| matches!(&field.pick, Some(Pick::Value(usual)) if usual.to_json().as_ref() == Some(value));
+        self.find(name).is_some_and(|(field, _)| is_it(field))
+    }
+
     fn find(self, name: &str) -> Option<(&'static Field, Position)> {
         self.fields().into_iter().find(|(field, _)| field.json == name)
     }

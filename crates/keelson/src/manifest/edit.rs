@@ -7,12 +7,12 @@ use tfplugin::{Path, Step};
 use super::dropped::{self, Filled, Removed};
 use super::openapi::Schema;
 use super::view::{Additions, Projection, View};
-use super::writers::Writers;
+use super::writers::{Writers, is_placeholder};
 use super::{PrivateState, atomic, content, dependent_defaults, empty_values, other_managers, overwritten};
 use crate::Json;
 use crate::catalog::lifecycle::{self, PVC_REQUEST};
 use crate::catalog::unions::{self, Excluded};
-use crate::catalog::{self, aggregation, service_types};
+use crate::catalog::{self, Position, aggregation, service_types};
 use crate::object::field_path::Paths;
 use crate::object::meaning::{is_same_scalar, same_meaning};
 use crate::object::merge::lay_over;
@@ -211,7 +211,17 @@ pub fn immutable_changes(before: &Json, after: &Json, object: &Json, private_sta
         lifecycle::keep_growth(&mut target, &object);
     }
     [&mut object, &mut target].into_iter().for_each(remove_empty_resources);
-    table.immutable_changes(&object, &target).iter().map(|path| field_path::parse(path).unwrap_or_default()).collect()
+    let paths = table.immutable_changes(&object, &target);
+    let paths = paths.iter().map(|path| field_path::parse(path).unwrap_or_default());
+    paths.filter(|path| !spells_out_a_filled_value(path, &object, &target)).collect()
+}
+
+/// The object as last seen has a configured empty value, where the server has put its usual one.
+fn spells_out_a_filled_value(path: &Path, object: &Json, target: &Json) -> bool {
+    let dotted = field_path::dotted_names(path);
+    let (within, name) = dotted.rsplit_once('.').unwrap_or(("", &dotted));
+    let position = within.split_terminator('.').fold(Position::of(target).unwrap_or_default(), Position::member);
+    is_placeholder(field_path::get(object, &path.0)) && position.is_usual(name, field_path::get(target, &path.0))
 }
 
 /// `object` with the values of this content, and with all that it has beyond them.

@@ -173,6 +173,16 @@ fn a_map_that_is_not_known_yet_is_not_said_to_lose_another_managers_keys() {
 }
 
 #[test]
+fn to_spell_out_what_the_server_has_put_for_an_empty_value_takes_no_replacement() {
+    let driver = |modes: Json| json!({"apiVersion": "storage.k8s.io/v1", "kind": "CSIDriver", "spec": {"volumeLifecycleModes": modes}});
+    for (mode, is_in_place) in [("Persistent", true), ("Ephemeral", false)] {
+        let (before, after) = (driver(json!([])), driver(json!([mode])));
+        let changes = super::edit::immutable_changes(&before, &after, &before, &PrivateState::default());
+        assert_eq!(changes.is_empty(), is_in_place, "{mode}");
+    }
+}
+
+#[test]
 fn collected_rules_end_with_the_aggregation() {
     let (ours, collected) = (json!([{"verbs": ["get"]}]), json!([{"verbs": ["*"]}]));
     for (rules, is_named) in [(Json::Null, true), (json!([]), true), (ours, false)] {
