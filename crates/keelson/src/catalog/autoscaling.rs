@@ -115,7 +115,7 @@ fn spec_with_metrics() -> Field {
     let scale_down = scale_down.with("policy", |policies| policies.usually(vec![policy("Percent", 100)]));
     let scale_up = scaling_rules("scale_up")
         .with("policy", |policies| policies.usually(vec![policy("Pods", 4), policy("Percent", 100)]));
-    spec().and(metrics()).and(block("behavior", vec![scale_up, scale_down]).computed())
+    spec().and(metrics()).and(block("behavior", vec![scale_up, scale_down]).computed().never_added())
 }
 
 /// One of the server's own scaling policies.

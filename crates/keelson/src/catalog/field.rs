@@ -116,7 +116,7 @@ pub enum Pick {
     If(fn(&Seen<'_>) -> bool),
     /// A value that follows from other fields. Unknown while they are.
     From(fn(&Seen<'_>) -> Value),
-    /// Nothing, although the field has a default here.
+    /// Nothing, although the field is computed or has a default here.
     Never,
 }
 

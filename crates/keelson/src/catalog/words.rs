@@ -240,6 +240,11 @@ impl Field {
         Field { pick: Some(Pick::Never), ..self }
     }
 
+    /// For a computed block that the server fills with defaults, but never adds.
+    pub fn never_added(self) -> Field {
+        Field { pick: Some(Pick::Never), ..self }
+    }
+
     /// A setting that exists only in Terraform.
     pub fn local(self, description: &'static str) -> Field {
         Field { destination: Destination::State, description, ..self }

@@ -11,7 +11,7 @@ use super::configured::{Configured, DOUBTED, EMPTY, Record};
 use super::generate::{is_chosen, jsonencode_respelling};
 use super::meaning::{is_empty, items};
 use super::succession::Succession;
-use crate::catalog::{Block, Destination, Field, FieldChange, Seen, Shape, Source, Update};
+use crate::catalog::{Block, Destination, Field, FieldChange, Pick, Seen, Shape, Source, Update};
 use crate::object::pairing::{Pairs, unpaired};
 
 #[derive(Debug)]
@@ -126,8 +126,8 @@ impl<'a> Planner<'a> {
         let is_left_to_others = matches!(field.source, Source::Computed | Source::Shared);
         // A controller may write a list too, as it does the rules of an aggregated ClusterRole.
         let is_list = field.as_block().is_some_and(|block| block.repeated);
-        let is_doubtful =
-            is_left_to_others && (is_list || is_chosen(field, prior, self.prior)) || field.is_bare_zero(had);
+        let is_someones = is_list || matches!(field.pick, Some(Pick::Never)) || is_chosen(field, prior, self.prior);
+        let is_doubtful = is_left_to_others && is_someones || field.is_bare_zero(had);
         is_doubtful && !self.was_configured(field)
             || field.internal_keys(wanted).any(|(key, _)| !self.has_address(&format!("{}[{key}]", field.name)))
     }

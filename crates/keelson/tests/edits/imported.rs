@@ -100,3 +100,23 @@ fn a_field_that_the_configuration_had_is_removed_and_one_that_it_never_had_stays
     assert_eq!(container(&stack.live("deployment/typed"))["resources"], json!({"requests": {"cpu": "1"}}));
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn an_empty_behavior_that_an_import_had_can_be_dropped() {
+    let scaler = |behavior: &str| {
+        let target = "scale_target_ref {\nkind = \"Deployment\"\nname = \"web\"\napi_version = \"apps/v1\"\n}";
+        let metadata = "metadata {\nname = \"web\"\nnamespace = var.namespace\n}";
+        format!(
+            "resource \"kubernetes_horizontal_pod_autoscaler_v2\" \"it\" {{\n{metadata}\nspec {{\nmax_replicas = 2\n{target}\n{behavior}\n}}\n}}"
+        )
+    };
+    let (stack, address) = (Stack::new(scaler("behavior {}")), "kubernetes_horizontal_pod_autoscaler_v2.it");
+    stack.apply();
+    stack.run(&["state", "rm", address]).succeeded();
+    stack.import(address, &format!("{}/web", stack.namespace()));
+    stack.apply();
+
+    stack.write(scaler("")).apply();
+
+    assert!(stack.live("hpa/web")["spec"]["behavior"].is_null());
+}
