@@ -131,11 +131,7 @@ spec:
     stack.assert_plan_is_empty();
 }
 
-#[test]
-fn a_replacement_names_the_keys_that_change_although_the_chart_looks_up_its_service() {
-    let template = r#"
-{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: "{{ randAlphaNum 20 }}", host: {{ .Values.host }} } }
----
+const SERVICE: &str = r#"---
 apiVersion: v1
 kind: Service
 metadata: {name: web}
@@ -143,7 +139,16 @@ spec:
   {{- with lookup "v1" "Service" .Release.Namespace "web" }}
   clusterIP: {{ .spec.clusterIP }}
   {{- end }}
-  ports: [{port: 80}]"#;
+  ports: [{port: 80}]
+---
+"#;
+
+#[test]
+fn a_replacement_names_the_keys_that_change_although_the_chart_looks_up_its_service() {
+    let secret = r#"
+{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: "{{ randAlphaNum 20 }}", host: {{ .Values.host }} } }
+"#;
+    let template = &[secret, SERVICE].concat();
     let create_first = "adopt = true\nlifecycle { create_before_destroy = true }";
     for lifecycle in ["", "adopt = true", create_first] {
         let stack = Stack::new(hcl(&format!("values = [file(\"values.yaml\")]\n{lifecycle}")));
@@ -182,27 +187,21 @@ fn a_replacement_that_creates_first_runs_no_delete_hook_and_keeps_the_history() 
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: farewell, annotations: {helm.sh/hook: pre-delete}}}
 "#;
-    let service = r#"---
-apiVersion: v1
-kind: Service
-metadata: {name: web}
-spec:
-  {{- with lookup "v1" "Service" .Release.Namespace "web" }}
-  clusterIP: {{ .spec.clusterIP }}
-  {{- end }}
-  ports: [{port: 80}]
----
+    let login = r#"
 {{- $found := lookup "v1" "Secret" .Release.Namespace "login" }}
 {apiVersion: v1, kind: Secret, metadata: {name: login}, data: {kept: "{{ dig "data" "kept" (randAlphaNum 20 | b64enc) $found }}"} }"#;
     let settings = "values = [file(\"values.yaml\")]\nadopt = true\nlifecycle { create_before_destroy = true }";
     let only_first = "\n{{- if not (lookup \"v1\" \"Service\" .Release.Namespace \"web\") }}\n---\n\
         {apiVersion: v1, kind: ConfigMap, metadata: {name: first}}\n{{- end }}";
-    let address = service.split("{{- $found").next().unwrap().to_owned()
-        + r#"{apiVersion: v1, kind: Secret, metadata: {name: ip}, stringData: {ip: '{{ dig "spec" "clusterIP" "none" (lookup "v1" "Service" .Release.Namespace "web") }}'} }"#;
+    let address = r#"{apiVersion: v1, kind: Secret, metadata: {name: ip}, stringData: {ip: '{{ dig "spec" "clusterIP" "none" (lookup "v1" "Service" .Release.Namespace "web") }}'} }"#;
     let renamed = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: 'it-{{ .Values.count }}'}}\n---";
     let hook = claim.split("---").nth(1).unwrap();
-    let templates =
-        [claim, &[claim, &address].concat(), &[claim, service, only_first].concat(), &[renamed, hook].concat()];
+    let templates = [
+        claim,
+        &[claim, SERVICE, address].concat(),
+        &[claim, SERVICE, login, only_first].concat(),
+        &[renamed, hook].concat(),
+    ];
     for template in templates {
         let stack = Stack::new(hcl(settings));
         small_chart(stack.env("PATH", HELM.directory()), "harbour", "1.0.0", template);
