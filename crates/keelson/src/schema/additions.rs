@@ -3,6 +3,7 @@
 use tfplugin::Path;
 
 use crate::Json;
+use crate::catalog::unions::Excluded;
 use crate::catalog::{Destination, Field, Shape, Source};
 use crate::object::pairing::{pair, partners};
 use crate::object::{field_path, items, members, remove};
@@ -35,6 +36,28 @@ pub fn lost(name: &str, path: &Path, [live, shown, target]: [&Json; 3]) -> Vec<P
     let within =
         |(index, partner): (usize, &Json)| lost(name, &path.index(index), [&live[index], &shown[index], partner]);
     partners(name, live, target).into_iter().enumerate().flat_map(within).collect()
+}
+
+/// Other managers' fields that go because the edit from `stored` adds the block around them, and writes that whole. State
+/// lacks a shared block that is not configured, so the plan's values cannot say it.
+pub fn overwritten(name: &str, path: &Path, [stored, live, target]: [&Json; 3], owners: &Owners<'_>) -> Vec<Excluded> {
+    let mut found: Vec<Excluded> = Vec::new();
+    if live == target || target.is_null() {
+        return found;
+    }
+    for (member, value) in members(live) {
+        let (path, owners) = (field_path::member(path, member), owners.member(member));
+        if !stored.is_null() || !target[member].is_null() {
+            found.extend(overwritten(member, &path, [&stored[member], value, &target[member]], &owners));
+        } else if owners.managers().any(|manager| !Manager::default().is_own(manager, &[])) {
+            found.push(Excluded { path, by: format!("the new {name}") });
+        }
+    }
+    let [stored, target] = [stored, target].map(|other| partners(name, live, other));
+    for (index, item) in items(live).iter().enumerate().filter(|(index, _)| !stored[*index].is_null()) {
+        found.extend(overwritten(name, &path.index(index), [stored[index], item, target[index]], &owners.item(item)));
+    }
+    found
 }
 
 fn is_other_manager(other: &str) -> bool {

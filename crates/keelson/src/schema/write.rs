@@ -93,7 +93,10 @@ impl<'a> Write<'a> {
         // The planned state also has what others have set, and a create has only what is configured.
         let created = plan(self.table.fields(), self.config, &Value::Null, &Configured::new()).value;
         let mut excluded = unions::excluded(&self.table.to_api(&created), &target, &Json::Null);
+        let versions = [&self.table.to_api(&self.prior), live, &target];
+        let overwritten = additions::overwritten("", &Path::default(), versions, &Owners::of(live));
         unions::remove(&mut target, &excluded);
+        excluded.extend(overwritten);
         excluded.extend(service_types::dropped(live, &target, &|manager| Manager::default().is_own(manager, &[])));
         (target, excluded)
     }

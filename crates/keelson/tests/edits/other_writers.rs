@@ -298,3 +298,22 @@ fn a_job_can_drop_a_parallelism_that_someone_has_changed() {
 
     assert_both(&stack, "job", |live| live["spec"]["parallelism"].clone(), json!(1));
 }
+
+#[test]
+fn the_plan_names_what_another_manager_has_in_a_block_that_a_typed_resource_adds() {
+    let class = |block: &str| {
+        format!(
+            "resource \"kubernetes_runtime_class_v1\" \"it\" {{\nmetadata {{ name = var.namespace }}\nhandler = \"runc\"\n{block}\n}}"
+        )
+    };
+    let stack = Stack::new(class(""));
+    stack.apply();
+    let reference = format!("runtimeclass/{}", stack.namespace());
+    patch_as(&stack, "k9s", &reference, json!({"overhead": {"podFixed": {"cpu": "1", "memory": "1Gi"}}}));
+
+    let run = stack.write(class("overhead { pod_fixed = { cpu = \"2\" } }")).apply();
+
+    run.assert_says("overhead.podFixed.memory cannot stand beside").assert_does_not_say("cpu cannot");
+    assert_eq!(stack.live(&reference)["overhead"], json!({"podFixed": {"cpu": "2"}}));
+    stack.assert_plan_is_empty();
+}
