@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use tfplugin::{Path, Value};
+use tfplugin::{Path, Step, Value};
 
 use super::additions;
 use super::configured::{self, Configured};
 use super::convert::{Form, Zeros, from_json, member, to_json};
-use super::meaning::is_empty;
+use super::meaning::{is_empty, is_zero};
 use super::plan::plan;
 use super::private::TypedPrivate;
 use super::refresh::fill;
@@ -96,9 +96,18 @@ impl<'a> Write<'a> {
         let versions = [&self.table.to_api(&self.prior), live, &target];
         let overwritten = additions::overwritten("", &Path::default(), versions, &Owners::of(live));
         unions::remove(&mut target, &excluded);
-        excluded.extend(overwritten);
+        excluded.extend(overwritten.into_iter().filter(|it| !self.is_configured_but_unsent(&it.path)));
         excluded.extend(service_types::dropped(live, &target, &|manager| Manager::default().is_own(manager, &[])));
         (target, excluded)
+    }
+
+    /// Whether the configuration has a zero or an unknown value at this path in the object. The target lacks both.
+    fn is_configured_but_unsent(&self, path: &Path) -> bool {
+        let configured = self.table.locate(&path.to_string()).0.iter().fold(self.config, |value, step| match step {
+            Step::Attribute(name) | Step::Key(name) => value.get(name),
+            Step::Index(index) => value.at(*index),
+        });
+        is_zero(configured) || !configured.is_wholly_known()
     }
 
     /// The lists from which the edit takes a controller's items. State does not have those, so the plan's values cannot

@@ -317,3 +317,39 @@ fn the_plan_names_what_another_manager_has_in_a_block_that_a_typed_resource_adds
     assert_eq!(stack.live(&reference)["overhead"], json!({"podFixed": {"cpu": "2"}}));
     stack.assert_plan_is_empty();
 }
+
+#[test]
+fn a_configured_zero_in_a_new_block_is_not_said_to_go() {
+    let set = |block: &str| {
+        format!(
+            r#"resource "kubernetes_stateful_set_v1" "it" {{
+              wait_for_rollout = false
+              metadata {{
+                name      = "db"
+                namespace = var.namespace
+              }}
+              spec {{
+                service_name = "db"
+                selector {{ match_labels = {{ app = "db" }} }}
+                template {{
+                  metadata {{ labels = {{ app = "db" }} }}
+                  spec {{
+                    container {{
+                      name  = "db"
+                      image = "db:1"
+                    }}
+                  }}
+                }}
+                {block}
+              }}
+            }}"#
+        )
+    };
+    let stack = Stack::new(set(""));
+    stack.apply();
+    patch_as(&stack, "k9s", "statefulset/db", json!({"spec": {"ordinals": {"start": 2}}}));
+
+    stack.write(set("ordinals { start = 0 }")).apply().assert_does_not_say("cannot stand beside");
+
+    assert_eq!(stack.live("statefulset/db")["spec"]["ordinals"]["start"].as_i64().unwrap_or(0), 0);
+}
