@@ -70,8 +70,8 @@ pub fn dropped(live: &Json, target: &Json, is_own: &dyn Fn(&str) -> bool) -> Vec
     found
 }
 
-/// The server stores the `internalTrafficPolicy` of an `ExternalName`, and hides it until the type changes. So an edit of
-/// the content that drops the policy has nothing to remove, and must set the default.
+/// The server stores the `internalTrafficPolicy` of an `ExternalName`, and hides it until the type changes. So an edit
+/// that drops the policy has nothing to remove, and must set the default. Gives whether it has.
 pub fn reset_hidden_policy([before, after]: [&Json; 2], live: &Json, target: &mut Json) -> bool {
     let is_hidden = group_kind(live) == ("", "Service") && type_of(&live["spec"]) == "ExternalName";
     let is_dropped = is_set(&before["spec"][INTERNAL_POLICY]) && !is_set(&after["spec"][INTERNAL_POLICY]);

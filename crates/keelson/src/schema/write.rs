@@ -87,6 +87,7 @@ impl<'a> Write<'a> {
         if !lifecycle::lowers_request(&self.before, &self.after, live) {
             lifecycle::keep_growth(&mut target, live);
         }
+        service_types::reset_hidden_policy([&self.before, &self.after], live, &mut target);
         if !self.may_exclude() {
             return (target, Vec::new());
         }

@@ -99,3 +99,23 @@ fn a_policy_that_an_external_name_hides_can_be_dropped() {
         assert_eq!(stack.live("service/it")["spec"]["internalTrafficPolicy"], "Cluster");
     }
 }
+
+#[test]
+fn a_typed_service_drops_the_policy_that_an_external_name_hides() {
+    let service = |spec: &str| {
+        let metadata = "metadata {\nname = \"it\"\nnamespace = var.namespace\n}";
+        format!("resource \"kubernetes_service_v1\" \"it\" {{\n{metadata}\nspec {{\n{spec}\n}}\n}}")
+    };
+    let external = "type = \"ExternalName\"\nexternal_name = \"a.test\"";
+    let (first, last) = (&*format!("{external}\ninternal_traffic_policy = \"Local\""), "port { port = 80 }");
+    for steps in [vec![first, last], vec![first, external, last]] {
+        let stack = Stack::new("");
+
+        for step in steps {
+            stack.write(service(step)).apply();
+            stack.assert_plan_is_empty();
+        }
+
+        assert_eq!(stack.live("service/it")["spec"]["internalTrafficPolicy"], "Cluster");
+    }
+}
